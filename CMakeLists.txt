@@ -1,0 +1,21 @@
+cmake_minimum_required(VERSION 3.22)
+project(warpglass VERSION 0.1.0 LANGUAGES CXX)
+
+option(WARPGLASS_TESTS "Build the tests and benchmarks" ON)
+option(WARPGLASS_EXAMPLES "Build the examples" ON)
+
+list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
+include(Compiler)
+include(Dependencies)
+include(CudaImages)
+
+add_subdirectory(src)
+if(WARPGLASS_EXAMPLES OR WARPGLASS_TESTS)
+  add_subdirectory(examples)
+endif()
+if(WARPGLASS_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+  add_subdirectory(bench)
+endif()
+include(Package)

@@ -1,0 +1,20 @@
+# Device code that is needed as a file (a cubin or a fatbin), not linked into a program.
+set(WARPGLASS_ARCHITECTURES 75 80 86 89 90 100 120)
+
+# An older toolkit cannot compile for the newest GPUs.
+execute_process(COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} --list-gpu-code OUTPUT_VARIABLE nvcc_targets)
+foreach(arch IN LISTS WARPGLASS_ARCHITECTURES)
+  if(NOT nvcc_targets MATCHES "sm_${arch}\n")
+    list(REMOVE_ITEM WARPGLASS_ARCHITECTURES ${arch})
+  endif()
+endforeach()
+
+# add_cuda_image(OUTPUT SOURCES file... FLAGS flag...)
+function(add_cuda_image output)
+  cmake_parse_arguments(PARSE_ARGV 1 image "" "" "SOURCES;FLAGS")
+  get_filename_component(folder ${output} DIRECTORY)
+  file(MAKE_DIRECTORY ${folder})
+  add_custom_command(OUTPUT ${output} DEPENDS ${image_SOURCES} VERBATIM
+    WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
+    COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} ${image_FLAGS} ${image_SOURCES} -o ${output})
+endfunction()

@@ -1,0 +1,23 @@
+find_package(CUDAToolkit 12.0 REQUIRED)
+find_package(Threads REQUIRED)
+find_package(fmt REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+
+find_path(CUPTI_INCLUDE_DIR cupti.h REQUIRED
+  HINTS ${CUDAToolkit_INCLUDE_DIRS} ${CUDAToolkit_BIN_DIR}/../extras/CUPTI/include)
+
+# Static, so that the collector brings no library into a program that may have its own version,
+# and so that the package runs anywhere.
+function(import_static target)
+  add_library(${target} INTERFACE IMPORTED)
+  foreach(name IN LISTS ARGN)
+    find_library(STATIC_${name} lib${name}.a REQUIRED)
+    target_link_libraries(${target} INTERFACE ${STATIC_${name}})
+  endforeach()
+endfunction()
+
+import_static(static::zstd zstd)
+import_static(static::lz4 lz4)
+import_static(static::xxhash xxhash)
+import_static(static::elfutils dw elf z zstd)

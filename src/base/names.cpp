@@ -1,0 +1,70 @@
+#include "base/names.h"
+
+#include <cxxabi.h>
+
+#include <cstdlib>
+#include <memory>
+
+namespace warpglass {
+namespace {
+
+// "$KERNEL$FUNCTION" is a kernel's private copy of a function, and "FUNCTION$12" a clone.
+std::string_view without_copy_marks(std::string_view symbol) {
+  if (symbol.starts_with('$')) {
+    const size_t second = symbol.find('$', 1);
+    if (second != std::string_view::npos) symbol.remove_prefix(second + 1);
+  }
+  symbol = symbol.substr(0, symbol.find('$', 1));
+  if (symbol.starts_with("__nv_static_")) {
+    const size_t mangled = symbol.find("__Z");
+    if (mangled != std::string_view::npos) symbol.remove_prefix(mangled + 1);
+  }
+  return symbol;
+}
+
+void erase_file_namespaces(std::string& name) {
+  for (size_t at = 0; (at = name.find("_INTERNAL_", at)) != std::string::npos;) {
+    const size_t end = name.find_first_of(":(<, ", at);
+    if (end == std::string::npos || name.compare(end, 2, "::") != 0) return;
+    name.erase(at, end + 2 - at);
+  }
+}
+
+}  // namespace
+
+std::string demangle(std::string_view symbol) {
+  std::string name(without_copy_marks(symbol));
+  if (!name.starts_with("_Z")) return name;
+  const std::unique_ptr<char, decltype(&std::free)> plain(
+      abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr), &std::free);
+  if (!plain) return name;
+  name = plain.get();
+  erase_file_namespaces(name);
+  return name;
+}
+
+std::string without_signature(std::string_view demangled) {
+  size_t end = demangled.rfind(')');
+  if (end == std::string_view::npos) return std::string(demangled);
+  for (int depth = 1; depth > 0 && end > 0;) {
+    --end;
+    depth += demangled[end] == ')' ? 1 : demangled[end] == '(' ? -1 : 0;
+  }
+  if (end == 0) return std::string(demangled);
+  const std::string_view name = demangled.substr(0, end);
+  // Only templates show a return type; it ends at the last space outside all brackets.
+  size_t start = 0;
+  if (name.ends_with('>')) {
+    int depth = 0;
+    for (size_t i = 0; i < name.size(); ++i) {
+      if (depth == 0 && name.substr(i).starts_with("operator")) break;
+      const char c = name[i];
+      if (c == '<' || c == '(' || c == '{') ++depth;
+      if (c == '>' || c == ')' || c == '}') --depth;
+      if (c == ' ' && depth == 0) start = i + 1;
+    }
+  }
+  return std::string(name.substr(start));
+}
+
+}  // namespace warpglass

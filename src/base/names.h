@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace warpglass {
+
+// A cubin symbol as its author wrote it, such as "ns::step<float>(Particle&)". The compiler's
+// marks for clones, private copies and file-local names are removed.
+std::string demangle(std::string_view symbol);
+
+// A demangled name without its return type and parameters: "ns::step<float>".
+std::string without_signature(std::string_view demangled);
+
+}  // namespace warpglass

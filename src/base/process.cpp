@@ -1,0 +1,125 @@
+#include "base/process.h"
+
+#include <spawn.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdlib>
+#include <sstream>
+
+#include "base/error.h"
+#include "base/files.h"
+
+namespace warpglass {
+namespace {
+
+std::vector<char*> null_terminated(std::vector<std::string>& strings) {
+  std::vector<char*> pointers;
+  pointers.reserve(strings.size() + 1);
+  for (std::string& text : strings) pointers.push_back(text.data());
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+pid_t spawn(const Command& command, const posix_spawn_file_actions_t* actions,
+            const posix_spawnattr_t* attributes) {
+  std::vector<std::string> variables;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string variable = *entry;
+    if (!command.environment.contains(variable.substr(0, variable.find('=')))) {
+      variables.push_back(variable);
+    }
+  }
+  for (const auto& [name, value] : command.environment) {
+    variables.push_back(fmt::format("{}={}", name, value));
+  }
+  std::vector<std::string> arguments = command.arguments;
+  pid_t child = 0;
+  errno = posix_spawnp(&child, arguments.at(0).c_str(), actions, attributes,
+                       null_terminated(arguments).data(), null_terminated(variables).data());
+  if (errno != 0) fail("cannot run {}: {}", arguments[0], system_error_text());
+  return child;
+}
+
+ExitStatus decode(int status) {
+  if (WIFSIGNALED(status)) return {128 + WTERMSIG(status), WTERMSIG(status)};
+  return {WEXITSTATUS(status), 0};
+}
+
+std::string take_text(int descriptor) {
+  const Bytes bytes = read_file(fmt::format("/proc/self/fd/{}", descriptor));
+  close(descriptor);
+  return {bytes.begin(), bytes.end()};
+}
+
+}  // namespace
+
+ExitStatus run_in_foreground(const Command& command, const std::function<void()>& tick) {
+  sigset_t watched;
+  sigset_t original;
+  sigemptyset(&watched);
+  for (const int signal : {SIGCHLD, SIGINT, SIGQUIT, SIGTERM, SIGHUP}) sigaddset(&watched, signal);
+  std::signal(SIGCHLD, SIG_DFL);  // if it were ignored, the exit status would be discarded
+  pthread_sigmask(SIG_BLOCK, &watched, &original);
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  posix_spawnattr_setsigmask(&attributes, &original);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
+  const pid_t child = spawn(command, nullptr, &attributes);
+  posix_spawnattr_destroy(&attributes);
+
+  int status = 0;
+  while (waitpid(child, &status, WNOHANG) == 0) {
+    const timespec interval{0, 200'000'000};
+    siginfo_t cause{};
+    const int signal = sigtimedwait(&watched, &cause, &interval);
+    const bool from_terminal = cause.si_code == SI_KERNEL && signal != SIGHUP;
+    if (signal < 0) tick();
+    if (signal > 0 && signal != SIGCHLD && !from_terminal) kill(child, signal);
+  }
+  const timespec no_wait{};
+  while (sigtimedwait(&watched, nullptr, &no_wait) > 0) {
+  }
+  pthread_sigmask(SIG_SETMASK, &original, nullptr);
+  return decode(status);
+}
+
+Captured run_captured(const Command& command) {
+  const int out = memfd_create("stdout", MFD_CLOEXEC);
+  const int err = memfd_create("stderr", MFD_CLOEXEC);
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_adddup2(&actions, out, STDOUT_FILENO);
+  posix_spawn_file_actions_adddup2(&actions, err, STDERR_FILENO);
+  const pid_t child = spawn(command, &actions, nullptr);
+  posix_spawn_file_actions_destroy(&actions);
+  int status = 0;
+  while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
+  }
+  return {decode(status), take_text(out), take_text(err)};
+}
+
+std::optional<std::filesystem::path> find_program(const std::string& name) {
+  const auto runs = [](const std::filesystem::path& path) {
+    std::error_code ignored;
+    return access(path.c_str(), X_OK) == 0 && !std::filesystem::is_directory(path, ignored);
+  };
+  if (name.find('/') != std::string::npos) {
+    return runs(name) ? std::optional<std::filesystem::path>(name) : std::nullopt;
+  }
+  std::istringstream folders(environment_value("PATH"));
+  for (std::string folder; std::getline(folders, folder, ':');) {
+    const auto candidate = std::filesystem::path(folder) / name;
+    if (runs(candidate)) return candidate;
+  }
+  return std::nullopt;
+}
+
+std::string environment_value(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+}  // namespace warpglass

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace warpglass {
+
+struct Command {
+  std::vector<std::string> arguments;              // the first is looked up on PATH; no shell
+  std::map<std::string, std::string> environment;  // added to this process's own
+};
+
+struct ExitStatus {
+  int code = 0;  // as a shell gives it: 128 + the signal, if one ended the program
+  int signal = 0;
+};
+
+struct Captured {
+  ExitStatus status;
+  std::string out;
+  std::string err;
+};
+
+// Runs with this process's standard streams and calls `tick` five times a second. Signals that ask
+// for an end are outlived, and passed on unless the terminal has sent them to both.
+ExitStatus run_in_foreground(const Command& command, const std::function<void()>& tick);
+
+Captured run_captured(const Command& command);
+
+std::optional<std::filesystem::path> find_program(const std::string& name);
+
+// The value of an environment variable, or "" where it is not set.
+std::string environment_value(const char* name);
+
+}  // namespace warpglass

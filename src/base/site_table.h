@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+// What the rewriter tells the reader of a trace. The enumerators' values are stored in profiles.
+namespace warpglass {
+
+enum class FunctionKind : uint8_t {
+  kKernel = 0,
+  kDevice = 1,
+  kExternal = 2,  // the driver's code, such as vprintf: it has no sites
+};
+
+struct Function {
+  std::string symbol;  // as in the cubin
+  FunctionKind kind = FunctionKind::kDevice;
+  uint32_t section = 0;  // ELF section index in the original cubin
+  uint32_t offset = 0;   // of its first instruction, in that section
+
+  bool operator==(const Function&) const = default;
+};
+
+enum class SiteKind : uint8_t {
+  kKernelEntry = 0,
+  kFunctionEntry = 1,  // only in functions that an indirect call may reach
+  kCall = 2,
+  kIndirectCall = 3,
+  kExternalCall = 4,
+  kExternalReturn = 5,  // in the caller, just after a kExternalCall came back
+  kReturn = 6,
+  kExit = 7,
+};
+
+constexpr uint32_t kNoFunction = UINT32_MAX;
+
+// A probed instruction.
+struct Site {
+  SiteKind kind = SiteKind::kExit;
+  uint32_t function = 0;          // the function that holds it, as an index into the same table
+  uint32_t offset = 0;            // in that function's section
+  uint32_t callee = kNoFunction;  // for kCall and kExternalCall
+
+  bool operator==(const Site&) const = default;
+};
+
+// Sites are numbered through a whole process: sites[i] has the number first_site + i.
+struct SiteTable {
+  uint32_t first_site = 1;
+  std::vector<Function> functions;
+  std::vector<Site> sites;
+
+  bool operator==(const SiteTable&) const = default;
+};
+
+// The number of no site: the warp began to wait for room in a full buffer, until its next record.
+constexpr uint32_t kWaitSite = 0;
+
+}  // namespace warpglass

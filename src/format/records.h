@@ -1,0 +1,114 @@
+#pragma once
+
+#include <array>
+#include <string>
+#include <vector>
+
+#include "base/bytes.h"
+#include "base/site_table.h"
+
+// What a profile holds besides events, one struct for each kind of chunk. See docs/format.md.
+namespace warpglass::format {
+
+enum class ChunkType : uint32_t {
+  kProcess = 1,
+  kContext = 2,
+  kModule = 3,
+  kLaunches = 4,
+  kEvents = 5,
+  kLoss = 6,
+  kKernelSeen = 7,
+  kEnd = 8,  // empty: the process ended in order, and all that it recorded stands before this
+};
+
+// Which launches and blocks were to be traced.
+struct Selection {
+  std::string kernel;  // a regular expression; empty for all
+  uint32_t launch_skip = 0;
+  uint32_t launch_count = 0;   // 0 for all
+  uint32_t sample_blocks = 1;  // blocks whose linear index is a multiple of this are traced
+
+  bool operator==(const Selection&) const = default;
+};
+
+struct Process {
+  std::string writer_version;
+  std::string host;
+  uint32_t pid = 0;
+  std::vector<std::string> command;
+  Selection selection;
+
+  bool operator==(const Process&) const = default;
+};
+
+// Written before any of the context's events.
+struct Context {
+  uint32_t id = 0;
+  std::string device_name;
+  uint32_t arch = 0;  // 90 for sm_90
+  uint32_t sm_count = 0;
+  std::vector<uint32_t> probe_cost_ns;  // of one record, by SM; empty if calibration failed
+
+  bool operator==(const Context&) const = default;
+};
+
+// Written before the first event of any of its kernels, and not at all if none of them ran.
+struct Module {
+  SiteTable sites;
+  Bytes cubin;  // as it was before rewriting
+
+  bool operator==(const Module&) const = default;
+};
+
+// May stand before or after the launch's events; it is missing if block 0 was not saved.
+struct Launch {
+  uint32_t context = 0;
+  uint32_t number = 0;  // from 1, over the context's launches that match Selection::kernel
+  uint32_t entry_site = 0;
+  uint64_t grid_id = 0;  // the driver's; replays of a graph node share one
+  std::array<uint32_t, 3> grid{};
+  std::array<uint32_t, 3> block{};
+
+  bool operator==(const Launch&) const = default;
+};
+
+// Something that the collector did not record.
+struct Loss {
+  enum class Kind : uint32_t {
+    kKernelNotTraced = 0,   // subject: a selected kernel's symbol. It may never have been launched
+    kModuleNotTraced = 1,   // subject: a description of the image
+    kContextNotTraced = 2,  // subject: the device
+    kRecordsUnread = 3,     // subject: the device. The last records could not be fetched
+  };
+  Kind kind = Kind::kKernelNotTraced;
+  std::string subject;
+  std::string cause;
+
+  bool operator==(const Loss&) const = default;
+};
+
+// A kernel that the program asked the driver to launch, or captured in a graph, whether it was
+// selected or not. Written once for each name.
+struct KernelSeen {
+  std::string symbol;
+  bool selected = false;  // by Selection::kernel
+
+  bool operator==(const KernelSeen&) const = default;
+};
+
+Bytes encode(const Process& process);
+Bytes encode(const Context& context);
+Bytes encode(const Module& module);
+Bytes encode(const std::vector<Launch>& launches);
+Bytes encode(const Loss& loss);
+Bytes encode(const KernelSeen& kernel);
+
+// These throw Error for a damaged payload. In a decoded module every index is in range.
+Process decode_process(ByteView payload);
+Context decode_context(ByteView payload);
+Module decode_module(ByteView payload);
+std::vector<Launch> decode_launches(ByteView payload);
+Loss decode_loss(ByteView payload);
+KernelSeen decode_kernel_seen(ByteView payload);
+
+}  // namespace warpglass::format
