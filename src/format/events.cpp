@@ -1,0 +1,201 @@
+#include "format/events.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+
+#include "base/compression.h"
+#include "base/error.h"
+
+namespace warpglass::format {
+namespace {
+
+// An event's code byte is 16 * (how its site is found) + (how its lanes are found).
+constexpr unsigned kLiteralSite = 2;
+constexpr unsigned kRecentMasks = 14;
+constexpr unsigned kSingleLane = 14;
+constexpr unsigned kLiteralMask = 15;
+constexpr size_t kMaxColumnBytes = kMaxEventsInBlock * 32;
+
+// Remembers the two sites that last followed each site: code mostly takes the same way again.
+class SitePredictor {
+ public:
+  std::array<uint32_t, 2>& after(uint32_t site) { return successors_[site % successors_.size()]; }
+
+ private:
+  std::array<std::array<uint32_t, 2>, 2048> successors_{};
+};
+
+// Moves the entry at `position` (or drops the last one) and puts `value` in front.
+template <size_t N>
+void move_to_front(std::array<uint32_t, N>& list, unsigned position, uint32_t value) {
+  const size_t last = std::min<size_t>(position, N - 1);
+  for (size_t i = 0; i <= last; ++i) std::swap(list[i], value);
+}
+
+template <size_t N>
+unsigned position_in(const std::array<uint32_t, N>& list, uint32_t value) {
+  unsigned position = 0;
+  while (position < N && list[position] != value) ++position;
+  return position;
+}
+
+enum Column { kRuns, kCodes, kSites, kLanes, kMasks, kTimes, kColumns };
+using Columns = std::array<Bytes, kColumns>;
+
+struct Clock {
+  uint64_t base_ns = 0;
+  unsigned shift = 0;  // the timer's step is a power of two, whose zero bits need no storing
+};
+
+Clock choose_clock(const std::vector<Event>& events) {
+  if (events.empty()) return {};
+  const uint64_t base = std::ranges::min(events, {}, &Event::time_ns).time_ns;
+  uint64_t used_bits = 0;
+  for (const Event& event : events) used_bits |= event.time_ns - base;
+  return {base, used_bits == 0 ? 0 : static_cast<unsigned>(std::countr_zero(used_bits))};
+}
+
+void encode_run_header(const WarpRun& run, uint32_t previous_key, Bytes& column) {
+  append_varint(column, static_cast<uint32_t>(run.key - previous_key));
+  append_varint(column, uint64_t{run.events} * 2 + (run.start ? 1 : 0));
+  if (!run.start) return;
+  for (const uint32_t field : {run.start->launch, run.start->block, run.start->warp, run.start->sm})
+    append_varint(column, field);
+}
+
+void encode_run(std::span<const Event> events, Clock clock, SitePredictor& predictor,
+                Columns& columns) {
+  std::array<uint32_t, kRecentMasks> recent_masks{UINT32_MAX};
+  Event previous{clock.base_ns};
+  for (const Event& event : events) {
+    auto& likely_sites = predictor.after(previous.site);
+    const unsigned site_code = position_in(likely_sites, event.site);
+    if (site_code == kLiteralSite) append_varint(columns[kSites], event.site);
+    move_to_front(likely_sites, site_code, event.site);
+
+    unsigned mask_code = position_in(recent_masks, event.lanes);
+    move_to_front(recent_masks, mask_code, event.lanes);
+    if (mask_code == kRecentMasks && std::has_single_bit(event.lanes)) {
+      mask_code = kSingleLane;
+      columns[kLanes].push_back(static_cast<uint8_t>(std::countr_zero(event.lanes)));
+    } else if (mask_code == kRecentMasks) {
+      mask_code = kLiteralMask;
+      append(columns[kMasks], event.lanes);
+    }
+    columns[kCodes].push_back(static_cast<uint8_t>(site_code * 16 + mask_code));
+    append_varint(columns[kTimes], (event.time_ns - previous.time_ns) >> clock.shift);
+    previous = event;
+  }
+}
+
+class RunDecoder {
+ public:
+  RunDecoder(const Columns& columns, Clock clock)
+      : codes_(columns[kCodes]),
+        sites_(columns[kSites]),
+        lanes_(columns[kLanes]),
+        masks_(columns[kMasks]),
+        times_(columns[kTimes]),
+        clock_(clock) {}
+
+  void decode(std::span<Event> events) {
+    std::array<uint32_t, kRecentMasks> recent_masks{UINT32_MAX};
+    Event current{clock_.base_ns};
+    for (Event& event : events) {
+      const unsigned code = codes_.byte();
+      const unsigned site_code = code / 16;
+      auto& likely_sites = predictor_.after(current.site);
+      current.site = site_code < kLiteralSite ? likely_sites[site_code] : sites_.varint32();
+      move_to_front(likely_sites, site_code, current.site);
+
+      const unsigned mask_code = code % 16;
+      current.lanes = mask_code < kRecentMasks   ? recent_masks[mask_code]
+                      : mask_code == kSingleLane ? 1U << (lanes_.byte() % 32)
+                                                 : masks_.fixed<uint32_t>();
+      move_to_front(recent_masks, mask_code, current.lanes);
+      current.time_ns += times_.varint() << clock_.shift;
+      event = current;
+    }
+  }
+
+ private:
+  ByteReader codes_, sites_, lanes_, masks_, times_;
+  Clock clock_;
+  SitePredictor predictor_;
+};
+
+void decode_run_headers(ByteView column, std::vector<WarpRun>& runs) {
+  runs.clear();
+  uint32_t key = 0;
+  size_t events = 0;
+  for (ByteReader reader(column); !reader.at_end();) {
+    key += reader.varint32();
+    const uint32_t length_and_start = reader.varint32();
+    WarpRun run{key, length_and_start / 2};
+    if (length_and_start % 2 != 0) {
+      run.start = {reader.varint32(), reader.varint32(), reader.varint32(), reader.varint32()};
+    }
+    events += run.events;
+    if (run.events == 0 || events > kMaxEventsInBlock) fail("it is damaged (a run's length)");
+    runs.push_back(run);
+  }
+}
+
+}  // namespace
+
+Bytes encode(const EventBlock& block) {
+  const Clock clock = choose_clock(block.events);
+  Columns columns;
+  columns[kCodes].reserve(block.events.size());
+  columns[kTimes].reserve(block.events.size() * 2);
+  SitePredictor predictor;
+  std::span<const Event> events = block.events;
+  uint32_t previous_key = 0;
+  for (const WarpRun& run : block.runs) {
+    if (run.events > events.size()) fail("a block's runs are longer than its events");
+    encode_run_header(run, previous_key, columns[kRuns]);
+    encode_run(events.first(run.events), clock, predictor, columns);
+    events = events.subspan(run.events);
+    previous_key = run.key;
+  }
+
+  Bytes payload;
+  append_varint(payload, block.context);
+  append_varint(payload, block.buffer);
+  append_varint(payload, clock.base_ns);
+  append_varint(payload, clock.shift);
+  for (const Bytes& column : columns) {
+    append_varint(payload, column.size());
+    if (!column.empty()) append_blob(payload, zstd_compress(column));
+  }
+  return payload;
+}
+
+void decode_events(ByteView payload, EventBlock& block) {
+  ByteReader reader(payload);
+  block.context = reader.varint32();
+  block.buffer = reader.varint32();
+  const Clock clock{reader.varint(), reader.varint32()};
+  if (clock.shift >= 64) fail("it is damaged (the timer's step)");
+  Columns columns;
+  for (Bytes& column : columns) {
+    const uint64_t size = reader.varint();
+    if (size > kMaxColumnBytes) fail("it is damaged (a column has {} bytes)", size);
+    if (size > 0) column = zstd_decompress(reader.blob(), size);
+  }
+
+  decode_run_headers(columns[kRuns], block.runs);
+  size_t total = 0;
+  for (const WarpRun& run : block.runs) total += run.events;
+  if (total != columns[kCodes].size()) fail("it is damaged (runs and events do not match)");
+  block.events.resize(total);
+  RunDecoder decoder(columns, clock);
+  std::span<Event> events = block.events;
+  for (const WarpRun& run : block.runs) {
+    decoder.decode(events.first(run.events));
+    events = events.subspan(run.events);
+  }
+}
+
+}  // namespace warpglass::format
