@@ -1,0 +1,24 @@
+#pragma once
+
+#include "analysis/functions.h"
+#include "analysis/lanes.h"
+#include "analysis/tree.h"
+
+namespace warpglass::analysis {
+
+// The answers for one kernel, over all its launches. It points into a Profile and a Trace.
+struct KernelAnalysis {
+  std::string_view name;
+  const profile::TracedKernel* totals = nullptr;
+  LaneUse lanes;
+  std::vector<TreeRow> tree;  // empty if none of its events were saved
+  std::vector<FunctionRow> functions;
+
+  [[nodiscard]] bool makes_calls() const { return tree.size() > 1; }
+};
+
+// By the sum of their launches' durations, the longest first.
+std::vector<KernelAnalysis> analyse_kernels(const profile::Profile& profile,
+                                            const profile::Trace& trace);
+
+}  // namespace warpglass::analysis

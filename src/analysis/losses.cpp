@@ -1,0 +1,209 @@
+#include "analysis/losses.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "analysis/wording.h"
+#include "base/names.h"
+
+namespace warpglass::analysis {
+namespace {
+
+using format::Loss;
+using profile::Profile;
+using profile::RecordedProcess;
+using profile::Trace;
+
+// Text from a file, fit to stand in a sentence.
+std::string clause(std::string text) {
+  std::ranges::replace(text, '\n', ' ');
+  while (text.ends_with('.') || text.ends_with(' ')) text.pop_back();
+  return shortened(printable(text), 400);
+}
+
+// Gathers losses, counting together those that several processes report alike.
+class LossList {
+ public:
+  void add(LossRow row) {
+    const auto [known, is_new] = indexes_.try_emplace({row.subject, row.text}, rows_.size());
+    if (is_new) {
+      rows_.push_back(std::move(row));
+    } else {
+      rows_[known->second].count += row.count;
+    }
+  }
+
+  std::vector<LossRow> take() {
+    std::ranges::stable_sort(rows_, {}, &LossRow::severity);
+    return std::move(rows_);
+  }
+
+ private:
+  std::vector<LossRow> rows_;
+  std::map<std::pair<std::string, std::string>, size_t> indexes_;
+};
+
+void add_file_losses(const RecordedProcess& process, LossList& losses) {
+  const std::string file = process.file.filename();
+  if (!process.stop_cause.empty()) {
+    losses.add({"file_cut", Severity::kError, file, 1,
+                fmt::format("{} cannot be read to its end: {}. What stands before that is used.",
+                            clause(file), clause(process.stop_cause))});
+  } else if (!process.ended) {
+    losses.add({"process_unfinished", Severity::kError, file, 1,
+                fmt::format("The recording in {} has no end, so its last records may be missing: "
+                            "the process was killed or crashed, the disk was full, or it still "
+                            "runs.",
+                            clause(file))});
+  }
+  if (process.damaged_chunks != 0) {
+    losses.add({"file_damaged", Severity::kError, file, process.damaged_chunks,
+                fmt::format("{} of {} could not be read: {}.",
+                            counted(process.damaged_chunks, "damaged chunk"), clause(file),
+                            clause(process.first_damage))});
+  }
+}
+
+// Gives whether every selected kernel is known to have been traced.
+bool add_kernel_losses(const Profile& profile, const RecordedProcess& process,
+                       const std::set<std::string>& with_events, LossList& losses) {
+  std::set<std::string> traced = with_events;
+  for (const profile::LaunchShape& shape : process.shapes) {
+    traced.insert(profile.code.function(process.kernel_of(shape)).name);
+  }
+  std::map<std::string, std::string> causes;
+  for (const Loss& loss : process.losses) {
+    if (loss.kind == Loss::Kind::kKernelNotTraced) causes[demangle(loss.subject)] = loss.cause;
+  }
+  const format::Selection& selection = process.description.selection;
+  const bool all_launches = selection.launch_skip == 0 && selection.launch_count == 0;
+  bool all_traced = true;
+  for (const format::KernelSeen& kernel : process.kernels_seen) {
+    if (!kernel.selected) continue;
+    const std::string name = demangle(kernel.symbol);
+    all_traced = all_traced && traced.contains(name);
+    if (const auto cause = causes.find(name); cause != causes.end()) {
+      losses.add(
+          {"kernel_not_traced", Severity::kError, name, 1,
+           fmt::format("Kernel {} was not traced: {}.", short_name(name), clause(cause->second))});
+    } else if (all_launches && !traced.contains(name)) {
+      losses.add({"kernel_without_launch", Severity::kError, name, 1,
+                  fmt::format("Kernel {} was selected, but has no traced launch. The cause is not "
+                              "known; it may only have been captured in a graph that never ran.",
+                              short_name(name))});
+    }
+  }
+  return all_traced;
+}
+
+void add_collector_loss(const Loss& loss, bool all_kernels_traced, LossList& losses) {
+  const auto add = [&](std::string_view kind, Severity severity, std::string_view what) {
+    losses.add({kind, severity, loss.subject, 1,
+                fmt::format("{} ({}): {}.", what, clause(loss.subject), clause(loss.cause))});
+  };
+  switch (loss.kind) {
+    case Loss::Kind::kKernelNotTraced:
+      return;  // it matters only if the kernel was launched
+    case Loss::Kind::kModuleNotTraced:
+      return add("module_not_traced", all_kernels_traced ? Severity::kWarning : Severity::kError,
+                 "A module was not traced");
+    case Loss::Kind::kContextNotTraced:
+      return add("context_not_traced", Severity::kError, "A context was not traced");
+    case Loss::Kind::kRecordsUnread:
+      return add("records_unread", Severity::kError, "The last records could not be fetched");
+  }
+  add("other", Severity::kError, "Something was not recorded");
+}
+
+void add_replay_losses(const Profile& profile, const Trace& trace, LossList& losses) {
+  for (const auto& [process, damage] : trace.damaged_events) {
+    const std::string file = profile.processes[process].file.filename();
+    losses.add({"events_damaged", Severity::kError, file, 1,
+                fmt::format("The events in {} are used only up to a damaged chunk: {}.",
+                            clause(file), clause(damage))});
+  }
+  for (const auto& [id, kernel] : trace.kernels) {
+    if (kernel.incomplete_launches == 0) continue;
+    const std::string& name = profile.code.function(id).name;
+    losses.add({"launch_incomplete", Severity::kError, name, kernel.incomplete_launches,
+                fmt::format("Not every warp was traced to its exit in {} of {} of {}: the kernel "
+                            "faulted, or the recording stopped. Its counts and times are too low.",
+                            count_text(kernel.incomplete_launches),
+                            counted(kernel.launches, "launch"), short_name(name))});
+  }
+  const profile::ReplayLosses& found = trace.losses;
+  if (found.stray_records != 0) {
+    losses.add({"stray_records", Severity::kError, "", found.stray_records,
+                fmt::format("{} named an unknown site, warp or lane, and could not be used.",
+                            counted(found.stray_records, "record"))});
+  }
+  if (found.unmatched_returns != 0) {
+    losses.add({"unmatched_return", Severity::kError, "", found.unmatched_returns,
+                fmt::format("{} did not match the thread's stack, so some time may stand under "
+                            "the wrong caller.",
+                            counted(found.unmatched_returns, "return"))});
+  }
+  if (trace.tree.overflowed()) {
+    losses.add({"tree_full", Severity::kWarning, "", 1,
+                fmt::format("There are more than {} calling contexts; the rest hang directly "
+                            "under their kernel. Trace fewer kernels with --kernel.",
+                            count_text(profile::CallTree::kMaxNodes))});
+  }
+  if (found.buffer_waits != 0) {
+    losses.add(
+        {"buffer_wait", Severity::kWarning, "", found.buffer_waits,
+         fmt::format("Warps waited for room in a full buffer {}, for {} summed over warps. "
+                     "No record was lost, and function times leave the waits out, but "
+                     "launch durations, waves and idle SMs include them. To avoid them, "
+                     "record with a larger --buffer-size, or with --sample-blocks.",
+                     counted(found.buffer_waits, "time"), duration_text(found.buffer_wait_ns)),
+         found.buffer_wait_ns});
+  }
+}
+
+// By process: the kernels of launches that have events, though their own record was not saved.
+std::vector<std::set<std::string>> kernels_without_shape(const Profile& profile,
+                                                         const Trace* trace) {
+  std::vector<std::set<std::string>> names(profile.processes.size());
+  if (trace == nullptr) return names;
+  for (const profile::TracedLaunch& launch : trace->launches) {
+    if (launch.shape != nullptr) continue;
+    names[launch.process].insert(profile.code.function(launch.kernel).name);
+  }
+  return names;
+}
+
+}  // namespace
+
+std::vector<LossRow> find_losses(const Profile& profile, const Trace* trace) {
+  LossList losses;
+  const auto with_events = kernels_without_shape(profile, trace);
+  for (size_t index = 0; index < profile.processes.size(); ++index) {
+    const RecordedProcess& process = profile.processes[index];
+    add_file_losses(process, losses);
+    const bool all_traced = add_kernel_losses(profile, process, with_events[index], losses);
+    for (const Loss& loss : process.losses) add_collector_loss(loss, all_traced, losses);
+  }
+  if (trace != nullptr) add_replay_losses(profile, *trace, losses);
+  return losses.take();
+}
+
+bool is_complete(const std::vector<LossRow>& losses) {
+  return std::ranges::find(losses, Severity::kError, &LossRow::severity) == losses.end();
+}
+
+Table losses_table(const std::vector<LossRow>& losses) {
+  return {
+      "losses",
+      {"kind", "severity", "subject", "count", "text", "duration_ns"},
+      [&losses](const RowVisitor& visit) {
+        for (const LossRow& row : losses) {
+          const std::string_view severity = row.severity == Severity::kError ? "error" : "warning";
+          visit({row.kind, severity, row.subject, row.count, row.text, cell_of(row.duration_ns)});
+        }
+      }};
+}
+
+}  // namespace warpglass::analysis

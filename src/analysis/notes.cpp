@@ -1,0 +1,135 @@
+#include "analysis/notes.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "analysis/wording.h"
+#include "base/names.h"
+
+namespace warpglass::analysis {
+namespace {
+
+using profile::Profile;
+using profile::RecordedProcess;
+
+// All processes of a recording have the same selection, but a cut file may have lost its copy.
+const format::Selection& selection_of(const Profile& profile) {
+  const auto whole = std::ranges::find_if(profile.processes, [](const RecordedProcess& process) {
+    return process.description.selection != format::Selection{};
+  });
+  return (whole != profile.processes.end() ? *whole : profile.processes[0]).description.selection;
+}
+
+std::string why_nothing_was_traced(const Profile& profile) {
+  std::set<std::string> seen;
+  bool any_selected = false;
+  bool all_ended = true;
+  for (const RecordedProcess& process : profile.processes) {
+    all_ended = all_ended && process.ended;
+    for (const format::KernelSeen& kernel : process.kernels_seen) {
+      seen.insert(demangle(kernel.symbol));
+      any_selected = any_selected || kernel.selected;
+    }
+  }
+  const format::Selection& selection = selection_of(profile);
+  if (seen.empty() && all_ended) return "The program used CUDA, but launched no kernel.";
+  if (!seen.empty() && !any_selected) {
+    return fmt::format("No kernel matched --kernel '{}'. These kernels ran: {}.",
+                       shortened(printable(selection.kernel), 80),
+                       name_list({seen.begin(), seen.end()}, 20));
+  }
+  if (selection.launch_skip == 0) return "No launch was traced.";
+  return fmt::format("No launch was traced; --launch-skip {} may have skipped them all.",
+                     selection.launch_skip);
+}
+
+std::string selection_flags(const format::Selection& selection) {
+  std::string flags;
+  if (!selection.kernel.empty()) {
+    flags += fmt::format(" --kernel '{}'", shortened(printable(selection.kernel), 80));
+  }
+  if (selection.launch_skip != 0) flags += fmt::format(" --launch-skip {}", selection.launch_skip);
+  if (selection.launch_count != 0) {
+    flags += fmt::format(" --launch-count {}", selection.launch_count);
+  }
+  return flags;
+}
+
+std::string calibration_note(const Profile& profile, const profile::Trace& trace) {
+  std::set<std::pair<uint32_t, uint32_t>> contexts;
+  for (const auto& launch : trace.launches) contexts.insert({launch.process, launch.context});
+  std::set<uint32_t> costs;
+  size_t uncalibrated = 0;
+  for (const auto& [process, id] : contexts) {
+    const auto& known = profile.processes[process].contexts;
+    const auto context = known.find(id);
+    if (context == known.end() || context->second.probe_cost_ns.empty()) {
+      ++uncalibrated;
+    } else {
+      costs.insert(context->second.probe_cost_ns.begin(), context->second.probe_cost_ns.end());
+    }
+  }
+  if (costs.empty()) {
+    return "There was no calibration, so all times include the probes' cost, which makes short "
+           "functions look longer than they are.";
+  }
+  std::string note = fmt::format(
+      "Function and lane times have the probe's calibrated cost taken out: {} ns a record.",
+      costs.size() == 1 ? std::to_string(*costs.begin())
+                        : fmt::format("by SM, {} to {}", *costs.begin(), *costs.rbegin()));
+  if (uncalibrated != 0) {
+    note += fmt::format(" In {} there was no calibration, and nothing is taken out.",
+                        counted(uncalibrated, "context"));
+  }
+  return note;
+}
+
+}  // namespace
+
+std::vector<std::string> scope_notes(const Profile& profile) {
+  if (profile.processes.empty()) {
+    return {"The program made no CUDA call, so there was nothing to record."};
+  }
+  if (std::ranges::all_of(profile.processes,
+                          [](const auto& process) { return process.launches.empty(); }) &&
+      profile.origin_ns == 0) {
+    return {why_nothing_was_traced(profile)};
+  }
+  std::vector<std::string> notes;
+  if (const uint32_t sampling = profile.block_sampling(); sampling > 1) {
+    notes.push_back(fmt::format(
+        "One block in {0} was traced (--sample-blocks {0}). Counts and times are of those blocks "
+        "only, not scaled up. Waves and idle SMs are unknown, since they depend on every block.",
+        sampling));
+  }
+  if (const std::string flags = selection_flags(selection_of(profile)); !flags.empty()) {
+    notes.push_back(fmt::format("Only the launches selected by{} were traced.", flags));
+  }
+  return notes;
+}
+
+std::vector<std::string> method_notes(const Profile& profile, const profile::Trace& trace) {
+  if (trace.tree.size() == 0) return {};
+  std::vector<std::string> notes{
+      calibration_note(profile, trace),
+      "Launch times, waves and idle SMs are on the GPU's own clock, so they include the probes.",
+      "Lanes are seen only at calls, returns and exits. Divergence between those points is "
+      "invisible, so waiting is a lower bound."};
+  if (trace.tree.folded_recursion()) {
+    notes.push_back(
+        fmt::format("Recursion beyond depth {}, or in a tree of {} nodes, is folded onto the "
+                    "matching ancestor. Call counts stay exact.",
+                    profile::CallTree::kMaxRecursionDepth,
+                    count_text(profile::CallTree::kMaxNodesWithRecursion)));
+  }
+  bool has_lines = false;
+  for (profile::NodeId id = 0; id < trace.tree.size() && !has_lines; ++id) {
+    has_lines = profile.code.function(trace.tree[id].function).definition.line != 0;
+  }
+  if (!has_lines) notes.emplace_back("For files and lines, build the program with -lineinfo.");
+  return notes;
+}
+
+}  // namespace warpglass::analysis

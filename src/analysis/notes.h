@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "profile/trace.h"
+
+// What must a reader know to take the numbers rightly?
+namespace warpglass::analysis {
+
+// Which launches and blocks the profile covers, or why it covers none. Empty if it covers all.
+std::vector<std::string> scope_notes(const profile::Profile& profile);
+
+// How the times and the tree came about.
+std::vector<std::string> method_notes(const profile::Profile& profile, const profile::Trace& trace);
+
+}  // namespace warpglass::analysis

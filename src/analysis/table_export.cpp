@@ -1,0 +1,50 @@
+#include "analysis/table_export.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "analysis/notes.h"
+#include "analysis/report.h"
+#include "analysis/threads.h"
+#include "analysis/wording.h"
+#include "base/error.h"
+
+namespace warpglass::analysis {
+namespace {
+
+constexpr std::array<std::string_view, 9> kTableNames{
+    "functions", "tree", "launches", "lanes", "waves", "losses", "findings", "threads", "timeline"};
+
+std::vector<std::string> caveats(const profile::Profile& profile, const profile::Trace& trace) {
+  std::vector<std::string> lines = scope_notes(profile);
+  const std::vector<LossRow> losses = find_losses(profile, &trace);
+  if (!is_complete(losses)) {
+    lines.push_back(fmt::format("The profile is incomplete. {}\n  `--table losses` lists {}.",
+                                losses[0].text, losses.size() == 1 ? "this" : "all losses"));
+  }
+  return lines;
+}
+
+}  // namespace
+
+std::vector<std::string> export_table(const std::filesystem::path& profile, std::string_view name,
+                                      const std::function<void(const Table&)>& write) {
+  if (std::ranges::find(kTableNames, name) == kTableNames.end()) {
+    fail("there is no table named '{}'.\n  The tables are: {}.", printable(name),
+         fmt::join(kTableNames, ", "));
+  }
+  if (name == "threads" || name == "timeline") {
+    const profile::Profile opened = profile::open_profile(profile);
+    profile::Trace trace;
+    write(name == "threads" ? threads_table(opened, trace) : timeline_table(opened, trace));
+    return caveats(opened, trace);
+  }
+  const Report report(profile);
+  std::vector<Table> tables = report.tables();
+  tables.push_back(findings_table(report.findings));
+  write(*std::ranges::find(tables, name, &Table::name));
+  return caveats(report.profile, report.trace);
+}
+
+}  // namespace warpglass::analysis

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "analysis/table.h"
+
+namespace warpglass::analysis {
+
+// Hands the table of this name to `write`, which must visit its rows once. Gives the sentences
+// that the user should see, since a bare table cannot say that it is sampled or incomplete.
+// Throws Error for an unknown name, before it opens the profile.
+std::vector<std::string> export_table(const std::filesystem::path& profile, std::string_view name,
+                                      const std::function<void(const Table&)>& write);
+
+}  // namespace warpglass::analysis

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "base/bytes.h"
+
+namespace warpglass::binary {
+
+struct SourceLine {
+  std::string file;  // empty where the line is not known
+  uint32_t line = 0;
+
+  bool operator==(const SourceLine&) const = default;
+};
+
+// The source lines of a cubin built with -lineinfo or -G. It keeps no reference to the cubin.
+// Missing or damaged line information gives a table without lines.
+class LineTable {
+ public:
+  explicit LineTable(ByteView cubin);
+
+  // Where an instruction was written: for inlined code, in the innermost function.
+  [[nodiscard]] SourceLine instruction_line(uint32_t section, uint32_t offset) const;
+  // Where the function that starts here is defined, even if it begins with inlined code.
+  [[nodiscard]] SourceLine definition_line(uint32_t section, uint32_t offset) const;
+
+ private:
+  struct Row {
+    uint64_t address;  // the section's index in the high word, the offset in the low one
+    uint32_t file;
+    uint32_t line;  // 0 from the end of a sequence to the start of the next
+  };
+
+  void read_rows(Bytes& relocated_cubin);
+  [[nodiscard]] SourceLine line_of(const Row& row) const;
+
+  std::vector<std::string> files_;
+  std::vector<Row> rows_;  // by address; at one address, from the outermost function inwards
+};
+
+}  // namespace warpglass::binary

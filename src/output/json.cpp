@@ -1,0 +1,93 @@
+#include "output/json.h"
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <nlohmann/json.hpp>
+#include <utility>
+
+// The text is written as it is made: a document in memory would take gigabytes for a program with
+// millions of launches.
+namespace warpglass::output {
+namespace {
+
+constexpr int kSchema = 1;
+
+std::string json_string(std::string_view text) {
+  constexpr bool kOnlyAscii = true;  // which also keeps control characters from a terminal
+  return nlohmann::json(text).dump(-1, ' ', kOnlyAscii, nlohmann::json::error_handler_t::replace);
+}
+
+// Writes the members of one column. It remembers the last text, which most rows repeat.
+class ColumnWriter {
+ public:
+  ColumnWriter(std::string_view name, Sink& sink) : key_(json_string(name) + ":"), sink_(sink) {}
+
+  void write(const analysis::Cell& cell) {
+    sink_.write(key_);
+    std::visit(*this, cell);
+  }
+
+  void operator()(std::monostate /*unknown*/) { sink_.write("null"); }
+  void operator()(bool value) { sink_.write(value ? "true" : "false"); }
+  void operator()(uint64_t value) { sink_.write(fmt::to_string(value)); }
+  void operator()(double value) {
+    sink_.write(std::isfinite(value) ? fmt::to_string(value) : "null");
+  }
+
+  void operator()(std::string_view text) {
+    if (text != last_text_) {
+      last_text_ = text;
+      last_json_ = json_string(text);
+    }
+    sink_.write(last_json_);
+  }
+
+ private:
+  std::string key_;
+  Sink& sink_;
+  std::string last_text_;
+  std::string last_json_ = json_string("");
+};
+
+void write_table(const analysis::Table& table, Sink& sink) {
+  std::vector<ColumnWriter> columns;
+  columns.reserve(table.columns.size());
+  for (const std::string_view name : table.columns) columns.emplace_back(name, sink);
+  sink.write(json_string(table.name) + ":[");
+  const char* row_start = "\n{";
+  table.for_each_row([&](std::initializer_list<analysis::Cell> cells) {
+    sink.write(std::exchange(row_start, ",\n{"));
+    size_t column = 0;
+    for (const analysis::Cell& cell : cells) {
+      if (column != 0) sink.write(",");
+      columns.at(column++).write(cell);
+    }
+    sink.write("}");
+  });
+  sink.write("]");
+}
+
+}  // namespace
+
+void write_json(const analysis::Report& report, Sink& sink) {
+  sink.write(fmt::format("{{\"schema\":{},\"complete\":{},\n\"notes\":[", kSchema,
+                         analysis::is_complete(report.losses)));
+  const char* separator = "\n";
+  for (const auto* notes : {&report.scope, &report.method}) {
+    for (const std::string& note : *notes) {
+      sink.write(std::exchange(separator, ",\n") + json_string(note));
+    }
+  }
+  sink.write("],\n");
+  write_table(analysis::findings_table(report.findings), sink);
+  sink.write(",\n\"tables\":{");
+  separator = "\n";
+  for (const analysis::Table& table : report.tables()) {
+    sink.write(std::exchange(separator, ",\n"));
+    write_table(table, sink);
+  }
+  sink.write("}}\n");
+}
+
+}  // namespace warpglass::output

@@ -1,0 +1,120 @@
+#include "output/text.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <set>
+
+#include "analysis/wording.h"
+#include "output/text_calls.h"
+#include "output/text_launches.h"
+#include "output/text_layout.h"
+
+namespace warpglass::output {
+namespace {
+
+using analysis::counted;
+using analysis::KernelAnalysis;
+using analysis::printable;
+using analysis::Report;
+using analysis::shortened;
+
+constexpr size_t kMaxLosses = 10;
+constexpr size_t kMaxFindings = 8;
+constexpr size_t kMaxKernelsWithCalls = 4;
+
+void write_title(const Report& report, Sink& sink) {
+  const profile::Profile& profile = report.profile;
+  std::string title = "Profile " + shortened(printable(profile.path.string()), 80);
+  if (!profile.processes.empty() && !profile.processes[0].description.command.empty()) {
+    const auto& command = profile.processes[0].description.command;
+    title += " of " + shortened(printable(fmt::to_string(fmt::join(command, " "))), 80);
+  }
+  write_paragraph(sink, title, "");
+  if (report.trace.launches.empty()) return;
+
+  std::set<std::string> devices;
+  for (const profile::RecordedProcess& process : profile.processes) {
+    for (const auto& [id, context] : process.contexts) devices.insert(context.device_name);
+  }
+  uint64_t records = 0;
+  for (const profile::TracedLaunch& launch : report.trace.launches) records += launch.records;
+  std::string totals =
+      fmt::format("{} of {}, {}", counted(report.trace.launches.size(), "launch"),
+                  counted(report.kernels.size(), "kernel"), counted(records, "record"));
+  if (profile.processes.size() > 1) totals += ", " + counted(profile.processes.size(), "process");
+  if (!devices.empty()) {
+    totals += ", on " + shortened(printable(fmt::to_string(fmt::join(devices, " and "))), 80);
+  }
+  write_paragraph(sink, totals + ".", "");
+}
+
+void write_losses(const std::vector<analysis::LossRow>& losses, Sink& sink) {
+  if (losses.empty()) return;
+  write_heading(sink, analysis::is_complete(losses) ? "Losses: the counts are still whole"
+                                                    : "Losses: this profile is incomplete");
+  const size_t shown = std::min(losses.size(), kMaxLosses);
+  for (size_t i = 0; i < shown; ++i) write_paragraph(sink, losses[i].text, "  - ");
+  write_omission(sink, losses.size() - shown, "more loss", "losses");
+}
+
+void write_findings(const std::vector<analysis::Finding>& findings, Sink& sink) {
+  if (findings.empty()) return;
+  write_heading(sink, "Findings");
+  const size_t shown = std::min(findings.size(), kMaxFindings);
+  for (size_t i = 0; i < shown; ++i) {
+    write_paragraph(sink, findings[i].text, fmt::format("  {}. ", i + 1));
+  }
+  write_omission(sink, findings.size() - shown, "lesser finding", "findings");
+}
+
+void write_calls(const std::vector<KernelAnalysis>& kernels, Sink& sink) {
+  // A kernel without calls has a tree of one row, so those with calls get the room first.
+  std::vector<const KernelAnalysis*> shown;
+  for (const KernelAnalysis& kernel : kernels) {
+    if (!kernel.tree.empty()) shown.push_back(&kernel);
+  }
+  std::ranges::stable_partition(shown, &KernelAnalysis::makes_calls);
+  const size_t omitted = shown.size() - std::min(shown.size(), kMaxKernelsWithCalls);
+  shown.resize(shown.size() - omitted);
+  if (shown.empty()) return;
+
+  write_heading(sink, "Call tree");
+  write_paragraph(sink,
+                  "Calls and times are summed over threads; a thread that waits is charged where "
+                  "it waits. Warp: the share of the warps' running time, with callees. Lanes: mean "
+                  "active lanes, without callees.");
+  for (const KernelAnalysis* kernel : shown) {
+    sink.write("\n");
+    write_call_tree(*kernel, sink);
+  }
+  write_omission(sink, omitted, "more kernel", "tree");
+
+  for (const KernelAnalysis* kernel : shown) {
+    write_heading(sink, "Functions of " + analysis::short_name(kernel->name, 80));
+    if (kernel == shown[0]) {
+      write_paragraph(sink,
+                      "Here warp is without callees. Per call: the lanes that call together.");
+    }
+    write_function_list(*kernel, sink);
+  }
+  write_omission(sink, omitted, "more kernel", "functions");
+}
+
+}  // namespace
+
+void write_text(const Report& report, Sink& sink) {
+  write_title(report, sink);
+  for (const std::string& note : report.scope) write_paragraph(sink, note, "");
+  write_losses(report.losses, sink);
+  if (report.trace.launches.empty()) return;
+  write_findings(report.findings, sink);
+  write_launches(report, sink);
+  write_lanes(report, sink);
+  write_waves(report, sink);
+  write_calls(report.kernels, sink);
+  if (!report.method.empty()) write_heading(sink, "Notes");
+  for (const std::string& note : report.method) write_paragraph(sink, note, "  - ");
+}
+
+}  // namespace warpglass::output

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstdint>
+#include <unordered_map>
+#include <vector>
+
+namespace warpglass::profile {
+
+// The blocks that found room on their SM at the same turn. Times are on the GPU's own clock.
+struct Wave {
+  uint32_t number = 0;       // from 1
+  uint32_t last_number = 0;  // greater than `number` where several waves were merged
+  uint64_t blocks = 0;
+  uint64_t first_start_ns = UINT64_MAX;
+  uint64_t last_start_ns = 0;
+  uint64_t last_end_ns = 0;
+
+  void merge(const Wave& other);
+};
+
+// When and where the blocks of one launch ran. It must be told of each SM's warps in time order.
+// Its memory follows the resident blocks, not the grid.
+class BlockSchedule {
+ public:
+  // Of more waves than this, the middle ones are merged: the first and the last tell the most.
+  static constexpr uint32_t kMaxWaves = 64;
+
+  explicit BlockSchedule(uint32_t warps_in_block) : warps_in_block_(warps_in_block) {}
+
+  void warp_started(uint32_t sm, uint32_t block, uint64_t time_ns);
+  void warp_ended(uint32_t sm, uint32_t block, uint64_t time_ns);
+
+  [[nodiscard]] const std::vector<Wave>& waves() const { return waves_; }
+  // The mean over the GPU's SMs of the time from an SM's last exit to the launch's end.
+  [[nodiscard]] double mean_idle_ns(uint32_t sm_count, uint64_t start_ns, uint64_t end_ns) const;
+
+ private:
+  struct Sm {
+    uint64_t started = 0;
+    uint32_t resident = 0;
+    uint32_t peak_resident = 0;
+    uint64_t last_exit_ns = 0;
+  };
+  struct Block {
+    uint32_t sm = 0;
+    uint32_t wave = 0;
+    uint32_t warps_ended = 0;
+  };
+  static constexpr uint32_t kLeadingWaves = kMaxWaves / 2 - 1;
+  static constexpr uint32_t kTrailingWaves = kMaxWaves / 2;
+
+  Wave& wave_for(uint32_t number);
+
+  uint32_t warps_in_block_;
+  std::unordered_map<uint32_t, Sm> sms_;
+  std::unordered_map<uint32_t, Block> resident_;
+  std::vector<Wave> waves_;  // the leading ones, one for the middle, the trailing ones
+};
+
+}  // namespace warpglass::profile

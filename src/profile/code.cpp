@@ -1,0 +1,66 @@
+#include "profile/code.h"
+
+#include "base/names.h"
+
+namespace warpglass::profile {
+namespace {
+
+bool is_call(SiteKind kind) {
+  return kind == SiteKind::kCall || kind == SiteKind::kIndirectCall ||
+         kind == SiteKind::kExternalCall;
+}
+
+}  // namespace
+
+Code::Code() { intern({.name = "(unknown)", .external = true}); }
+
+FunctionId Code::intern(SourceFunction function) {
+  const auto [known, is_new] = function_ids_.try_emplace(
+      {function.name, function.definition.file, function.definition.line}, functions_.size());
+  if (is_new) functions_.push_back(std::move(function));
+  return known->second;
+}
+
+std::vector<Probe> Code::add_module(const SiteTable& table, const binary::LineTable& lines) {
+  std::vector<FunctionId> ids;
+  ids.reserve(table.functions.size());
+  for (const Function& function : table.functions) {
+    SourceFunction source{.name = demangle(function.symbol),
+                          .external = function.kind == FunctionKind::kExternal};
+    if (!source.external) {
+      source.definition = lines.definition_line(function.section, function.offset);
+    }
+    ids.push_back(intern(std::move(source)));
+  }
+
+  std::vector<Probe> probes;
+  probes.reserve(table.sites.size());
+  for (const Site& site : table.sites) {
+    Probe& probe = probes.emplace_back(Probe{site.kind, ids[site.function]});
+    if (!is_call(site.kind)) continue;
+    if (site.callee < ids.size()) probe.callee = ids[site.callee];
+    const Function& caller = table.functions[site.function];
+    const uint32_t offset = site.offset - caller.offset;
+    const auto [known, is_new] =
+        call_site_ids_.try_emplace({probe.function, offset}, call_sites_.size());
+    if (is_new) {
+      call_sites_.push_back(
+          {probe.function, offset, lines.instruction_line(caller.section, site.offset)});
+    }
+    probe.call_site = known->second;
+  }
+  return probes;
+}
+
+void ProcessProbes::add(uint32_t first_site, std::vector<Probe> probes) {
+  if (!probes.empty()) modules_.try_emplace(first_site, std::move(probes));
+}
+
+ModuleProbes ProcessProbes::module_near(uint32_t site) const {
+  auto module = modules_.upper_bound(site);
+  if (module == modules_.begin()) return {};
+  --module;
+  return {module->first, module->second};
+}
+
+}  // namespace warpglass::profile

@@ -1,0 +1,108 @@
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "profile/call_tree.h"
+#include "profile/lanes.h"
+
+namespace warpglass::profile {
+
+// Where the 32 lanes' share of some warps' time went. The four parts add up to 32 times warp_ns.
+struct LaneTime {
+  uint64_t warp_ns = 0;
+  uint64_t active_ns = 0;
+  uint64_t finished_ns = 0;
+  uint64_t path_wait_ns = 0;
+  uint64_t never_launched_ns = 0;
+
+  LaneTime& operator+=(const LaneTime& other);
+};
+
+// Which lanes of a warp have been in which nodes: a small hash table, since a tree may be large
+// and thousands of warps are alive at once.
+class VisitedNodes {
+ public:
+  // Gives those of `lanes` that had been there. Once the table is full, a new node counts as
+  // visited by all: a warp that sees so many is far past its one-off calls.
+  LaneMask visit(NodeId node, LaneMask lanes) {
+    Slot& slot = slot_for(node);
+    if (slot.node != node) return insert(node, lanes);
+    const LaneMask before = slot.lanes;
+    slot.lanes |= lanes;
+    return before & lanes;
+  }
+
+ private:
+  struct Slot {
+    NodeId node = kNoNode;
+    LaneMask lanes = 0;
+  };
+  static constexpr uint32_t kMaxNodes = 1024;
+
+  Slot& slot_for(NodeId node) {
+    const size_t last = slots_.size() - 1;
+    size_t at = node & last;
+    while (slots_[at].node != node && slots_[at].node != kNoNode) at = (at + 1) & last;
+    return slots_[at];
+  }
+  LaneMask insert(NodeId node, LaneMask lanes);
+
+  std::vector<Slot> slots_ = std::vector<Slot>(16);  // a power of two, at most half full
+  uint32_t used_ = 0;
+};
+
+// Decides why each lane of one warp waited.
+//
+// A thread that has finished seldom exits at once: the compiler parks it where the warp's paths
+// meet again. So the cause of a wait shows only afterwards. If the lane calls again, it was waiting
+// for another path; if it exits, it had finished. A lane that sat out a loop and then makes a call
+// for the first time may only be in the epilogue, so that wait stays tentative until the lane
+// repeats a call.
+class LaneLedger {
+ public:
+  void add_active(LaneMask lanes, uint64_t duration_ns) {
+    for_each_lane(lanes, [&](uint32_t lane) { lanes_[lane].active_ns += duration_ns; });
+  }
+
+  // `callers` entered `node` at `clock_ns`, while `bystanders` did not.
+  void add_call(LaneMask callers, LaneMask bystanders, NodeId node, bool recursive,
+                uint64_t clock_ns) {
+    // Recursion is a loop too, though each level has a node of its own.
+    const LaneMask repeaters = recursive ? callers : visited_.visit(node, callers);
+    const LaneMask undecided = callers & sat_out_loop_ & ~repeaters;
+    for_each_lane(callers, [&](uint32_t index) {
+      Lane& lane = lanes_[index];
+      const uint64_t waited_ns = clock_ns - lane.active_ns;
+      const uint64_t fresh_ns = waited_ns - lane.waited_at_last_call_ns;
+      lane.waited_at_last_call_ns = waited_ns;
+      ++lane.calls;
+      if ((repeaters >> index & 1) != 0) {
+        lane.path_wait_ns = waited_ns;  // everything so far, the tentative part included
+      } else if ((undecided >> index & 1) == 0) {
+        lane.path_wait_ns += fresh_ns;
+      }
+    });
+    sat_out_loop_ &= ~callers;
+    if (repeaters != 0) sat_out_loop_ |= bystanders;
+  }
+
+  [[nodiscard]] uint64_t active_ns(uint32_t lane) const { return lanes_[lane].active_ns; }
+  [[nodiscard]] uint64_t calls(uint32_t lane) const { return lanes_[lane].calls; }
+  // For a warp that ended at `clock_ns`.
+  [[nodiscard]] LaneTime totals(LaneMask launched, uint64_t clock_ns) const;
+
+ private:
+  struct Lane {
+    uint64_t active_ns = 0;
+    uint64_t waited_at_last_call_ns = 0;
+    uint64_t path_wait_ns = 0;
+    uint64_t calls = 0;
+  };
+
+  std::array<Lane, kWarpSize> lanes_{};
+  LaneMask sat_out_loop_ = 0;  // others have repeated a call since these lanes' last one
+  VisitedNodes visited_;
+};
+
+}  // namespace warpglass::profile

@@ -1,0 +1,176 @@
+#include "profile/profile.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "format/chunk_file.h"
+
+namespace warpglass::profile {
+namespace {
+
+namespace fs = std::filesystem;
+using format::ChunkType;
+
+uint64_t volume(const std::array<uint32_t, 3>& size, uint64_t limit) {
+  uint64_t product = 1;
+  for (const uint32_t length : size) product = std::min(product * length, limit);
+  return product;
+}
+
+std::pair<uint32_t, uint32_t> launch_order(const RecordedLaunch& launch) {
+  return {launch.context, launch.number};
+}
+
+// Reads one file's metadata into a profile.
+class MetadataPass {
+ public:
+  MetadataPass(Profile& profile, RecordedProcess& process, SourceLines lines)
+      : profile_(profile), process_(process), lines_(lines) {}
+
+  void read(format::ChunkReader& reader) {
+    while (const auto header = reader.next()) {
+      try {
+        read_chunk(*header, reader);
+      } catch (const Error& error) {
+        if (process_.damaged_chunks++ == 0) process_.first_damage = error.what();
+      }
+    }
+    process_.bytes = reader.size();
+    process_.stop_cause = reader.problem();
+    std::ranges::sort(process_.launches, {}, launch_order);
+    const auto repeats = std::ranges::unique(process_.launches, {}, launch_order);
+    process_.launches.erase(repeats.begin(), repeats.end());
+    uint32_t& sampling = process_.description.selection.sample_blocks;
+    sampling = std::max(sampling, 1U);
+  }
+
+ private:
+  void read_chunk(const format::ChunkHeader& header, format::ChunkReader& reader) {
+    switch (header.type) {
+      case ChunkType::kProcess:
+        process_.description = format::decode_process(reader.payload());
+        break;
+      case ChunkType::kContext: {
+        const format::Context context = format::decode_context(reader.payload());
+        process_.contexts[context.id] = context;
+        break;
+      }
+      case ChunkType::kModule:
+        add_module(format::decode_module(reader.payload()));
+        break;
+      case ChunkType::kLaunches:
+        for (const auto& launch : format::decode_launches(reader.payload())) add_launch(launch);
+        break;
+      case ChunkType::kEvents:
+        note_time(header.times.first_ns);
+        break;
+      case ChunkType::kLoss:
+        process_.losses.push_back(format::decode_loss(reader.payload()));
+        break;
+      case ChunkType::kKernelSeen:
+        process_.kernels_seen.push_back(format::decode_kernel_seen(reader.payload()));
+        break;
+      case ChunkType::kEnd:
+        process_.ended = true;
+        break;
+      default:  // a later writer may add kinds of chunk without a new format version
+        break;
+    }
+  }
+
+  void add_module(const format::Module& module) {
+    const binary::LineTable lines(lines_ == SourceLines::kRead ? module.cubin : ByteView{});
+    process_.probes.add(module.sites.first_site, profile_.code.add_module(module.sites, lines));
+  }
+
+  void add_launch(const format::Launch& launch) {
+    const LaunchShape shape{launch.entry_site, launch.grid, launch.block};
+    const auto [known, is_new] = shape_indexes_.try_emplace(shape, process_.shapes.size());
+    if (is_new) process_.shapes.push_back(shape);
+    process_.launches.push_back({launch.context, launch.number, known->second});
+  }
+
+  void note_time(uint64_t time_ns) {
+    if (time_ns == 0) return;
+    if (profile_.origin_ns == 0 || time_ns < profile_.origin_ns) profile_.origin_ns = time_ns;
+  }
+
+  Profile& profile_;
+  RecordedProcess& process_;
+  SourceLines lines_;
+  std::map<LaunchShape, uint32_t> shape_indexes_;
+};
+
+std::vector<fs::path> files_of_profile(const fs::path& path) {
+  constexpr const char* kHint = "\n  A profile is the folder that `warpglass record` writes.";
+  std::error_code error;
+  const fs::file_status status = fs::status(path, error);
+  if (error) fail("cannot open {}: {}.{}", path.string(), error.message(), kHint);
+  if (!fs::is_directory(status)) {
+    fail("{} is not a profile: it is not a folder.{}", path.string(), kHint);
+  }
+  const bool empty = fs::is_empty(path, error);
+  if (error) fail("cannot open {}: {}.", path.string(), error.message());
+  std::vector<fs::path> files = format::list_chunk_files(path);
+  if (files.empty() && !empty) {
+    fail("{} is not a profile: it holds no {} file.{}", path.string(), format::kFileExtension,
+         kHint);
+  }
+  return files;
+}
+
+}  // namespace
+
+uint64_t LaunchShape::blocks() const { return volume(grid, uint64_t{1} << 32); }
+
+uint32_t LaunchShape::warps_in_block() const {
+  return static_cast<uint32_t>((volume(block, 1U << 20) + 31) / 32);
+}
+
+std::optional<size_t> RecordedProcess::launch_index(uint32_t context, uint32_t number) const {
+  const std::pair wanted(context, number);
+  const auto found = std::ranges::lower_bound(launches, wanted, {}, launch_order);
+  if (found == launches.end() || launch_order(*found) != wanted) return std::nullopt;
+  return found - launches.begin();
+}
+
+FunctionId RecordedProcess::kernel_of(const LaunchShape& shape) const {
+  const Probe* const entry = probes.find(shape.entry_site);
+  return entry != nullptr ? entry->function : kUnknownFunction;
+}
+
+uint64_t Profile::bytes() const {
+  uint64_t total = 0;
+  for (const RecordedProcess& process : processes) total += process.bytes;
+  return total;
+}
+
+uint32_t Profile::block_sampling() const {
+  uint32_t sampling = 1;
+  for (const RecordedProcess& process : processes) {
+    sampling = std::max(sampling, process.description.selection.sample_blocks);
+  }
+  return sampling;
+}
+
+Profile open_profile(const fs::path& path, SourceLines lines) {
+  Profile profile{.path = path};
+  const std::vector<fs::path> files = files_of_profile(path);
+  profile.processes.reserve(files.size());
+  size_t unreadable = 0;
+  for (const fs::path& file : files) {
+    RecordedProcess& process = profile.processes.emplace_back();
+    process.file = file;
+    try {
+      format::ChunkReader reader(file);
+      MetadataPass(profile, process, lines).read(reader);
+    } catch (const Error& error) {
+      // One rank's bad file should not hide what the others recorded.
+      if (++unreadable == files.size()) throw;
+      process.stop_cause = error.what();
+    }
+  }
+  return profile;
+}
+
+}  // namespace warpglass::profile

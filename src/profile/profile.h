@@ -1,0 +1,73 @@
+#pragma once
+
+#include <array>
+#include <deque>
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "format/records.h"
+#include "profile/code.h"
+
+namespace warpglass::profile {
+
+// What many launches have in common, kept once: a program may make millions of them.
+struct LaunchShape {
+  uint32_t entry_site = 0;
+  std::array<uint32_t, 3> grid{};
+  std::array<uint32_t, 3> block{};
+
+  // Both saturate, since a damaged file may give any size.
+  [[nodiscard]] uint64_t blocks() const;
+  [[nodiscard]] uint32_t warps_in_block() const;
+
+  auto operator<=>(const LaunchShape&) const = default;
+};
+
+struct RecordedLaunch {
+  uint32_t context = 0;
+  uint32_t number = 0;
+  uint32_t shape = 0;  // an index into RecordedProcess::shapes
+};
+
+// Everything in one process's file but its events.
+struct RecordedProcess {
+  std::filesystem::path file;
+  uint64_t bytes = 0;  // that were read, from the file's start
+  format::Process description;
+  std::map<uint32_t, format::Context> contexts;
+  ProcessProbes probes;
+  std::deque<LaunchShape> shapes;
+  std::deque<RecordedLaunch> launches;  // by context, then number
+  std::vector<format::Loss> losses;
+  std::vector<format::KernelSeen> kernels_seen;
+  bool ended = false;
+  uint64_t damaged_chunks = 0;
+  std::string first_damage;  // what was wrong with the first of them
+  std::string stop_cause;    // why the rest of the file cannot be read; empty if it can
+
+  [[nodiscard]] std::optional<size_t> launch_index(uint32_t context, uint32_t number) const;
+  [[nodiscard]] FunctionId kernel_of(const LaunchShape& shape) const;
+};
+
+// A profile's metadata. Opening one skips over the events, so it is cheap; replay() reads those.
+struct Profile {
+  std::filesystem::path path;
+  Code code;
+  std::vector<RecordedProcess> processes;  // none if the program made no CUDA call
+  uint64_t origin_ns = 0;                  // the GPU timer at the first record
+
+  [[nodiscard]] uint64_t bytes() const;
+  // One block in this many was traced.
+  [[nodiscard]] uint32_t block_sampling() const;
+};
+
+enum class SourceLines : uint8_t { kRead, kSkip };
+
+// Throws Error if the path is no profile, or if none of its files can be opened. Lesser damage is
+// noted in the result.
+Profile open_profile(const std::filesystem::path& path, SourceLines lines = SourceLines::kRead);
+
+}  // namespace warpglass::profile

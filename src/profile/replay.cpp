@@ -1,0 +1,195 @@
+#include "profile/replay.h"
+
+#include <algorithm>
+#include <memory>
+
+#include "base/error.h"
+#include "base/progress.h"
+#include "format/chunk_file.h"
+#include "profile/launch_tracker.h"
+
+namespace warpglass::profile {
+namespace {
+
+using Events = std::span<const format::Event>;
+
+// Far more than the GPUs of one process hold at once, so only a damaged file gets here.
+constexpr size_t kMaxLiveWarps = size_t{1} << 18;
+
+// Hands the runs of one process's event chunks to their warps.
+class ProcessReplay {
+ public:
+  ProcessReplay(const Profile& profile, uint32_t index, Trace& trace, ThreadObserver* observer)
+      : process_(profile.processes[index]),
+        index_(index),
+        target_{profile.code, process_.probes, profile.origin_ns,
+                trace.tree,   trace.losses,    observer},
+        launches_(process_, index, trace) {}
+
+  void add(const format::EventBlock& block) {
+    Events rest = block.events;
+    for (const format::WarpRun& run : block.runs) {
+      const Events events = rest.first(std::min<size_t>(run.events, rest.size()));
+      rest = rest.subspan(events.size());
+      if (!events.empty()) add_run({block.context, block.buffer, run.key}, run, events);
+    }
+    launches_.chunk_ended();
+  }
+
+  void finish() {
+    abandon_all();
+    launches_.file_ended();
+  }
+
+ private:
+  using WarpKey = std::array<uint32_t, 3>;  // context, buffer, key
+
+  void add_run(const WarpKey& key, const format::WarpRun& run, Events events) {
+    if (run.start) {
+      start_warp(key, *run.start, events.front());
+      events = events.subspan(1);
+    }
+    const auto found = warps_.find(key);
+    if (found == warps_.end()) {
+      add_ownerless(key, events);
+      return;
+    }
+    WarpReplay& warp = found->second;
+    // The key is free again from the warp's exit, so waits at the end may be the next warp's.
+    size_t own = events.size();
+    while (own > 0 && events[own - 1].site == kWaitSite) --own;
+    warp.replay(events.first(own));
+    if (!warp.ended()) {
+      warp.replay(events.subspan(own));
+      return;
+    }
+    launches_.warp_ended(warp, true);
+    warps_.erase(found);
+    add_ownerless(key, events.subspan(own));
+  }
+
+  void start_warp(const WarpKey& key, const format::WarpIdentity& identity,
+                  const format::Event& entry) {
+    end_early_wait(key, entry.time_ns);
+    if (const auto stale = warps_.find(key); stale != warps_.end()) {
+      abandon(stale->second);
+      warps_.erase(stale);
+    }
+    const Probe* const probe = process_.probes.find(entry.site);
+    if (probe == nullptr || probe->kind != SiteKind::kKernelEntry || entry.lanes == 0) {
+      ++target_.losses.stray_records;
+      return;
+    }
+    if (warps_.size() == kMaxLiveWarps) abandon_all();
+    const WarpPlace place{index_,        key[0],      identity.launch, identity.block,
+                          identity.warp, identity.sm, probe->function};
+    launches_.warp_started(
+        warps_.try_emplace(key, target_, place, entry, probe_cost_ns(place)).first->second);
+  }
+
+  // A warp may wait for room for its very first record; anything else without a warp is lost.
+  void add_ownerless(const WarpKey& key, Events events) {
+    for (const format::Event& event : events) {
+      if (event.site != kWaitSite) {
+        ++target_.losses.stray_records;
+        continue;
+      }
+      ++target_.losses.buffer_waits;
+      if (early_waits_.size() < kMaxLiveWarps) early_waits_.try_emplace(key, event.time_ns);
+    }
+  }
+
+  void end_early_wait(const WarpKey& key, uint64_t time_ns) {
+    if (const auto wait = early_waits_.extract(key)) {
+      target_.losses.buffer_wait_ns += std::max(time_ns, wait.mapped()) - wait.mapped();
+    }
+  }
+
+  [[nodiscard]] uint32_t probe_cost_ns(const WarpPlace& place) const {
+    const auto context = process_.contexts.find(place.context);
+    if (context == process_.contexts.end()) return 0;
+    const std::vector<uint32_t>& costs = context->second.probe_cost_ns;
+    // SM numbers may have gaps, and so run past the SM count; any SM's cost is a fair guess.
+    return costs.empty() ? 0 : costs[place.sm % costs.size()];
+  }
+
+  void abandon(WarpReplay& warp) {
+    warp.abandon();
+    launches_.warp_ended(warp, false);
+  }
+
+  void abandon_all() {
+    for (auto& [key, warp] : warps_) abandon(warp);
+    warps_.clear();
+  }
+
+  const RecordedProcess& process_;
+  uint32_t index_;
+  ReplayTarget target_;
+  LaunchTracker launches_;
+  std::map<WarpKey, WarpReplay> warps_;
+  std::map<WarpKey, uint64_t> early_waits_;  // when each began
+};
+
+// Gives a file's event chunks in order. It stops at a damaged one, since the stacks of the warps
+// that go on after it would be wrong.
+class EventReader {
+ public:
+  explicit EventReader(const RecordedProcess& process) : process_(process) {}
+
+  const format::EventBlock* next() {
+    try {
+      if (!reader_) reader_ = std::make_unique<format::ChunkReader>(process_.file);
+      while (const auto header = reader_->next()) {
+        // A recording that is still going on has grown since its metadata was read.
+        if (reader_->position() > process_.bytes) break;
+        if (header->type != format::ChunkType::kEvents) continue;
+        format::decode_events(reader_->payload(), block_);
+        position_ = reader_->position();
+        return &block_;
+      }
+    } catch (const Error& error) {
+      damage_ = error.what();
+    }
+    return nullptr;
+  }
+
+  [[nodiscard]] uint64_t position() const { return position_; }
+  [[nodiscard]] const std::string& damage() const { return damage_; }
+
+ private:
+  const RecordedProcess& process_;
+  std::unique_ptr<format::ChunkReader> reader_;
+  format::EventBlock block_;
+  uint64_t position_ = 0;
+  std::string damage_;
+};
+
+}  // namespace
+
+Trace replay(const Profile& profile, ThreadObserver* observer) {
+  Trace trace;
+  Progress progress;
+  const uint64_t all_bytes = std::max<uint64_t>(profile.bytes(), 1);
+  uint64_t bytes_before = 0;
+  for (uint32_t index = 0; index < profile.processes.size(); ++index) {
+    const RecordedProcess& process = profile.processes[index];
+    if (process.bytes == 0) continue;
+    ProcessReplay process_replay(profile, index, trace, observer);
+    EventReader events(process);
+    while (const format::EventBlock* const block = events.next()) {
+      process_replay.add(*block);
+      progress.show(fmt::format("reading the trace: {}%",
+                                100 * (bytes_before + events.position()) / all_bytes));
+    }
+    process_replay.finish();
+    if (!events.damage().empty()) trace.damaged_events[index] = events.damage();
+    bytes_before += process.bytes;
+  }
+  std::ranges::sort(trace.launches, {}, [](const TracedLaunch& launch) {
+    return std::tuple(launch.start_ns, launch.process, launch.context, launch.number);
+  });
+  return trace;
+}
+
+}  // namespace warpglass::profile
