@@ -1,0 +1,146 @@
+// Monte Carlo particle transport, one thread for each particle: transport [PARTICLES]
+#include <cstdio>
+#include <cstdlib>
+
+#include "tracking.cuh"
+
+namespace transport {
+
+constexpr unsigned kThreadsPerBlock = 64;
+// Three copies of the nuclear data fit in an H100's SM, so that 396 of these 512 blocks start at
+// once and the others make a second wave.
+constexpr unsigned kDefaultParticles = 512 * kThreadsPerBlock;
+constexpr unsigned kMaxParticles = 1'000'000'000;
+constexpr int kNoGpuStatus = 77;  // "skipped", to test harnesses
+
+__device__ __noinline__ void copy_to_shared_memory(const NuclearData* data, uint4* copy) {
+  const auto* source = reinterpret_cast<const uint4*>(data);
+#pragma unroll 8
+  for (unsigned i = threadIdx.x; i < sizeof(NuclearData) / sizeof(uint4); i += kThreadsPerBlock) {
+    copy[i] = __ldg(source + i);
+  }
+}
+
+__global__ void track_particles(const NuclearData* data, unsigned particles, Tallies* total) {
+  extern __shared__ uint4 shared_data[];
+  copy_to_shared_memory(data, shared_data);
+  __syncthreads();
+  const unsigned number = blockIdx.x * kThreadsPerBlock + threadIdx.x;
+  if (number >= particles) return;
+
+  Tallies own;
+  track_particle(*reinterpret_cast<const NuclearData*>(shared_data), number, own);
+  atomicAdd(&total->facet_crossings, own.facet_crossings);
+  atomicAdd(&total->material_changes, own.material_changes);
+  atomicAdd(&total->collisions, own.collisions);
+  atomicAdd(&total->census, own.census);
+  atomicAdd(&total->absorbed, own.absorbed);
+  atomicAdd(&total->escaped, own.escaped);
+  atomicAdd(&total->track_length, own.track_length);
+}
+
+namespace {
+
+void check(cudaError_t status) {
+  if (status == cudaSuccess) return;
+  std::fprintf(stderr, "transport: CUDA failed: %s\n", cudaGetErrorString(status));
+  std::exit(1);
+}
+
+void require_gpu() {
+  cudaFuncAttributes attributes;
+  const cudaError_t status = cudaFuncGetAttributes(&attributes, track_particles);
+  if (status == cudaSuccess) return;
+  std::fprintf(stderr, "transport: there is no usable NVIDIA GPU here (%s).\n",
+               cudaGetErrorString(status));
+  std::exit(kNoGpuStatus);
+}
+
+template <typename T>
+T* copy_to_gpu(const T& value) {
+  T* copy = nullptr;
+  check(cudaMalloc(&copy, sizeof(T)));
+  check(cudaMemcpy(copy, &value, sizeof(T), cudaMemcpyHostToDevice));
+  return copy;
+}
+
+Tallies track_on_gpu(const NuclearData& data, unsigned particles) {
+  Tallies tallies;
+  NuclearData* gpu_data = copy_to_gpu(data);
+  Tallies* gpu_tallies = copy_to_gpu(tallies);
+  check(cudaFuncSetAttribute(track_particles, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                             sizeof(NuclearData)));
+  cudaEvent_t start;
+  cudaEvent_t end;
+  check(cudaEventCreate(&start));
+  check(cudaEventCreate(&end));
+
+  const unsigned blocks = (particles + kThreadsPerBlock - 1) / kThreadsPerBlock;
+  check(cudaEventRecord(start));
+  track_particles<<<blocks, kThreadsPerBlock, sizeof(NuclearData)>>>(gpu_data, particles,
+                                                                     gpu_tallies);
+  check(cudaGetLastError());
+  check(cudaEventRecord(end));
+  check(cudaMemcpy(&tallies, gpu_tallies, sizeof(tallies), cudaMemcpyDeviceToHost));
+
+  // On stderr, so that stdout is the same in every run.
+  float milliseconds = 0;
+  check(cudaEventElapsedTime(&milliseconds, start, end));
+  std::fprintf(stderr, "kernel time: %.3f ms\n", milliseconds);
+  check(cudaFree(gpu_data));
+  check(cudaFree(gpu_tallies));
+  return tallies;
+}
+
+Tallies track_on_host(const NuclearData& data, unsigned particles) {
+  Tallies tallies;
+  for (unsigned number = 0; number < particles; ++number) track_particle(data, number, tallies);
+  return tallies;
+}
+
+bool print_and_compare(const Tallies& gpu, const Tallies& host) {
+  bool equal = true;
+  const auto print = [&](const char* name, Tallies::Count Tallies::*tally) {
+    std::printf("%s: %llu", name, gpu.*tally);
+    if (gpu.*tally != host.*tally) {
+      std::printf(", but %llu on the host", host.*tally);
+      equal = false;
+    }
+    std::printf("\n");
+  };
+  print("facet crossings", &Tallies::facet_crossings);
+  print("material changes", &Tallies::material_changes);
+  print("collisions", &Tallies::collisions);
+  print("census", &Tallies::census);
+  print("absorbed", &Tallies::absorbed);
+  print("escaped", &Tallies::escaped);
+  print("track length", &Tallies::track_length);
+  return equal;
+}
+
+unsigned particles_from(int argc, char** argv) {
+  if (argc == 1) return kDefaultParticles;
+  char* end = nullptr;
+  const long long particles = std::strtoll(argv[1], &end, 10);
+  if (argc == 2 && *end == '\0' && particles >= 1 && particles <= kMaxParticles) return particles;
+  std::fprintf(stderr, "usage: transport [PARTICLES]   (1 to %u; %u by default)\n", kMaxParticles,
+               kDefaultParticles);
+  std::exit(2);
+}
+
+}  // namespace
+}  // namespace transport
+
+int main(int argc, char** argv) {
+  using namespace transport;
+  const unsigned particles = particles_from(argc, argv);
+  require_gpu();
+  static NuclearData data;
+  fill_nuclear_data(data);
+
+  std::printf("particles: %u\n", particles);
+  const Tallies gpu = track_on_gpu(data, particles);
+  const bool equal = print_and_compare(gpu, track_on_host(data, particles));
+  std::puts(equal ? "The tallies equal the host's." : "The tallies differ from the host's.");
+  return equal ? 0 : 1;
+}
