@@ -1,0 +1,72 @@
+// Whole programs that know nothing of the tests' harness.
+#include <gtest/gtest.h>
+
+#include "base/files.h"
+#include "gpu/expectations.h"
+
+namespace warpglass::test {
+namespace {
+
+TEST(Transport, MakesTheCallsThatItsTalliesImply) {
+  const Recording recording({program_folder() / "transport"});
+  const uint64_t particles = recording.printed("particles");
+  const uint64_t crossings = recording.printed("facet crossings");
+  const uint64_t collisions = recording.printed("collisions");
+  const uint64_t scatterings = collisions - recording.printed("absorbed");
+  const uint64_t events = crossings + collisions + recording.printed("census");
+
+  ExpectedLaunch launch{"transport::track_particles", {{"transport::track_particles", particles}}};
+  const auto expect = [&launch](std::initializer_list<const char*> functions, uint64_t calls) {
+    std::string path = launch.kernel;
+    for (const char* function : functions) path.append("/transport::").append(function);
+    launch.calls_by_path[path] = calls;
+  };
+  expect({"copy_to_shared_memory"}, particles);
+  expect({"track_particle"}, particles);
+  expect({"track_particle", "give_birth"}, particles);
+  expect({"track_particle", "give_birth", "material_of"}, particles);
+  expect({"track_particle", "give_birth", "sample_direction"}, particles);
+  expect({"track_particle", "give_birth", "total_cross_section"}, particles);
+  expect({"track_particle", "fly_to_next_event"}, events);
+  expect({"track_particle", "fly_to_next_event", "nearest_facet"}, events);
+  expect({"track_particle", "cross_facet"}, crossings);
+  expect({"track_particle", "cross_facet", "total_cross_section"},
+         recording.printed("material changes"));
+  expect({"track_particle", "collide"}, collisions);
+  expect({"track_particle", "collide", "sample_reaction"}, collisions);
+  expect({"track_particle", "collide", "sample_direction"}, scatterings);
+  expect({"track_particle", "collide", "total_cross_section"}, scatterings);
+  expect_exact_trace(recording, {launch});
+}
+
+bool contains(const std::string& text, const char* part) {
+  return text.find(part) != std::string::npos;
+}
+
+// The script prints a digest of each result, so equal output proves equal bits.
+TEST(PyTorch, GivesIdenticalResultsWithCublasAndTriton) {
+  const ScratchFolder cache;
+  const Recording recording(
+      {"python3", test_program("pytorch_products.py")},
+      {.environment = {{"TRITON_CACHE_DIR", cache.path()}}, .timeout_seconds = 150});
+  const Report& report = recording.report();
+  expect_complete(report);
+
+  int cublas_launches = 0;
+  for (const Report::Launch& launch : report.launches) {
+    cublas_launches += contains(launch.kernel, "gemm") || contains(launch.kernel, "nvjet") ? 1 : 0;
+  }
+  EXPECT_GE(cublas_launches, 2);
+
+  CallCounts calls = report.calls_by_path();
+  EXPECT_EQ(calls["tiled_product"], recording.printed("dot threads"));
+  EXPECT_EQ(calls["scale_blocks"], recording.printed("elementwise threads"));
+  uint64_t helper_calls = 0;  // Triton adds the module and the argument types to its name
+  for (const auto& [path, count] : calls) {
+    if (contains(path, "factor_of_block")) helper_calls += count;
+  }
+  EXPECT_EQ(helper_calls, recording.printed("elementwise threads"));
+}
+
+}  // namespace
+}  // namespace warpglass::test

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/process.h"
+#include "gpu/report.h"
+#include "support/scratch_folder.h"
+
+namespace warpglass::test {
+
+// The program beside the tests, unless WARPGLASS_PROGRAM names another, such as a package's.
+std::string warpglass_program();
+
+// The path of a program that was built from tests/gpu/programs.
+std::string test_program(const std::string& name);
+
+// Ends the running test as skipped, from any depth of calls.
+[[noreturn]] void skip_test(const std::string& reason);
+
+struct RecordOptions {
+  std::vector<std::string> flags;  // for `warpglass record`, besides --calls
+  std::map<std::string, std::string> environment;
+  int exit_status = 0;
+  int timeout_seconds = 40;
+};
+
+// A program run twice, plain and recorded, and the report of its profile. The test fails unless
+// both runs print the same and end alike, and skips where the plain one finds no GPU that will do.
+//
+// After a failure it prints all that the runs said. If WARPGLASS_FAILED_PROFILES names a folder, it
+// keeps the profile there.
+class Recording {
+ public:
+  explicit Recording(std::vector<std::string> program, RecordOptions options = {});
+  Recording(const Recording&) = delete;
+  Recording& operator=(const Recording&) = delete;
+  ~Recording();
+
+  [[nodiscard]] const Report& report() const { return report_; }
+  [[nodiscard]] const std::string& program_output() const { return recorded_.out; }
+  [[nodiscard]] const std::string& messages() const { return recorded_.err; }
+
+  // N from the program's line "LABEL: N".
+  [[nodiscard]] uint64_t printed(const std::string& label) const;
+
+  // Runs `warpglass VERB PROFILE FLAGS`.
+  [[nodiscard]] Captured read_with(const std::string& verb,
+                                   const std::vector<std::string>& flags = {}) const;
+
+ private:
+  [[nodiscard]] Captured run(std::vector<std::string> arguments) const;
+  void record_and_report();
+  void explain_failure() const;
+
+  std::vector<std::string> program_;
+  RecordOptions options_;
+  ScratchFolder scratch_;
+  std::string profile_ = scratch_ / "run.wgp";
+  Captured plain_;
+  Captured recorded_;
+  Report report_;
+};
+
+}  // namespace warpglass::test
