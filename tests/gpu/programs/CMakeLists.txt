@@ -31,7 +31,8 @@ endif()
 # Toolkits that were installed with pip keep libnvvm where nvcc does not look for it.
 set(toolkit ${CUDAToolkit_BIN_DIR}/..)
 if(NOT EXISTS ${toolkit}/nvvm/lib64/libnvvm.so AND EXISTS ${toolkit}/lib64/libnvvm.so)
-  set(find_libnvvm --dont-use-profile -ldir ${toolkit}/lib64 -I${toolkit}/include -L${toolkit}/lib64)
+  set(find_libnvvm --dont-use-profile -ldir ${toolkit}/lib64
+    -I${toolkit}/include -L${toolkit}/lib64)
 endif()
 
 add_library(gpu_kernels STATIC)

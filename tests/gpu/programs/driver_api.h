@@ -7,8 +7,9 @@
 namespace gpu_test {
 
 // The driver and the runtime number their errors alike.
-inline void check(CUresult status, std::source_location where = std::source_location::current()) {
-  check(static_cast<cudaError_t>(status), where);
+inline void check(CUresult status, const char* file = __builtin_FILE(),
+                  int line = __builtin_LINE()) {
+  check(static_cast<cudaError_t>(status), file, line);
 }
 
 }  // namespace gpu_test

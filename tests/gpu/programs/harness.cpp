@@ -27,7 +27,7 @@ void skip(const std::string& reason) {
   std::exit(77);
 }
 
-void check(cudaError_t status, std::source_location where) {
+void check(cudaError_t status, const char* file, int line) {
   switch (status) {
     case cudaSuccess:
       return;
@@ -39,8 +39,8 @@ void check(cudaError_t status, std::source_location where) {
     case cudaErrorNoKernelImageForDevice:
       skip("this GPU cannot run the program's code; see WARPGLASS_TEST_ARCHITECTURE");
     default:
-      std::fprintf(stderr, "%s:%u: %s: %s\n", where.file_name(), where.line(),
-                   cudaGetErrorName(status), cudaGetErrorString(status));
+      std::fprintf(stderr, "%s:%d: %s: %s\n", file, line, cudaGetErrorName(status),
+                   cudaGetErrorString(status));
       std::exit(1);
   }
 }

@@ -5,7 +5,6 @@
 #include <array>
 #include <functional>
 #include <map>
-#include <source_location>
 #include <string>
 
 #include "workload.h"
@@ -16,7 +15,7 @@ namespace gpu_test {
 [[noreturn]] void skip(const std::string& reason);
 
 // Ends the program on an error; it skips if the GPU is missing or cannot run this code.
-void check(cudaError_t status, std::source_location where = std::source_location::current());
+void check(cudaError_t status, const char* file = __builtin_FILE(), int line = __builtin_LINE());
 
 int device_attribute(cudaDeviceAttr attribute);
 

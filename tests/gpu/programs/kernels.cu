@@ -47,13 +47,10 @@ INLINED unsigned function_pointers_thread(unsigned thread, unsigned argument) {
 WORKLOAD(kFunctionPointers, function_pointers)
 
 struct Shape {
-  // A -G build would call this constructor even if it were marked for inlining.
-  TRACED Shape() { COUNT_CALL(Shape::Shape); }
   __host__ __device__ virtual unsigned area(unsigned size) const = 0;
 };
 
 struct Square : Shape {
-  INLINED Square() {}
   TRACED unsigned area(unsigned size) const override {
     COUNT_CALL(Square::area);
     return size * size;
@@ -61,7 +58,6 @@ struct Square : Shape {
 };
 
 struct Triangle : Shape {
-  INLINED Triangle() {}
   TRACED unsigned area(unsigned size) const override {
     COUNT_CALL(Triangle::area);
     return halve(size * size) + 1;
@@ -69,8 +65,9 @@ struct Triangle : Shape {
 };
 
 INLINED unsigned virtual_calls_thread(unsigned thread, unsigned argument) {
-  const Square square;
-  const Triangle triangle;
+  // Constants, or a -G build would call their constructors.
+  constexpr Square square{};
+  constexpr Triangle triangle{};
   const Shape* volatile shapes[] = {&square, &triangle};
   return shapes[thread % 5 / 3]->area(thread + argument);
 }
