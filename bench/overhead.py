@@ -1,0 +1,127 @@
+#!/usr/bin/env python3
+"""Measures what call tracing costs a program, and what its report costs.
+
+    bench/overhead.py -- build/bin/call_cost short
+"""
+
+import argparse
+import os
+import re
+import shlex
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+import harness
+
+MILLISECONDS_IN = {"s": 1e3, "ms": 1.0, "us": 1e-3, "ns": 1e-6}
+
+
+class Timing(NamedTuple):
+    kernel_ms: float
+    wall_ms: float
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument(
+        "--kernel-time",
+        metavar="REGEX",
+        default=r"kernel time: (\S+)",
+        help="its first group is a kernel time in the program's output; all matches are summed "
+        "(default: %(default)s)",
+    )
+    parser.add_argument("--unit", choices=MILLISECONDS_IN, default="ms", help="of that time")
+    parser.add_argument("--runs", type=int, default=5, help="of each kind (default: %(default)s)")
+    parser.add_argument(
+        "--record-flags", default="", metavar="FLAGS", help="as in --record-flags='--kernel step'"
+    )
+    harness.add_common_arguments(parser)
+    options = parser.parse_args()
+    if not options.command or options.runs < 1:
+        parser.error("a program and at least one run are needed")
+    try:
+        options.kernel_time = re.compile(options.kernel_time, re.MULTILINE)
+    except re.error as error:
+        parser.error(f"--kernel-time: {error}")
+    if options.kernel_time.groups == 0:
+        parser.error("--kernel-time needs a group around the number")
+    return options
+
+
+def time_run(command: list[str], kernel_time: re.Pattern[str], unit: str) -> Timing:
+    start = time.perf_counter()
+    result = harness.run(command)
+    wall_ms = (time.perf_counter() - start) * 1e3
+    output = result.stdout + result.stderr
+    times = [float(match[1]) for match in kernel_time.finditer(output)]
+    if not times:
+        sys.exit(f"nothing matches {kernel_time.pattern!r} in:\n{output[-2000:]}")
+    return Timing(sum(times) * MILLISECONDS_IN[unit], wall_ms)
+
+
+def print_comparison(name: str, untraced: list[float], traced: list[float]) -> None:
+    def summary(times: list[float]) -> str:
+        return f"{statistics.median(times):.3f} ms ({min(times):.3f} to {max(times):.3f})"
+
+    ratio = statistics.median(traced) / statistics.median(untraced)
+    print(f"{name}: untraced {summary(untraced)}, traced {summary(traced)}, {ratio:.2f}x")
+
+
+def print_profile_size(warpglass: str, profile: Path) -> None:
+    tables = harness.read_tables(warpglass, profile)
+    records = sum(launch["records"] for launch in tables["launches"])
+    if records == 0:
+        sys.exit("the profile holds no records")
+    size = sum(file.stat().st_size for file in profile.iterdir())
+    waits = sum(loss["count"] for loss in tables["losses"] if loss["kind"] == "buffer_wait")
+    print(f"records: {records:,} in {len(tables['launches']):,} launches")
+    print(f"on disk: {size:,} bytes, {size / records:.2f} a record")
+    print(f"buffer waits: {waits:,}")
+
+
+def print_report_cost(warpglass: str, profile: Path) -> None:
+    cores = sorted(os.sched_getaffinity(0))[:2]
+    start = time.perf_counter()
+    report = subprocess.Popen(
+        [warpglass, "report", str(profile)],
+        stdout=subprocess.DEVNULL,
+        preexec_fn=lambda: os.sched_setaffinity(0, cores),
+    )
+    _, status, usage = os.wait4(report.pid, 0)
+    seconds = time.perf_counter() - start
+    report.returncode = os.waitstatus_to_exitcode(status)
+    if report.returncode != 0:
+        sys.exit(f"the report ended with status {report.returncode}")
+    print(f"report on {len(cores)} cores: {seconds:.2f} s, peak {usage.ru_maxrss // 1024} MiB")
+
+
+def main() -> None:
+    options = parse_arguments()
+    with tempfile.TemporaryDirectory() as folder:
+        profile = Path(folder) / "run.wgp"
+        record = harness.record_command(
+            options.warpglass, profile, shlex.split(options.record_flags), options.command
+        )
+        harness.run(options.command)  # warms the file cache and the GPU
+        untraced, traced = [], []
+        for _ in range(options.runs):  # in turn, so that drift affects both alike
+            untraced.append(time_run(options.command, options.kernel_time, options.unit))
+            traced.append(time_run(record, options.kernel_time, options.unit))
+
+        print(f"{shlex.join(options.command)}: median (range) of {options.runs} runs")
+        print_comparison("kernel", [t.kernel_ms for t in untraced], [t.kernel_ms for t in traced])
+        print_comparison("wall", [t.wall_ms for t in untraced], [t.wall_ms for t in traced])
+        # Before this process grows: a child's peak memory starts at its parent's size.
+        print_report_cost(options.warpglass, profile)
+        print_profile_size(options.warpglass, profile)
+
+
+if __name__ == "__main__":
+    main()
