@@ -1,0 +1,36 @@
+# The usual tasks, each with its own set-up. CMake does the building: see docs/building.md.
+BUILD ?= build
+CUDA_HOME ?= /usr/local/cuda
+
+NVCC := $(realpath $(shell command -v nvcc || echo $(CUDA_HOME)/bin/nvcc))
+TOOLS := $(abspath $(BUILD))/tools
+export PATH := $(PATH)$(if $(NVCC),:$(dir $(NVCC))):$(TOOLS)/bin
+
+.PHONY: all configure configure-tests test demo package lint
+.NOTPARALLEL:
+
+all: configure
+	cmake --build $(BUILD) --target warpglass warpglass_collect
+
+configure:
+	@scripts/setup build
+	@test -f $(BUILD)/build.ninja || cmake -S . -B $(BUILD) -G Ninja -DWARPGLASS_TESTS=OFF
+
+configure-tests: configure
+	@scripts/setup test $(TOOLS)
+	cmake -S . -B $(BUILD) -DWARPGLASS_TESTS=ON
+
+test: configure-tests
+	cmake --build $(BUILD)
+	ctest --test-dir $(BUILD) --output-on-failure --no-tests=error --parallel $$(nproc)
+
+demo: all
+	@scripts/demo $(BUILD)
+
+package: all
+	cmake --build $(BUILD) --target transport
+	@scripts/package $(BUILD) dist
+
+lint: all configure-tests
+	@scripts/setup lint
+	@scripts/lint $(BUILD)
