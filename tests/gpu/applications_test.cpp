@@ -45,6 +45,7 @@ bool contains(const std::string& text, const char* part) {
 
 // The script prints a digest of each result, so equal output proves equal bits.
 TEST(PyTorch, GivesIdenticalResultsWithCublasAndTriton) {
+  if (!find_program("python3")) GTEST_SKIP() << "python3 is not on PATH";
   const ScratchFolder cache;
   const Recording recording(
       {"python3", test_program("pytorch_products.py")},

@@ -29,7 +29,7 @@ struct Report {
     double inclusive_ns = 0;
   };
 
-  static Report parse(const std::string& json);
+  static Report parse(const std::string& text);
 
   // One node for each call site that leads to this path.
   [[nodiscard]] std::vector<Node> nodes_at(const std::string& path) const;
