@@ -137,7 +137,7 @@ SourceLine LineTable::instruction_line(uint32_t section, uint32_t offset) const 
   return line_of(*std::prev(after));
 }
 
-SourceLine LineTable::definition_line(uint32_t section, uint32_t offset) const {
+SourceLine LineTable::starting_line(uint32_t section, uint32_t offset) const {
   const auto here = std::ranges::equal_range(rows_, address_of(section, offset), {}, &Row::address);
   const auto outermost = std::ranges::find_if(here, [](const Row& row) { return row.line != 0; });
   return outermost == here.end() ? SourceLine{} : line_of(*outermost);

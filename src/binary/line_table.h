@@ -23,8 +23,8 @@ class LineTable {
 
   // Where an instruction was written: for inlined code, in the innermost function.
   [[nodiscard]] SourceLine instruction_line(uint32_t section, uint32_t offset) const;
-  // Where the function that starts here is defined, even if it begins with inlined code.
-  [[nodiscard]] SourceLine definition_line(uint32_t section, uint32_t offset) const;
+  // The outermost line of the instruction that starts a function; none if no row starts there.
+  [[nodiscard]] SourceLine starting_line(uint32_t section, uint32_t offset) const;
 
  private:
   struct Row {

@@ -34,11 +34,16 @@ NodeId CallTree::fold_target(const Edge& edge) const {
   const Node& caller = nodes_[edge.caller];
   const bool crowded = tree_sizes_.at(caller.root) >= kMaxNodesWithRecursion;
   if (caller.depth < kMaxRecursionDepth && !crowded) return kNoNode;
-  for (NodeId id = edge.caller; id != kNoNode; id = nodes_[id].parent) {
-    if (nodes_[id].function == edge.callee && nodes_[id].call_site == edge.call_site) return id;
+  NodeId in_callee = kNoNode;
+  for (NodeId id = edge.caller;; id = nodes_[id].parent) {
+    const Node& node = nodes_[id];
+    if (node.function == edge.callee && node.call_site == edge.call_site) return id;
+    if (node.function == edge.callee && in_callee == kNoNode) in_callee = id;
+    // Folding past a function's outermost call would take time out of its inclusive time.
+    if (!node.recursive) break;
   }
   // Matching the site too keeps each site's count exact, but n recursive sites make n! contexts.
-  return crowded ? enclosing(edge.caller, edge.callee) : kNoNode;
+  return crowded ? in_callee : kNoNode;
 }
 
 NodeId CallTree::add_child(const Edge& edge) {

@@ -10,6 +10,25 @@ bool is_call(SiteKind kind) {
          kind == SiteKind::kExternalCall;
 }
 
+// Where a function begins with inlined code, the compiler may give only that code's line for its
+// start. Its returns are its own, so they show when that has happened, and stand in.
+std::vector<binary::SourceLine> definition_lines(const SiteTable& table,
+                                                 const binary::LineTable& lines) {
+  std::vector<binary::SourceLine> definitions(table.functions.size());
+  for (size_t index = 0; index < definitions.size(); ++index) {
+    const Function& function = table.functions[index];
+    if (function.kind == FunctionKind::kExternal) continue;
+    definitions[index] = lines.starting_line(function.section, function.offset);
+  }
+  for (const Site& site : table.sites) {
+    binary::SourceLine& start = definitions[site.function];
+    if (site.kind != SiteKind::kReturn || start.line == 0) continue;
+    const auto end = lines.instruction_line(table.functions[site.function].section, site.offset);
+    if (end.line != 0 && end.file != start.file) start = end;
+  }
+  return definitions;
+}
+
 }  // namespace
 
 Code::Code() { intern({.name = "(unknown)", .external = true}); }
@@ -22,15 +41,12 @@ FunctionId Code::intern(SourceFunction function) {
 }
 
 std::vector<Probe> Code::add_module(const SiteTable& table, const binary::LineTable& lines) {
+  const std::vector<binary::SourceLine> definitions = definition_lines(table, lines);
   std::vector<FunctionId> ids;
   ids.reserve(table.functions.size());
   for (const Function& function : table.functions) {
-    SourceFunction source{.name = demangle(function.symbol),
-                          .external = function.kind == FunctionKind::kExternal};
-    if (!source.external) {
-      source.definition = lines.definition_line(function.section, function.offset);
-    }
-    ids.push_back(intern(std::move(source)));
+    ids.push_back(intern({demangle(function.symbol), definitions[ids.size()],
+                          function.kind == FunctionKind::kExternal}));
   }
 
   std::vector<Probe> probes;
