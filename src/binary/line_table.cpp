@@ -138,9 +138,12 @@ SourceLine LineTable::instruction_line(uint32_t section, uint32_t offset) const 
 }
 
 SourceLine LineTable::starting_line(uint32_t section, uint32_t offset) const {
-  const auto here = std::ranges::equal_range(rows_, address_of(section, offset), {}, &Row::address);
-  const auto outermost = std::ranges::find_if(here, [](const Row& row) { return row.line != 0; });
-  return outermost == here.end() ? SourceLine{} : line_of(*outermost);
+  const uint64_t address = address_of(section, offset);
+  for (auto row = std::ranges::lower_bound(rows_, address, {}, &Row::address);
+       row != rows_.end() && row->address == address; ++row) {
+    if (row->line != 0) return line_of(*row);
+  }
+  return {};
 }
 
 }  // namespace warpglass::binary

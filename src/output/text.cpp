@@ -74,7 +74,7 @@ void write_calls(const std::vector<KernelAnalysis>& kernels, Sink& sink) {
   for (const KernelAnalysis& kernel : kernels) {
     if (!kernel.tree.empty()) shown.push_back(&kernel);
   }
-  std::ranges::stable_partition(shown, &KernelAnalysis::makes_calls);
+  std::ranges::stable_sort(shown, std::greater{}, &KernelAnalysis::makes_calls);
   const size_t omitted = shown.size() - std::min(shown.size(), kMaxKernelsWithCalls);
   shown.resize(shown.size() - omitted);
   if (shown.empty()) return;

@@ -69,7 +69,7 @@ std::vector<Probe> Code::add_module(const SiteTable& table, const binary::LineTa
 }
 
 void ProcessProbes::add(uint32_t first_site, std::vector<Probe> probes) {
-  if (!probes.empty()) modules_.try_emplace(first_site, std::move(probes));
+  if (!probes.empty()) modules_[first_site] = std::move(probes);
 }
 
 ModuleProbes ProcessProbes::module_near(uint32_t site) const {

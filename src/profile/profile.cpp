@@ -38,10 +38,11 @@ class MetadataPass {
     process_.bytes = reader.size();
     process_.stop_cause = reader.problem();
     std::ranges::sort(process_.launches, {}, launch_order);
-    const auto repeats = std::ranges::unique(process_.launches, {}, launch_order);
-    process_.launches.erase(repeats.begin(), repeats.end());
-    uint32_t& sampling = process_.description.selection.sample_blocks;
-    sampling = std::max(sampling, 1U);
+    auto& launches = process_.launches;
+    const auto same = [](const auto& a, const auto& b) {
+      return launch_order(a) == launch_order(b);
+    };
+    launches.erase(std::unique(launches.begin(), launches.end(), same), launches.end());
   }
 
  private:
@@ -100,6 +101,13 @@ class MetadataPass {
   SourceLines lines_;
   std::map<LaunchShape, uint32_t> shape_indexes_;
 };
+
+// The names of a profile's files come with the profile, and a message may go to a terminal.
+std::string without_escapes(std::string message) {
+  std::ranges::replace_if(
+      message, [](uint8_t byte) { return byte < ' ' && byte != '\n'; }, '?');
+  return message;
+}
 
 std::vector<fs::path> files_of_profile(const fs::path& path) {
   constexpr const char* kHint = "\n  A profile is the folder that `warpglass record` writes.";
@@ -166,8 +174,8 @@ Profile open_profile(const fs::path& path, SourceLines lines) {
       MetadataPass(profile, process, lines).read(reader);
     } catch (const Error& error) {
       // One rank's bad file should not hide what the others recorded.
-      if (++unreadable == files.size()) throw;
-      process.stop_cause = error.what();
+      process.stop_cause = without_escapes(error.what());
+      if (++unreadable == files.size()) throw Error(process.stop_cause);
     }
   }
   return profile;

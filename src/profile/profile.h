@@ -23,7 +23,7 @@ struct LaunchShape {
   [[nodiscard]] uint64_t blocks() const;
   [[nodiscard]] uint32_t warps_in_block() const;
 
-  auto operator<=>(const LaunchShape&) const = default;
+  auto operator<=>(const LaunchShape&) const = default;  // NOLINT(modernize-use-nullptr)
 };
 
 struct RecordedLaunch {

@@ -191,6 +191,9 @@ TEST_F(CommandLine, RefusesWhatIsNoProfile) {
   store(newer, 12, format::kFormatVersion + 1);
   write_file(file_, newer);
   expect_failure(warpglass({"report", profile_}), 1, "newer");
+
+  write_file(folder_ / "red\x1b[31m.wgc", view_of("some other kind of file"));
+  expect_failure(warpglass({"report", folder_.path()}), 1, "red?[31m.wgc is not part of");
 }
 
 TEST_F(CommandLine, UsageErrorsExitWithTwo) {

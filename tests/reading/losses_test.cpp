@@ -79,6 +79,28 @@ TEST_F(Losses, AreNoneInAWholeProfileWithChunksOfAnUnknownKind) {
   EXPECT_THAT(summary(), ElementsAre(HasSubstr("Recorded 1 launch in ")));
 }
 
+TEST_F(Losses, AreNoneWhereBuffersInterleaveAndReuseKeys) {
+  std::vector<Chunk> chunks = builder_.chunks();
+  std::erase_if(chunks, [](const Chunk& chunk) { return chunk.type == ChunkType::kEvents; });
+  // Each warp gets key 0: the first two at once in different buffers, the third after the first.
+  const auto add_run = [&](const format::EventBlock& block, uint32_t warp) {
+    format::EventBlock part{block.context, warp % 2, {block.runs[warp]}};
+    part.runs[0].key = 0;
+    const auto first = block.events.begin() + warp * builder_.events_in_run;
+    part.events.assign(first, first + builder_.events_in_run);
+    chunks.push_back({ChunkType::kEvents, encode(part)});
+  };
+  for (const format::EventBlock& block : builder_.event_blocks()) {
+    add_run(block, 0);
+    add_run(block, 1);
+  }
+  for (const format::EventBlock& block : builder_.event_blocks()) add_run(block, 2);
+  write_chunks(file_, chunks);
+  const Report report(folder_.path());
+  EXPECT_TRUE(report.losses.empty());
+  EXPECT_EQ(node_at(report, "k/f").calls, kCallsOfF);
+}
+
 TEST_F(Losses, IncludeAFileWithoutAnEnd) {
   builder_.ended = false;
   EXPECT_THAT(loss_counts(report_of(builder_)), ElementsAre(Pair("process_unfinished", 1)));

@@ -17,7 +17,7 @@ struct Where {
   std::string callee;
   int nth = 0;  // tells apart sites that are otherwise alike
 
-  auto operator<=>(const Where&) const = default;
+  auto operator<=>(const Where&) const = default;  // NOLINT(modernize-use-nullptr)
 };
 
 Where start(const std::string& kernel);

@@ -21,7 +21,7 @@ struct Totals {
   uint64_t exclusive_ns = 0;
   uint64_t active_ns = 0;
 
-  auto operator<=>(const Totals&) const = default;
+  auto operator<=>(const Totals&) const = default;  // NOLINT(modernize-use-nullptr)
 };
 
 struct Model {
