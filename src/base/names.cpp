@@ -14,7 +14,10 @@ std::string_view without_copy_marks(std::string_view symbol) {
     const size_t second = symbol.find('$', 1);
     if (second != std::string_view::npos) symbol.remove_prefix(second + 1);
   }
-  symbol = symbol.substr(0, symbol.find('$', 1));
+  const size_t last_letter = symbol.find_last_not_of("0123456789");
+  if (last_letter != std::string_view::npos && last_letter > 0 && symbol[last_letter] == '$') {
+    symbol = symbol.substr(0, last_letter);
+  }
   if (symbol.starts_with("__nv_static_")) {
     const size_t mangled = symbol.find("__Z");
     if (mangled != std::string_view::npos) symbol.remove_prefix(mangled + 1);
@@ -34,6 +37,8 @@ void erase_file_namespaces(std::string& name) {
 
 std::string demangle(std::string_view symbol) {
   std::string name(without_copy_marks(symbol));
+  // PTX has no dots in names, so those of Python's modules are spelt "_$_".
+  for (size_t dot = 0; (dot = name.find("_$_")) != std::string::npos;) name.replace(dot, 3, ".");
   if (!name.starts_with("_Z")) return name;
   const std::unique_ptr<char, decltype(&std::free)> plain(
       abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr), &std::free);

@@ -1,4 +1,5 @@
 #include <CLI/CLI.hpp>
+#include <charconv>
 #include <exception>
 #include <functional>
 #include <memory>
@@ -22,6 +23,51 @@ Options& bind_verb(CLI::App& verb, Action& action, int (*run)(const Options&)) {
   const auto options = std::make_shared<Options>();
   verb.callback([&action, options, run] { action = [options, run] { return run(*options); }; });
   return *options;
+}
+
+CLI::Validator whole_number(uint32_t least, uint32_t most = INT32_MAX) {
+  const auto check = [least, most](std::string& text) {
+    uint32_t number = 0;
+    const char* end = text.data() + text.size();
+    const auto [stop, error] = std::from_chars(text.data(), end, number);
+    if (error != std::errc() || stop != end || number < least || number > most) {
+      return fmt::format("'{}' is not a whole number from {} to {}", text, least, most);
+    }
+    text = std::to_string(number);  // CLI11 would take a leading zero to mean octal
+    return std::string();
+  };
+  return {check, ""};
+}
+
+void add_record(CLI::App& app, Action& action) {
+  CLI::App& verb = *app.add_subcommand("record", "Run a program and record what its kernels do");
+  RecordOptions& options = bind_verb(verb, action, run_record);
+  const auto add_number = [&](const char* name, uint32_t& value, uint32_t least, const char* help) {
+    return verb.add_option(name, value, help)->type_name("N")->transform(whole_number(least));
+  };
+  verb.add_flag("--calls", options.calls, "Trace every device-function call of every thread");
+  verb.add_option("-o,--output", options.profile, "The profile to write or replace (run.wgp)")
+      ->type_name("NAME.wgp");
+  verb.add_option("--kernel", options.kernel, "Trace only kernels whose name matches")
+      ->type_name("REGEX");
+  add_number("--launch-skip", options.launch_skip, 0, "Leave out the first N matching launches");
+  add_number("--launch-count", options.launch_count, 1, "Trace at most N matching launches");
+  add_number("--sample-blocks", options.sample_blocks, 1, "Trace one block in N");
+  add_number("--buffer-size", options.buffer_kib, 1, "GPU memory for each SM's records (4096)")
+      ->type_name("KIB");
+  verb.add_option("PROGRAM", options.command, "The program and its arguments, after --")
+      ->required();
+  verb.positionals_at_end();
+  verb.footer("Example: warpglass record --calls -o run.wgp -- ./app --steps 10");
+}
+
+void add_instrument(CLI::App& app, Action& action) {
+  CLI::App& verb = *app.add_subcommand("instrument", "Put probes into a cubin, with no GPU");
+  InstrumentOptions& options = bind_verb(verb, action, run_instrument);
+  verb.add_option("CUBIN", options.input, "A linked cubin, or a fatbin")->required();
+  verb.add_option("-o,--output", options.output, "The file to write")
+      ->type_name("CUBIN")
+      ->required();
 }
 
 void add_report(CLI::App& app, Action& action) {
@@ -51,8 +97,12 @@ int run(int argc, char** argv) {
   app.set_version_flag("--version", "warpglass " WARPGLASS_VERSION);
   app.require_subcommand(0, 1);
   Action action;
+  add_record(app, action);
   add_report(app, action);
   add_export(app, action);
+  add_instrument(app, action);
+  bind_verb(*app.add_subcommand("doctor", "Check that this machine can record"), action,
+            run_doctor);
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& help_or_version) {

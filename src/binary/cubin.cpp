@@ -1,0 +1,201 @@
+#include "binary/cubin.h"
+
+#include <algorithm>
+#include <ranges>
+
+#include "base/error.h"
+
+namespace warpglass::binary {
+namespace {
+
+constexpr uint16_t kCudaMachine = 190;
+constexpr uint32_t kInfoSection = SHT_LOPROC;
+constexpr uint64_t kPortableCodeFlag = 0x10000000;
+constexpr uint32_t kUnknownStackSize = UINT32_MAX;  // of recursive code
+
+auto values_of(const std::multimap<uint32_t, uint32_t>& map, uint32_t key) {
+  std::vector<uint32_t> values;
+  for (auto [at, end] = map.equal_range(key); at != end; ++at) values.push_back(at->second);
+  return values;
+}
+
+size_t relocation_size(const Section& table) {
+  return table.header.sh_type == SHT_RELA ? sizeof(Elf64_Rela) : sizeof(Elf64_Rel);
+}
+
+// Calls `visit` with the offset and the words of each such attribute.
+template <typename Visit>
+void find_attribute(ByteView info, Attribute attribute, Visit visit) {
+  struct Header {
+    uint8_t format;
+    Attribute attribute;
+    uint16_t size_or_value;
+  };
+  constexpr uint8_t kSizedFormat = 4;
+  for (size_t at = 0; at < info.size();) {
+    const auto header = load<Header>(info, at);
+    at += sizeof header;
+    if (header.format != kSizedFormat) continue;
+    if (header.attribute == attribute) {
+      std::vector<uint32_t> words(header.size_or_value / 4);
+      for (size_t i = 0; i < words.size(); ++i) words[i] = load<uint32_t>(info, at + 4 * i);
+      visit(at, words);
+    }
+    at += header.size_or_value;
+  }
+}
+
+}  // namespace
+
+uint32_t cubin_architecture(ByteView bytes) {
+  if (!is_elf(bytes)) fail("it is not a cubin (no ELF file)");
+  const auto header = load<Elf64_Ehdr>(bytes, 0);
+  if (header.e_machine != kCudaMachine) {
+    fail("it is not a cubin, but an ELF file of host code.\n  {}",
+         "`cuobjdump -xelf all FILE` extracts the cubins of a program.");
+  }
+  const unsigned version = header.e_ident[EI_ABIVERSION];
+  if (version > 8) fail("it has cubin version {}, which is newer than this Warpglass", version);
+  return (version == 8 ? header.e_flags >> 8 : header.e_flags) & 0xff;
+}
+
+Cubin::Cubin(ByteView bytes)
+    : sm_(cubin_architecture(bytes)), elf_(bytes), symbol_table_(elf_.find_section(".symtab")) {
+  const Section& table = elf_.section(symbol_table_);
+  if (table.header.sh_type != SHT_SYMTAB) fail("it has no symbol table");
+  for (const Elf64_Sym& entry : table.entries<Elf64_Sym>()) {
+    symbols_.push_back({string_at(elf_.section(table.header.sh_link), entry.st_name), entry});
+    if (symbols_.back().is_function()) {
+      function_symbols_.emplace(entry.st_shndx, symbols_.size() - 1);
+    }
+  }
+  for (uint32_t i = 0; i < elf_.section_count(); ++i) {
+    const Elf64_Shdr& header = elf_.section(i).header;
+    if (header.sh_type == SHT_REL || header.sh_type == SHT_RELA) {
+      relocation_sections_.emplace(header.sh_info, i);
+    }
+    if (header.sh_type == kInfoSection) info_sections_.emplace(header.sh_info, i);
+  }
+}
+
+std::vector<Relocation> Cubin::relocations(uint32_t section) const {
+  std::vector<Relocation> result;
+  for (const uint32_t index : values_of(relocation_sections_, section)) {
+    const Section& table = elf_.section(index);
+    for (size_t at = 0; at < table.data.size(); at += relocation_size(table)) {
+      Elf64_Rela entry{};
+      const ByteView stored = slice(table.data, at, relocation_size(table));
+      std::memcpy(&entry, stored.data(), stored.size());
+      const auto symbol = static_cast<uint32_t>(ELF64_R_SYM(entry.r_info));
+      if (symbol >= symbols_.size()) fail("it is damaged (it has no symbol {})", symbol);
+      result.push_back({entry.r_offset, symbol, entry.r_addend});
+    }
+  }
+  return result;
+}
+
+void Cubin::move_relocations(uint32_t section, const std::map<uint32_t, uint32_t>& new_offsets) {
+  for (const uint32_t index : values_of(relocation_sections_, section)) {
+    Section& table = elf_.section(index);
+    for (size_t at = 0; at < table.data.size(); at += relocation_size(table)) {
+      const auto found = new_offsets.find(load<uint32_t>(table.data, at));
+      if (found != new_offsets.end()) store(table.data, at, found->second);
+    }
+  }
+}
+
+void Cubin::add_relocation(uint32_t section, uint32_t offset, uint32_t type, uint32_t symbol) {
+  uint32_t table = 0;
+  for (const uint32_t index : values_of(relocation_sections_, section)) {
+    if (elf_.section(index).header.sh_type == SHT_RELA) table = index;
+  }
+  if (table == 0) {
+    table =
+        elf_.add_section(".rela" + elf_.section(section).name, {.sh_type = SHT_RELA,
+                                                                .sh_flags = SHF_INFO_LINK,
+                                                                .sh_link = symbol_table_,
+                                                                .sh_info = section,
+                                                                .sh_addralign = 8,
+                                                                .sh_entsize = sizeof(Elf64_Rela)});
+    relocation_sections_.emplace(section, table);
+  }
+  append(elf_.section(table).data, Elf64_Rela{offset, ELF64_R_INFO(symbol, type), 0});
+}
+
+uint32_t Cubin::info_section(uint32_t code_section) const {
+  const auto found = info_sections_.find(code_section);
+  return found == info_sections_.end() ? 0 : found->second;
+}
+
+void Cubin::edit_attribute(uint32_t section, Attribute attribute,
+                           const std::function<void(std::vector<uint32_t>&)>& visit) {
+  Bytes& info = elf_.section(info_section(section)).data;
+  find_attribute(info, attribute, [&](size_t at, std::vector<uint32_t>& words) {
+    visit(words);
+    for (size_t i = 0; i < words.size(); ++i) store(info, at + 4 * i, words[i]);
+  });
+}
+
+std::vector<uint32_t> Cubin::attribute_words(uint32_t section, Attribute attribute) const {
+  std::vector<uint32_t> all;
+  find_attribute(elf_.section(info_section(section)).data, attribute,
+                 [&](size_t, const std::vector<uint32_t>& words) {
+                   all.insert(all.end(), words.begin(), words.end());
+                 });
+  return all;
+}
+
+uint32_t Cubin::add_variable(const std::string& name) {
+  constexpr uint64_t kSize = 8;
+  const uint32_t home = elf_.add_zeroed_data(".nv.global", kSize);
+  Section& table = elf_.section(symbol_table_);
+  const Elf64_Sym entry{.st_name = add_string(elf_.section(table.header.sh_link), name),
+                        .st_info = ELF64_ST_INFO(STB_GLOBAL, STT_OBJECT),
+                        .st_shndx = static_cast<uint16_t>(home),
+                        .st_value = elf_.section(home).header.sh_size - kSize,
+                        .st_size = kSize};
+  append(table.data, entry);
+  symbols_.push_back({name, entry});
+  return static_cast<uint32_t>(symbols_.size() - 1);
+}
+
+void Cubin::append_code(uint32_t section, ByteView code) {
+  Bytes& data = elf_.section(section).data;
+  for (const uint32_t index : values_of(function_symbols_, section)) {
+    Elf64_Sym& entry = symbols_[index].entry;
+    if (entry.st_value + entry.st_size != data.size()) continue;
+    entry.st_size += code.size();
+    store(elf_.section(symbol_table_).data, index * sizeof entry, entry);
+  }
+  append_bytes(data, code);
+}
+
+void Cubin::require_registers(uint32_t count) {
+  edit_attribute(0, Attribute::kRegisterCount, [&](std::vector<uint32_t>& words) {
+    if (words.size() == 2) words[1] = std::max(words[1], count);
+  });
+  // Older cubins repeat the count in the top byte of each code section's sh_info.
+  for (uint32_t i = 0; i < elf_.section_count(); ++i) {
+    Elf64_Shdr& header = elf_.section(i).header;
+    const uint32_t stated = header.sh_info >> 24;
+    if ((header.sh_flags & SHF_EXECINSTR) != 0 && stated != 0 && stated < count) {
+      header.sh_info += (count - stated) << 24;
+    }
+  }
+}
+
+void Cubin::add_stack(uint32_t bytes) {
+  for (const Attribute attribute : {Attribute::kMinStackSize, Attribute::kMaxStackSize}) {
+    edit_attribute(0, attribute, [&](std::vector<uint32_t>& words) {
+      if (words.size() == 2 && words[1] != kUnknownStackSize) words[1] += bytes;
+    });
+  }
+}
+
+void Cubin::remove_portable_code() {
+  for (uint32_t i = 0; i < elf_.section_count(); ++i) {
+    if ((elf_.section(i).header.sh_flags & kPortableCodeFlag) != 0) elf_.remove_section(i);
+  }
+}
+
+}  // namespace warpglass::binary

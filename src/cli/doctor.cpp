@@ -1,0 +1,29 @@
+#include "base/error.h"
+#include "cli/verbs.h"
+#include "collect/system_check.h"
+
+namespace warpglass::cli {
+
+int run_doctor(const DoctorOptions& /*options*/) {
+  using State = collect::Check::State;
+  const std::vector<collect::Check> checks = collect::check_system();
+  bool has_gpu = false;
+  bool has_the_rest = true;
+  for (const collect::Check& check : checks) {
+    const bool blocks = check.state == State::kBlocking;
+    const char* mark = blocks ? "FAIL" : check.state == State::kNote ? "note" : "ok";
+    fmt::print("{:<5} {:<12} {}\n", mark, check.subject, check.finding);
+    if (!check.remedy.empty()) fmt::print("{:<18} {}\n", "", check.remedy);
+    if (check.subject.starts_with("GPU")) {
+      has_gpu = has_gpu || !blocks;
+    } else {
+      has_the_rest = has_the_rest && !blocks;
+    }
+  }
+  const bool ready = has_gpu && has_the_rest;
+  fmt::print("\n{}\n", ready ? "Call tracing can work here."
+                             : "Call tracing cannot work here. Profiles can still be read.");
+  return ready ? 0 : 1;
+}
+
+}  // namespace warpglass::cli

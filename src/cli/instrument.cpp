@@ -1,0 +1,32 @@
+#include "base/error.h"
+#include "base/files.h"
+#include "base/names.h"
+#include "binary/architecture.h"
+#include "binary/fatbin.h"
+#include "cli/verbs.h"
+#include "instrument/image_file.h"
+
+namespace warpglass::cli {
+
+int run_instrument(const InstrumentOptions& options) {
+  const Bytes input = read_file(options.input, binary::kMaxImageBytes);
+  instrument::RewrittenFile result;
+  try {
+    result = instrument::rewrite_file(input);
+  } catch (const Error& error) {
+    fail("cannot instrument {}: {}", options.input, error.what());
+  }
+  write_file(options.output, result.bytes);
+  for (const instrument::RewrittenFile::Part& part : result.parts) {
+    tell_user(fmt::format("sm_{}: {} probes in {} kernel{} and the functions called", part.sm,
+                          part.probes, part.kernels, part.kernels == 1 ? "" : "s"));
+    for (const instrument::SkippedKernel& kernel : part.skipped) {
+      tell_user(fmt::format("{} is left as it was: {}", demangle(kernel.symbol), kernel.reason));
+    }
+    const std::string caveat = binary::hardware_caveat(part.sm);
+    if (!caveat.empty()) tell_user(caveat);
+  }
+  return 0;
+}
+
+}  // namespace warpglass::cli

@@ -1,0 +1,170 @@
+#include "collect/channel.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <bit>
+#include <memory>
+
+#include "base/error.h"
+
+namespace warpglass::collect {
+namespace {
+
+using instrument::Control;
+using instrument::Door;
+using instrument::Record;
+using instrument::RingHeader;
+
+constexpr size_t kStagingBytes = size_t{32} << 20;
+constexpr size_t kPageBytes = 4096;
+// The program's own allocations must still succeed.
+constexpr size_t kFreeMemoryShare = 16;
+
+// One ring for each SM, or fewer, shared by several SMs, where memory is short.
+uint32_t choose_ring_count(const Gpu& gpu, uint32_t ring_slots) {
+  size_t free = 0;
+  size_t total = 0;
+  check(driver().cuMemGetInfo(&free, &total), "ask for the GPU's free memory");
+  const size_t share = ring_slots > instrument::kDefaultRingSlots ? 2 : kFreeMemoryShare;
+  const size_t affordable = free / share / (ring_slots * sizeof(Record));
+  return static_cast<uint32_t>(std::clamp<size_t>(affordable, 1, gpu.sm_count));
+}
+
+// One page for the whole process. Memory can be pinned only once, so each context maps it anew.
+int selection_counter_file() {
+  static const int descriptor = [] {
+    const int file = memfd_create("warpglass-launches", MFD_CLOEXEC);
+    if (file < 0 || ftruncate(file, kPageBytes) != 0) {
+      fail("cannot make shared memory: {}", system_error_text());
+    }
+    return file;
+  }();
+  return descriptor;
+}
+
+void set_sampling(Control& control, uint32_t one_in) {
+  control.sample_shift = static_cast<uint32_t>(std::countr_zero(one_in));
+  control.sample_limit = UINT32_MAX / one_in;
+  const uint32_t odd = one_in >> control.sample_shift;
+  control.sample_inverse = odd;
+  // Newton's method doubles the number of right bits, from three.
+  for (int i = 0; i < 4; ++i) control.sample_inverse *= 2 - odd * control.sample_inverse;
+}
+
+}  // namespace
+
+PinnedMemory::PinnedMemory(size_t size, int descriptor)
+    : size_(size),
+      memory_(mmap(nullptr, size, PROT_READ | PROT_WRITE,
+                   descriptor < 0 ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED, descriptor, 0)) {
+  if (memory_ == MAP_FAILED) fail("cannot get {} bytes of memory: {}", size, system_error_text());
+  madvise(memory_, size, MADV_HUGEPAGE);
+  madvise(memory_, size, MADV_DONTFORK);
+  check(driver().cuMemHostRegister(memory_, size, CU_MEMHOSTREGISTER_DEVICEMAP), "pin memory");
+  check(driver().cuMemHostGetDevicePointer(&on_device_, memory_, 0), "map pinned memory");
+}
+
+PinnedMemory::~PinnedMemory() {
+  // After a failure the pages may still be pinned, so their addresses stay reserved.
+  madvise(memory_, size_, MADV_DONTNEED);
+}
+
+Channel::Channel(const Gpu& gpu, uint32_t ring_slots)
+    : ring_slots_(ring_slots),
+      ring_count_(choose_ring_count(gpu, ring_slots)),
+      doors_(ring_count_ * sizeof(Door)),
+      staging_(std::min(kStagingBytes, size_t{ring_count_} * ring_slots * sizeof(Record))),
+      heads_(ring_count_ * sizeof(uint32_t)),
+      selection_counter_(kPageBytes, selection_counter_file()) {
+  check(driver().cuStreamCreate(&stream_, CU_STREAM_NON_BLOCKING), "make a stream");
+  check(driver().cuMemAlloc(&control_, sizeof(Control) + ring_count_ * ring_bytes()),
+        "get GPU memory for the trace buffers");
+  rings_ = control_ + sizeof(Control);
+  // Probes take an upper address word of 0 to mean that they are off.
+  if (control_ >> 32 == 0) fail("the driver put the trace buffers below 4 GiB");
+}
+
+size_t Channel::ring_bytes() const { return sizeof(RingHeader) + ring_slots_ * sizeof(Record); }
+
+Door& Channel::door(uint32_t ring) const { return doors_.as<Door>()[ring]; }
+
+std::span<Record> Channel::staging() const { return staging_.as<Record>(); }
+
+void Channel::reset(const format::Selection& selection, instrument::DoorState doors) {
+  constexpr const char* kAction = "set up the trace buffers";
+  // Counting starts in lap 1, so that zeroed memory holds no record.
+  std::vector<RingHeader> headers(ring_count_);
+  for (uint32_t i = 0; i < ring_count_; ++i) {
+    door(i).consumed = ring_slots_;
+    door(i).state = doors;
+    headers[i] = {.head = ring_slots_,
+                  .limit = 2 * ring_slots_ - instrument::kWarpStartSlots,
+                  .door = doors_.on_device() + i * sizeof(Door)};
+  }
+
+  const auto control = std::make_unique<Control>();
+  const bool counts_launches = selection.launch_skip != 0 || selection.launch_count != 0;
+  control->selection_counter = counts_launches
+                                   ? selection_counter_.on_device()
+                                   : control_ + offsetof(Control, own_selection_counter);
+  control->launch_skip = selection.launch_skip;
+  control->launch_count = std::min(selection.launch_count - 1, ~selection.launch_skip - 1) + 1;
+  set_sampling(*control, selection.sample_blocks);
+  for (uint32_t sm = 0; sm < instrument::kMaxSms; ++sm) {
+    control->ring_of_sm[sm] = ring(sm % ring_count_);
+  }
+
+  check(driver().cuMemsetD8Async(control_, 0, ring(ring_count_) - control_, stream_), kAction);
+  check(driver().cuMemcpyHtoDAsync(control_, control.get(), offsetof(Control, tickets), stream_),
+        kAction);
+  const CUDA_MEMCPY2D copy{.srcMemoryType = CU_MEMORYTYPE_HOST,
+                           .srcHost = headers.data(),
+                           .srcPitch = sizeof(RingHeader),
+                           .dstMemoryType = CU_MEMORYTYPE_DEVICE,
+                           .dstDevice = rings_,
+                           .dstPitch = ring_bytes(),
+                           .WidthInBytes = sizeof(RingHeader),
+                           .Height = ring_count_};
+  check(driver().cuMemcpy2DAsync(&copy, stream_), kAction);
+  wait();
+}
+
+void Channel::connect(CUdeviceptr control_variable) const {
+  check(driver().cuMemcpyHtoDAsync(control_variable, &control_, sizeof control_, stream_),
+        "switch on a module's probes");
+  wait();
+}
+
+std::span<const uint32_t> Channel::fetch_heads() const {
+  const CUDA_MEMCPY2D copy{.srcMemoryType = CU_MEMORYTYPE_DEVICE,
+                           .srcDevice = rings_ + offsetof(RingHeader, head),
+                           .srcPitch = ring_bytes(),
+                           .dstMemoryType = CU_MEMORYTYPE_HOST,
+                           .dstHost = heads_.as<uint32_t>().data(),
+                           .dstPitch = sizeof(uint32_t),
+                           .WidthInBytes = sizeof(uint32_t),
+                           .Height = ring_count_};
+  check(driver().cuMemcpy2DAsync(&copy, stream_), "read the GPU's memory");
+  wait();
+  return heads_.as<uint32_t>();
+}
+
+void Channel::start_copy(uint32_t index, uint32_t first_slot, std::span<Record> to) const {
+  while (!to.empty()) {
+    const uint32_t position = first_slot % ring_slots_;
+    const size_t count = std::min<size_t>(to.size(), ring_slots_ - position);
+    const CUdeviceptr from = ring(index) + sizeof(RingHeader) + position * sizeof(Record);
+    check(driver().cuMemcpyDtoHAsync(to.data(), from, count * sizeof(Record), stream_),
+          "read the GPU's memory");
+    to = to.subspan(count);
+    first_slot += static_cast<uint32_t>(count);
+  }
+}
+
+void Channel::wait() const {
+  check(driver().cuStreamSynchronize(stream_), "read the GPU's memory");
+}
+
+}  // namespace warpglass::collect

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <span>
+
+#include "collect/driver.h"
+#include "format/records.h"
+#include "instrument/channel_layout.h"
+
+namespace warpglass::collect {
+
+// Host memory that the GPU can reach. The collector maps it itself, so that it outlives a context
+// that is destroyed while a thread of the collector looks at it.
+class PinnedMemory {
+ public:
+  // Shows the file `descriptor`, or new zeroed memory for -1.
+  explicit PinnedMemory(size_t size, int descriptor = -1);
+  PinnedMemory(const PinnedMemory&) = delete;
+  PinnedMemory& operator=(const PinnedMemory&) = delete;
+  ~PinnedMemory();
+
+  template <typename T>
+  [[nodiscard]] std::span<T> as() const {
+    return {static_cast<T*>(memory_), size_ / sizeof(T)};
+  }
+  [[nodiscard]] CUdeviceptr on_device() const { return on_device_; }
+
+ private:
+  size_t size_;
+  void* memory_;
+  CUdeviceptr on_device_ = 0;
+};
+
+// The memory of one context through which records travel: see instrument/channel_layout.h. Its GPU
+// memory is freed with the context. All functions need that context to be current.
+class Channel {
+ public:
+  Channel(const Gpu& gpu, uint32_t ring_slots);
+
+  [[nodiscard]] uint32_t ring_slots() const { return ring_slots_; }
+  [[nodiscard]] uint32_t ring_count() const { return ring_count_; }
+  [[nodiscard]] CUstream stream() const { return stream_; }
+  [[nodiscard]] instrument::Door& door(uint32_t ring) const;
+  [[nodiscard]] std::span<instrument::Record> staging() const;
+
+  // Empties the rings and sets what is traced. No kernel with probes may be running.
+  void reset(const format::Selection& selection, instrument::DoorState doors);
+  // Makes a loaded module's probes write here.
+  void connect(CUdeviceptr control_variable) const;
+
+  // Each ring's next unreserved slot.
+  [[nodiscard]] std::span<const uint32_t> fetch_heads() const;
+  void start_copy(uint32_t ring, uint32_t first_slot, std::span<instrument::Record> to) const;
+  void wait() const;
+
+ private:
+  [[nodiscard]] size_t ring_bytes() const;
+  [[nodiscard]] CUdeviceptr ring(uint32_t index) const { return rings_ + index * ring_bytes(); }
+
+  uint32_t ring_slots_;
+  uint32_t ring_count_;
+  PinnedMemory doors_;
+  PinnedMemory staging_;
+  PinnedMemory heads_;
+  PinnedMemory selection_counter_;
+  CUstream stream_ = nullptr;
+  CUdeviceptr control_ = 0;
+  CUdeviceptr rings_ = 0;
+};
+
+}  // namespace warpglass::collect

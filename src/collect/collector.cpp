@@ -1,0 +1,167 @@
+#include "collect/collector.h"
+
+#include <cupti.h>
+
+#include <algorithm>
+#include <utility>
+
+namespace warpglass::collect {
+namespace {
+
+enum class Role { kModuleLoad, kKernelLaunch, kOtherLaunch, kContextEnd, kLimit, kBlockingCopy };
+
+const std::map<CUpti_CallbackId, Role>& roles() {
+  // It is never destroyed, since the program may call the driver from its own destructors.
+  static const auto* const table = [] {
+    auto* roles = new std::map<CUpti_CallbackId, Role>;
+    const auto add = [&](Role role, std::initializer_list<CUpti_CallbackId> calls) {
+      for (const CUpti_CallbackId call : calls) roles->emplace(call, role);
+    };
+#define CALL(name) CUPTI_DRIVER_TRACE_CBID_##name
+    add(Role::kKernelLaunch, {CALL(cuLaunchKernel), CALL(cuLaunchKernel_ptsz),
+                              CALL(cuLaunchKernelEx), CALL(cuLaunchKernelEx_ptsz),
+                              CALL(cuLaunchCooperativeKernel), CALL(cuLaunchCooperativeKernel_ptsz),
+                              CALL(cuLaunch), CALL(cuLaunchGrid), CALL(cuLaunchGridAsync)});
+    // Setting up a context would break a capture, so that is done before one begins.
+    add(Role::kOtherLaunch,
+        {CALL(cuGraphLaunch), CALL(cuGraphLaunch_ptsz), CALL(cuGraphInstantiateWithFlags),
+         CALL(cuGraphInstantiateWithParams), CALL(cuGraphInstantiateWithParams_ptsz),
+         CALL(cuStreamBeginCapture_v2), CALL(cuStreamBeginCapture_v2_ptsz)});
+#if CUDA_VERSION >= 12030
+    add(Role::kOtherLaunch,
+        {CALL(cuStreamBeginCaptureToGraph), CALL(cuStreamBeginCaptureToGraph_ptsz)});
+#endif
+    add(Role::kContextEnd, {CALL(cuCtxDestroy), CALL(cuCtxDestroy_v2),
+                            CALL(cuDevicePrimaryCtxReset), CALL(cuDevicePrimaryCtxReset_v2),
+                            CALL(cuDevicePrimaryCtxRelease), CALL(cuDevicePrimaryCtxRelease_v2)});
+    add(Role::kLimit, {CALL(cuCtxSetLimit), CALL(cuCtxGetLimit)});
+    add(Role::kBlockingCopy, {CALL(cuMemcpyDtoH_v2), CALL(cuMemcpyDtoH_v2_ptds)});
+    for (const CUpti_CallbackId call : ModuleLoads::watched_calls()) add(Role::kModuleLoad, {call});
+    return roles;
+  }();
+  return *table;
+}
+
+}  // namespace
+
+Collector::Collector(Settings settings)
+    : settings_(std::move(settings)),
+      filter_(settings_.selection.kernel),
+      recording_(settings_.profile, settings_.selection),
+      rewriter_(filter_, settings_.ring_slots, recording_),
+      modules_(rewriter_, recording_) {}
+
+std::vector<CUpti_CallbackId> Collector::watched_calls() {
+  std::vector<CUpti_CallbackId> calls;
+  for (const auto& [call, role] : roles()) calls.push_back(call);
+  return calls;
+}
+
+bool Collector::on_call(CUpti_CallbackId id, const CUpti_CallbackData& call) {
+  const bool entering = call.callbackSite == CUPTI_API_ENTER;
+  switch (roles().at(id)) {
+    case Role::kModuleLoad:
+      modules_.on_call(id, call);
+      break;
+    case Role::kKernelLaunch:
+      if (entering && call.symbolName != nullptr) {
+        recording_.note_kernel(call.symbolName,
+                               [this](const std::string& name) { return filter_.selects(name); });
+      }
+      [[fallthrough]];
+    case Role::kOtherLaunch:
+      return entering && call.context != nullptr &&
+             find_context(call.context, true)->prepare_for_launch();
+    case Role::kContextEnd:
+      around_context_end(id, call);
+      break;
+    case Role::kLimit:
+      around_limit(id, call);
+      break;
+    case Role::kBlockingCopy:
+      // The copy would wait for this stream anyway, but would hold up the drainer meanwhile.
+      if (entering && find_context(call.context, false)) {
+        driver().cuStreamSynchronize(id == CALL(cuMemcpyDtoH_v2) ? CU_STREAM_LEGACY
+                                                                 : CU_STREAM_PER_THREAD);
+      }
+      break;
+  }
+  return false;
+}
+
+void Collector::around_context_end(CUpti_CallbackId id, const CUpti_CallbackData& call) {
+  // Each of these calls has one parameter: a context, or a device.
+  const bool destroys = id == CALL(cuCtxDestroy) || id == CALL(cuCtxDestroy_v2);
+  const bool releases =
+      id == CALL(cuDevicePrimaryCtxRelease) || id == CALL(cuDevicePrimaryCtxRelease_v2);
+  for (const auto& context : all_contexts()) {
+    const bool concerned =
+        destroys ? context->handle() == *static_cast<const CUcontext*>(call.functionParams)
+                 : context->is_primary_of(*static_cast<const CUdevice*>(call.functionParams));
+    if (!concerned) continue;
+    if (call.callbackSite == CUPTI_API_ENTER) {
+      context->pause(!releases);  // most releases end nothing, and must not wait
+    } else {
+      context->resume();
+    }
+  }
+  if (call.callbackSite == CUPTI_API_ENTER) return;
+  std::unique_lock lock(mutex_);
+  const Contexts ended = std::exchange(ended_contexts_, {});
+  lock.unlock();
+  for (const auto& context : ended) context->close();
+}
+
+// The program sets and sees the stack's size without the probes' share.
+void Collector::around_limit(CUpti_CallbackId id, const CUpti_CallbackData& call) {
+  const auto context = find_context(call.context, false);
+  if (!context || !context->has_larger_stack()) return;
+  if (id == CALL(cuCtxSetLimit) && call.callbackSite == CUPTI_API_ENTER) {
+    auto& set = *static_cast<cuCtxSetLimit_params*>(const_cast<void*>(call.functionParams));
+    if (set.limit == CU_LIMIT_STACK_SIZE) set.value += instrument::kProbeStackBytes;
+  } else if (id == CALL(cuCtxGetLimit) && call.callbackSite == CUPTI_API_EXIT &&
+             *static_cast<const CUresult*>(call.functionReturnValue) == CUDA_SUCCESS) {
+    const auto& get = *static_cast<const cuCtxGetLimit_params*>(call.functionParams);
+    if (get.limit == CU_LIMIT_STACK_SIZE) *get.pvalue -= instrument::kProbeStackBytes;
+  }
+}
+
+std::shared_ptr<TracedContext> Collector::find_context(CUcontext handle, bool add) {
+  const std::lock_guard lock(mutex_);
+  const auto found = std::ranges::find(contexts_, handle, &TracedContext::handle);
+  if (found != contexts_.end()) return *found;
+  if (!add) return nullptr;
+  return contexts_.emplace_back(std::make_shared<TracedContext>(
+      handle, next_context_id_++, TracedContext::Services{settings_, recording_, modules_, pool_}));
+}
+
+Collector::Contexts Collector::all_contexts() {
+  const std::lock_guard lock(mutex_);
+  return contexts_;
+}
+
+void Collector::on_context_ending(CUcontext context) {
+  modules_.forget_context(context);
+  const std::lock_guard lock(mutex_);
+  const auto found = std::ranges::find(contexts_, context, &TracedContext::handle);
+  if (found == contexts_.end()) return;
+  // The driver holds its locks now, so the context is closed when the call returns.
+  ended_contexts_.push_back(*found);
+  contexts_.erase(found);
+}
+
+void Collector::pause() {
+  for (const auto& context : all_contexts()) context->pause(false);
+}
+
+void Collector::finish() {
+  pause();
+  std::unique_lock lock(mutex_);
+  Contexts open = contexts_;
+  std::ranges::copy(ended_contexts_, std::back_inserter(open));
+  lock.unlock();
+  for (const auto& context : open) context->close();
+  recording_.finish();
+}
+
+}  // namespace warpglass::collect

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cupti_callbacks.h>
+
+#include "collect/traced_context.h"
+
+namespace warpglass::collect {
+
+// Follows the program's calls to the driver, and has each part of the collector act on them.
+class Collector {
+ public:
+  explicit Collector(Settings settings);
+
+  Recording& recording() { return recording_; }
+
+  static std::vector<CUpti_CallbackId> watched_calls();
+  // Returns true if the call made a new context ready.
+  bool on_call(CUpti_CallbackId id, const CUpti_CallbackData& call);
+  void on_context_ending(CUcontext context);
+
+  // Saves what the GPUs hold. A later launch starts the copying again.
+  void pause();
+  void finish();
+
+ private:
+  using Contexts = std::vector<std::shared_ptr<TracedContext>>;
+
+  void around_context_end(CUpti_CallbackId id, const CUpti_CallbackData& call);
+  void around_limit(CUpti_CallbackId id, const CUpti_CallbackData& call);
+  std::shared_ptr<TracedContext> find_context(CUcontext handle, bool add);
+  Contexts all_contexts();
+
+  Settings settings_;
+  KernelFilter filter_;
+  Recording recording_;
+  ImageRewriter rewriter_;
+  ModuleLoads modules_;
+  WorkerPool pool_;
+
+  std::mutex mutex_;
+  Contexts contexts_;
+  Contexts ended_contexts_;  // still to be closed
+  uint32_t next_context_id_ = 1;
+};
+
+}  // namespace warpglass::collect

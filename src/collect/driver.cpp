@@ -1,0 +1,75 @@
+#include "collect/driver.h"
+
+#include <dlfcn.h>
+
+#include <array>
+
+#include "base/error.h"
+
+namespace warpglass::collect {
+namespace {
+
+template <typename Function>
+void find(void* library, const char* name, Function& function) {
+  function = reinterpret_cast<Function>(dlsym(library, name));
+  if (function == nullptr) fail("the NVIDIA driver is too old: it has no {}", name);
+}
+
+Driver open_driver() {
+  void* library = dlopen("libcuda.so.1", RTLD_NOW);
+  if (library == nullptr) fail("there is no NVIDIA driver: {}", dlerror());
+  Driver functions{};
+  // The second macro lets cuda.h add its version suffix to the name first.
+#define WARPGLASS_QUOTE(name) #name
+#define WARPGLASS_FIND(name) find(library, WARPGLASS_QUOTE(name), functions.name);
+  WARPGLASS_DRIVER_FUNCTIONS(WARPGLASS_FIND)
+  return functions;
+}
+
+}  // namespace
+
+const Driver& driver() {
+  static const Driver functions = open_driver();
+  return functions;
+}
+
+void check(CUresult result, const char* action) {
+  if (result == CUDA_SUCCESS) return;
+  const char* words = nullptr;
+  driver().cuGetErrorString(result, &words);
+  fail("cannot {}: {} (CUDA error {})", action, words != nullptr ? words : "no description",
+       static_cast<int>(result));
+}
+
+Gpu describe_gpu(CUdevice device) {
+  const auto attribute = [&](CUdevice_attribute which) {
+    int value = 0;
+    check(driver().cuDeviceGetAttribute(&value, which, device), "ask about the GPU");
+    return static_cast<uint32_t>(value);
+  };
+  std::array<char, 256> name{};
+  check(driver().cuDeviceGetName(name.data(), name.size() - 1, device), "ask about the GPU");
+  return {device, name.data(),
+          attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) * 10 +
+              attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR),
+          attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)};
+}
+
+int gpu_count() {
+  int count = 0;
+  check(driver().cuDeviceGetCount(&count), "count the GPUs");
+  return count;
+}
+
+ContextScope::ContextScope(CUcontext context) {
+  check(driver().cuCtxPushCurrent(context), "use the program's CUDA context");
+  driver().cuThreadExchangeStreamCaptureMode(&capture_mode_);
+}
+
+ContextScope::~ContextScope() {
+  driver().cuThreadExchangeStreamCaptureMode(&capture_mode_);
+  CUcontext popped = nullptr;
+  driver().cuCtxPopCurrent(&popped);
+}
+
+}  // namespace warpglass::collect

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cuda.h>
+
+#include <string>
+
+namespace warpglass::collect {
+
+// clang-format off
+#define WARPGLASS_DRIVER_FUNCTIONS(X) \
+  X(cuCtxGetCurrent) X(cuCtxGetDevice) X(cuCtxGetLimit) X(cuCtxPopCurrent) X(cuCtxPushCurrent) \
+  X(cuCtxSetLimit) X(cuCtxSynchronize) X(cuDeviceGetAttribute) X(cuDeviceGetCount) \
+  X(cuDeviceGetName) X(cuDevicePrimaryCtxGetState) X(cuDevicePrimaryCtxRelease) \
+  X(cuDevicePrimaryCtxRetain) X(cuDriverGetVersion) X(cuGetErrorString) X(cuInit) \
+  X(cuLaunchKernel) X(cuLibraryGetGlobal) X(cuLibraryGetModule) X(cuLibraryLoadData) \
+  X(cuLibraryUnload) X(cuMemAlloc) X(cuMemFree) X(cuMemGetInfo) X(cuMemHostGetDevicePointer) \
+  X(cuMemHostRegister) X(cuMemcpy2DAsync) X(cuMemcpyDtoHAsync) \
+  X(cuMemcpyHtoDAsync) X(cuMemsetD8Async) X(cuModuleGetFunction) X(cuModuleGetGlobal) \
+  X(cuModuleLoadData) X(cuModuleLoadDataEx) X(cuModuleUnload) X(cuStreamCreate) \
+  X(cuStreamSynchronize) X(cuThreadExchangeStreamCaptureMode)
+// clang-format on
+
+// The driver's functions. It is opened at run time, so that all else works where there is none.
+struct Driver {
+#define WARPGLASS_DECLARE(name) decltype(&::name) name;  // NOLINT(bugprone-macro-parentheses)
+  WARPGLASS_DRIVER_FUNCTIONS(WARPGLASS_DECLARE)
+#undef WARPGLASS_DECLARE
+};
+
+// Throws Error if there is no driver, or too old a one.
+const Driver& driver();
+
+// Throws Error("cannot ACTION: the driver's words") unless the call succeeded.
+void check(CUresult result, const char* action);
+
+struct Gpu {
+  CUdevice device = 0;
+  std::string name;
+  uint32_t sm = 0;  // the architecture
+  uint32_t sm_count = 0;
+};
+Gpu describe_gpu(CUdevice device);
+int gpu_count();
+
+// Makes a context current, and lets this thread use it while some stream is being captured.
+class ContextScope {
+ public:
+  explicit ContextScope(CUcontext context);
+  ContextScope(const ContextScope&) = delete;
+  ContextScope& operator=(const ContextScope&) = delete;
+  ~ContextScope();
+
+ private:
+  CUstreamCaptureMode capture_mode_ = CU_STREAM_CAPTURE_MODE_RELAXED;
+};
+
+}  // namespace warpglass::collect

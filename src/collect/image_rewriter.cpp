@@ -1,0 +1,91 @@
+#include "collect/image_rewriter.h"
+
+#include <algorithm>
+#include <set>
+
+#include "base/error.h"
+#include "base/process.h"
+#include "binary/elf_file.h"
+#include "binary/fatbin.h"
+#include "instrument/rewriter.h"
+
+namespace warpglass::collect {
+namespace {
+
+ByteView magic_of(const void* image) {
+  // Short PTX text must not be read beyond its end; no magic number has a zero byte.
+  return view_of({static_cast<const char*>(image), strnlen(static_cast<const char*>(image), 4)});
+}
+
+// One GPU of each architecture: a library is loaded into the contexts of all of them.
+std::vector<Gpu> kinds_of_gpu() {
+  std::vector<Gpu> kinds;
+  for (int device = 0; device < gpu_count(); ++device) {
+    Gpu gpu = describe_gpu(device);
+    if (std::ranges::count(kinds, gpu.sm, &Gpu::sm) == 0) kinds.push_back(std::move(gpu));
+  }
+  return kinds;
+}
+
+}  // namespace
+
+const uint8_t* unwrap(const void* image) {
+  const ByteView magic = magic_of(image);
+  const bool wrapped = magic.size() == 4 && load<uint32_t>(magic, 0) == FatbinWrapper().magic;
+  return wrapped ? static_cast<const FatbinWrapper*>(image)->fatbin
+                 : static_cast<const uint8_t*>(image);
+}
+
+Bytes ImageRewriter::rewrite_cubin(Bytes cubin) {
+  const std::lock_guard lock(mutex_);
+  instrument::RewrittenCubin result = instrument::rewrite_cubin(
+      cubin, {next_site_, ring_slots_,
+              [this](const std::string& symbol) { return filter_.selects(symbol); }});
+  for (const instrument::SkippedKernel& kernel : result.skipped) {
+    recording_.write(
+        format::Loss{format::Loss::Kind::kKernelNotTraced, kernel.symbol, kernel.reason});
+  }
+  if (result.image.empty()) return {};
+  next_site_ += static_cast<uint32_t>(result.sites.sites.size());
+  recording_.hold_module({std::move(result.sites), std::move(cubin)});
+  return std::move(result.image);
+}
+
+Bytes ImageRewriter::rewrite(const void* image, const CompileOptions& options) {
+  const uint8_t* start = unwrap(image);
+  if (binary::is_elf(magic_of(start))) {
+    return rewrite_cubin(Bytes(start, start + binary::elf_size(start)));
+  }
+  std::vector<binary::FatbinEntry> entries;
+  if (binary::is_fatbin(magic_of(start))) {
+    entries = binary::read_fatbin({start, binary::fatbin_size(start)});
+    const bool only_cubins = std::ranges::all_of(entries, &binary::FatbinEntry::is_cubin);
+    const bool for_no_gpu_here = std::ranges::none_of(
+        kinds_of_gpu(), [&](const Gpu& gpu) { return best_cubin(entries, gpu.sm).has_value(); });
+    // A wrapper may bring the PTX of files that were linked, beside the fatbin.
+    const bool has_more = start != image && static_cast<const FatbinWrapper*>(image)->version > 1;
+    if (only_cubins && for_no_gpu_here && !has_more) return {};
+  }
+
+  const bool ignores_cubins = environment_value("CUDA_FORCE_PTX_JIT") == "1";
+  if (ignores_cubins) fail("CUDA_FORCE_PTX_JIT is set, so the driver would not load the probes");
+  Bytes body;
+  bool has_probes = false;
+  std::set<uint32_t> added;
+  for (const Gpu& gpu : kinds_of_gpu()) {
+    const auto entry = best_cubin(entries, gpu.sm);
+    if (!added.insert(entry ? entry->sm() : gpu.sm).second) continue;
+    const Bytes original = entry ? entry->contents() : compile_with_driver(image, options, gpu);
+    const Bytes rewritten = rewrite_cubin(original);
+    has_probes = has_probes || !rewritten.empty();
+    const Bytes& chosen = rewritten.empty() ? original : rewritten;
+    if (entry) {
+      entry->append_with(chosen, body);
+    } else {
+      binary::append_cubin_entry(chosen, body);
+    }
+  }
+  return has_probes ? binary::make_fatbin(body) : Bytes();
+}
+
+}  // namespace warpglass::collect

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <mutex>
+
+#include "collect/driver_compiler.h"
+#include "collect/recording.h"
+#include "collect/settings.h"
+
+namespace warpglass::collect {
+
+// Makes the image that the driver loads in place of the program's: a cubin, a fatbin, the runtime's
+// wrapper around one, or PTX text. Safe to share between threads.
+class ImageRewriter {
+ public:
+  ImageRewriter(const KernelFilter& filter, uint32_t ring_slots, Recording& recording)
+      : filter_(filter), ring_slots_(ring_slots), recording_(recording) {}
+
+  // Empty where nothing in the image is to be traced. Throws Error where it cannot be.
+  Bytes rewrite(const void* image, const CompileOptions& options);
+
+ private:
+  Bytes rewrite_cubin(Bytes cubin);
+
+  const KernelFilter& filter_;
+  uint32_t ring_slots_;
+  Recording& recording_;
+  std::mutex mutex_;
+  uint32_t next_site_ = 1;
+};
+
+// The fatbin in the runtime's wrapper, or else `image` itself.
+const uint8_t* unwrap(const void* image);
+
+// The runtime's wrapper. A replacement keeps the form in which the program passed its image.
+struct FatbinWrapper {
+  uint32_t magic = 0x466243b1;
+  uint32_t version = 1;
+  const uint8_t* fatbin = nullptr;
+  const void* unlinked_fatbins = nullptr;
+};
+
+}  // namespace warpglass::collect

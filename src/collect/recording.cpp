@@ -1,0 +1,95 @@
+#include "collect/recording.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+
+#include "base/error.h"
+
+namespace warpglass::collect {
+namespace {
+
+using format::ChunkType;
+
+std::string host_name() {
+  std::array<char, 256> name{};
+  gethostname(name.data(), name.size() - 1);
+  return name.data();
+}
+
+std::vector<std::string> own_command() {
+  std::vector<std::string> arguments;
+  std::ifstream file("/proc/self/cmdline");
+  for (std::string argument; std::getline(file, argument, '\0');) arguments.push_back(argument);
+  return arguments;
+}
+
+// A process keeps its number through exec, and numbers come round again.
+std::filesystem::path unused_file_name(const std::filesystem::path& profile) {
+  for (int attempt = 1;; ++attempt) {
+    auto path = profile / fmt::format("{}-{}{}{}", host_name(), getpid(),
+                                      attempt == 1 ? "" : fmt::format("-{}", attempt),
+                                      format::kFileExtension);
+    std::error_code ignored;
+    if (!std::filesystem::exists(path, ignored)) return path;
+  }
+}
+
+}  // namespace
+
+Recording::Recording(const std::filesystem::path& profile, const format::Selection& selection)
+    : file_(unused_file_name(profile)) {
+  const format::Process process{WARPGLASS_VERSION, host_name(), static_cast<uint32_t>(getpid()),
+                                own_command(), selection};
+  write_chunk(ChunkType::kProcess, encode(process));
+}
+
+void Recording::write_chunk(ChunkType type, ByteView payload, format::TimeBounds times) {
+  try {
+    file_.write(type, payload, times);
+  } catch (const Error& error) {
+    tell_user(error.what());
+  }
+}
+
+void Recording::hold_module(format::Module module) {
+  const auto end = module.sites.first_site + static_cast<uint32_t>(module.sites.sites.size());
+  const std::lock_guard lock(modules_mutex_);
+  held_modules_.emplace(end, std::move(module));
+}
+
+void Recording::use_site(uint32_t site) {
+  const std::lock_guard lock(modules_mutex_);
+  const auto held = held_modules_.upper_bound(site);
+  if (held == held_modules_.end() || site < held->second.sites.first_site) return;
+  write_chunk(ChunkType::kModule, encode(held->second));
+  held_modules_.erase(held);
+}
+
+void Recording::note_kernel(std::string_view symbol,
+                            const std::function<bool(const std::string&)>& is_selected) {
+  const std::lock_guard lock(kernels_mutex_);
+  if (kernels_seen_.contains(symbol)) return;
+  const std::string& name = *kernels_seen_.emplace(symbol).first;
+  write_chunk(ChunkType::kKernelSeen, encode(format::KernelSeen{name, is_selected(name)}));
+}
+
+void Recording::write(const format::Context& context) {
+  write_chunk(ChunkType::kContext, encode(context));
+}
+
+void Recording::write(const std::vector<format::Launch>& launches) {
+  write_chunk(ChunkType::kLaunches, encode(launches));
+}
+
+void Recording::write(const format::EventBlock& block) {
+  const auto [first, last] = std::ranges::minmax(block.events, {}, &format::Event::time_ns);
+  write_chunk(ChunkType::kEvents, encode(block), {first.time_ns, last.time_ns});
+}
+
+void Recording::write(const format::Loss& loss) { write_chunk(ChunkType::kLoss, encode(loss)); }
+
+void Recording::finish() { write_chunk(ChunkType::kEnd, {}); }
+
+}  // namespace warpglass::collect

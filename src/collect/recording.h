@@ -1,0 +1,43 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <mutex>
+#include <set>
+
+#include "format/chunk_file.h"
+#include "format/events.h"
+
+namespace warpglass::collect {
+
+// This process's file in the profile. Safe to share between threads. If the disk fails it says so
+// once and drops the rest, so that the program runs on.
+class Recording {
+ public:
+  Recording(const std::filesystem::path& profile, const format::Selection& selection);
+
+  // Keeps a module until one of its kernels runs: most that libraries load never do.
+  void hold_module(format::Module module);
+  // Writes the module that has this site, unless that was done.
+  void use_site(uint32_t site);
+
+  // Writes each name once; `is_selected` is asked only then.
+  void note_kernel(std::string_view symbol,
+                   const std::function<bool(const std::string&)>& is_selected);
+  void write(const format::Context& context);
+  void write(const std::vector<format::Launch>& launches);
+  void write(const format::EventBlock& block);
+  void write(const format::Loss& loss);
+  void finish();
+
+ private:
+  void write_chunk(format::ChunkType type, ByteView payload, format::TimeBounds times = {});
+
+  format::ChunkWriter file_;
+  std::mutex modules_mutex_;
+  std::map<uint32_t, format::Module> held_modules_;  // by the end of their site numbers
+  std::mutex kernels_mutex_;
+  std::set<std::string, std::less<>> kernels_seen_;
+};
+
+}  // namespace warpglass::collect

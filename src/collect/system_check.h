@@ -1,0 +1,23 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+namespace warpglass::collect {
+
+struct Check {
+  enum class State { kGood, kNote, kBlocking };  // kBlocking: call tracing cannot work
+  std::string subject;
+  State state = State::kGood;
+  std::string finding;
+  std::string remedy;
+};
+
+// Where the collector stands, in the build tree and in the package.
+std::filesystem::path collector_path();
+
+// The collector, driver, GPUs, CUPTI, nvdisasm and permissions.
+std::vector<Check> check_system();
+
+}  // namespace warpglass::collect

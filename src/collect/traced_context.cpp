@@ -1,0 +1,119 @@
+#include "collect/traced_context.h"
+
+#include <utility>
+
+#include "base/error.h"
+#include "binary/architecture.h"
+#include "collect/calibration.h"
+
+namespace warpglass::collect {
+namespace {
+
+using format::Loss;
+
+bool is_primary(CUcontext context, CUdevice device) {
+  unsigned flags = 0;
+  int active = 0;
+  CUcontext primary = nullptr;
+  if (driver().cuDevicePrimaryCtxGetState(device, &flags, &active) != CUDA_SUCCESS || active == 0 ||
+      driver().cuDevicePrimaryCtxRetain(&primary, device) != CUDA_SUCCESS) {
+    return false;
+  }
+  driver().cuDevicePrimaryCtxRelease(device);
+  return primary == context;
+}
+
+// The stack of a recursive kernel is not in its cubin, but the context's limit.
+void enlarge_stack() {
+  size_t bytes = 0;
+  check(driver().cuCtxGetLimit(&bytes, CU_LIMIT_STACK_SIZE), "ask for the stack's size");
+  check(driver().cuCtxSetLimit(CU_LIMIT_STACK_SIZE, bytes + instrument::kProbeStackBytes),
+        "make room for the probes on the stack");
+}
+
+}  // namespace
+
+void TracedContext::set_up() {
+  Gpu gpu{.name = "a GPU"};
+  try {
+    const ContextScope scope(context_);
+    check(driver().cuCtxGetDevice(&gpu.device), "find the context's GPU");
+    gpu = describe_gpu(gpu.device);
+    if (is_primary(context_, gpu.device)) primary_of_ = gpu.device;
+    const std::string caveat = binary::hardware_caveat(gpu.sm);
+    if (id_ == 1 && !caveat.empty()) tell_user(caveat);
+    enlarge_stack();
+    has_larger_stack_ = true;
+
+    Channel& channel = channel_.emplace(gpu, services_.settings.ring_slots);
+    format::Context description{id_, gpu.name, gpu.sm, gpu.sm_count};
+    try {
+      description.probe_cost_ns = measure_probe_cost(gpu, channel);
+    } catch (const Error& error) {
+      tell_user(fmt::format("{}. Times will include their cost.", error.what()));
+    }
+    channel.reset(services_.settings.selection, instrument::DoorState::kNormal);
+    services_.recording.write(description);
+    drainer_.emplace(Drainer::Source{context_, id_, gpu.name}, channel, services_.recording,
+                     services_.pool);
+  } catch (const Error& error) {
+    services_.recording.write(Loss{Loss::Kind::kContextNotTraced, gpu.name, error.what()});
+  }
+}
+
+void TracedContext::connect(ProbedModule& module) {
+  const std::lock_guard in_use(module.mutex);
+  if (module.unloaded || (module.library == nullptr && module.context != context_)) return;
+  try {
+    const ContextScope scope(context_);
+    CUdeviceptr variable = 0;
+    size_t size = 0;
+    const char* name = instrument::kControlVariable;
+    // CUPTI does not promise that the driver takes a swapped image. The variable proves that it
+    // did.
+    const CUresult result =
+        module.library != nullptr
+            ? driver().cuLibraryGetGlobal(&variable, &size, module.library, name)
+            : driver().cuModuleGetGlobal(&variable, &size, module.module, name);
+    if (result == CUDA_ERROR_NO_BINARY_FOR_GPU) return;  // it is for another GPU
+    check(result, "find the probes in what the driver loaded");
+    channel_->connect(variable);
+  } catch (const Error& error) {
+    services_.recording.write(
+        Loss{Loss::Kind::kModuleNotTraced, "a module of the program", error.what()});
+  }
+}
+
+bool TracedContext::prepare_for_launch() {
+  const std::lock_guard lock(mutex_);
+  const bool first = !std::exchange(set_up_, true);
+  if (first) set_up();
+  if (!drainer_) return first;
+  drainer_->resume();
+  if (services_.modules.latest_serial() == connected_serial_) return first;
+  const uint64_t latest = services_.modules.latest_serial();
+  for (const auto& module : services_.modules.loaded_after(connected_serial_)) connect(*module);
+  connected_serial_ = latest;
+  return first;
+}
+
+void TracedContext::pause(bool wait_for_kernels) {
+  if (wait_for_kernels) {
+    const ContextScope scope(context_);
+    driver().cuCtxSynchronize();
+  }
+  const std::lock_guard lock(mutex_);
+  if (drainer_) drainer_->pause();
+}
+
+void TracedContext::resume() {
+  const std::lock_guard lock(mutex_);
+  if (drainer_) drainer_->resume();
+}
+
+void TracedContext::close() {
+  const std::lock_guard lock(mutex_);
+  drainer_.reset();
+}
+
+}  // namespace warpglass::collect

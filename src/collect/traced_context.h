@@ -1,0 +1,55 @@
+#pragma once
+
+#include <optional>
+
+#include "collect/drainer.h"
+#include "collect/module_loads.h"
+
+namespace warpglass::collect {
+
+// One CUDA context of the program, with its channel. Safe to share between threads.
+class TracedContext {
+ public:
+  struct Services {
+    const Settings& settings;
+    Recording& recording;
+    ModuleLoads& modules;
+    WorkerPool& pool;
+  };
+
+  TracedContext(CUcontext context, uint32_t id, Services services)
+      : context_(context), id_(id), services_(services) {}
+
+  // Sets up the channel at the first call, and then returns true. Switches on the probes of the
+  // modules that were loaded since the last call.
+  bool prepare_for_launch();
+
+  [[nodiscard]] CUcontext handle() const { return context_; }
+  [[nodiscard]] bool is_primary_of(CUdevice device) const { return primary_of_ == device; }
+  // Whether the threads' stacks were made larger by instrument::kProbeStackBytes.
+  [[nodiscard]] bool has_larger_stack() const { return has_larger_stack_; }
+
+  // Saves what the GPU holds, before the context may end.
+  void pause(bool wait_for_kernels);
+  void resume();
+  // Does not call the driver.
+  void close();
+
+ private:
+  void set_up();
+  void connect(ProbedModule& module);
+
+  CUcontext context_;
+  uint32_t id_;
+  Services services_;
+  std::atomic<CUdevice> primary_of_ = -1;
+  std::atomic<bool> has_larger_stack_ = false;
+
+  std::mutex mutex_;
+  bool set_up_ = false;
+  uint64_t connected_serial_ = 0;
+  std::optional<Channel> channel_;
+  std::optional<Drainer> drainer_;
+};
+
+}  // namespace warpglass::collect

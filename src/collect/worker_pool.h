@@ -1,0 +1,44 @@
+#pragma once
+
+#include <condition_variable>
+#include <exception>
+#include <functional>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+namespace warpglass::collect {
+
+// True on the collector's own threads, and on the program's while they are in the collector. Calls
+// to the driver that are made there are not the program's.
+extern thread_local bool inside_collector;
+
+// Starts a thread that never receives the program's signals. `work` must let no exception out.
+std::thread start_collector_thread(std::function<void()> work);
+
+// Threads that share the compressing of records, one for each core that the process may use.
+class WorkerPool {
+ public:
+  WorkerPool();
+  WorkerPool(const WorkerPool&) = delete;
+  WorkerPool& operator=(const WorkerPool&) = delete;
+  ~WorkerPool();
+
+  // Calls job(0) to job(count - 1), on this thread too, and then throws what one of them threw.
+  void run(size_t count, const std::function<void(size_t)>& job);
+
+ private:
+  void work_on_jobs(std::unique_lock<std::mutex>& lock);
+
+  std::mutex one_run_at_a_time_;
+  std::mutex mutex_;
+  std::condition_variable jobs_added_, jobs_done_;
+  const std::function<void(size_t)>* job_ = nullptr;
+  size_t not_started_ = 0;
+  size_t not_finished_ = 0;
+  std::exception_ptr failure_;
+  bool stopping_ = false;
+  std::vector<std::thread> threads_;
+};
+
+}  // namespace warpglass::collect

@@ -1,0 +1,101 @@
+#include "instrument/rewriter.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/names.h"
+#include "instrument/code_map.h"
+#include "instrument/safety.h"
+#include "instrument/trampolines.h"
+
+namespace warpglass::instrument {
+namespace {
+
+void check_is_rewritable(const binary::Cubin& cubin) {
+  if (cubin.elf().header().e_type != ET_EXEC) {
+    fail("it is not linked yet.\n  Link it first, with `nvcc -dlink -cubin`.");
+  }
+  if (std::ranges::count(cubin.symbols(), kControlVariable, &binary::Symbol::name) > 0) {
+    fail("it has Warpglass's probes already.\n  Use the original.");
+  }
+}
+
+bool has_shared_functions(const CodeMap& map) {
+  return std::ranges::count(map.sections, false, &CodeSection::is_kernel) > 0;
+}
+
+// Any kernel may call a shared function, so one unsafe part rules out all kernels.
+std::string why_shared_code_is_unsafe(const binary::Architecture& arch, const CodeMap& map) {
+  if (!has_shared_functions(map)) return "";
+  for (const CodeSection& section : map.sections) {
+    const std::string reason =
+        section.is_kernel ? why_entry_is_unsafe(arch, section) : why_sites_are_unsafe(section);
+    if (reason.empty()) continue;
+    return fmt::format("it shares code with {}, and there {}",
+                       demangle(map.functions[section.first_function].symbol), reason);
+  }
+  return "";
+}
+
+// Whether each section gets probes.
+std::vector<bool> choose_sections(const binary::Architecture& arch, const CodeMap& map,
+                                  const RewriteOptions& options,
+                                  std::vector<SkippedKernel>& skipped) {
+  const std::string shared_reason = why_shared_code_is_unsafe(arch, map);
+  std::vector<bool> chosen(map.sections.size());
+  bool any_kernel = false;
+  for (size_t i = 0; i < chosen.size(); ++i) {
+    const CodeSection& section = map.sections[i];
+    const std::string& symbol = map.functions[section.first_function].symbol;
+    if (!section.is_kernel || !options.selects_kernel(symbol)) continue;
+    std::string reason = why_entry_is_unsafe(arch, section);
+    if (reason.empty()) reason = why_sites_are_unsafe(section);
+    if (reason.empty()) reason = shared_reason;
+    if (!reason.empty()) skipped.push_back({symbol, reason});
+    chosen[i] = reason.empty();
+    any_kernel = any_kernel || reason.empty();
+  }
+  for (size_t i = 0; i < chosen.size(); ++i) {
+    if (!map.sections[i].is_kernel) chosen[i] = any_kernel;
+  }
+  return chosen;
+}
+
+}  // namespace
+
+RewrittenCubin rewrite_cubin(ByteView bytes, const RewriteOptions& options) {
+  binary::Cubin cubin(bytes);
+  check_is_rewritable(cubin);
+  CodeMap map = map_code(cubin);
+  RewrittenCubin result{.sites = {.first_site = options.first_site}};
+  const std::vector<bool> chosen =
+      choose_sections(binary::architecture(cubin.sm()), map, options, result.skipped);
+  if (std::ranges::count(chosen, true) == 0) return result;
+
+  cubin.remove_portable_code();
+  const uint32_t control_symbol = cubin.add_variable(kControlVariable);
+  const bool shares_functions = has_shared_functions(map);
+  std::vector<Site>& sites = result.sites.sites;
+  for (size_t i = 0; i < chosen.size(); ++i) {
+    const CodeSection& section = map.sections[i];
+    if (chosen[i]) {
+      const auto first_site = options.first_site + static_cast<uint32_t>(sites.size());
+      if (first_site + section.sites.size() > kSiteLimit) {
+        fail("the program has more than {} places to probe.\n  Choose kernels with --kernel.",
+             kSiteLimit);
+      }
+      add_trampolines(cubin, section, map.functions,
+                      {options.ring_slots, control_symbol, first_site});
+      sites.insert(sites.end(), section.sites.begin(), section.sites.end());
+    } else if (shares_functions) {
+      add_untraced_entry(cubin, section);
+    }
+  }
+  cubin.require_registers(kProbeRegisters);
+  cubin.add_stack(kProbeStackBytes);
+  result.sites.functions = std::move(map.functions);
+  result.image = cubin.elf().serialize();
+  return result;
+}
+
+}  // namespace warpglass::instrument
