@@ -28,8 +28,7 @@ __global__ void track_particles(const NuclearData* data, unsigned particles, Tal
   const unsigned number = blockIdx.x * kThreadsPerBlock + threadIdx.x;
   if (number >= particles) return;
 
-  Tallies own;
-  track_particle(*reinterpret_cast<const NuclearData*>(shared_data), number, own);
+  const Tallies own = track_particle(*reinterpret_cast<const NuclearData*>(shared_data), number);
   atomicAdd(&total->facet_crossings, own.facet_crossings);
   atomicAdd(&total->material_changes, own.material_changes);
   atomicAdd(&total->collisions, own.collisions);
@@ -94,7 +93,16 @@ Tallies track_on_gpu(const NuclearData& data, unsigned particles) {
 
 Tallies track_on_host(const NuclearData& data, unsigned particles) {
   Tallies tallies;
-  for (unsigned number = 0; number < particles; ++number) track_particle(data, number, tallies);
+  for (unsigned number = 0; number < particles; ++number) {
+    const Tallies own = track_particle(data, number);
+    tallies.facet_crossings += own.facet_crossings;
+    tallies.material_changes += own.material_changes;
+    tallies.collisions += own.collisions;
+    tallies.census += own.census;
+    tallies.absorbed += own.absorbed;
+    tallies.escaped += own.escaped;
+    tallies.track_length += own.track_length;
+  }
   return tallies;
 }
 

@@ -49,8 +49,8 @@ __host__ __device__ __noinline__ Event fly_to_next_event(Particle& particle, Tal
 
 // Particles live for very different numbers of events, and in each iteration some lanes make a
 // short facet crossing while others make a long collision: the two kinds of imbalance in a report.
-__host__ __device__ void track_particle(const NuclearData& data, unsigned number,
-                                        Tallies& tallies) {
+__host__ __device__ Tallies track_particle(const NuclearData& data, unsigned number) {
+  Tallies tallies;
   Particle particle{Random(uint64_t{number} + 1)};
   give_birth(data, particle);
   bool more;
@@ -65,6 +65,7 @@ __host__ __device__ void track_particle(const NuclearData& data, unsigned number
       more = false;
     }
   } while (more);
+  return tallies;
 }
 
 }  // namespace transport

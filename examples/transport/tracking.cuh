@@ -5,6 +5,8 @@
 namespace transport {
 
 // Follows the particle with this number from birth to census, absorption or escape.
-__host__ __device__ void track_particle(const NuclearData& data, unsigned number, Tallies& tallies);
+// The tallies are returned by value: where a callee fills a local variable of the kernel, nvcc 13.0
+// takes it to be the same in all lanes, and adds one lane's value 32 times in atomicAdd.
+__host__ __device__ Tallies track_particle(const NuclearData& data, unsigned number);
 
 }  // namespace transport

@@ -53,7 +53,8 @@ void add_record(CLI::App& app, Action& action) {
   add_number("--launch-skip", options.launch_skip, 0, "Leave out the first N matching launches");
   add_number("--launch-count", options.launch_count, 1, "Trace at most N matching launches");
   add_number("--sample-blocks", options.sample_blocks, 1, "Trace one block in N");
-  add_number("--buffer-size", options.buffer_kib, 1, "GPU memory for each SM's records (4096)")
+  add_number("--buffer-size", options.buffer_kib, 1,
+             "GPU memory for each SM's records, a power of two")
       ->type_name("KIB");
   verb.add_option("PROGRAM", options.command, "The program and its arguments, after --")
       ->required();

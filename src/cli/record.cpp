@@ -25,7 +25,7 @@ collect::Settings checked_settings(const RecordOptions& options) {
   constexpr uint32_t kLeast = instrument::kSmallestRingSlots / kSlotsPerKib;
   constexpr uint32_t kMost = instrument::kLargestRingSlots / kSlotsPerKib;
   const uint32_t kib = options.buffer_kib;
-  if (!std::has_single_bit(kib) || kib < kLeast || kib > kMost) {
+  if (kib != 0 && (!std::has_single_bit(kib) || kib < kLeast || kib > kMost)) {
     fail("--buffer-size {} is not a power of two from {} to {}", kib, kLeast, kMost);
   }
   const collect::KernelFilter valid(options.kernel);

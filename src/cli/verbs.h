@@ -16,7 +16,7 @@ struct RecordOptions {
   uint32_t launch_skip = 0;
   uint32_t launch_count = 0;  // 0 for all
   uint32_t sample_blocks = 1;
-  uint32_t buffer_kib = 4096;
+  uint32_t buffer_kib = 0;  // 0 to suit the GPU
 };
 int run_record(const RecordOptions& options);
 

@@ -20,15 +20,15 @@ using instrument::RingHeader;
 constexpr size_t kStagingBytes = size_t{32} << 20;
 constexpr size_t kPageBytes = 4096;
 // The program's own allocations must still succeed.
-constexpr size_t kFreeMemoryShare = 16;
+constexpr size_t kTotalMemoryShare = 32;
+constexpr size_t kFreeMemoryShare = 8;
 
 // One ring for each SM, or fewer, shared by several SMs, where memory is short.
 uint32_t choose_ring_count(const Gpu& gpu, uint32_t ring_slots) {
   size_t free = 0;
   size_t total = 0;
   check(driver().cuMemGetInfo(&free, &total), "ask for the GPU's free memory");
-  const size_t share = ring_slots > instrument::kDefaultRingSlots ? 2 : kFreeMemoryShare;
-  const size_t affordable = free / share / (ring_slots * sizeof(Record));
+  const size_t affordable = free / kFreeMemoryShare / (ring_slots * sizeof(Record));
   return static_cast<uint32_t>(std::clamp<size_t>(affordable, 1, gpu.sm_count));
 }
 
@@ -54,6 +54,16 @@ void set_sampling(Control& control, uint32_t one_in) {
 }
 
 }  // namespace
+
+uint32_t choose_ring_slots(uint32_t asked_for) {
+  if (asked_for != 0) return asked_for;
+  size_t slots = instrument::kDefaultRingSlots;
+  for (int device = 0; device < gpu_count(); ++device) {
+    const Gpu gpu = describe_gpu(device);
+    slots = std::min(slots, gpu.memory_bytes / kTotalMemoryShare / gpu.sm_count / sizeof(Record));
+  }
+  return std::max(std::bit_floor(static_cast<uint32_t>(slots)), instrument::kSmallestRingSlots);
+}
 
 PinnedMemory::PinnedMemory(size_t size, int descriptor)
     : size_(size),

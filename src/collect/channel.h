@@ -30,6 +30,10 @@ class PinnedMemory {
   CUdeviceptr on_device_ = 0;
 };
 
+// The slots in each ring: as many as were asked for, or else as suit the smallest GPU. The number
+// is part of the probes' code, so it is one for the whole process.
+uint32_t choose_ring_slots(uint32_t asked_for);
+
 // The memory of one context through which records travel: see instrument/channel_layout.h. Its GPU
 // memory is freed with the context. All functions need that context to be current.
 class Channel {

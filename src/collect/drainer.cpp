@@ -120,7 +120,7 @@ void Drainer::copy_until_stopped() {
     if (taken == 0) {
       interval = std::clamp<Clock::duration>(interval * 2, kRescueInterval, kIdleInterval);
     } else {
-      interval = taken < channel_.ring_slots() / 4 ? Clock::duration(kBusyInterval) : 0ms;
+      interval = taken < channel_.staging().size() / 32 ? Clock::duration(kBusyInterval) : 0ms;
     }
   }
 }

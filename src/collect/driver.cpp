@@ -49,10 +49,12 @@ Gpu describe_gpu(CUdevice device) {
   };
   std::array<char, 256> name{};
   check(driver().cuDeviceGetName(name.data(), name.size() - 1, device), "ask about the GPU");
+  size_t memory_bytes = 0;
+  check(driver().cuDeviceTotalMem(&memory_bytes, device), "ask about the GPU");
   return {device, name.data(),
           attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) * 10 +
               attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR),
-          attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)};
+          attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT), memory_bytes};
 }
 
 int gpu_count() {

@@ -10,7 +10,8 @@ namespace warpglass::collect {
 #define WARPGLASS_DRIVER_FUNCTIONS(X) \
   X(cuCtxGetCurrent) X(cuCtxGetDevice) X(cuCtxGetLimit) X(cuCtxPopCurrent) X(cuCtxPushCurrent) \
   X(cuCtxSetLimit) X(cuCtxSynchronize) X(cuDeviceGetAttribute) X(cuDeviceGetCount) \
-  X(cuDeviceGetName) X(cuDevicePrimaryCtxGetState) X(cuDevicePrimaryCtxRelease) \
+  X(cuDeviceGetName) X(cuDeviceTotalMem) \
+  X(cuDevicePrimaryCtxGetState) X(cuDevicePrimaryCtxRelease) \
   X(cuDevicePrimaryCtxRetain) X(cuDriverGetVersion) X(cuGetErrorString) X(cuInit) \
   X(cuLaunchKernel) X(cuLibraryGetGlobal) X(cuLibraryGetModule) X(cuLibraryLoadData) \
   X(cuLibraryUnload) X(cuMemAlloc) X(cuMemFree) X(cuMemGetInfo) X(cuMemHostGetDevicePointer) \
@@ -38,6 +39,7 @@ struct Gpu {
   std::string name;
   uint32_t sm = 0;  // the architecture
   uint32_t sm_count = 0;
+  size_t memory_bytes = 0;
 };
 Gpu describe_gpu(CUdevice device);
 int gpu_count();

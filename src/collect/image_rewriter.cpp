@@ -7,6 +7,7 @@
 #include "base/process.h"
 #include "binary/elf_file.h"
 #include "binary/fatbin.h"
+#include "collect/channel.h"
 #include "instrument/rewriter.h"
 
 namespace warpglass::collect {
@@ -39,7 +40,7 @@ const uint8_t* unwrap(const void* image) {
 Bytes ImageRewriter::rewrite_cubin(Bytes cubin) {
   const std::lock_guard lock(mutex_);
   instrument::RewrittenCubin result = instrument::rewrite_cubin(
-      cubin, {next_site_, ring_slots_,
+      cubin, {next_site_, choose_ring_slots(ring_slots_),
               [this](const std::string& symbol) { return filter_.selects(symbol); }});
   for (const instrument::SkippedKernel& kernel : result.skipped) {
     recording_.write(

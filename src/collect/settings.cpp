@@ -49,9 +49,9 @@ Settings Settings::from_environment() {
                     number_setting(kRingSlots)};
   if (settings.profile.empty()) fail_setting(kProfile);
   if (settings.selection.sample_blocks == 0) fail_setting(kSampleBlocks);
-  if (!std::has_single_bit(settings.ring_slots) ||
-      settings.ring_slots < instrument::kSmallestRingSlots ||
-      settings.ring_slots > instrument::kLargestRingSlots) {
+  const uint32_t slots = settings.ring_slots;
+  if (slots != 0 && (!std::has_single_bit(slots) || slots < instrument::kSmallestRingSlots ||
+                     slots > instrument::kLargestRingSlots)) {
     fail_setting(kRingSlots);
   }
   return settings;

@@ -17,7 +17,7 @@ namespace warpglass::collect {
 struct Settings {
   std::filesystem::path profile;  // absolute
   format::Selection selection;
-  uint32_t ring_slots = instrument::kDefaultRingSlots;
+  uint32_t ring_slots = 0;  // 0 to suit the GPU
 
   [[nodiscard]] std::map<std::string, std::string> as_environment() const;
   static Settings from_environment();

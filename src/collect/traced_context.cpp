@@ -45,7 +45,7 @@ void TracedContext::set_up() {
     enlarge_stack();
     has_larger_stack_ = true;
 
-    Channel& channel = channel_.emplace(gpu, services_.settings.ring_slots);
+    Channel& channel = channel_.emplace(gpu, choose_ring_slots(services_.settings.ring_slots));
     format::Context description{id_, gpu.name, gpu.sm, gpu.sm_count};
     try {
       description.probe_cost_ns = measure_probe_cost(gpu, channel);

@@ -113,7 +113,7 @@ constexpr uint32_t kProbeStackBytes = 96;
 constexpr uint32_t kProbeRegisters = 24;
 
 constexpr uint32_t kSmallestRingSlots = 1 << 11;
-constexpr uint32_t kDefaultRingSlots = 1 << 18;
+constexpr uint32_t kDefaultRingSlots = 1 << 20;
 constexpr uint32_t kLargestRingSlots = 1 << 24;
 
 }  // namespace warpglass::instrument

@@ -115,7 +115,8 @@ void emit_launch_number(Assembler& code, RingCode& ring) {
   code.place(read_result);
   code.when(kLeader).load_global(kSettings, {kControl, offsetof(Control, sample_inverse)}, 4);
   code.when(kLeader).load_global(kPublished, {kTicket, kResult}, 2);
-  code.compare(kFlag, kPublished, Compare::kNotEqual, kRound, kLeader);
+  code.subtract(kPublished, kPublished, kRound);
+  code.compare_signed(kFlag, kPublished, Compare::kLess, kZero, kLeader);
   ring.jump_if_any(kFlag, read_result);
   code.move(kLaunch, kPublished + 1);
 

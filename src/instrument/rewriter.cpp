@@ -6,6 +6,7 @@
 #include "base/names.h"
 #include "instrument/code_map.h"
 #include "instrument/safety.h"
+#include "instrument/scoreboards.h"
 #include "instrument/trampolines.h"
 
 namespace warpglass::instrument {
@@ -77,8 +78,9 @@ RewrittenCubin rewrite_cubin(ByteView bytes, const RewriteOptions& options) {
   const bool shares_functions = has_shared_functions(map);
   std::vector<Site>& sites = result.sites.sites;
   for (size_t i = 0; i < chosen.size(); ++i) {
-    const CodeSection& section = map.sections[i];
+    CodeSection& section = map.sections[i];
     if (chosen[i]) {
+      add_missing_scoreboards(section.instructions);
       const auto first_site = options.first_site + static_cast<uint32_t>(sites.size());
       if (first_site + section.sites.size() > kSiteLimit) {
         fail("the program has more than {} places to probe.\n  Choose kernels with --kernel.",

@@ -46,14 +46,14 @@ Predicate SiteProbe::free_predicate(unsigned skipped) const {
 
 // Highest first, since the address registers are needed first.
 void SiteProbe::save(Register first, unsigned pairs) {
-  for (unsigned i = request_.threads_end ? 0 : pairs; i-- > 0;) {
+  for (unsigned i = pairs; i-- > 0;) {
     const Register pair = first + static_cast<int>(2 * i);
     code_.store_local(save_slot(pair), pair, 2);
   }
 }
 
 void SiteProbe::restore(Register first, unsigned pairs) {
-  for (unsigned i = request_.threads_end ? 0 : pairs; i-- > 0;) {
+  for (unsigned i = pairs; i-- > 0;) {
     const Register pair = first + static_cast<int>(2 * i);
     code_.load_local(pair, save_slot(pair), 2);
   }
@@ -65,8 +65,10 @@ void SiteProbe::emit_record(uint32_t site) {
 }
 
 void SiteProbe::emit() {
+  // Even threads that end next must save: these stores queue behind the program's last ones, so
+  // those have read their registers by the time that the probe may change them.
   save(reg::kRecord, kPairsForRecording);
-  if (!request_.threads_end) code_.save_predicates(kSavedPredicates);
+  code_.save_predicates(kSavedPredicates);
   Predicate passes = request_.guard;
   if (request_.second_guard != kTrue) {
     passes = free_predicate(2);
@@ -97,7 +99,8 @@ void SiteProbe::emit() {
     return_shift_at_ = code_.latest();
     code_.when(passes).index(kReturnAddress, reg::kTemporary, 1, kReturnAddress);
   }
-  if (!request_.threads_end) code_.restore_predicates(kSavedPredicates);
+  if (request_.threads_end) return;
+  code_.restore_predicates(kSavedPredicates);
   restore(reg::kRecord, kPairsForRecording);
 }
 

@@ -12,7 +12,7 @@ class SiteProbe {
     // The site's lanes are the active ones in which both hold.
     binary::Predicate guard = binary::kTrue;
     binary::Predicate second_guard = binary::kTrue;
-    bool threads_end = false;    // all active lanes exit next, so nothing needs saving
+    bool threads_end = false;    // all active lanes exit next, so nothing needs restoring
     bool may_be_fatal = false;   // the kernel may be killed next, and its unread records with it
     bool shifts_return = false;  // see shift_return_address
   };

@@ -22,13 +22,20 @@ constexpr unsigned kLongestFixedLatency = 30;
 // The GPU fetches ahead of the instruction that it runs, and sections are made of whole lines.
 constexpr uint32_t kFetchLineBytes = 128;
 
+ByteView bytes_of(const std::vector<Instruction>& code) {
+  return {reinterpret_cast<const uint8_t*>(code.data()), code.size() * kInstructionBytes};
+}
+
 class SectionPatch {
  public:
   SectionPatch(binary::Cubin& cubin, const CodeSection& section)
       : cubin_(cubin),
         section_(section),
         code_(binary::architecture(cubin.sm()),
-              static_cast<uint32_t>(section.instructions.size()) * kInstructionBytes) {}
+              static_cast<uint32_t>(section.instructions.size()) * kInstructionBytes) {
+    const ByteView edited = bytes_of(section.instructions);
+    cubin.elf().section(section.index).data.assign(edited.begin(), edited.end());
+  }
 
   Assembler& code() { return code_; }
 
@@ -46,9 +53,7 @@ class SectionPatch {
   void apply() {
     const uint64_t end = round_up(code_.here(), kFetchLineBytes) + kFetchLineBytes;
     while (code_.here() < end) code_.idle(1);
-    const std::vector<Instruction> added = code_.finish();
-    cubin_.append_code(section_.index, {reinterpret_cast<const uint8_t*>(added.data()),
-                                        added.size() * kInstructionBytes});
+    cubin_.append_code(section_.index, bytes_of(code_.finish()));
     cubin_.move_relocations(section_.index, new_offsets_);
     for (const auto list : {binary::Attribute::kExitOffsets, binary::Attribute::kSyscallOffsets}) {
       cubin_.edit_attribute(section_.index, list, [&](std::vector<uint32_t>& offsets) {
