@@ -1,8 +1,6 @@
 # What the package holds. Nothing in it depends on the folder where it is unpacked.
 install(TARGETS warpglass RUNTIME DESTINATION bin)
-if(TARGET warpglass_collect)
-  install(TARGETS warpglass_collect LIBRARY DESTINATION lib/warpglass)
-endif()
+install(TARGETS warpglass_collect LIBRARY DESTINATION lib/warpglass)
 if(TARGET transport)
   install(TARGETS transport RUNTIME DESTINATION bin)
 endif()

@@ -1,10 +1,8 @@
 # add_layer(NAME library...): every source file of src/NAME, as the static library warpglass_NAME.
 function(add_layer name)
   file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cpp)
-  if(sources)
-    add_library(warpglass_${name} STATIC ${sources})
-    target_link_libraries(warpglass_${name} PUBLIC ${ARGN})
-  endif()
+  add_library(warpglass_${name} STATIC ${sources})
+  target_link_libraries(warpglass_${name} PUBLIC ${ARGN})
 endfunction()
 
 add_layer(base fmt::fmt-header-only static::zstd Threads::Threads ${CMAKE_DL_LIBS})

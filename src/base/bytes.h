@@ -3,6 +3,7 @@
 #include <bit>
 #include <cstdint>
 #include <cstring>
+#include <iterator>
 #include <span>
 #include <string>
 #include <string_view>
@@ -57,9 +58,17 @@ constexpr uint64_t round_up(uint64_t value, uint64_t step) {
 }
 
 // Unsigned LEB128.
+constexpr size_t kLongestVarint = 10;
+
+template <typename Output>
+Output write_varint(Output next, uint64_t value) {
+  for (; value >= 0x80; value >>= 7) *next++ = static_cast<uint8_t>(value | 0x80);
+  *next++ = static_cast<uint8_t>(value);
+  return next;
+}
+
 inline void append_varint(Bytes& bytes, uint64_t value) {
-  for (; value >= 0x80; value >>= 7) bytes.push_back(static_cast<uint8_t>(value | 0x80));
-  bytes.push_back(static_cast<uint8_t>(value));
+  write_varint(std::back_inserter(bytes), value);
 }
 
 // A varint length, then the bytes.

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <array>
-#include <memory>
+#include <numeric>
 
 #include "base/error.h"
 #include "binary/fatbin.h"
@@ -26,32 +26,74 @@ struct BlockTime {
   uint32_t nanoseconds;
 };
 
-// The shortest time for the calls on each SM, or UINT32_MAX where no block ran.
-std::vector<uint32_t> time_calls(const Gpu& gpu, const Channel& channel, const Bytes& cubin) {
-  CUmodule module = nullptr;
-  check(driver().cuModuleLoadData(&module, cubin.data()), kAction);
-  const std::shared_ptr<CUmod_st> unloader(module, driver().cuModuleUnload);
-  CUfunction kernel = nullptr;
-  check(driver().cuModuleGetFunction(&kernel, module, "time_calls"), kAction);
-  CUdeviceptr variable = 0;
-  if (driver().cuModuleGetGlobal(&variable, nullptr, module, instrument::kControlVariable) ==
-      CUDA_SUCCESS) {
-    channel.connect(variable);
+class LoadedCubin {
+ public:
+  LoadedCubin(const Bytes& cubin, const Channel& channel) : channel_(channel) {
+    check(driver().cuModuleLoadData(&module_, cubin.data()), kAction);
+    CUdeviceptr variable = 0;
+    if (driver().cuModuleGetGlobal(&variable, nullptr, module_, instrument::kControlVariable) ==
+        CUDA_SUCCESS) {
+      channel.connect(variable);
+    }
+  }
+  LoadedCubin(const LoadedCubin&) = delete;
+  LoadedCubin& operator=(const LoadedCubin&) = delete;
+  ~LoadedCubin() { driver().cuModuleUnload(module_); }
+
+  // The kernel's first parameter is where it writes its results. Those that it leaves out are 0.
+  template <typename Result, typename... Arguments>
+  std::span<Result> run(const char* name, unsigned blocks, unsigned threads, size_t result_count,
+                        Arguments... arguments) const {
+    const auto room = std::as_writable_bytes(channel_.staging());
+    if (result_count * sizeof(Result) > room.size()) fail("cannot {}: too many SMs", kAction);
+    const std::span results(reinterpret_cast<Result*>(room.data()), result_count);
+    std::ranges::fill(results, Result{});
+    CUdeviceptr on_device = 0;
+    check(driver().cuMemHostGetDevicePointer(&on_device, results.data(), 0), kAction);
+    std::array<void*, 1 + sizeof...(arguments)> pointers{&on_device, &arguments...};
+    CUfunction kernel = nullptr;
+    check(driver().cuModuleGetFunction(&kernel, module_, name), kAction);
+    check(driver().cuLaunchKernel(kernel, blocks, 1, 1, threads, 1, 1, 0, channel_.stream(),
+                                  pointers.data(), nullptr),
+          kAction);
+    check(driver().cuStreamSynchronize(channel_.stream()), kAction);
+    return results;
   }
 
+ private:
+  const Channel& channel_;
+  CUmodule module_ = nullptr;
+};
+
+// Large GPUs have their L2 cache in two halves, and a probe waits twice as long for the far one.
+// This pairs SMs and rings, nearest first.
+std::vector<uint32_t> choose_near_rings(const Gpu& gpu, const Channel& channel,
+                                        const LoadedCubin& cubin) {
+  const uint32_t rings = channel.ring_count();
+  const std::span cycles =
+      cubin.run<uint32_t>("time_rings", gpu.sm_count, 1, size_t{gpu.sm_count} * rings, gpu.sm_count,
+                          channel.ring(0), channel.ring_bytes(), rings);
+  std::vector<uint32_t> pairs(cycles.size());
+  std::iota(pairs.begin(), pairs.end(), 0);
+  // Less one, so that an SM on which no block ran comes last.
+  std::ranges::sort(pairs, {}, [&](uint32_t pair) { return cycles[pair] - 1; });
+  std::vector<uint32_t> places_left(rings, (gpu.sm_count + rings - 1) / rings);
+  std::vector<uint32_t> ring_of_sm(gpu.sm_count, UINT32_MAX);
+  for (const uint32_t pair : pairs) {
+    uint32_t& ring = ring_of_sm[pair / rings];
+    if (ring != UINT32_MAX || places_left[pair % rings] == 0) continue;
+    ring = pair % rings;
+    --places_left[ring];
+  }
+  return ring_of_sm;
+}
+
+// The shortest time for the calls on each SM, or UINT32_MAX where no block ran.
+std::vector<uint32_t> time_calls(const Gpu& gpu, const LoadedCubin& cubin) {
   const unsigned blocks = gpu.sm_count * kBlocksPerSm;
-  const std::span results(reinterpret_cast<BlockTime*>(channel.staging().data()), blocks);
-  CUdeviceptr results_on_device = 0;
-  check(driver().cuMemHostGetDevicePointer(&results_on_device, results.data(), 0), kAction);
-  unsigned calls = kCalls;
-  std::array<void*, 2> arguments{&results_on_device, &calls};
   std::vector<uint32_t> shortest(gpu.sm_count, UINT32_MAX);
   for (int run = 0; run < kRuns; ++run) {
-    check(driver().cuLaunchKernel(kernel, blocks, 1, 1, 32, 1, 1, 0, channel.stream(),
-                                  arguments.data(), nullptr),
-          kAction);
-    check(driver().cuStreamSynchronize(channel.stream()), kAction);
-    for (const BlockTime& block : results) {
+    for (const BlockTime& block : cubin.run<BlockTime>("time_calls", blocks, 32, blocks, kCalls)) {
       if (block.sm >= shortest.size()) continue;
       shortest[block.sm] = std::min(shortest[block.sm], block.nanoseconds);
     }
@@ -61,7 +103,7 @@ std::vector<uint32_t> time_calls(const Gpu& gpu, const Channel& channel, const B
 
 }  // namespace
 
-std::vector<uint32_t> measure_probe_cost(const Gpu& gpu, Channel& channel) {
+std::vector<uint32_t> calibrate(const Gpu& gpu, Channel& channel) {
   const ByteView image(warpglass_calibration_image,
                        binary::fatbin_size(warpglass_calibration_image));
   const auto entry = binary::best_cubin(binary::read_fatbin(image), gpu.sm);
@@ -69,9 +111,12 @@ std::vector<uint32_t> measure_probe_cost(const Gpu& gpu, Channel& channel) {
   const Bytes plain = entry->contents();
   const Bytes probed = instrument::rewrite_cubin(plain, {.ring_slots = channel.ring_slots()}).image;
 
+  const LoadedCubin without_probes(plain, channel);
   channel.reset({}, instrument::DoorState::kAbandoned);
-  std::vector<uint32_t> costs = time_calls(gpu, channel, probed);
-  const uint32_t without = std::ranges::min(time_calls(gpu, channel, plain));
+  channel.assign_rings(choose_near_rings(gpu, channel, without_probes));
+  channel.reset({}, instrument::DoorState::kAbandoned);
+  std::vector<uint32_t> costs = time_calls(gpu, LoadedCubin(probed, channel));
+  const uint32_t without = std::ranges::min(time_calls(gpu, without_probes));
   const uint32_t least = std::ranges::min(costs);
   for (uint32_t& cost : costs) {
     const uint32_t with = cost == UINT32_MAX ? least : cost;

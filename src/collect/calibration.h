@@ -6,8 +6,8 @@
 
 namespace warpglass::collect {
 
-// What one record costs a warp on each SM, in nanoseconds. It differs with the distance from the SM
-// to its ring. Takes a few milliseconds, and leaves the channel in need of a reset.
-std::vector<uint32_t> measure_probe_cost(const Gpu& gpu, Channel& channel);
+// Gives each SM a ring that is near to it, and returns what one record then costs a warp on each
+// SM, in nanoseconds. Takes a few milliseconds, and leaves the channel in need of a reset.
+std::vector<uint32_t> calibrate(const Gpu& gpu, Channel& channel);
 
 }  // namespace warpglass::collect

@@ -1,4 +1,4 @@
-// Times calls of an empty function. The collector runs it with and without probes.
+// What the collector measures on each GPU before it traces.
 
 __device__ __noinline__ unsigned nearly_nothing(unsigned x) { return x + 1; }
 
@@ -8,10 +8,32 @@ __device__ __forceinline__ unsigned now() {
   return time;
 }
 
-// Each block is one warp, and writes its SM and the time that its calls took.
-extern "C" __global__ void time_calls(uint2* results, unsigned calls) {
+__device__ __forceinline__ unsigned own_sm() {
   unsigned sm;
   asm volatile("mov.u32 %0, %%smid;" : "=r"(sm));
+  return sm;
+}
+
+// Writes the cycles that atomic operations take from each SM to each ring. A block is one thread.
+extern "C" __global__ void time_rings(unsigned* cycles, unsigned sm_count, char* rings,
+                                      size_t ring_bytes, unsigned ring_count) {
+  const unsigned sm = own_sm();
+  if (sm >= sm_count) return;
+  for (unsigned step = 0; step < ring_count; ++step) {
+    const unsigned ring = (blockIdx.x + step) % ring_count;
+    auto* head = reinterpret_cast<unsigned*>(rings + ring * ring_bytes);
+    // Each address depends on the last result, so that the operations cannot overlap.
+    unsigned zero = atomicOr(head, 0) >> 31;
+    if (zero != 0) return;
+    const unsigned start = clock();
+    for (int i = 0; i < 4; ++i) zero = atomicOr(head + zero, 0) >> 31;
+    if (zero == 0) cycles[sm * ring_count + ring] = clock() - start;
+  }
+}
+
+// Runs with and without probes. A block is one warp, and writes its SM and the time that it took.
+extern "C" __global__ void time_calls(uint2* results, unsigned calls) {
+  const unsigned sm = own_sm();
   const unsigned start = now();
 #pragma unroll 1
   for (unsigned done = 0; done < calls;) done = nearly_nothing(done);

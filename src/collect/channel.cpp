@@ -123,7 +123,7 @@ void Channel::reset(const format::Selection& selection, instrument::DoorState do
   control->launch_count = std::min(selection.launch_count - 1, ~selection.launch_skip - 1) + 1;
   set_sampling(*control, selection.sample_blocks);
   for (uint32_t sm = 0; sm < instrument::kMaxSms; ++sm) {
-    control->ring_of_sm[sm] = ring(sm % ring_count_);
+    control->ring_of_sm[sm] = ring(sm < ring_of_sm_.size() ? ring_of_sm_[sm] : sm % ring_count_);
   }
 
   check(driver().cuMemsetD8Async(control_, 0, ring(ring_count_) - control_, stream_), kAction);

@@ -42,10 +42,14 @@ class Channel {
 
   [[nodiscard]] uint32_t ring_slots() const { return ring_slots_; }
   [[nodiscard]] uint32_t ring_count() const { return ring_count_; }
+  [[nodiscard]] size_t ring_bytes() const;
+  [[nodiscard]] CUdeviceptr ring(uint32_t index) const { return rings_ + index * ring_bytes(); }
   [[nodiscard]] CUstream stream() const { return stream_; }
   [[nodiscard]] instrument::Door& door(uint32_t ring) const;
   [[nodiscard]] std::span<instrument::Record> staging() const;
 
+  // Takes effect at the next reset.
+  void assign_rings(std::vector<uint32_t> ring_of_sm) { ring_of_sm_ = std::move(ring_of_sm); }
   // Empties the rings and sets what is traced. No kernel with probes may be running.
   void reset(const format::Selection& selection, instrument::DoorState doors);
   // Makes a loaded module's probes write here.
@@ -57,11 +61,9 @@ class Channel {
   void wait() const;
 
  private:
-  [[nodiscard]] size_t ring_bytes() const;
-  [[nodiscard]] CUdeviceptr ring(uint32_t index) const { return rings_ + index * ring_bytes(); }
-
   uint32_t ring_slots_;
   uint32_t ring_count_;
+  std::vector<uint32_t> ring_of_sm_;
   PinnedMemory doors_;
   PinnedMemory staging_;
   PinnedMemory heads_;

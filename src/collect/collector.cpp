@@ -8,7 +8,15 @@
 namespace warpglass::collect {
 namespace {
 
-enum class Role { kModuleLoad, kKernelLaunch, kOtherLaunch, kContextEnd, kLimit, kBlockingCopy };
+enum class Role {
+  kModuleLoad,
+  kKernelLaunch,
+  kOtherLaunch,
+  kContextStart,
+  kContextEnd,
+  kLimit,
+  kBlockingCopy
+};
 
 const std::map<CUpti_CallbackId, Role>& roles() {
   // It is never destroyed, since the program may call the driver from its own destructors.
@@ -22,14 +30,13 @@ const std::map<CUpti_CallbackId, Role>& roles() {
                               CALL(cuLaunchKernelEx), CALL(cuLaunchKernelEx_ptsz),
                               CALL(cuLaunchCooperativeKernel), CALL(cuLaunchCooperativeKernel_ptsz),
                               CALL(cuLaunch), CALL(cuLaunchGrid), CALL(cuLaunchGridAsync)});
-    // Setting up a context would break a capture, so that is done before one begins.
     add(Role::kOtherLaunch,
         {CALL(cuGraphLaunch), CALL(cuGraphLaunch_ptsz), CALL(cuGraphInstantiateWithFlags),
-         CALL(cuGraphInstantiateWithParams), CALL(cuGraphInstantiateWithParams_ptsz),
-         CALL(cuStreamBeginCapture_v2), CALL(cuStreamBeginCapture_v2_ptsz)});
-#if CUDA_VERSION >= 12030
-    add(Role::kOtherLaunch,
-        {CALL(cuStreamBeginCaptureToGraph), CALL(cuStreamBeginCaptureToGraph_ptsz)});
+         CALL(cuGraphInstantiateWithParams), CALL(cuGraphInstantiateWithParams_ptsz)});
+    add(Role::kContextStart,
+        {CALL(cuDevicePrimaryCtxRetain), CALL(cuCtxCreate_v2), CALL(cuCtxCreate_v3)});
+#if CUDA_VERSION >= 12050
+    add(Role::kContextStart, {CALL(cuCtxCreate_v4)});
 #endif
     add(Role::kContextEnd, {CALL(cuCtxDestroy), CALL(cuCtxDestroy_v2),
                             CALL(cuDevicePrimaryCtxReset), CALL(cuDevicePrimaryCtxReset_v2),
@@ -40,6 +47,10 @@ const std::map<CUpti_CallbackId, Role>& roles() {
     return roles;
   }();
   return *table;
+}
+
+bool succeeded(const CUpti_CallbackData& call) {
+  return *static_cast<const CUresult*>(call.functionReturnValue) == CUDA_SUCCESS;
 }
 
 }  // namespace
@@ -72,6 +83,11 @@ bool Collector::on_call(CUpti_CallbackId id, const CUpti_CallbackData& call) {
     case Role::kOtherLaunch:
       return entering && call.context != nullptr &&
              find_context(call.context, true)->prepare_for_launch();
+    case Role::kContextStart:
+      // Now, so that the program neither times the set-up nor counts on the memory that it takes.
+      // The first parameter of each of these calls is where the context is put.
+      return !entering && succeeded(call) &&
+             find_context(**static_cast<CUcontext* const*>(call.functionParams), true)->set_up();
     case Role::kContextEnd:
       around_context_end(id, call);
       break;
@@ -119,8 +135,7 @@ void Collector::around_limit(CUpti_CallbackId id, const CUpti_CallbackData& call
   if (id == CALL(cuCtxSetLimit) && call.callbackSite == CUPTI_API_ENTER) {
     auto& set = *static_cast<cuCtxSetLimit_params*>(const_cast<void*>(call.functionParams));
     if (set.limit == CU_LIMIT_STACK_SIZE) set.value += instrument::kProbeStackBytes;
-  } else if (id == CALL(cuCtxGetLimit) && call.callbackSite == CUPTI_API_EXIT &&
-             *static_cast<const CUresult*>(call.functionReturnValue) == CUDA_SUCCESS) {
+  } else if (id == CALL(cuCtxGetLimit) && call.callbackSite == CUPTI_API_EXIT && succeeded(call)) {
     const auto& get = *static_cast<const cuCtxGetLimit_params*>(call.functionParams);
     if (get.limit == CU_LIMIT_STACK_SIZE) *get.pvalue -= instrument::kProbeStackBytes;
   }

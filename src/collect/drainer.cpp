@@ -15,6 +15,8 @@ constexpr auto kBusyInterval = 2ms;
 constexpr auto kIdleInterval = 10ms;
 constexpr auto kBlockedAfter = 3ms;
 constexpr auto kRescueInterval = 50us;
+// Of one ring in one round, in records. One thread packs it, so a larger one leaves others idle.
+constexpr size_t kLargestCopy = 1 << 15;
 // A killed process loses the records of at most this long.
 constexpr auto kFlushInterval = 250ms;
 
@@ -82,16 +84,15 @@ size_t Drainer::copy_once() {
       if (reserved <= 0) continue;
       copies.push_back({ring, first, std::min<uint32_t>(reserved, channel_.ring_slots())});
     }
-    // Shortest first, so that what one ring leaves of its share goes to the others.
-    std::ranges::sort(copies, {}, &Copy::available);
+    // Fullest first: a launch is held up as soon as one of its rings is full.
+    std::ranges::sort(copies, std::greater(), &Copy::available);
     std::span<instrument::Record> room = channel_.staging();
-    for (size_t i = 0; i < copies.size(); ++i) {
-      Copy& copy = copies[i];
-      copy.records =
-          room.first(std::min<size_t>(copy.available, room.size() / (copies.size() - i)));
+    for (Copy& copy : copies) {
+      copy.records = room.first(std::min({size_t{copy.available}, kLargestCopy, room.size()}));
       room = room.subspan(copy.records.size());
       channel_.start_copy(copy.ring, copy.first_slot, copy.records);
     }
+    std::erase_if(copies, [](const Copy& copy) { return copy.records.empty(); });
     if (!copies.empty()) channel_.wait();
   }
   in_driver_since_ = Clock::time_point::max();

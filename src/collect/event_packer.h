@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <span>
 #include <vector>
 
@@ -9,8 +8,8 @@
 
 namespace warpglass::collect {
 
-// Turns the records of one ring into blocks of events, sorted by warp, and writes them. It holds
-// at most one block, of about 1 MiB.
+// Turns the records of one ring into blocks of events, sorted by warp, and writes them. Blocks are
+// small enough to be made within a core's cache; fewer records than make one are held back.
 class EventPacker {
  public:
   EventPacker(Recording& recording, uint32_t context, uint32_t ring)
@@ -20,29 +19,14 @@ class EventPacker {
   void flush();
 
  private:
-  struct OpenRun {
-    uint32_t key = UINT32_MAX;
-    uint32_t index = 0;
-  };
-
-  void add_event(uint32_t run, uint64_t time_ns, uint32_t site, uint32_t lanes);
-  void add_warp_start(const instrument::WarpStart& start);
-  uint32_t open_run(uint32_t key);
-  uint32_t run_of(uint32_t key);
+  // Returns how many records it used: all but those of an unfinished WarpStart at the end.
+  size_t write_block(std::span<const instrument::Record> records);
 
   Recording& recording_;
   uint32_t context_;
   uint32_t ring_;
   uint64_t latest_ns_ = 0;
-  uint32_t last_entry_site_ = 0;
-  std::vector<instrument::Record> partial_start_;
-
-  std::vector<format::WarpRun> runs_;
-  std::vector<format::Event> events_;
-  std::vector<uint32_t> run_of_event_;
-  std::vector<format::Launch> launches_;
-  // A warp that is pushed out by another with a like key just begins a further run.
-  std::array<OpenRun, 1024> open_runs_{};
+  std::vector<instrument::Record> held_;
 };
 
 }  // namespace warpglass::collect

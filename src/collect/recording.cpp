@@ -84,8 +84,14 @@ void Recording::write(const std::vector<format::Launch>& launches) {
 }
 
 void Recording::write(const format::EventBlock& block) {
-  const auto [first, last] = std::ranges::minmax(block.events, {}, &format::Event::time_ns);
-  write_chunk(ChunkType::kEvents, encode(block), {first.time_ns, last.time_ns});
+  format::TimeBounds times{UINT64_MAX, 0};
+  size_t at = 0;
+  for (const format::WarpRun& run : block.runs) {
+    times.first_ns = std::min(times.first_ns, block.events[at].time_ns);
+    at += run.events;
+    times.last_ns = std::max(times.last_ns, block.events[at - 1].time_ns);
+  }
+  write_chunk(ChunkType::kEvents, encode(block), times);
 }
 
 void Recording::write(const format::Loss& loss) { write_chunk(ChunkType::kLoss, encode(loss)); }

@@ -33,7 +33,7 @@ void enlarge_stack() {
 
 }  // namespace
 
-void TracedContext::set_up() {
+void TracedContext::open_channel() {
   Gpu gpu{.name = "a GPU"};
   try {
     const ContextScope scope(context_);
@@ -48,7 +48,7 @@ void TracedContext::set_up() {
     Channel& channel = channel_.emplace(gpu, choose_ring_slots(services_.settings.ring_slots));
     format::Context description{id_, gpu.name, gpu.sm, gpu.sm_count};
     try {
-      description.probe_cost_ns = measure_probe_cost(gpu, channel);
+      description.probe_cost_ns = calibrate(gpu, channel);
     } catch (const Error& error) {
       tell_user(fmt::format("{}. Times will include their cost.", error.what()));
     }
@@ -84,10 +84,16 @@ void TracedContext::connect(ProbedModule& module) {
   }
 }
 
-bool TracedContext::prepare_for_launch() {
+bool TracedContext::set_up() {
   const std::lock_guard lock(mutex_);
-  const bool first = !std::exchange(set_up_, true);
-  if (first) set_up();
+  if (std::exchange(set_up_, true)) return false;
+  open_channel();
+  return true;
+}
+
+bool TracedContext::prepare_for_launch() {
+  const bool first = set_up();
+  const std::lock_guard lock(mutex_);
   if (!drainer_) return first;
   drainer_->resume();
   if (services_.modules.latest_serial() == connected_serial_) return first;

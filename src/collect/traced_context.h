@@ -20,8 +20,9 @@ class TracedContext {
   TracedContext(CUcontext context, uint32_t id, Services services)
       : context_(context), id_(id), services_(services) {}
 
-  // Sets up the channel at the first call, and then returns true. Switches on the probes of the
-  // modules that were loaded since the last call.
+  // Both set up the channel if that is still to do, and then return true.
+  bool set_up();
+  // Switches on the probes of the modules that were loaded since the last call.
   bool prepare_for_launch();
 
   [[nodiscard]] CUcontext handle() const { return context_; }
@@ -36,7 +37,7 @@ class TracedContext {
   void close();
 
  private:
-  void set_up();
+  void open_channel();
   void connect(ProbedModule& module);
 
   CUcontext context_;

@@ -1,6 +1,8 @@
 #include "collect/worker_pool.h"
 
 #include <sched.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <csignal>
@@ -10,7 +12,8 @@
 namespace warpglass::collect {
 namespace {
 
-constexpr int kMostThreads = 16;
+constexpr int kMostThreads = 12;
+constexpr int kNiceness = 10;
 
 int usable_cores() {
   cpu_set_t cores;
@@ -35,9 +38,10 @@ std::thread start_collector_thread(std::function<void()> work) {
 }
 
 WorkerPool::WorkerPool() {
-  // One core is left to the program, and the thread that calls run() takes another.
-  for (int i = 2; i < std::min(usable_cores(), kMostThreads); ++i) {
+  for (int i = 0; i < std::min(usable_cores() / 2, kMostThreads); ++i) {
     threads_.push_back(start_collector_thread([this] {
+      // The program, and the driver's threads that serve its page faults, go first.
+      setpriority(PRIO_PROCESS, static_cast<id_t>(gettid()), kNiceness);
       std::unique_lock lock(mutex_);
       while (!stopping_) {
         work_on_jobs(lock);

@@ -16,7 +16,8 @@ extern thread_local bool inside_collector;
 // Starts a thread that never receives the program's signals. `work` must let no exception out.
 std::thread start_collector_thread(std::function<void()> work);
 
-// Threads that share the compressing of records, one for each core that the process may use.
+// Threads that share the compressing of records, on half of the cores that the process may use.
+// Taking all of them slows the program and the driver, and with that the kernels.
 class WorkerPool {
  public:
   WorkerPool();

@@ -29,6 +29,7 @@ class SitePredictor {
 // Moves the entry at `position` (or drops the last one) and puts `value` in front.
 template <size_t N>
 void move_to_front(std::array<uint32_t, N>& list, unsigned position, uint32_t value) {
+  if (position == 0) return;
   const size_t last = std::min<size_t>(position, N - 1);
   for (size_t i = 0; i <= last; ++i) std::swap(list[i], value);
 }
@@ -48,11 +49,15 @@ struct Clock {
   unsigned shift = 0;  // the timer's step is a power of two, whose zero bits need no storing
 };
 
-Clock choose_clock(const std::vector<Event>& events) {
-  if (events.empty()) return {};
-  const uint64_t base = std::ranges::min(events, {}, &Event::time_ns).time_ns;
+Clock choose_clock(const EventBlock& block) {
+  if (block.events.empty()) return {};
+  const uint64_t any = block.events.front().time_ns;
+  uint64_t base = any;
   uint64_t used_bits = 0;
-  for (const Event& event : events) used_bits |= event.time_ns - base;
+  for (const Event& event : block.events) {
+    base = std::min(base, event.time_ns);
+    used_bits |= event.time_ns ^ any;
+  }
   return {base, used_bits == 0 ? 0 : static_cast<unsigned>(std::countr_zero(used_bits))};
 }
 
@@ -68,7 +73,13 @@ void encode_run(std::span<const Event> events, Clock clock, SitePredictor& predi
                 Columns& columns) {
   std::array<uint32_t, kRecentMasks> recent_masks{UINT32_MAX};
   Event previous{clock.base_ns};
-  for (const Event& event : events) {
+  // These two columns have an entry for each event, so they are filled without a check each time.
+  Bytes& times = columns[kTimes];
+  columns[kCodes].resize(columns[kCodes].size() + events.size());
+  times.resize(times.size() + events.size() * kLongestVarint);
+  uint8_t* next_code = std::to_address(columns[kCodes].end()) - events.size();
+  uint8_t* next_time = std::to_address(times.end()) - events.size() * kLongestVarint;
+  for (const Event event : events) {
     auto& likely_sites = predictor.after(previous.site);
     const unsigned site_code = position_in(likely_sites, event.site);
     if (site_code == kLiteralSite) append_varint(columns[kSites], event.site);
@@ -83,10 +94,11 @@ void encode_run(std::span<const Event> events, Clock clock, SitePredictor& predi
       mask_code = kLiteralMask;
       append(columns[kMasks], event.lanes);
     }
-    columns[kCodes].push_back(static_cast<uint8_t>(site_code * 16 + mask_code));
-    append_varint(columns[kTimes], (event.time_ns - previous.time_ns) >> clock.shift);
+    *next_code++ = static_cast<uint8_t>(site_code * 16 + mask_code);
+    next_time = write_varint(next_time, (event.time_ns - previous.time_ns) >> clock.shift);
     previous = event;
   }
+  times.resize(static_cast<size_t>(next_time - times.data()));
 }
 
 class RunDecoder {
@@ -145,7 +157,7 @@ void decode_run_headers(ByteView column, std::vector<WarpRun>& runs) {
 }  // namespace
 
 Bytes encode(const EventBlock& block) {
-  const Clock clock = choose_clock(block.events);
+  const Clock clock = choose_clock(block);
   Columns columns;
   columns[kCodes].reserve(block.events.size());
   columns[kTimes].reserve(block.events.size() * 2);

@@ -46,9 +46,9 @@ struct WarpStart {
 constexpr uint32_t kWarpStartSlots = sizeof(WarpStart) / sizeof(Record);
 
 // A ring's header, in GPU memory; its records follow. Slots are numbered without end, modulo 2^32.
-struct RingHeader {
-  uint32_t head;                // the next slot to be reserved
-  alignas(128) uint32_t limit;  // slots before this are known to be free
+struct alignas(128) RingHeader {
+  uint32_t head;   // the next slot to be reserved
+  uint32_t limit;  // slots before this are known to be free
   uint32_t next_key;
   uint32_t next_push;
   uint64_t door;  // the address of its Door
