@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "base/bytes.h"
 #include "binary/architecture.h"
 
 namespace warpglass::binary {
@@ -77,6 +78,10 @@ struct Instruction {
   [[nodiscard]] Bits bits() const { return Bits{high} << 64 | low; }
   static Bits mask(Field field) { return (Bits{1} << field.width) - 1; }
 };
+
+inline ByteView bytes_of(const std::vector<Instruction>& code) {
+  return {reinterpret_cast<const uint8_t*>(code.data()), code.size() * kInstructionBytes};
+}
 
 // The distance in bytes from the next instruction to the target of a relative jump, call or return.
 int64_t relative_target(const Architecture& arch, Instruction instruction);

@@ -39,7 +39,21 @@ CLI::Validator whole_number(uint32_t least, uint32_t most = INT32_MAX) {
   return {check, ""};
 }
 
-void add_record(CLI::App& app, Action& action) {
+// Removes the program and its arguments, which CLI11 would split where they look like "[a,b]".
+std::vector<std::string> take_command(CLI::App& verb, std::vector<std::string>& arguments) {
+  auto first = arguments.begin() + 1;
+  for (; first != arguments.end() && first->starts_with('-') && *first != "--"; ++first) {
+    const CLI::Option* option = verb.get_option_no_throw(*first);
+    if (option != nullptr && option->get_expected_min() > 0 && first + 1 != arguments.end())
+      ++first;
+  }
+  const bool marked = first != arguments.end() && *first == "--";
+  std::vector<std::string> command(marked ? first + 1 : first, arguments.end());
+  arguments.erase(first, arguments.end());
+  return command;
+}
+
+void add_record(CLI::App& app, Action& action, std::vector<std::string>& arguments) {
   CLI::App& verb = *app.add_subcommand("record", "Run a program and record what its kernels do");
   RecordOptions& options = bind_verb(verb, action, run_record);
   const auto add_number = [&](const char* name, uint32_t& value, uint32_t least, const char* help) {
@@ -56,10 +70,11 @@ void add_record(CLI::App& app, Action& action) {
   add_number("--buffer-size", options.buffer_kib, 1,
              "GPU memory for each SM's records, a power of two")
       ->type_name("KIB");
-  verb.add_option("PROGRAM", options.command, "The program and its arguments, after --")
-      ->required();
-  verb.positionals_at_end();
-  verb.footer("Example: warpglass record --calls -o run.wgp -- ./app --steps 10");
+  verb.footer(
+      "The program and its arguments come last:\n"
+      "  warpglass record --calls -o run.wgp -- ./app --steps 10");
+  if (!arguments.empty() && arguments[0] == "record")
+    options.command = take_command(verb, arguments);
 }
 
 void add_instrument(CLI::App& app, Action& action) {
@@ -98,14 +113,15 @@ int run(int argc, char** argv) {
   app.set_version_flag("--version", "warpglass " WARPGLASS_VERSION);
   app.require_subcommand(0, 1);
   Action action;
-  add_record(app, action);
+  std::vector<std::string> arguments(argv + 1, argv + argc);
+  add_record(app, action, arguments);
   add_report(app, action);
   add_export(app, action);
   add_instrument(app, action);
   bind_verb(*app.add_subcommand("doctor", "Check that this machine can record"), action,
             run_doctor);
   try {
-    app.parse(argc, argv);
+    app.parse(std::vector<std::string>(arguments.rbegin(), arguments.rend()));
   } catch (const CLI::Success& help_or_version) {
     return app.exit(help_or_version);
   } catch (const CLI::ParseError& error) {

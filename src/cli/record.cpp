@@ -20,6 +20,7 @@ constexpr int kProgramNotFound = 127;
 constexpr uint32_t kSlotsPerKib = 1024 / sizeof(instrument::Record);
 
 collect::Settings checked_settings(const RecordOptions& options) {
+  if (options.command.empty()) fail("name a program to run: warpglass record --calls -- ./app");
   if (!options.calls) fail("say what to record: --calls traces every device-function call");
   if (options.profile.empty()) fail("-o needs the name of a profile");
   constexpr uint32_t kLeast = instrument::kSmallestRingSlots / kSlotsPerKib;

@@ -18,6 +18,8 @@ using instrument::Record;
 using instrument::RingHeader;
 
 constexpr size_t kStagingBytes = size_t{32} << 20;
+constexpr size_t kControlBytes =
+    sizeof(Control) + instrument::kLaunchTickets * sizeof(instrument::LaunchTicket);
 constexpr size_t kPageBytes = 4096;
 // The program's own allocations must still succeed.
 constexpr size_t kTotalMemoryShare = 32;
@@ -89,9 +91,9 @@ Channel::Channel(const Gpu& gpu, uint32_t ring_slots)
       heads_(ring_count_ * sizeof(uint32_t)),
       selection_counter_(kPageBytes, selection_counter_file()) {
   check(driver().cuStreamCreate(&stream_, CU_STREAM_NON_BLOCKING), "make a stream");
-  check(driver().cuMemAlloc(&control_, sizeof(Control) + ring_count_ * ring_bytes()),
+  check(driver().cuMemAlloc(&control_, kControlBytes + ring_count_ * ring_bytes()),
         "get GPU memory for the trace buffers");
-  rings_ = control_ + sizeof(Control);
+  rings_ = control_ + kControlBytes;
   // Probes take an upper address word of 0 to mean that they are off.
   if (control_ >> 32 == 0) fail("the driver put the trace buffers below 4 GiB");
 }
@@ -127,8 +129,7 @@ void Channel::reset(const format::Selection& selection, instrument::DoorState do
   }
 
   check(driver().cuMemsetD8Async(control_, 0, ring(ring_count_) - control_, stream_), kAction);
-  check(driver().cuMemcpyHtoDAsync(control_, control.get(), offsetof(Control, tickets), stream_),
-        kAction);
+  check(driver().cuMemcpyHtoDAsync(control_, control.get(), sizeof(Control), stream_), kAction);
   const CUDA_MEMCPY2D copy{.srcMemoryType = CU_MEMORYTYPE_HOST,
                            .srcHost = headers.data(),
                            .srcPitch = sizeof(RingHeader),

@@ -11,7 +11,7 @@ namespace {
 enum class Role {
   kModuleLoad,
   kKernelLaunch,
-  kOtherLaunch,
+  kGraphLaunch,
   kContextStart,
   kContextEnd,
   kLimit,
@@ -30,7 +30,7 @@ const std::map<CUpti_CallbackId, Role>& roles() {
                               CALL(cuLaunchKernelEx), CALL(cuLaunchKernelEx_ptsz),
                               CALL(cuLaunchCooperativeKernel), CALL(cuLaunchCooperativeKernel_ptsz),
                               CALL(cuLaunch), CALL(cuLaunchGrid), CALL(cuLaunchGridAsync)});
-    add(Role::kOtherLaunch,
+    add(Role::kGraphLaunch,
         {CALL(cuGraphLaunch), CALL(cuGraphLaunch_ptsz), CALL(cuGraphInstantiateWithFlags),
          CALL(cuGraphInstantiateWithParams), CALL(cuGraphInstantiateWithParams_ptsz)});
     add(Role::kContextStart,
@@ -38,7 +38,7 @@ const std::map<CUpti_CallbackId, Role>& roles() {
 #if CUDA_VERSION >= 12050
     add(Role::kContextStart, {CALL(cuCtxCreate_v4)});
 #endif
-    add(Role::kContextEnd, {CALL(cuCtxDestroy), CALL(cuCtxDestroy_v2),
+    add(Role::kContextEnd, {CALL(cuCtxDestroy), CALL(cuCtxDestroy_v2), CALL(cuCtxDetach),
                             CALL(cuDevicePrimaryCtxReset), CALL(cuDevicePrimaryCtxReset_v2),
                             CALL(cuDevicePrimaryCtxRelease), CALL(cuDevicePrimaryCtxRelease_v2)});
     add(Role::kLimit, {CALL(cuCtxSetLimit), CALL(cuCtxGetLimit)});
@@ -75,14 +75,8 @@ bool Collector::on_call(CUpti_CallbackId id, const CUpti_CallbackData& call) {
       modules_.on_call(id, call);
       break;
     case Role::kKernelLaunch:
-      if (entering && call.symbolName != nullptr) {
-        recording_.note_kernel(call.symbolName,
-                               [this](const std::string& name) { return filter_.selects(name); });
-      }
-      [[fallthrough]];
-    case Role::kOtherLaunch:
-      return entering && call.context != nullptr &&
-             find_context(call.context, true)->prepare_for_launch();
+    case Role::kGraphLaunch:
+      return entering && before_launch(call, roles().at(id) == Role::kKernelLaunch);
     case Role::kContextStart:
       // Now, so that the program neither times the set-up nor counts on the memory that it takes.
       // The first parameter of each of these calls is where the context is put.
@@ -97,6 +91,7 @@ bool Collector::on_call(CUpti_CallbackId id, const CUpti_CallbackData& call) {
     case Role::kBlockingCopy:
       // The copy would wait for this stream anyway, but would hold up the drainer meanwhile.
       if (entering && find_context(call.context, false)) {
+        const ContextScope scope(call.context);
         driver().cuStreamSynchronize(id == CALL(cuMemcpyDtoH_v2) ? CU_STREAM_LEGACY
                                                                  : CU_STREAM_PER_THREAD);
       }
@@ -105,9 +100,19 @@ bool Collector::on_call(CUpti_CallbackId id, const CUpti_CallbackData& call) {
   return false;
 }
 
+bool Collector::before_launch(const CUpti_CallbackData& call, bool names_kernel) {
+  const std::string_view kernel = names_kernel && call.symbolName != nullptr ? call.symbolName : "";
+  if (!kernel.empty()) {
+    recording_.note_kernel(kernel,
+                           [this](const std::string& name) { return filter_.selects(name); });
+  }
+  return call.context != nullptr && find_context(call.context, true)->prepare_for_launch(kernel);
+}
+
 void Collector::around_context_end(CUpti_CallbackId id, const CUpti_CallbackData& call) {
   // Each of these calls has one parameter: a context, or a device.
-  const bool destroys = id == CALL(cuCtxDestroy) || id == CALL(cuCtxDestroy_v2);
+  const bool destroys =
+      id == CALL(cuCtxDestroy) || id == CALL(cuCtxDestroy_v2) || id == CALL(cuCtxDetach);
   const bool releases =
       id == CALL(cuDevicePrimaryCtxRelease) || id == CALL(cuDevicePrimaryCtxRelease_v2);
   for (const auto& context : all_contexts()) {
@@ -116,7 +121,9 @@ void Collector::around_context_end(CUpti_CallbackId id, const CUpti_CallbackData
                  : context->is_primary_of(*static_cast<const CUdevice*>(call.functionParams));
     if (!concerned) continue;
     if (call.callbackSite == CUPTI_API_ENTER) {
-      context->pause(!releases);  // most releases end nothing, and must not wait
+      // Most releases end nothing, and must not wait.
+      if (!releases) context->await_kernels();
+      context->pause();
     } else {
       context->resume();
     }
@@ -166,7 +173,10 @@ void Collector::on_context_ending(CUcontext context) {
 }
 
 void Collector::pause() {
-  for (const auto& context : all_contexts()) context->pause(false);
+  for (const auto& context : all_contexts()) {
+    context->await_kernels();
+    context->pause();
+  }
 }
 
 void Collector::finish() {

@@ -25,6 +25,7 @@ class Collector {
  private:
   using Contexts = std::vector<std::shared_ptr<TracedContext>>;
 
+  bool before_launch(const CUpti_CallbackData& call, bool names_kernel);
   void around_context_end(CUpti_CallbackId id, const CUpti_CallbackData& call);
   void around_limit(CUpti_CallbackId id, const CUpti_CallbackData& call);
   std::shared_ptr<TracedContext> find_context(CUcontext handle, bool add);

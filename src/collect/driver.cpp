@@ -23,6 +23,8 @@ Driver open_driver() {
 #define WARPGLASS_QUOTE(name) #name
 #define WARPGLASS_FIND(name) find(library, WARPGLASS_QUOTE(name), functions.name);
   WARPGLASS_DRIVER_FUNCTIONS(WARPGLASS_FIND)
+  functions.cuCtxRecordEvent =
+      reinterpret_cast<decltype(Driver::cuCtxRecordEvent)>(dlsym(library, "cuCtxRecordEvent"));
   return functions;
 }
 

@@ -9,8 +9,9 @@ namespace warpglass::collect {
 // clang-format off
 #define WARPGLASS_DRIVER_FUNCTIONS(X) \
   X(cuCtxGetCurrent) X(cuCtxGetDevice) X(cuCtxGetLimit) X(cuCtxPopCurrent) X(cuCtxPushCurrent) \
-  X(cuCtxSetLimit) X(cuCtxSynchronize) X(cuDeviceGetAttribute) X(cuDeviceGetCount) \
-  X(cuDeviceGetName) X(cuDeviceTotalMem) \
+  X(cuCtxSetLimit) X(cuDeviceGetAttribute) X(cuDeviceGetCount) \
+  X(cuDeviceGetName) X(cuDeviceTotalMem) X(cuEventCreate) X(cuEventDestroy) X(cuEventQuery) \
+  X(cuEventRecord) \
   X(cuDevicePrimaryCtxGetState) X(cuDevicePrimaryCtxRelease) \
   X(cuDevicePrimaryCtxRetain) X(cuDriverGetVersion) X(cuGetErrorString) X(cuInit) \
   X(cuLaunchKernel) X(cuLibraryGetGlobal) X(cuLibraryGetModule) X(cuLibraryLoadData) \
@@ -26,6 +27,7 @@ struct Driver {
 #define WARPGLASS_DECLARE(name) decltype(&::name) name;  // NOLINT(bugprone-macro-parentheses)
   WARPGLASS_DRIVER_FUNCTIONS(WARPGLASS_DECLARE)
 #undef WARPGLASS_DECLARE
+  CUresult (*cuCtxRecordEvent)(CUcontext, CUevent);  // null before CUDA 12.5
 };
 
 // Throws Error if there is no driver, or too old a one.

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "base/error.h"
+#include "base/files.h"
 #include "base/process.h"
 #include "binary/elf_file.h"
 #include "binary/fatbin.h"
@@ -37,7 +38,18 @@ const uint8_t* unwrap(const void* image) {
                  : static_cast<const uint8_t*>(image);
 }
 
-Bytes ImageRewriter::rewrite_cubin(Bytes cubin) {
+Bytes read_image_file(const char* path) {
+  Bytes contents = read_file(path, binary::kMaxImageBytes);
+  if (binary::is_elf(contents)) const binary::ElfFile checked(contents);
+  if (binary::is_fatbin(contents)) binary::read_fatbin(contents);
+  if (contents.size() >= 4 && load<uint32_t>(contents, 0) == FatbinWrapper().magic) {
+    fail("{} is neither a cubin, a fatbin nor PTX", path);
+  }
+  contents.push_back(0);  // PTX is text
+  return contents;
+}
+
+Bytes ImageRewriter::rewrite_cubin(Bytes cubin, ProbedImage& probed) {
   const std::lock_guard lock(mutex_);
   instrument::RewrittenCubin result = instrument::rewrite_cubin(
       cubin, {next_site_, choose_ring_slots(ring_slots_),
@@ -47,15 +59,21 @@ Bytes ImageRewriter::rewrite_cubin(Bytes cubin) {
         format::Loss{format::Loss::Kind::kKernelNotTraced, kernel.symbol, kernel.reason});
   }
   if (result.image.empty()) return {};
+  for (const Site& site : result.sites.sites) {
+    if (site.kind != SiteKind::kKernelEntry) continue;
+    probed.kernels.insert(std::hash<std::string>()(result.sites.functions[site.function].symbol));
+  }
   next_site_ += static_cast<uint32_t>(result.sites.sites.size());
   recording_.hold_module({std::move(result.sites), std::move(cubin)});
   return std::move(result.image);
 }
 
-Bytes ImageRewriter::rewrite(const void* image, const CompileOptions& options) {
+ProbedImage ImageRewriter::rewrite(const void* image, const CompileOptions& options) {
+  ProbedImage probed;
   const uint8_t* start = unwrap(image);
   if (binary::is_elf(magic_of(start))) {
-    return rewrite_cubin(Bytes(start, start + binary::elf_size(start)));
+    probed.bytes = rewrite_cubin(Bytes(start, start + binary::elf_size(start)), probed);
+    return probed;
   }
   std::vector<binary::FatbinEntry> entries;
   if (binary::is_fatbin(magic_of(start))) {
@@ -71,14 +89,12 @@ Bytes ImageRewriter::rewrite(const void* image, const CompileOptions& options) {
   const bool ignores_cubins = environment_value("CUDA_FORCE_PTX_JIT") == "1";
   if (ignores_cubins) fail("CUDA_FORCE_PTX_JIT is set, so the driver would not load the probes");
   Bytes body;
-  bool has_probes = false;
   std::set<uint32_t> added;
   for (const Gpu& gpu : kinds_of_gpu()) {
     const auto entry = best_cubin(entries, gpu.sm);
     if (!added.insert(entry ? entry->sm() : gpu.sm).second) continue;
     const Bytes original = entry ? entry->contents() : compile_with_driver(image, options, gpu);
-    const Bytes rewritten = rewrite_cubin(original);
-    has_probes = has_probes || !rewritten.empty();
+    const Bytes rewritten = rewrite_cubin(original, probed);
     const Bytes& chosen = rewritten.empty() ? original : rewritten;
     if (entry) {
       entry->append_with(chosen, body);
@@ -86,7 +102,8 @@ Bytes ImageRewriter::rewrite(const void* image, const CompileOptions& options) {
       binary::append_cubin_entry(chosen, body);
     }
   }
-  return has_probes ? binary::make_fatbin(body) : Bytes();
+  if (!probed.kernels.empty()) probed.bytes = binary::make_fatbin(body);
+  return probed;
 }
 
 }  // namespace warpglass::collect

@@ -1,12 +1,18 @@
 #pragma once
 
 #include <mutex>
+#include <unordered_set>
 
 #include "collect/driver_compiler.h"
 #include "collect/recording.h"
 #include "collect/settings.h"
 
 namespace warpglass::collect {
+
+struct ProbedImage {
+  Bytes bytes;                         // empty where nothing is to be traced
+  std::unordered_set<size_t> kernels;  // the hashes of the traced kernels' symbols
+};
 
 // Makes the image that the driver loads in place of the program's: a cubin, a fatbin, the runtime's
 // wrapper around one, or PTX text. Safe to share between threads.
@@ -15,11 +21,11 @@ class ImageRewriter {
   ImageRewriter(const KernelFilter& filter, uint32_t ring_slots, Recording& recording)
       : filter_(filter), ring_slots_(ring_slots), recording_(recording) {}
 
-  // Empty where nothing in the image is to be traced. Throws Error where it cannot be.
-  Bytes rewrite(const void* image, const CompileOptions& options);
+  // Throws Error where the image cannot be traced.
+  ProbedImage rewrite(const void* image, const CompileOptions& options);
 
  private:
-  Bytes rewrite_cubin(Bytes cubin);
+  Bytes rewrite_cubin(Bytes cubin, ProbedImage& probed);
 
   const KernelFilter& filter_;
   uint32_t ring_slots_;
@@ -30,6 +36,9 @@ class ImageRewriter {
 
 // The fatbin in the runtime's wrapper, or else `image` itself.
 const uint8_t* unwrap(const void* image);
+
+// Reads a file as rewrite() takes it, and makes sure that the sizes in its headers are true.
+Bytes read_image_file(const char* path);
 
 // The runtime's wrapper. A replacement keeps the form in which the program passed its image.
 struct FatbinWrapper {

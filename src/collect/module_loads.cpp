@@ -8,11 +8,10 @@
 
 #include "base/error.h"
 #include "base/files.h"
-#include "binary/fatbin.h"
 
 namespace warpglass::collect {
 
-// One call that loads code, from its beginning to its end.
+// One call that loads or unloads code, from its beginning to its end.
 struct ModuleLoads::Load {
   const void** image = nullptr;  // where the call's parameters hold the image,
   const char** path = nullptr;   // or the file's name
@@ -96,9 +95,9 @@ void ModuleLoads::on_call(CUpti_CallbackId id, const CUpti_CallbackData& call) {
       return begin({.image = &p.fatCubin, .module = p.module}, call);
     }
     case CUPTI_DRIVER_TRACE_CBID_cuLibraryUnload:
-      return unload(parameters<cuLibraryUnload_params>(call).library);
+      return unload(parameters<cuLibraryUnload_params>(call).library, call);
     default:
-      return unload(parameters<cuModuleUnload_params>(call).hmod);
+      return unload(parameters<cuModuleUnload_params>(call).hmod, call);
   }
 }
 
@@ -111,17 +110,16 @@ void ModuleLoads::begin(Load load, const CUpti_CallbackData& call) {
   auto probed = std::make_shared<ProbedModule>();
   try {
     if (load.path != nullptr && *load.path != nullptr) {
-      load.file_contents = read_file(*load.path, binary::kMaxImageBytes);
-      load.file_contents.push_back(0);  // PTX is text
+      load.file_contents = read_image_file(*load.path);
       load.original = load.file_contents.data();
     } else if (load.image != nullptr) {
       load.original = *load.image;
     }
     if (load.original == nullptr) return;
     probed->image = rewriter_.rewrite(load.original, load.options);
-    if (probed->image.empty()) return;
-    if (load.path != nullptr) load.probed_file = file_in_memory(probed->image);
-  } catch (const Error& error) {
+    if (probed->image.bytes.empty()) return;
+    if (load.path != nullptr) load.probed_file = file_in_memory(probed->image.bytes);
+  } catch (const std::exception& error) {
     return note_untraced(error.what());
   }
 
@@ -131,17 +129,17 @@ void ModuleLoads::begin(Load load, const CUpti_CallbackData& call) {
     pending->probed_path = fmt::format("/proc/self/fd/{}", fileno(pending->probed_file.get()));
     *pending->path = pending->probed_path.c_str();
   } else if (unwrap(pending->original) != pending->original) {
-    probed->wrapper.fatbin = probed->image.data();
+    probed->wrapper.fatbin = probed->image.bytes.data();
     *pending->image = &probed->wrapper;
   } else {
-    *pending->image = probed->image.data();
+    *pending->image = probed->image.bytes.data();
   }
   *call.correlationData = reinterpret_cast<uint64_t>(pending.release());
 }
 
 void ModuleLoads::end(const CUpti_CallbackData& call) {
   const std::unique_ptr<Load> load(reinterpret_cast<Load*>(*call.correlationData));
-  if (!load) return;
+  if (!load || load->original == nullptr) return;
   auto& result = *static_cast<CUresult*>(call.functionReturnValue);
   if (result != CUDA_SUCCESS) {
     // Whatever the driver dislikes, the program gets the answer that its own image would have got.
@@ -171,16 +169,19 @@ void ModuleLoads::end(const CUpti_CallbackData& call) {
   loaded_[handle] = load->probed;
 }
 
-void ModuleLoads::unload(const void* handle) {
+void ModuleLoads::unload(const void* handle, const CUpti_CallbackData& call) {
   std::unique_lock lock(mutex_);
   const auto entry = loaded_.extract(handle);
   lock.unlock();
   if (!entry) return;
   const std::lock_guard in_use(entry.mapped()->mutex);
   entry.mapped()->unloaded = true;
+  // The image stays until the call returns.
+  *call.correlationData = reinterpret_cast<uint64_t>(new Load{.probed = entry.mapped()});
 }
 
 std::vector<std::shared_ptr<ProbedModule>> ModuleLoads::loaded_after(uint64_t serial) {
+  if (serial == latest_serial_) return {};
   const std::lock_guard lock(mutex_);
   std::vector<std::shared_ptr<ProbedModule>> modules;
   for (const auto& [handle, module] : loaded_) {

@@ -18,7 +18,7 @@ struct ProbedModule {
   CUmodule module = nullptr;    // is in `context` only
   CUcontext context = nullptr;
   // The driver may read these until the module is unloaded.
-  Bytes image;
+  ProbedImage image;
   FatbinWrapper wrapper;
 
   std::mutex mutex;  // keeps the module from being unloaded
@@ -34,7 +34,6 @@ class ModuleLoads {
   static std::span<const CUpti_CallbackId> watched_calls();
   void on_call(CUpti_CallbackId id, const CUpti_CallbackData& call);
 
-  [[nodiscard]] uint64_t latest_serial() const { return latest_serial_; }
   std::vector<std::shared_ptr<ProbedModule>> loaded_after(uint64_t serial);
   void forget_context(CUcontext context);
 
@@ -42,7 +41,7 @@ class ModuleLoads {
   struct Load;
   void begin(Load load, const CUpti_CallbackData& call);
   void end(const CUpti_CallbackData& call);
-  void unload(const void* handle);
+  void unload(const void* handle, const CUpti_CallbackData& call);
   void note_untraced(const std::string& cause);
 
   ImageRewriter& rewriter_;

@@ -23,6 +23,27 @@ bool is_primary(CUcontext context, CUdevice device) {
   return primary == context;
 }
 
+constexpr std::chrono::seconds kLongestWaitAtEnd{10};
+
+// It polls an event. Synchronising could hang, and would print what kernels have left in the
+// buffer of printf. An error counts as an end: the drainer meets it too, and reports it.
+bool finishes_within(CUcontext context, std::chrono::seconds limit) {
+  CUevent event = nullptr;
+  if (driver().cuEventCreate(&event, CU_EVENT_DISABLE_TIMING) != CUDA_SUCCESS) return true;
+  const auto record_all = driver().cuCtxRecordEvent;
+  CUresult state = record_all != nullptr ? record_all(context, event)
+                                         : driver().cuEventRecord(event, CU_STREAM_LEGACY);
+  const auto deadline = std::chrono::steady_clock::now() + limit;
+  if (state == CUDA_SUCCESS) {
+    while ((state = driver().cuEventQuery(event)) == CUDA_ERROR_NOT_READY &&
+           std::chrono::steady_clock::now() < deadline) {
+      std::this_thread::sleep_for(std::chrono::microseconds(200));
+    }
+  }
+  driver().cuEventDestroy(event);
+  return state != CUDA_ERROR_NOT_READY;
+}
+
 // The stack of a recursive kernel is not in its cubin, but the context's limit.
 void enlarge_stack() {
   size_t bytes = 0;
@@ -39,6 +60,7 @@ void TracedContext::open_channel() {
     const ContextScope scope(context_);
     check(driver().cuCtxGetDevice(&gpu.device), "find the context's GPU");
     gpu = describe_gpu(gpu.device);
+    device_name_ = gpu.name;
     if (is_primary(context_, gpu.device)) primary_of_ = gpu.device;
     const std::string caveat = binary::hardware_caveat(gpu.sm);
     if (id_ == 1 && !caveat.empty()) tell_user(caveat);
@@ -91,23 +113,37 @@ bool TracedContext::set_up() {
   return true;
 }
 
-bool TracedContext::prepare_for_launch() {
+bool TracedContext::prepare_for_launch(std::string_view kernel) {
   const bool first = set_up();
   const std::lock_guard lock(mutex_);
   if (!drainer_) return first;
   drainer_->resume();
-  if (services_.modules.latest_serial() == connected_serial_) return first;
-  const uint64_t latest = services_.modules.latest_serial();
-  for (const auto& module : services_.modules.loaded_after(connected_serial_)) connect(*module);
-  connected_serial_ = latest;
+  may_have_work_ = true;
+  for (const auto& module : services_.modules.loaded_after(known_serial_)) {
+    known_serial_ = std::max(known_serial_, module->serial);
+    unconnected_.push_back(module);
+  }
+  const size_t name = std::hash<std::string_view>()(kernel);
+  std::erase_if(unconnected_, [&](const std::weak_ptr<ProbedModule>& each) {
+    const auto module = each.lock();
+    if (module && !kernel.empty() && !module->image.kernels.contains(name)) return false;
+    if (module) connect(*module);
+    return true;
+  });
   return first;
 }
 
-void TracedContext::pause(bool wait_for_kernels) {
-  if (wait_for_kernels) {
-    const ContextScope scope(context_);
-    driver().cuCtxSynchronize();
-  }
+void TracedContext::await_kernels() {
+  std::unique_lock lock(mutex_);
+  if (!std::exchange(may_have_work_, false)) return;
+  lock.unlock();
+  const ContextScope scope(context_);
+  if (finishes_within(context_, kLongestWaitAtEnd)) return;
+  services_.recording.write(Loss{Loss::Kind::kRecordsUnread, device_name_,
+                                 "the program ended while its kernels were still running"});
+}
+
+void TracedContext::pause() {
   const std::lock_guard lock(mutex_);
   if (drainer_) drainer_->pause();
 }

@@ -22,16 +22,19 @@ class TracedContext {
 
   // Both set up the channel if that is still to do, and then return true.
   bool set_up();
-  // Switches on the probes of the modules that were loaded since the last call.
-  bool prepare_for_launch();
+  // Switches on the probes of the modules that have this kernel, or of all modules for "". Only
+  // those, because it makes the driver load them, which waits for the kernels that are running.
+  bool prepare_for_launch(std::string_view kernel);
 
   [[nodiscard]] CUcontext handle() const { return context_; }
   [[nodiscard]] bool is_primary_of(CUdevice device) const { return primary_of_ == device; }
   // Whether the threads' stacks were made larger by instrument::kProbeStackBytes.
   [[nodiscard]] bool has_larger_stack() const { return has_larger_stack_; }
 
+  // Before the context ends: lets queued kernels finish, but not for long, as some never do.
+  void await_kernels();
   // Saves what the GPU holds, before the context may end.
-  void pause(bool wait_for_kernels);
+  void pause();
   void resume();
   // Does not call the driver.
   void close();
@@ -48,7 +51,10 @@ class TracedContext {
 
   std::mutex mutex_;
   bool set_up_ = false;
-  uint64_t connected_serial_ = 0;
+  bool may_have_work_ = false;
+  std::string device_name_;
+  uint64_t known_serial_ = 0;
+  std::vector<std::weak_ptr<ProbedModule>> unconnected_;
   std::optional<Channel> channel_;
   std::optional<Drainer> drainer_;
 };

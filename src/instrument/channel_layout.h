@@ -84,9 +84,9 @@ struct LaunchTicket {
 };
 
 constexpr uint32_t kMaxSms = 1024;
-constexpr uint32_t kLaunchTickets = 1 << 16;
+constexpr uint32_t kLaunchTickets = 1 << 19;
 
-// One for each context, in GPU memory.
+// One for each context, in GPU memory. The tickets follow it, indexed by the low bits of grid ids.
 struct Control {
   uint64_t selection_counter;  // the address of a count of launches that all contexts share
   uint32_t launch_skip;
@@ -99,7 +99,6 @@ struct Control {
   uint32_t launches;
   uint32_t own_selection_counter;  // stands in for the shared one where all launches are selected
   alignas(128) std::array<uint64_t, kMaxSms> ring_of_sm;
-  std::array<LaunchTicket, kLaunchTickets> tickets;
 };
 
 // Kernels put these bytes at the top of each thread's stack: its ring (0: untraced) and its key.

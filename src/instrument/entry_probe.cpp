@@ -29,6 +29,8 @@ constexpr Register kWaited{10};
 constexpr Register kControl{20};  // a pair
 constexpr Register kWarpsInGrid{19};
 
+constexpr uint32_t kMostTries = 1 << 18;
+
 void emit_thread_state(Assembler& code) {
   code.load_constant(kStackPointer, code.arch().constants.stack_top);
   code.store_local({kStackPointer, kThreadRingOffset}, reg::kRing, 2);
@@ -80,8 +82,10 @@ void emit_launch_number(Assembler& code, RingCode& ring) {
   constexpr Register kSettings{12};  // the first four words of Control
   constexpr Register kAmount{16};    // a pair
   constexpr Register kOrdinal{18};
-  constexpr int32_t kCount = offsetof(Control, tickets);
+  constexpr int32_t kCount = sizeof(Control);
   constexpr int32_t kResult = kCount + offsetof(LaunchTicket, published_round);
+  constexpr Register kTries = kWarpsInGrid;
+  const Assembler::Label number_launch = code.new_label();
   const Assembler::Label read_result = code.new_label();
 
   code.load_constant(kTicket, code.arch().constants.grid_id);
@@ -98,7 +102,9 @@ void emit_launch_number(Assembler& code, RingCode& ring) {
   code.when(kFlag).atomic_add(kAmount, {kTicket, kCount}, kAmount, 2);
 
   code.compare(kFlag, kStarted, Compare::kNotEqual, 1U, kLeader);
+  code.move(kTries, kZero);
   ring.jump_if_any(kFlag, read_result);
+  code.place(number_launch);
   code.move(kAmount, 1U);
   code.when(kLeader).load_global(kSettings, {kControl}, 4);
   code.when(kLeader).atomic_add(kPublished + 1, {kControl, offsetof(Control, launches)}, kAmount,
@@ -111,8 +117,13 @@ void emit_launch_number(Assembler& code, RingCode& ring) {
   code.move(kPublished, kRound);
   code.when(kLeader).store_global({kTicket, kResult}, kPublished, 2);
 
-  // The first warp is running already, so this wait is short.
+  // The first warp is running already, so this wait is short. If two launches that share a ticket
+  // have started together, no warp may be first: then this one is, and the report finds warps
+  // missing from the launches.
   code.place(read_result);
+  code.add(kTries, kTries, 1U);
+  code.compare(kFlag, kTries, Compare::kEqual, kMostTries);
+  ring.jump_if_any(kFlag, number_launch);
   code.when(kLeader).load_global(kSettings, {kControl, offsetof(Control, sample_inverse)}, 4);
   code.when(kLeader).load_global(kPublished, {kTicket, kResult}, 2);
   code.subtract(kPublished, kPublished, kRound);

@@ -22,10 +22,6 @@ constexpr unsigned kLongestFixedLatency = 30;
 // The GPU fetches ahead of the instruction that it runs, and sections are made of whole lines.
 constexpr uint32_t kFetchLineBytes = 128;
 
-ByteView bytes_of(const std::vector<Instruction>& code) {
-  return {reinterpret_cast<const uint8_t*>(code.data()), code.size() * kInstructionBytes};
-}
-
 class SectionPatch {
  public:
   SectionPatch(binary::Cubin& cubin, const CodeSection& section)

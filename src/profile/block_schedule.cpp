@@ -28,8 +28,10 @@ void BlockSchedule::warp_started(uint32_t sm_number, uint32_t block, uint64_t ti
   const auto [entry, is_new] = resident_.try_emplace(block);
   if (!is_new) return;
   Sm& sm = sms_[sm_number];
-  sm.peak_resident = std::max(sm.peak_resident, ++sm.resident);
-  const auto wave = static_cast<uint32_t>(1 + sm.started++ / sm.peak_resident);
+  // In warps, since a block can start on what the finished warps of several others have freed.
+  sm.resident_warps += warps_in_block_;
+  sm.capacity = std::max(sm.capacity, sm.resident_warps / warps_in_block_);
+  const auto wave = static_cast<uint32_t>(1 + sm.started++ / sm.capacity);
   entry->second = {.sm = sm_number, .wave = wave};
   wave_for(wave).merge({wave, wave, 1, time_ns, time_ns, time_ns});
 }
@@ -41,9 +43,8 @@ void BlockSchedule::warp_ended(uint32_t sm_number, uint32_t block, uint64_t time
   if (found == resident_.end()) return;
   Wave& wave = wave_for(found->second.wave);
   wave.last_end_ns = std::max(wave.last_end_ns, time_ns);
-  if (++found->second.warps_ended < warps_in_block_) return;
-  --sms_[found->second.sm].resident;
-  resident_.erase(found);
+  --sms_[found->second.sm].resident_warps;
+  if (++found->second.warps_ended == warps_in_block_) resident_.erase(found);
 }
 
 double BlockSchedule::mean_idle_ns(uint32_t sm_count, uint64_t start_ns, uint64_t end_ns) const {

@@ -37,8 +37,8 @@ class BlockSchedule {
  private:
   struct Sm {
     uint64_t started = 0;
-    uint32_t resident = 0;
-    uint32_t peak_resident = 0;
+    uint64_t resident_warps = 0;
+    uint64_t capacity = 0;  // in blocks: the most that it has been seen to hold
     uint64_t last_exit_ns = 0;
   };
   struct Block {

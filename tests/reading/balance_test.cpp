@@ -134,15 +134,18 @@ TEST(Waves, FollowEachSmsResidentBlocksWhateverTheOrderInTheChunk) {
   EXPECT_THAT(report.findings[0].text, HasSubstr("wave 2 has only 1 block, against 4"));
 }
 
-TEST(Waves, CountABlockAsResidentUntilItsLastWarpEnds) {
+TEST(Waves, CountABlockAsLateThatStartsOnWhatFinishedWarpsFreed) {
   ProfileBuilder builder;
-  builder.launch("k", 2, 64);
-  builder.warp({{0, start("k")}, {10, exit_in("k")}}, 0, 0, 0);
-  builder.warp({{0, start("k")}, {90, exit_in("k")}}, 0, 0, 1);
-  for (const uint32_t warp : {0, 1})
-    builder.warp({{20, start("k")}, {20, exit_in("k")}}, 1, 0, warp);
+  builder.launch("k", 3, 64);
+  for (const uint32_t block : {0, 1}) {
+    builder.warp({{0, start("k")}, {10, exit_in("k")}}, block, 0, 0);
+    builder.warp({{0, start("k")}, {90, exit_in("k")}}, block, 0, 1);
+  }
+  for (const uint32_t warp : {0, 1}) {
+    builder.warp({{20, start("k")}, {30, exit_in("k")}}, 2, 0, warp);
+  }
   EXPECT_THAT(analysis::waves_from_start(report_of(builder).kernels[0].totals->longest.at(0)),
-              ElementsAre(FieldsAre(1, 1, 2, 0, 20, 90)));
+              ElementsAre(FieldsAre(1, 1, 2, 0, 0, 90), FieldsAre(2, 2, 1, 20, 20, 30)));
 }
 
 TEST(Waves, AreMergedInTheMiddleWhenThereAreMany) {
