@@ -73,6 +73,7 @@ void Assembler::emit(Instruction instruction, Effects effects) {
     scheduler_.issue(code_.back(), {});
   }
   scheduler_.issue(instruction, effects);
+  if (std::exchange(awaits_all_, false)) instruction.set(field::kWaitMask, kAllScoreboards);
   code_.push_back(instruction);
 }
 
@@ -225,11 +226,6 @@ void Assembler::idle(unsigned cycles) {
     emit(make(0x918, 0), {});
     set_stall(code_.back(), 15);
   }
-}
-
-void Assembler::await_all_scoreboards() {
-  idle(1);
-  code_.back().set(field::kWaitMask, kAllScoreboards);
 }
 
 void Assembler::set_constant(uint32_t offset, uint32_t value) {

@@ -102,8 +102,8 @@ class Assembler {
   void jump(Label target);
   void jump_to_offset(uint32_t target);
   void idle(unsigned cycles);
-  // For code that is entered from other code than this, or than a detour.
-  void await_all_scoreboards();
+  // Makes the next instruction wait for all work that the program has under way.
+  void await_all_scoreboards() { awaits_all_ = true; }
   // A program's own instruction, which stood at `from`. It keeps its own scoreboards.
   void copy(Instruction original, uint32_t from);
 
@@ -122,6 +122,7 @@ class Assembler {
   const Architecture& arch_;
   uint32_t origin_;
   Predicate guard_ = kTrue;
+  bool awaits_all_ = false;
   Scheduler scheduler_;
   std::vector<Instruction> code_;
   std::vector<uint32_t> label_offsets_;

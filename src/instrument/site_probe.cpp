@@ -65,6 +65,9 @@ void SiteProbe::emit_record(uint32_t site) {
 }
 
 void SiteProbe::emit() {
+  // The detour's own wait is not enough: a scoreboard takes two cycles to become visible, so it
+  // misses one that the instruction just before it has set.
+  code_.await_all_scoreboards();
   // Even threads that end next must save: these stores queue behind the program's last ones, so
   // those have read their registers by the time that the probe may change them.
   save(reg::kRecord, kPairsForRecording);

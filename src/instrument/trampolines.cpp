@@ -107,7 +107,6 @@ void add_trampolines(binary::Cubin& cubin, const CodeSection& section,
     if (site.kind == SiteKind::kExternalReturn) {
       // The driver's functions have no probes, so they are made to return to this one.
       probes.back().shift_return_address(code.here() - next_offset);
-      code.await_all_scoreboards();
     }
     probes.emplace_back(code, settings.ring_slots, request).emit();
 

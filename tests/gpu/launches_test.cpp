@@ -40,6 +40,16 @@ TEST(Launches, MayWaitForEachOther) {
 
 TEST(Launches, MayComeFromAGraphReplayed1000Times) { expect_exact_trace(record_launches("graph")); }
 
+TEST(Launches, MayComeFromGraphsThatRunAtOnce) {
+  expect_exact_trace(record_launches("parallel_graphs"));
+}
+
+TEST(Launches, MayStillBeQueuedWhenTheProgramEnds) {
+  const Recording recording = record_launches("no_wait");
+  expect_complete(recording.report());
+  EXPECT_EQ(recording.report().launches.size(), 5U);
+}
+
 TEST(Launches, MayComeFromThreadsWithTheirOwnContexts) {
   const Recording recording = record_launches("contexts");
   expect_exact_trace(recording);

@@ -69,6 +69,40 @@ void replayed_graph() {
   second.verify({.launches = kReplays});
 }
 
+// Two instances of a graph with two branches of one kernel, all running at once.
+void parallel_graphs() {
+  constexpr unsigned kReplays = 50;
+  Launch left(kRepeated, 3, 64, 200);
+  Launch right(kRepeated, 5, 64, 300);
+  const std::array streams{new_stream(), new_stream()};
+  cudaEvent_t event = nullptr;
+  check(cudaEventCreate(&event));
+  const auto make_follow = [event](cudaStream_t later, cudaStream_t earlier) {
+    check(cudaEventRecord(event, earlier));
+    check(cudaStreamWaitEvent(later, event));
+  };
+  check(cudaStreamBeginCapture(streams[0], cudaStreamCaptureModeGlobal));
+  make_follow(streams[1], streams[0]);
+  left.start(streams[0]);
+  right.start(streams[1]);
+  make_follow(streams[0], streams[1]);
+  cudaGraph_t graph = nullptr;
+  check(cudaStreamEndCapture(streams[0], &graph));
+  std::array<cudaGraphExec_t, 2> instances{};
+  for (auto& instance : instances) check(cudaGraphInstantiateWithFlags(&instance, graph, 0));
+  for (unsigned i = 0; i < 2 * kReplays; ++i) {
+    check(cudaGraphLaunch(instances[i % 2], streams[i % 2]));
+  }
+  left.verify({.launches = 2 * kReplays});
+  right.verify({.launches = 2 * kReplays});
+}
+
+// The launch is never freed, since that would wait for it.
+void exit_without_waiting() {
+  static auto* const launch = new Launch(kRepeated, 2, 32, 20'000);
+  for (unsigned i = 0; i < 5; ++i) launch->start();
+}
+
 CUcontext new_context() {
   CUdevice device = 0;
   check(cuDeviceGet(&device, 0));
@@ -153,6 +187,8 @@ int main(int argc, char** argv) {
                     {"every_fourth_block", [] { sampled(4); }},
                     {"streams", concurrent_streams},
                     {"graph", replayed_graph},
+                    {"parallel_graphs", parallel_graphs},
+                    {"no_wait", exit_without_waiting},
                     {"contexts", threads_with_own_contexts},
                     {"reset", device_reset},
                     {"flood_and_synchronize", flood_and_synchronize},

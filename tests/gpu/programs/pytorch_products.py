@@ -72,6 +72,10 @@ def main() -> None:
     print_digest("cuBLAS fp32", left.cuda() @ right.cuda(), product)
     print_digest("cuBLAS bf16", left16 @ right16, product)
 
+    # Its kernels have guarded exits straight after shuffles whose results are still on their way.
+    rows = torch.randn(1024, 1024)
+    print_digest("top k", rows.cuda().topk(9)[0], rows.topk(9)[0])
+
     blocks = SIZE * SIZE // ELEMENTS_PER_BLOCK
     scaled = torch.zeros(blocks, ELEMENTS_PER_BLOCK).cuda()
     scale_blocks[(blocks,)](left.cuda(), scaled, ELEMENTS_PER_BLOCK, num_warps=WARPS_PER_BLOCK)
