@@ -12,7 +12,7 @@ install(DIRECTORY examples/transport examples/recordings DESTINATION examples)
 # to which those refer.
 foreach(package libcli11-dev libdw-dev libelf-dev libfmt-dev liblz4-dev libstdc++6 libxxhash-dev
     libzstd-dev nlohmann-json3-dev zlib1g-dev)
-  file(REAL_PATH /usr/share/doc/${package}/copyright notice)
+  get_filename_component(notice /usr/share/doc/${package}/copyright REALPATH)
   string(REGEX REPLACE "-dev$" "" library ${package})
   install(FILES ${notice} DESTINATION licenses RENAME ${library}.txt)
 endforeach()

@@ -90,7 +90,7 @@ std::string calibration_note(const Profile& profile, const profile::Trace& trace
 
 std::vector<std::string> scope_notes(const Profile& profile) {
   if (profile.processes.empty()) {
-    return {"The program made no CUDA call, so there was nothing to record."};
+    return {"The program made no CUDA call, or found no GPU, so nothing was recorded."};
   }
   if (std::ranges::all_of(profile.processes,
                           [](const auto& process) { return process.launches.empty(); }) &&

@@ -5,6 +5,7 @@
 
 #include <cerrno>
 #include <fstream>
+#include <utility>
 
 #include "base/error.h"
 
@@ -36,20 +37,46 @@ bool write_fully(int descriptor, ByteView bytes) {
   return true;
 }
 
-void write_file(const fs::path& path, ByteView bytes) {
+OutputFile::OutputFile(const fs::path& path) : path_(path), descriptor_(STDOUT_FILENO) {
+  if (path.empty()) return;
   std::error_code ignored;
   // Renaming would replace a link, or a device such as /dev/stdout, instead of writing through it.
   const fs::file_status status = fs::symlink_status(path, ignored);
-  const bool in_place = fs::exists(status) && !fs::is_regular_file(status);
-  const fs::path draft = in_place ? path : fs::path(fmt::format("{}.{}", path.string(), getpid()));
-  const int descriptor = ::open(draft.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
-  if (descriptor < 0) fail("cannot write {}: {}", path.string(), system_error_text());
-  bool written = write_fully(descriptor, bytes);
-  written = ::close(descriptor) == 0 && written;
-  if (written && (in_place || ::rename(draft.c_str(), path.c_str()) == 0)) return;
+  if (!fs::exists(status) || fs::is_regular_file(status)) {
+    draft_ = fmt::format("{}.{}", path.string(), getpid());
+  }
+  descriptor_ = ::open((draft_.empty() ? path : draft_).c_str(),
+                       O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+  if (descriptor_ < 0) fail_to_write();
+}
+
+OutputFile::~OutputFile() {
+  if (!path_.empty() && descriptor_ >= 0) ::close(descriptor_);
+  if (!draft_.empty()) ::unlink(draft_.c_str());
+}
+
+void OutputFile::write(ByteView bytes) {
+  if (!write_fully(descriptor_, bytes)) fail_to_write();
+}
+
+void OutputFile::finish() {
+  if (path_.empty()) return;
+  if (::close(std::exchange(descriptor_, -1)) != 0) fail_to_write();
+  if (!draft_.empty() && ::rename(draft_.c_str(), path_.c_str()) != 0) fail_to_write();
+  draft_.clear();
+}
+
+bool OutputFile::is_terminal() const { return isatty(descriptor_) != 0; }
+
+void OutputFile::fail_to_write() const {
   const std::string cause = system_error_text();
-  if (!in_place) fs::remove(draft, ignored);
-  fail("cannot write {}: {}", path.string(), cause);
+  fail("cannot write {}: {}", path_.empty() ? "the standard output" : path_.string(), cause);
+}
+
+void write_file(const fs::path& path, ByteView bytes) {
+  OutputFile file(path);
+  file.write(bytes);
+  file.finish();
 }
 
 fs::path program_folder() { return fs::read_symlink("/proc/self/exe").parent_path(); }

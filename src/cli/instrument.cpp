@@ -9,6 +9,7 @@
 namespace warpglass::cli {
 
 int run_instrument(const InstrumentOptions& options) {
+  if (options.output.empty()) fail("-o needs the name of a file");
   const Bytes input = read_file(options.input, binary::kMaxImageBytes);
   instrument::RewrittenFile result;
   try {

@@ -60,8 +60,7 @@ void set_sampling(Control& control, uint32_t one_in) {
 uint32_t choose_ring_slots(uint32_t asked_for) {
   if (asked_for != 0) return asked_for;
   size_t slots = instrument::kDefaultRingSlots;
-  for (int device = 0; device < gpu_count(); ++device) {
-    const Gpu gpu = describe_gpu(device);
+  for (const Gpu& gpu : all_gpus()) {
     slots = std::min(slots, gpu.memory_bytes / kTotalMemoryShare / gpu.sm_count / sizeof(Record));
   }
   return std::max(std::bit_floor(static_cast<uint32_t>(slots)), instrument::kSmallestRingSlots);

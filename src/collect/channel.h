@@ -57,7 +57,7 @@ class Channel {
 
   // Each ring's next unreserved slot.
   [[nodiscard]] std::span<const uint32_t> fetch_heads() const;
-  void start_copy(uint32_t ring, uint32_t first_slot, std::span<instrument::Record> to) const;
+  void start_copy(uint32_t index, uint32_t first_slot, std::span<instrument::Record> to) const;
   void wait() const;
 
  private:

@@ -59,10 +59,12 @@ Gpu describe_gpu(CUdevice device) {
           attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT), memory_bytes};
 }
 
-int gpu_count() {
+std::vector<Gpu> all_gpus() {
   int count = 0;
   check(driver().cuDeviceGetCount(&count), "count the GPUs");
-  return count;
+  std::vector<Gpu> gpus(static_cast<size_t>(count));
+  for (int device = 0; device < count; ++device) gpus[device] = describe_gpu(device);
+  return gpus;
 }
 
 ContextScope::ContextScope(CUcontext context) {

@@ -3,6 +3,7 @@
 #include <cuda.h>
 
 #include <string>
+#include <vector>
 
 namespace warpglass::collect {
 
@@ -44,7 +45,7 @@ struct Gpu {
   size_t memory_bytes = 0;
 };
 Gpu describe_gpu(CUdevice device);
-int gpu_count();
+std::vector<Gpu> all_gpus();
 
 // Makes a context current, and lets this thread use it while some stream is being captured.
 class ContextScope {

@@ -22,8 +22,7 @@ ByteView magic_of(const void* image) {
 // One GPU of each architecture: a library is loaded into the contexts of all of them.
 std::vector<Gpu> kinds_of_gpu() {
   std::vector<Gpu> kinds;
-  for (int device = 0; device < gpu_count(); ++device) {
-    Gpu gpu = describe_gpu(device);
+  for (Gpu& gpu : all_gpus()) {
     if (std::ranges::count(kinds, gpu.sm, &Gpu::sm) == 0) kinds.push_back(std::move(gpu));
   }
   return kinds;
@@ -86,8 +85,8 @@ ProbedImage ImageRewriter::rewrite(const void* image, const CompileOptions& opti
     if (only_cubins && for_no_gpu_here && !has_more) return {};
   }
 
-  const bool ignores_cubins = environment_value("CUDA_FORCE_PTX_JIT") == "1";
-  if (ignores_cubins) fail("CUDA_FORCE_PTX_JIT is set, so the driver would not load the probes");
+  if (environment_value("CUDA_FORCE_PTX_JIT") == "1")
+    fail("CUDA_FORCE_PTX_JIT is set, so the driver would not load the probes");
   Bytes body;
   std::set<uint32_t> added;
   for (const Gpu& gpu : kinds_of_gpu()) {

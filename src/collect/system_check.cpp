@@ -28,7 +28,7 @@ Check attempt(const std::string& subject, Probe probe, const std::string& remedy
 }
 
 std::string find_collector() {
-  const std::string path = collector_path();
+  std::string path = collector_path();
   if (access(path.c_str(), R_OK) != 0) fail("cannot read {}: {}", path, system_error_text());
   return path;
 }
@@ -59,9 +59,7 @@ std::vector<Check> check_gpus() {
   try {
     check(driver().cuInit(0), "start CUDA");
     std::vector<Check> checks;
-    for (int device = 0; device < gpu_count(); ++device) {
-      checks.push_back(check_gpu(describe_gpu(device)));
-    }
+    std::ranges::transform(all_gpus(), std::back_inserter(checks), check_gpu);
     if (checks.empty()) fail("the driver sees none");
     return checks;
   } catch (const Error& error) {

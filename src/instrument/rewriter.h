@@ -31,6 +31,6 @@ struct RewrittenCubin {
 
 // Puts probes at the calls, entries, returns and exits of the selected kernels and of all functions
 // that they may call. A pure function. Throws Error for a cubin that it cannot read.
-RewrittenCubin rewrite_cubin(ByteView cubin, const RewriteOptions& options);
+RewrittenCubin rewrite_cubin(ByteView bytes, const RewriteOptions& options);
 
 }  // namespace warpglass::instrument

@@ -68,22 +68,23 @@ void add_missing_scoreboards(std::vector<Instruction>& code) {
   // Instructions of one kind finish in order, so a scoreboard covers the earlier ones too.
   std::bitset<512> results_covered;
   std::bitset<512> operands_covered;
-  for (auto at = code.rbegin(); at != code.rend(); ++at) {
-    const uint64_t kind = at->get(field::kOperation);
+  for (size_t i = code.size(); i-- > 0;) {
+    Instruction& each = code[i];
+    const uint64_t kind = each.get(field::kOperation);
     if (ends_block(kind)) {
       results_covered.reset();
       operands_covered.reset();
     }
-    const auto has = [&](binary::Field which) { return at->get(which) != kNoScoreboard; };
-    const uint64_t result = at->get(field::kDestination);
+    const auto has = [&](binary::Field which) { return each.get(which) != kNoScoreboard; };
+    const uint64_t result = each.get(field::kDestination);
     const bool probe_uses_result = result >= reg::kRecord.number && result < kProbeRegisters;
     if (!has(field::kWriteScoreboard) && !results_covered[kind] && probe_uses_result &&
         writes_late(kind)) {
-      give(*at, field::kWriteScoreboard);
+      give(each, field::kWriteScoreboard);
     }
     if (has(field::kWriteScoreboard)) results_covered.set(kind);
     if (!results_covered[kind] && !operands_covered[kind] && reads_late(kind)) {
-      if (!has(field::kReadScoreboard)) give(*at, field::kReadScoreboard);
+      if (!has(field::kReadScoreboard)) give(each, field::kReadScoreboard);
       operands_covered.set(kind);
     }
   }

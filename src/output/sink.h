@@ -1,38 +1,39 @@
 #pragma once
 
-#include <filesystem>
 #include <string>
 #include <string_view>
 
+#include "base/files.h"
+
 namespace warpglass::output {
 
-// Buffered output that may be larger than memory. Any failed write throws Error, a closed pipe too.
+// Buffered text output that may be larger than memory. Any failed write throws Error.
 class Sink {
  public:
-  // An empty path is stdout. A regular file is written beside its path and renamed by finish(), so
-  // that a failure leaves an existing one as it was.
-  explicit Sink(const std::filesystem::path& path = {});
-  Sink(const Sink&) = delete;
-  Sink& operator=(const Sink&) = delete;
-  ~Sink();
+  // An empty path is stdout.
+  explicit Sink(const std::filesystem::path& path = {}) : file_(path) {}
 
   void write(std::string_view text) {
     buffer_ += text;
     if (buffer_.size() >= kBufferBytes) flush();
   }
-  void finish();
 
-  [[nodiscard]] bool is_terminal() const;
+  void finish() {
+    flush();
+    file_.finish();
+  }
+
+  [[nodiscard]] bool is_terminal() const { return file_.is_terminal(); }
 
  private:
   static constexpr size_t kBufferBytes = size_t{1} << 16;
 
-  void flush();
-  [[noreturn]] void fail_to_write() const;
+  void flush() {
+    file_.write(view_of(buffer_));
+    buffer_.clear();
+  }
 
-  std::filesystem::path path_;
-  std::filesystem::path draft_;  // empty unless there is one to rename or remove
-  int descriptor_;
+  OutputFile file_;
   std::string buffer_;
 };
 

@@ -31,11 +31,13 @@ std::string warp_share_text(uint64_t warp_ns, const KernelAnalysis& kernel) {
   return share ? fmt::format("{:.1f}%", 100 * *share) : "-";
 }
 
-// The name matters most, so the place is given only in the room that the name leaves.
+// A line may run past the page's edge rather than lose its place or most of its name.
 std::string name_and_place(std::string_view name, const std::string& place, size_t width) {
-  std::string label = short_name(name, width);
-  if (place.empty() || text_width(label) + 2 + text_width(place) > width) return label;
-  return label + "  " + place;
+  constexpr size_t kLeastNameWidth = 40;
+  if (place.empty()) return short_name(name, width);
+  const size_t place_width = text_width(place) + 2;
+  return short_name(name, std::max(width, place_width + kLeastNameWidth) - place_width) + "  " +
+         place;
 }
 
 // The nodes with the most time, in the tree's order. No child has more time than its parent, and

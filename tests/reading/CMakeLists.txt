@@ -23,4 +23,5 @@ add_line_cubin(newest SOURCES ${one_unit} FLAGS -cubin -arch=sm_${newest} -linei
 add_custom_target(reading_cubins DEPENDS ${cubins})
 
 target_compile_definitions(reading_tests PRIVATE
-  WARPGLASS_PROGRAM="$<TARGET_FILE:warpglass>" LINE_CUBINS="${cubin_folder}")
+  WARPGLASS_PROGRAM="$<TARGET_FILE:warpglass>" LINE_CUBINS="${cubin_folder}"
+  EXAMPLE_RECORDING="${PROJECT_SOURCE_DIR}/examples/recordings/transport.wgp")

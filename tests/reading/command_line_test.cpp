@@ -209,10 +209,14 @@ TEST_F(CommandLine, AFailedWriteIsAnError) {
   };
   expect_failure(export_to("/dev/full"), 1, "No space left");
   expect_failure(export_to(folder_ / "missing/f.csv"), 1, "cannot write");
-  // The output is larger than a pipe's buffer, so the write cannot end before the reader does.
-  expect_failure(run_captured({{"bash", "-o", "pipefail", "-c", R"("$0" report --json "$1" | true)",
-                                WARPGLASS_PROGRAM, profile_}}),
-                 1, "Broken pipe");
+  // As with other filters, a reader that stops early ends it quietly, but not with success. The
+  // output is larger than a pipe's buffer.
+  const Captured cut_short =
+      run_captured({{"bash", "-o", "pipefail", "-c",
+                     R"(env --default-signal=PIPE "$0" report --json "$1" | true)",
+                     WARPGLASS_PROGRAM, profile_}});
+  EXPECT_EQ(cut_short.status.code, 141);
+  EXPECT_EQ(cut_short.err, "");
 }
 
 }  // namespace

@@ -9,6 +9,7 @@
 #include "base/files.h"
 #include "base/process.h"
 #include "reading/profile_builder.h"
+#include "support/tools.h"
 
 namespace warpglass::test {
 namespace {
@@ -42,7 +43,7 @@ std::string between(const std::string& text, const std::string& before, const st
 class LineTableOf : public testing::TestWithParam<const char*> {};
 
 TEST_P(LineTableOf, AgreesWithNvdisasmOnEveryInstruction) {
-  if (!find_program("nvdisasm")) GTEST_SKIP() << "needs nvdisasm";
+  REQUIRE_TOOL("nvdisasm");
   const Bytes cubin = read_file(cubin_path(GetParam()));
   const auto sections = sections_of(cubin);
   const LineTable table(cubin);

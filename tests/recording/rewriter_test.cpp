@@ -115,8 +115,8 @@ TEST_P(Rewriting, TouchesNoRegisterBeforeAllOfTheProgramsWorkIsDone) {
     if (site.kind == SiteKind::kKernelEntry) continue;
     const Bytes& code = after.elf().section(result.sites.functions[site.function].section).data;
     const auto detour = load<binary::Instruction>(code, site.offset);
-    uint64_t at = site.offset + kInstructionBytes +
-                  relative_target(binary::architecture(after.sm()), detour);
+    uint64_t at =
+        site.offset + kInstructionBytes + relative_target(binary::architecture(after.sm()), detour);
     while (load<binary::Instruction>(code, at).get(field::kOpcode) == 0x918) at += 16;  // NOP
     const auto first = load<binary::Instruction>(code, at);
     EXPECT_EQ(first.get(field::kOpcode), 0x387) << "a local store comes first";

@@ -1,0 +1,90 @@
+// The transport example as it was recorded on an H100, in format version 1.
+#include <gmock/gmock.h>
+
+#include <map>
+
+#include "profile/replay.h"
+#include "reading/profile_builder.h"
+
+namespace warpglass::test {
+namespace {
+
+// The program's own tallies, which it checks against a run on the host.
+constexpr uint64_t kParticles = 32'768;
+constexpr uint64_t kFacetCrossings = 171'901;
+constexpr uint64_t kMaterialChanges = 35'418;
+constexpr uint64_t kCollisions = 99'600;
+constexpr uint64_t kAtCensus = 12'846;
+constexpr uint64_t kAbsorbed = 11'845;
+
+const analysis::Report& example() {
+  static const analysis::Report report(EXAMPLE_RECORDING);
+  return report;
+}
+
+uint64_t calls_of(const std::string& name) {
+  for (const analysis::FunctionRow& row : example().kernels.at(0).functions) {
+    if (row.function->name.starts_with("transport::" + name + "(")) return row.calls;
+  }
+  return 0;
+}
+
+TEST(ExampleRecording, OpensWholeWithTheCallsThatTheTalliesImply) {
+  EXPECT_THAT(example().losses, testing::IsEmpty());
+  EXPECT_EQ(calls_of("track_particles"), kParticles);
+  EXPECT_EQ(calls_of("cross_facet"), kFacetCrossings);
+  EXPECT_EQ(calls_of("collide"), kCollisions);
+  EXPECT_EQ(calls_of("fly_to_next_event"), kFacetCrossings + kCollisions + kAtCensus);
+  EXPECT_EQ(calls_of("total_cross_section"),
+            kParticles + kMaterialChanges + kCollisions - kAbsorbed);
+}
+
+TEST(ExampleRecording, KeepsCallSitesApartByTheirLines) {
+  std::map<std::string, uint64_t> calls_by_place;
+  for (const analysis::TreeRow& node : example().kernels.at(0).tree) {
+    if (!node.function->name.starts_with("transport::total_cross_section(")) continue;
+    const std::filesystem::path file = node.call_site->source.file;
+    calls_by_place[file.filename()] += node.calls;
+  }
+  EXPECT_EQ(calls_by_place,
+            (std::map<std::string, uint64_t>{{"collision.cu", kCollisions - kAbsorbed},
+                                             {"mesh.cu", kMaterialChanges},
+                                             {"tracking.cu", kParticles}}));
+}
+
+TEST(ExampleRecording, ShowsBothImbalancesAndTheLateWave) {
+  std::map<std::string_view, std::string> findings;
+  for (const analysis::Finding& finding : example().findings) findings[finding.kind] = finding.text;
+  EXPECT_THAT(findings["finished_early"], testing::HasSubstr("imbalance between tasks"));
+  EXPECT_THAT(findings["path_wait"], testing::HasSubstr("The long case is transport::collide"));
+  // Three blocks fit on each of 132 SMs, and there are 512.
+  EXPECT_THAT(findings["late_wave"], testing::HasSubstr("only 116 blocks, against 396"));
+}
+
+TEST(ExampleRecording, HasATimelineForEachThreadThatAddsUpToTheTree) {
+  struct Timelines : profile::ThreadObserver {
+    void on_context_change(const profile::WarpPlace& warp, profile::LaneMask lanes,
+                           uint64_t time_ns, const profile::CallTree& /*tree*/,
+                           profile::NodeId /*node*/) override {
+      profile::for_each_lane(lanes, [&](uint32_t lane) {
+        uint64_t& latest = latest_ns.at(warp.block * 64 + warp.warp * 32 + lane);
+        steps_back += time_ns < latest ? 1 : 0;
+        latest = time_ns;
+      });
+    }
+    void on_thread_end(const profile::WarpPlace& /*warp*/, uint32_t /*lane*/,
+                       const profile::ThreadTotals& totals) override {
+      exited += totals.exited ? 1 : 0;
+      total_ns += totals.end_ns - totals.start_ns;
+    }
+    std::vector<uint64_t> latest_ns = std::vector<uint64_t>(kParticles);
+    uint64_t steps_back = 0, exited = 0, total_ns = 0;
+  } timelines;
+  profile::replay(example().profile, &timelines);
+  EXPECT_EQ(timelines.steps_back, 0);
+  EXPECT_EQ(timelines.exited, kParticles);
+  EXPECT_EQ(timelines.total_ns, example().kernels.at(0).tree.at(0).inclusive_ns);
+}
+
+}  // namespace
+}  // namespace warpglass::test
