@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <unordered_map>
 #include <vector>
@@ -25,7 +26,7 @@ class BlockSchedule {
   // Of more waves than this, the middle ones are merged: the first and the last tell the most.
   static constexpr uint32_t kMaxWaves = 64;
 
-  explicit BlockSchedule(uint32_t warps_in_block) : warps_in_block_(warps_in_block) {}
+  explicit BlockSchedule(uint32_t warps_in_block) : warps_in_block_(std::max(warps_in_block, 1U)) {}
 
   void warp_started(uint32_t sm, uint32_t block, uint64_t time_ns);
   void warp_ended(uint32_t sm, uint32_t block, uint64_t time_ns);
