@@ -65,7 +65,7 @@ class LoadedCubin {
   CUmodule module_ = nullptr;
 };
 
-// Large GPUs have their L2 cache in two halves, and a probe waits twice as long for the far one.
+// Large GPUs have their L2 cache in two halves, and a probe waits longer for the far one.
 // This pairs SMs and rings, nearest first.
 std::vector<uint32_t> choose_near_rings(const Gpu& gpu, const Channel& channel,
                                         const LoadedCubin& cubin) {
