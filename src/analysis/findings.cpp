@@ -64,38 +64,58 @@ void add_warp_findings(const KernelAnalysis& kernel, Findings& findings) {
   }
 }
 
-// The kernel's longest launch serves as the example of why its SMs stand idle.
+bool has_small_grid(const profile::ScheduledLaunch& launch) {
+  const auto blocks = static_cast<double>(launch.launch.shape->blocks());
+  return blocks <= (1 - kNotableShare) * launch.sm_count;
+}
+
+// The launch that shows why a kernel's SMs stand idle: the idlest of those with too small a grid if
+// they cause most of the idle time, and otherwise the idlest of the rest.
+const profile::ScheduledLaunch& idlest_launch(const std::vector<profile::ScheduledLaunch>& all) {
+  double small_grid_lead_ns = 0;
+  for (const profile::ScheduledLaunch& launch : all) {
+    small_grid_lead_ns += has_small_grid(launch) ? launch.mean_idle_ns : -launch.mean_idle_ns;
+  }
+  return *std::ranges::max_element(all, {}, [&](const profile::ScheduledLaunch& launch) {
+    return std::pair(has_small_grid(launch) == (small_grid_lead_ns > 0), launch.mean_idle_ns);
+  });
+}
+
 void add_idle_sms(const KernelAnalysis& kernel, Findings& findings) {
   const double share = kernel.lanes.sm_idle.value_or(0);
   if (share < kNotableShare) return;
-  const profile::ScheduledLaunch& longest = kernel.totals->longest.front();
-  const uint64_t blocks = longest.launch.shape->blocks();
-  const std::vector<profile::Wave> waves = waves_from_start(longest);
+  const profile::ScheduledLaunch& example = idlest_launch(kernel.totals->longest);
+  const uint64_t duration_ns = example.launch.duration_ns();
+  const std::vector<profile::Wave> waves = waves_from_start(example);
   const auto add = [&](std::string_view kind, const std::string& cause) {
     findings.push_back({kind, kernel.name, "", share,
                         fmt::format("In {}, SMs stand idle for {} of the time. {}",
                                     short_name(kernel.name), percent_text(share), cause)});
   };
-  const char* const subject = kernel.totals->launches == 1 ? "The launch" : "The longest launch";
-  if (static_cast<double>(blocks) <= (1 - kNotableShare) * longest.sm_count) {
-    add("small_grid", fmt::format("The grid is too small: {} for {} SMs. Try more and smaller "
-                                  "blocks, more work in a launch, or several streams at once.",
-                                  counted(blocks, "block"), longest.sm_count));
-  } else if (longest.mean_idle_ns < kNotableTailNs) {
+  const bool is_only = kernel.totals->launches == 1;
+  const std::string subject =
+      is_only ? "The launch" : fmt::format("Launch {}, for one,", example.launch.number);
+  if (has_small_grid(example)) {
+    add("small_grid",
+        fmt::format("The grid is too small{}: {} for {} SMs. Try more and smaller blocks, more "
+                    "work in a launch, or several streams at once.",
+                    is_only ? "" : fmt::format(" in launches such as {}", example.launch.number),
+                    counted(example.launch.shape->blocks(), "block"), example.sm_count));
+  } else if (example.mean_idle_ns < kNotableTailNs) {
     return;
   } else if (waves.size() > 1 && 2 * waves.back().blocks <= waves.front().blocks &&
-             waves.back().last_end_ns == longest.launch.duration_ns()) {
+             waves.back().last_end_ns == duration_ns) {
     add("late_wave",
         fmt::format("{} ends with a late wave: wave {} has only {}, against {} in the first, and "
                     "starts {} into {}. Try a grid that fills whole waves, or smaller blocks.",
                     subject, waves.back().number, counted(waves.back().blocks, "block"),
                     count_text(waves.front().blocks), duration_text(waves.back().first_start_ns),
-                    duration_text(longest.launch.duration_ns())));
+                    duration_text(duration_ns)));
   } else {
     add("tail", fmt::format("{} takes {}, and the average SM has nothing left to run for the last "
                             "{}. Try starting the longest tasks first, or splitting them.",
-                            subject, duration_text(longest.launch.duration_ns()),
-                            duration_text(static_cast<uint64_t>(longest.mean_idle_ns))));
+                            subject, duration_text(duration_ns),
+                            duration_text(static_cast<uint64_t>(example.mean_idle_ns))));
   }
 }
 

@@ -134,6 +134,21 @@ TEST(Waves, FollowEachSmsResidentBlocksWhateverTheOrderInTheChunk) {
   EXPECT_THAT(report.findings[0].text, HasSubstr("wave 2 has only 1 block, against 4"));
 }
 
+TEST(IdleSms, AreBlamedOnTheLaunchesThatCauseThem) {
+  ProfileBuilder builder;
+  builder.context.sm_count = 2;
+  builder.launch("k", 2);  // the longest, with a short tail
+  add_block(builder, 0, 0, 0, 100);
+  add_block(builder, 1, 1, 0, 70);
+  for (const uint64_t start_us : {100, 200}) {
+    builder.launch("k", 1);
+    add_block(builder, 0, 0, start_us, start_us + start_us / 4);
+  }
+  const Report report = report_of(builder);
+  ASSERT_THAT(finding_kinds(report), ElementsAre("small_grid"));
+  EXPECT_THAT(report.findings[0].text, HasSubstr("launches such as 3: 1 block for 2 SMs"));
+}
+
 TEST(Waves, CountABlockAsLateThatStartsOnWhatFinishedWarpsFreed) {
   ProfileBuilder builder;
   builder.launch("k", 3, 64);
