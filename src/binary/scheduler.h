@@ -29,9 +29,10 @@ struct Effects {
 // Because jumps finish all earlier work, code that is right in a straight line is right at labels.
 class Scheduler {
  public:
-  // Sets the control bits of `next`, and lengthens the stall of `previous` where that is needed.
-  // Returns the cycles still to be waited before `next` may issue, which the caller must fill.
+  // Lengthens the stall of `previous` as far as the next instruction needs. Returns the cycles that
+  // are still missing, which the caller must fill.
   unsigned stall_before(Instruction& previous, const Effects& effects);
+  // Sets the control bits of `next`.
   void issue(Instruction& next, const Effects& effects);
 
  private:
