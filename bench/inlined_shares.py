@@ -6,7 +6,6 @@
 """
 
 import argparse
-import os
 import re
 import sys
 import tempfile
@@ -55,7 +54,6 @@ def main() -> None:
     if not options.command:
         parser.error("a program is needed")
 
-    os.environ["WARPGLASS_TRY_INLINED"] = "1"
     separate = traced_shares(options.warpglass, [options.separate, *options.command[1:]])
     inlined = traced_shares(options.warpglass, options.command)
     functions = record(options.warpglass, "--samples", options.command)["source_functions"]

@@ -26,7 +26,7 @@ def experiments(programs: Path) -> dict[tuple[str, str], Row]:
         program = [str(programs / "bottlenecks"), *EXAMPLES]
         run([warpglass, "record", "--limiter", "-o", str(profile), "--", *program])
         rows = read_tables(warpglass, profile)["limiter"]
-    return {(row["kernel"].split("(")[0], row["block"]): row for row in rows}
+    return {(row["kernel"].split("(")[0], row["block"].split("x")[0]): row for row in rows}
 
 
 def compare(line: str, found: dict[tuple[str, str], Row]) -> bool:

@@ -100,6 +100,8 @@ std::string calibration_note(const Profile& profile, const profile::Trace& trace
   std::set<std::pair<uint32_t, uint32_t>> contexts;
   for (const auto& launch : trace.launches) contexts.insert({launch.process, launch.context});
   std::set<uint32_t> costs;
+  std::set<uint32_t> batch_costs;
+  uint32_t held_cost = 0;
   size_t uncalibrated = 0;
   for (const auto& [process, id] : contexts) {
     const auto& known = profile.processes[process].contexts;
@@ -107,17 +109,28 @@ std::string calibration_note(const Profile& profile, const profile::Trace& trace
     if (context == known.end() || context->second.probe_cost_ns.empty()) {
       ++uncalibrated;
     } else {
-      costs.insert(context->second.probe_cost_ns.begin(), context->second.probe_cost_ns.end());
+      const format::Context& own = context->second;
+      costs.insert(own.probe_cost_ns.begin(), own.probe_cost_ns.end());
+      batch_costs.insert(own.batch_cost_ns.begin(), own.batch_cost_ns.end());
+      held_cost = std::max(held_cost, own.held_cost_ns);
     }
   }
   if (costs.empty()) {
     return "There was no calibration, so all times include the probes' cost, which makes short "
            "functions look longer than they are.";
   }
+  const auto by_sm = [](const std::set<uint32_t>& ns) {
+    return ns.size() == 1 ? std::to_string(*ns.begin())
+                          : fmt::format("by SM, {} to {}", *ns.begin(), *ns.rbegin());
+  };
   std::string note = fmt::format(
       "Function and lane times have the probe's calibrated cost taken out: {} ns a record.",
-      costs.size() == 1 ? std::to_string(*costs.begin())
-                        : fmt::format("by SM, {} to {}", *costs.begin(), *costs.rbegin()));
+      by_sm(costs));
+  if (!batch_costs.empty()) {
+    note += fmt::format(
+        " Where warps batch their records, it is {} ns, and for the last of a batch {}.", held_cost,
+        by_sm(batch_costs));
+  }
   if (uncalibrated != 0) {
     note += fmt::format(" In {} there was no calibration, and nothing is taken out.",
                         counted(uncalibrated, "context"));

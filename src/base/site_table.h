@@ -18,6 +18,8 @@ struct Function {
   FunctionKind kind = FunctionKind::kDevice;
   uint32_t section = 0;  // ELF section index in the original cubin
   uint32_t offset = 0;   // of its first instruction, in that section
+  // Of a kernel: its warps write their records this many at a time, and where ends_batch().
+  uint8_t batch_size = 1;
 
   bool operator==(const Function&) const = default;
 };
@@ -37,6 +39,11 @@ enum class SiteKind : uint8_t {
 constexpr bool is_call(SiteKind kind) {
   return kind == SiteKind::kCall || kind == SiteKind::kIndirectCall ||
          kind == SiteKind::kExternalCall;
+}
+
+// The warp may never come to another probe, so it writes the records that it holds.
+constexpr bool ends_batch(SiteKind kind) {
+  return kind == SiteKind::kExit || kind == SiteKind::kExternalCall;
 }
 
 constexpr uint32_t kNoFunction = UINT32_MAX;

@@ -15,7 +15,7 @@ constexpr std::array<Architecture, 7> kArchitectures{{
     {80, false, false, 0x7, 0xa, kBeforeBlackwell},
     {86, false, false, 0x7, 0xa, kBeforeBlackwell},
     {89, false, false, 0x7, 0xa, kBeforeBlackwell},
-    {90, true, true, 0x7, 0xa, kBeforeBlackwell},
+    {90, true, true, 0x7, 0xa, kBeforeBlackwell, true},
     {100, false, true, 0x7, 0xa, kBlackwell},
     {120, false, true, 0x7, 0xa, kBlackwell},
 }};

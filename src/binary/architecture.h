@@ -22,6 +22,7 @@ struct Architecture {
   uint8_t strong_gpu;        // bits 77 to 80 of a memory access
   uint8_t strong_system;
   LaunchConstants constants;
+  bool free_uniform_registers = false;  // every warp has UR0 to UR62, whatever its code uses
 };
 
 std::span<const Architecture> architectures();

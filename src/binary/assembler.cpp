@@ -11,11 +11,14 @@ using Timing = Effects::Timing;
 
 constexpr unsigned kRegisterForm = 0x200;
 constexpr unsigned kConstantForm = 0x800;
+constexpr unsigned kUniformForm = 0xc00;
+constexpr unsigned kOnUniformPath = 0x080;
 constexpr uint64_t kNoPredicateResult = 0x7 << 17;
 constexpr uint64_t kLocalAccess = 0x100000;
 constexpr Field kMemoryOffset{40, 24};
 
 RegisterSet source_of(Value value) {
+  if (value.uniform) return operands(*value.uniform);
   return value.source ? operands(*value.source) : RegisterSet();
 }
 
@@ -29,6 +32,10 @@ Instruction make(unsigned opcode, uint64_t high, Register result = {0}, Register
 }
 
 Instruction make(unsigned operation, uint64_t high, Register result, Register a, Value b) {
+  if (b.uniform) {
+    return make(operation | kUniformForm, high, result, a, uint32_t{b.uniform->number})
+        .set(field::kUniformOperand, 1);
+  }
   return b.source ? make(operation | kRegisterForm, high, result, a, uint32_t{b.source->number})
                   : make(operation | kConstantForm, high, result, a, b.constant);
 }
@@ -51,6 +58,10 @@ uint64_t access_size(unsigned words) { return (4ULL + std::countr_zero(words)) <
 
 RegisterSet operands(Register first, unsigned words) {
   return RegisterSet::range(first.number, first.number == kZero.number ? 0 : words);
+}
+
+RegisterSet operands(UniformRegister first, unsigned words) {
+  return RegisterSet::range(RegisterSet::kUniform + first.number, words);
 }
 
 RegisterSet operands(Predicate predicate) {
@@ -110,6 +121,14 @@ void Assembler::bit_and(Register result, Register a, Value b) {
   emit_arithmetic(0x012, 0x078ec000, result, a, b, kZero);
 }
 
+void Assembler::select_bits(Register result, uint32_t mask, Register a, Register b) {
+  emit_arithmetic(0x012, 0x078ee200, result, a, mask, b);
+}
+
+void Assembler::shift_add(Register result, Register a, uint32_t bits, Value b) {
+  emit_arithmetic(0x011, 0x078e0000 | bits << 11, result, a, b, kZero);
+}
+
 void Assembler::shift_right(Register result, Register a, uint32_t bits) {
   emit_arithmetic(0x019, 0x11600, result, kZero, bits, a);
 }
@@ -132,6 +151,21 @@ void Assembler::compare(Predicate result, Register a, Compare how, Value b, Pred
 
 void Assembler::compare_signed(Predicate result, Register a, Compare how, Value b, Predicate also) {
   emit_compare(true, result, a, how, b, also);
+}
+
+void Assembler::move_uniform(UniformRegister result, Value value) {
+  emit(value.source ? make(0x2ca, kNoPredicateResult, {result.number}, *value.source)
+                    : make(operation::kMove | kOnUniformPath, 0, {result.number}, {0}, value),
+       {source_of(value), operands(result)});
+}
+
+void Assembler::add_uniform(UniformRegister result, UniformRegister a, uint32_t b) {
+  emit(make(0x890, 0x0fffe03f, {result.number}, {a.number}, b), {operands(a), operands(result)});
+}
+
+void Assembler::ballot_uniform(UniformRegister result, Predicate condition) {
+  emit(make(0x886, 0x100 | kNoPredicateResult | condition.code << 23, {result.number}),
+       {operands(condition), operands(result)});
 }
 
 void Assembler::ballot(Register result, Predicate condition) {

@@ -14,6 +14,14 @@ struct Register {
 constexpr Register kZero{255};
 constexpr Register kStackPointer{1};
 
+// One for the whole warp, whose diverged paths share it.
+struct UniformRegister {
+  uint8_t number;
+  constexpr UniformRegister operator+(int step) const {
+    return {static_cast<uint8_t>(number + step)};
+  }
+};
+
 struct Predicate {
   uint8_t code;  // the number, plus 8 for its negation
   constexpr Predicate operator!() const { return {static_cast<uint8_t>(code ^ 8)}; }
@@ -24,13 +32,16 @@ constexpr Predicate kTrue{7};
 
 // For Effects. RZ and PT give empty sets.
 RegisterSet operands(Register first, unsigned words = 1);
+RegisterSet operands(UniformRegister first, unsigned words = 1);
 RegisterSet operands(Predicate predicate);
 
 // A second operand: a register or a 32-bit constant.
 struct Value {
   Value(Register source) : source(source) {}
+  Value(UniformRegister uniform) : uniform(uniform) {}
   Value(uint32_t constant) : constant(constant) {}
   std::optional<Register> source;
+  std::optional<UniformRegister> uniform;
   uint32_t constant = 0;
 };
 
@@ -56,8 +67,8 @@ enum class Scope : uint8_t { kGpu, kSystem };
 constexpr unsigned kDetourCycles = 7;
 
 // Writes the small set of SASS instructions that probes need, scheduled so that each sees the
-// results of those before it. It uses no uniform register, since a warp's diverged paths share
-// them, and only those forms of memory access that need no descriptor. `words` is 1, 2 or 4.
+// results of those before it. It uses only those forms of memory access that need no descriptor,
+// which would take uniform registers of the program's. `words` is 1, 2 or 4.
 class Assembler {
  public:
   struct Label {
@@ -82,11 +93,20 @@ class Assembler {
   // The pair `result` = a * factor + the pair `base`, unsigned.
   void index(Register result, Register a, uint32_t factor, Register base);
   void bit_and(Register result, Register a, Value b);
+  // result = (a & mask) | (b & ~mask)
+  void select_bits(Register result, uint32_t mask, Register a, Register b);
+  // result = (a << bits) + b
+  void shift_add(Register result, Register a, uint32_t bits, Value b);
   void shift_right(Register result, Register a, uint32_t bits);
   void rotate_right(Register result, Register a, Register bits);
   // result = (a ? b) and `also`, for unsigned or for signed numbers.
   void compare(Predicate result, Register a, Compare how, Value b, Predicate also = kTrue);
   void compare_signed(Predicate result, Register a, Compare how, Value b, Predicate also = kTrue);
+
+  // For an Architecture that has free_uniform_registers. A Register must be the same in all lanes.
+  void move_uniform(UniformRegister result, Value value);
+  void add_uniform(UniformRegister result, UniformRegister a, uint32_t b);
+  void ballot_uniform(UniformRegister result, Predicate condition);
 
   void ballot(Register result, Predicate condition);
   void any_lane(Predicate result, Predicate condition);

@@ -236,6 +236,12 @@ class Mapper {
 
 }  // namespace
 
+bool is_seldom_called(const Function& callee) {
+  return callee.kind == FunctionKind::kExternal ||
+         callee.symbol.find("__cuda_sm") != std::string::npos ||
+         callee.symbol.find("slowpath") != std::string::npos;
+}
+
 CodeMap map_code(const Cubin& cubin) { return Mapper(cubin).map(); }
 
 }  // namespace warpglass::binary

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <set>
 #include <vector>
 
@@ -27,7 +28,14 @@ struct CodeMap {
   std::vector<Function> functions;
   std::vector<CodeSection> sections;
   std::set<uint32_t> pointed_to;  // the functions that an indirect call may reach
+
+  [[nodiscard]] bool has_shared_functions() const {
+    return !std::ranges::all_of(sections, &CodeSection::is_kernel);
+  }
 };
+
+// printf, assert, and the slow paths of division and its like.
+bool is_seldom_called(const Function& callee);
 
 // Finds a linked cubin's functions and the places at which threads enter and leave them.
 CodeMap map_code(const Cubin& cubin);

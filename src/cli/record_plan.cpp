@@ -40,12 +40,6 @@ bool wants_counters(const RecordOptions& options) {
   return wants_verdict_pass(options) || !std::ranges::all_of(names, is_per_sm);
 }
 
-// Their probes have yet to pass the GPU tests, so only those who ask get them.
-bool wants_inlined(const RecordOptions& options) {
-  return !options.no_inlined &&
-         (!options.function.empty() || environment_value("WARPGLASS_TRY_INLINED") == "1");
-}
-
 uint64_t parse_seconds(const char* flag, const std::string& text, double least) {
   constexpr double kMost = 1e8;
   if (text.empty()) return 0;
@@ -194,7 +188,7 @@ RecordPlan plan_recording(const RecordOptions& options) {
                    .metrics = requested_metrics(options),
                    .sampling_interval = options.sampling_interval,
                    .timeline = requested_timeline(options),
-                   .inlined = wants_inlined(options),
+                   .inlined = !options.no_inlined,
                    .inlined_functions = options.function,
                    .probes = collect::compile_probes(options.probes),
                    .auto_detach = options.auto_detach};

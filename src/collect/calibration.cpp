@@ -2,10 +2,13 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
+#include <limits>
 #include <numeric>
 
 #include "base/error.h"
 #include "binary/fatbin.h"
+#include "collect/inlining/rewrite_settings.h"
 #include "instrument/rewriter.h"
 
 asm(".pushsection .rodata\n.balign 8\n.hidden warpglass_calibration_image\n"
@@ -24,6 +27,8 @@ constexpr int kRuns = 3;
 struct BlockTime {
   uint32_t sm;
   uint32_t nanoseconds;
+  uint32_t cycles;
+  uint32_t cycles_of_quickest_call;
 };
 
 class LoadedCubin {
@@ -88,41 +93,64 @@ std::vector<uint32_t> choose_near_rings(const Gpu& gpu, const Channel& channel,
   return ring_of_sm;
 }
 
-// The shortest time for the calls on each SM, or UINT32_MAX where no block ran.
-std::vector<uint32_t> time_calls(const Gpu& gpu, const LoadedCubin& cubin) {
+// What a record takes, with the call that it belongs to.
+struct RecordTimes {
+  std::vector<double> mean_ns;  // by SM
+  double least_ns = 0;
+};
+
+RecordTimes time_records(const Gpu& gpu, const LoadedCubin& cubin) {
+  constexpr double kNone = std::numeric_limits<double>::infinity();
   const unsigned blocks = gpu.sm_count * kBlocksPerSm;
-  std::vector<uint32_t> shortest(gpu.sm_count, UINT32_MAX);
+  RecordTimes times{std::vector(gpu.sm_count, kNone), kNone};
   for (int run = 0; run < kRuns; ++run) {
     for (const BlockTime& block : cubin.run<BlockTime>("time_calls", blocks, 32, blocks, kCalls)) {
-      if (block.sm >= shortest.size()) continue;
-      shortest[block.sm] = std::min(shortest[block.sm], block.nanoseconds);
+      if (block.sm >= gpu.sm_count || block.cycles == 0) continue;
+      const double ns = static_cast<double>(block.nanoseconds) / kRecordsPerCall;
+      times.mean_ns[block.sm] = std::min(times.mean_ns[block.sm], ns / kCalls);
+      times.least_ns = std::min(times.least_ns, ns * block.cycles_of_quickest_call / block.cycles);
     }
   }
-  return shortest;
+  if (times.least_ns == kNone) fail("cannot {}: no block ran", kAction);
+  std::ranges::replace(times.mean_ns, kNone, double{std::ranges::min(times.mean_ns)});
+  return times;
 }
+
+uint32_t whole_ns(double ns) { return static_cast<uint32_t>(std::lround(std::max(ns, 0.0))); }
 
 }  // namespace
 
-std::vector<uint32_t> calibrate(const Gpu& gpu, Channel& channel) {
+void calibrate(const Gpu& gpu, Channel& channel, format::Context& context) {
   const ByteView image(warpglass_calibration_image,
                        binary::fatbin_size(warpglass_calibration_image));
   const auto entry = binary::best_cubin(binary::read_fatbin(image), gpu.sm);
   if (!entry) fail("this build has no code for sm_{} with which to time the probes", gpu.sm);
   const Bytes plain = entry->contents();
-  const Bytes probed = instrument::rewrite_cubin(plain, {.ring_slots = channel.ring_slots()}).image;
+  const auto rewritten = [&](bool batched) {
+    return instrument::rewrite_cubin(
+        plain, {.ring_slots = channel.ring_slots(), .batch_records = batched});
+  };
 
   const LoadedCubin without_probes(plain, channel);
   channel.reset({}, instrument::DoorState::kAbandoned);
   channel.assign_rings(choose_near_rings(gpu, channel, without_probes));
   channel.reset({}, instrument::DoorState::kAbandoned);
-  std::vector<uint32_t> costs = time_calls(gpu, LoadedCubin(probed, channel));
-  const uint32_t without = std::ranges::min(time_calls(gpu, without_probes));
-  const uint32_t least = std::ranges::min(costs);
-  for (uint32_t& cost : costs) {
-    const uint32_t with = cost == UINT32_MAX ? least : cost;
-    cost = (std::max(with, without) - without) / (kCalls * kRecordsPerCall);
+  const RecordTimes without = time_records(gpu, without_probes);
+  const double call_ns = std::ranges::min(without.mean_ns);
+  for (const double ns : time_records(gpu, LoadedCubin(rewritten(false).image, channel)).mean_ns) {
+    context.probe_cost_ns.push_back(whole_ns(ns - call_ns));
   }
-  return costs;
+
+  const instrument::RewrittenCubin batching = rewritten(wants_batches());
+  const uint32_t size =
+      std::ranges::max(batching.sites.functions, {}, &Function::batch_size).batch_size;
+  if (size == 1) return;
+  const RecordTimes batched = time_records(gpu, LoadedCubin(batching.image, channel));
+  context.held_cost_ns = whole_ns(batched.least_ns - without.least_ns);
+  for (const double ns : batched.mean_ns) {
+    context.batch_cost_ns.push_back(
+        whole_ns(size * (ns - call_ns) - (size - 1) * context.held_cost_ns));
+  }
 }
 
 }  // namespace warpglass::collect

@@ -31,11 +31,19 @@ extern "C" __global__ void time_rings(unsigned* cycles, unsigned sm_count, char*
   }
 }
 
-// Runs with and without probes. A block is one warp, and writes its SM and the time that it took.
-extern "C" __global__ void time_calls(uint2* results, unsigned calls) {
+// Runs with and without probes. A block is one warp, and writes a BlockTime of calibration.cpp.
+extern "C" __global__ void time_calls(uint4* results, unsigned calls) {
   const unsigned sm = own_sm();
   const unsigned start = now();
+  const unsigned first_cycle = clock();
+  unsigned cycle = first_cycle;
+  unsigned fewest_cycles = ~0U;
 #pragma unroll 1
-  for (unsigned done = 0; done < calls;) done = nearly_nothing(done);
-  results[blockIdx.x] = {sm, now() - start};
+  for (unsigned done = 0; done < calls;) {
+    done = nearly_nothing(done);
+    const unsigned before = cycle;
+    cycle = clock();
+    fewest_cycles = min(fewest_cycles, cycle - before);
+  }
+  results[blockIdx.x] = {sm, now() - start, cycle - first_cycle, fewest_cycles};
 }

@@ -16,12 +16,12 @@ using instrument::WarpStart;
 constexpr size_t kFewestRecords = 1 << 13;
 constexpr size_t kMostRecords = 1 << 15;
 
-// A record has the low 40 bits of its time, which come round every 18 minutes. It may be a little
-// older than the one before it, so the first sixteenth of that span is taken to lie in the past.
+// A record has the low 40 bits of its time, which come round every 18 minutes. Its warp may have
+// held it for long, so half of that span is taken to lie in the past.
 uint64_t whole_time(const Record& record, uint64_t latest_ns) {
   constexpr uint64_t kSpan = uint64_t{1} << 40;
   const uint64_t low_bits = uint64_t{record.key >> instrument::kLapShift} << 32 | record.time_low;
-  const uint64_t earliest = latest_ns - kSpan / 16;
+  const uint64_t earliest = latest_ns - kSpan / 2;
   return earliest + (low_bits - earliest) % kSpan;
 }
 
@@ -99,8 +99,8 @@ size_t EventPacker::write_block(std::span<const Record> records) {
     const uint16_t run = run_of_record[at];
     format::Event& event = block.events[next_of_run[run]++];
     if (!starts_warp(record)) {
-      latest_ns = whole_time(record, latest_ns);
-      event = {latest_ns, record.tagged & kFieldMask, record.lanes};
+      event = {whole_time(record, latest_ns), record.tagged & kFieldMask, record.lanes};
+      latest_ns = std::max(latest_ns, event.time_ns);
       continue;
     }
     const WarpStart start = start_at(&record);

@@ -51,7 +51,7 @@ void TracedContext::open_channel() {
     Channel& channel = channel_.emplace(gpu, choose_ring_slots(services_.settings.ring_slots));
     format::Context description{id_, gpu.name, gpu.sm, gpu.sm_count};
     try {
-      description.probe_cost_ns = calibrate(gpu, channel);
+      calibrate(gpu, channel, description);
     } catch (const Error& error) {
       tell_user(fmt::format("{}. Times will include their cost.", error.what()));
     }

@@ -73,6 +73,8 @@ Bytes encode(const Context& context) {
   append_text(bytes, context.device_name);
   append_numbers(bytes, context.arch, context.sm_count, context.probe_cost_ns.size());
   for (const uint32_t cost : context.probe_cost_ns) append_numbers(bytes, cost);
+  append_numbers(bytes, context.held_cost_ns, context.batch_cost_ns.size());
+  for (const uint32_t cost : context.batch_cost_ns) append_numbers(bytes, cost);
   return bytes;
 }
 
@@ -81,6 +83,10 @@ Context decode_context(ByteView payload) {
   Context context{reader.varint32(), reader.text(), reader.varint32(), reader.varint32()};
   context.probe_cost_ns.resize(reader.count());
   for (uint32_t& cost : context.probe_cost_ns) cost = reader.varint32();
+  if (reader.at_end()) return context;
+  context.held_cost_ns = reader.varint32();
+  context.batch_cost_ns.resize(reader.count());
+  for (uint32_t& cost : context.batch_cost_ns) cost = reader.varint32();
   return context;
 }
 
@@ -99,6 +105,7 @@ Bytes encode(const Module& module) {
   }
   append_blob(bytes, module.cubin);
   append_inlined_frames(bytes, table);
+  for (const Function& function : table.functions) append_numbers(bytes, function.batch_size);
   return bytes;
 }
 
@@ -119,6 +126,8 @@ Module decode_module(ByteView payload) {
   const ByteView cubin = reader.blob();
   module.cubin.assign(cubin.begin(), cubin.end());
   read_inlined_frames(reader, table);
+  if (reader.at_end()) return module;
+  for (Function& function : table.functions) function.batch_size = reader.byte();
   return module;
 }
 

@@ -79,6 +79,10 @@ struct Context {
   uint32_t arch = 0;  // 90 for sm_90
   uint32_t sm_count = 0;
   std::vector<uint32_t> probe_cost_ns;  // of one record, by SM; empty if calibration failed
+  // In a kernel with a batch_size: of a record that the warp holds, and by SM of one with which it
+  // writes the batch.
+  uint32_t held_cost_ns = 0;
+  std::vector<uint32_t> batch_cost_ns;
 
   bool operator==(const Context&) const = default;
 };

@@ -110,6 +110,8 @@ constexpr uint32_t kThreadStateBytes = 16;
 constexpr uint32_t kProbeStackBytes = 96;
 // Probes use R0 to R21, and the hardware keeps two more. Up to 32 never limit occupancy.
 constexpr uint32_t kProbeRegisters = 24;
+// The lowest that a probe changes where the code has not been analysed.
+constexpr uint32_t kFirstBlindRegister = 4;
 
 constexpr uint32_t kSmallestRingSlots = 1 << 11;
 constexpr uint32_t kDefaultRingSlots = 1 << 20;

@@ -1,6 +1,7 @@
 #include "instrument/entry_probe.h"
 
 #include "binary/cubin.h"
+#include "instrument/batch_probe.h"
 #include "instrument/channel_layout.h"
 #include "instrument/ring_code.h"
 
@@ -24,17 +25,27 @@ constexpr Register kLaunch{0};
 constexpr Register kBlock{2};
 constexpr Register kPlace{3};
 constexpr Register kKey{4};
+constexpr Register kSlot{5};
 constexpr Register kTime{6};  // a pair
+constexpr Register kRing{8};  // a pair
 constexpr Register kWaited{10};
+constexpr Register kTemporary{11};
 
 constexpr Register kControl{20};  // a pair
 constexpr Register kWarpsInGrid{19};
 
 constexpr uint32_t kMostTries = 1 << 18;
 
-void emit_thread_state(Assembler& code) {
+void emit_thread_state(Assembler& code, bool batched) {
   code.load_constant(kStackPointer, code.arch().constants.stack_top);
-  code.store_local({kStackPointer, kThreadRingOffset}, reg::kRing, 2);
+  if (batched) {
+    code.move_uniform(batch::kRing, kRing);
+    code.move_uniform(batch::kRing + 1, kRing + 1);
+    code.move_uniform(batch::kKey, kKey);
+    code.move_uniform(batch::kRoom, batch::kMostHeld);
+    return;
+  }
+  code.store_local({kStackPointer, kThreadRingOffset}, kRing, 2);
   code.store_local({kStackPointer, kThreadKeyOffset}, kKey, 1);
   code.add(kStackPointer, kStackPointer, -kThreadStateBytes);
 }
@@ -53,14 +64,14 @@ void emit_linear_index(Assembler& code, Register linear, Register size, Special 
   code.multiply_add(size, size, kExtent + 2, kZero);
 }
 
-// Sets kBlock, kPlace, kWarpsInGrid, kLeader and reg::kRing.
+// Sets kBlock, kPlace, kWarpsInGrid, kLeader and kRing.
 void emit_position(Assembler& code) {
   constexpr Register kThreads{18};
   constexpr Register kSm{5};
   code.read_special(kSm, Special::kSm);
   code.bit_and(kSm, kSm, kMaxSms - 1);
-  code.index(reg::kRing, kSm, sizeof(uint64_t), kControl);
-  code.load_global(reg::kRing, {reg::kRing, offsetof(Control, ring_of_sm)}, 2);
+  code.index(kRing, kSm, sizeof(uint64_t), kControl);
+  code.load_global(kRing, {kRing, offsetof(Control, ring_of_sm)}, 2);
   emit_linear_index(code, kPlace, kThreads, Special::kThreadX, code.arch().constants.block_dim);
   emit_linear_index(code, kBlock, kWarpsInGrid, Special::kBlockX, code.arch().constants.grid_dim);
   code.add(kThreads, kThreads, 31U);
@@ -144,7 +155,7 @@ void emit_start_records(Assembler& code, RingCode& ring, uint32_t site) {
   constexpr Register kExtent{18};
   const binary::LaunchConstants& constants = code.arch().constants;
   const auto write = [&](uint32_t index, binary::Value field) {
-    code.add(kWords + 1, reg::kSlot, index);
+    code.add(kWords + 1, kSlot, index);
     ring.locate(kAddress, kWords + 1, field);
     ring.store(kAddress, kWords);
   };
@@ -178,18 +189,18 @@ void emit_start_records(Assembler& code, RingCode& ring, uint32_t site) {
 
 }  // namespace
 
-void emit_traced_entry(ProbeSite& place, Assembler::Label resume, uint32_t control_symbol,
-                       uint32_t ring_slots, uint32_t site) {
+void emit_traced_entry(ProbeSite& place, Assembler::Label resume, const TraceSettings& settings,
+                       uint32_t site) {
   Assembler& code = place.code;
-  RingCode ring(code, ring_slots, kLeader, kFlag);
+  RingCode ring(code, settings.ring_slots, {kRing, kSlot, kTemporary, kLeader, kFlag});
   const Assembler::Label untraced = code.new_label();
   const Assembler::Label past_limit = code.new_label();
   const Assembler::Label write = code.new_label();
 
   code.move(kControl, 0U);
-  place.relocate_latest(binary::kAddressLowRelocation, control_symbol, 0);
+  place.relocate_latest(binary::kAddressLowRelocation, settings.control_symbol, 0);
   code.move(kControl + 1, 0U);
-  place.relocate_latest(binary::kAddressHighRelocation, control_symbol, 0);
+  place.relocate_latest(binary::kAddressHighRelocation, settings.control_symbol, 0);
   code.load_global(kControl, {kControl}, 2);
   code.compare(kFlag, kControl + 1, Compare::kEqual, kZero);
   ring.jump_if_any(kFlag, untraced);
@@ -200,7 +211,7 @@ void emit_traced_entry(ProbeSite& place, Assembler::Label resume, uint32_t contr
   ring.jump_if_any(kFlag, untraced);
 
   code.move(kKey, 1U);
-  code.when(kLeader).atomic_add(kKey, {reg::kRing, offsetof(RingHeader, next_key)}, kKey, 1);
+  code.when(kLeader).atomic_add(kKey, {kRing, offsetof(RingHeader, next_key)}, kKey, 1);
   ring.reserve(kWarpStartSlots);
   code.broadcast_lane_zero(kKey, kKey);
   code.bit_and(kKey, kKey, kFieldMask);
@@ -209,7 +220,7 @@ void emit_traced_entry(ProbeSite& place, Assembler::Label resume, uint32_t contr
   ring.jump_if_past_limit(past_limit);
   code.place(write);
   emit_start_records(code, ring, site);
-  emit_thread_state(code);
+  emit_thread_state(code, settings.batched);
   code.jump(resume);
 
   code.place(past_limit);
@@ -220,12 +231,12 @@ void emit_traced_entry(ProbeSite& place, Assembler::Label resume, uint32_t contr
   code.jump(write);
 
   code.place(untraced);
-  emit_untraced_entry(code);
+  emit_untraced_entry(code, settings.batched);
 }
 
-void emit_untraced_entry(Assembler& code) {
-  code.move(reg::kRing + 1, kZero);
-  emit_thread_state(code);
+void emit_untraced_entry(Assembler& code, bool batched) {
+  code.move(kRing + 1, kZero);
+  emit_thread_state(code, batched);
 }
 
 }  // namespace warpglass::instrument

@@ -4,14 +4,20 @@
 
 namespace warpglass::instrument {
 
+struct TraceSettings {
+  uint32_t ring_slots;
+  uint32_t control_symbol;
+  bool batched;  // see batch_probe.h
+};
+
 // Both stand in for a kernel's first instruction, which loads the stack pointer, and go on at
 // `resume`. No register is in use yet. They set up the thread's state for the site probes.
 
 // Numbers the launch, decides whether it and the block are selected, and records the warp's start.
-void emit_traced_entry(ProbeSite& place, binary::Assembler::Label resume, uint32_t control_symbol,
-                       uint32_t ring_slots, uint32_t site);
+void emit_traced_entry(ProbeSite& place, binary::Assembler::Label resume,
+                       const TraceSettings& settings, uint32_t site);
 
 // For a kernel that is not selected but may call functions that have probes.
-void emit_untraced_entry(binary::Assembler& code);
+void emit_untraced_entry(binary::Assembler& code, bool batched);
 
 }  // namespace warpglass::instrument

@@ -5,6 +5,8 @@
 #include "base/error.h"
 #include "base/names.h"
 #include "binary/code_map.h"
+#include "instrument/batch_choice.h"
+#include "instrument/batch_probe.h"
 #include "instrument/call_probes.h"
 #include "instrument/inlining/frame_sites.h"
 #include "instrument/safety.h"
@@ -21,14 +23,10 @@ void check_is_rewritable(const binary::Cubin& cubin) {
   }
 }
 
-bool has_shared_functions(const binary::CodeMap& map) {
-  return std::ranges::count(map.sections, false, &binary::CodeSection::is_kernel) > 0;
-}
-
 // Any kernel may call a shared function, so one unsafe part rules out all kernels.
 std::string why_shared_code_is_unsafe(const binary::Architecture& arch,
                                       const binary::CodeMap& map) {
-  if (!has_shared_functions(map)) return "";
+  if (!map.has_shared_functions()) return "";
   for (const binary::CodeSection& section : map.sections) {
     const std::string reason =
         section.is_kernel ? why_entry_is_unsafe(arch, section) : why_sites_are_unsafe(section);
@@ -63,23 +61,20 @@ std::vector<bool> choose_sections(const binary::Architecture& arch, const binary
   return chosen;
 }
 
-// Calls can be traced without it, so its failure only costs the inlined functions.
-binary::ModuleFlow flow_for_frames(ByteView bytes, const binary::Cubin& cubin,
-                                   const std::vector<uint32_t>& probed, const FrameSites& frames,
-                                   const RewriteOptions& options, RewrittenCubin& result) {
-  const std::vector<uint32_t> sections = frames.sections();
-  // The probes of the other functions get cheaper too, if those take nvdisasm little more time.
-  constexpr size_t kQuickBytes = 10'000 * binary::kInstructionBytes;
-  const auto size_of = [&](const std::vector<uint32_t>& some) {
-    size_t size = 0;
-    for (const uint32_t section : some) size += cubin.elf().section(section).data.size();
-    return size;
-  };
-  const bool takes_all = size_of(probed) <= size_of(sections) + kQuickBytes;
+// Calls can be traced without it, so its failure only costs the inlined functions, and speed.
+binary::ModuleFlow flow_for_calls(ByteView bytes, const binary::Cubin& cubin,
+                                  const binary::CodeMap& map, const std::vector<uint32_t>& probed,
+                                  const FrameSites& frames, const RewriteOptions& options,
+                                  RewrittenCubin& result) {
+  const std::vector<uint32_t> with_frames = frames.sections();
+  std::set<uint32_t> wanted(with_frames.begin(), with_frames.end());
+  if (options.batch_records) {
+    wanted.merge(sections_worth_batching(binary::architecture(cubin.sm()), map, probed, wanted));
+  }
   try {
-    if (!sections.empty()) return options.read_flow(bytes, takes_all ? probed : sections);
+    if (!wanted.empty()) return options.read_flow(bytes, {wanted.begin(), wanted.end()});
   } catch (const Error& error) {
-    result.inlining_losses.push_back({"", error.what()});
+    if (!with_frames.empty()) result.inlining_losses.push_back({"", error.what()});
   }
   return {};
 }
@@ -89,20 +84,25 @@ void trace_calls(Patcher& patcher, const std::vector<bool>& chosen, const Rewrit
   std::vector<Site>& sites = result.sites.sites;
   const binary::CodeMap& map = patcher.map();
   const uint32_t control_symbol = patcher.cubin().add_variable(kControlVariable);
-  const bool shares_functions = has_shared_functions(map);
+  const bool shares_functions = map.has_shared_functions();
+  const std::set<uint32_t> batching =
+      options.batch_records ? batching_sections(patcher) : std::set<uint32_t>();
   for (size_t i = 0; i < chosen.size(); ++i) {
     const binary::CodeSection& section = map.sections[i];
+    const bool batched = batching.contains(section.index);
     if (!chosen[i]) {
-      if (shares_functions) add_untraced_entry(patcher, section);
+      if (shares_functions) add_untraced_entry(patcher, section, batched);
       continue;
     }
-    const std::vector<Site> own = frames.sites_of(patcher, section, result);
+    if (batched) result.sites.functions[section.first_function].batch_size = batch::kSize;
+    const std::vector<Site> own = frames.sites_of(patcher, section, batched, result);
     const auto first_site = options.first_site + static_cast<uint32_t>(sites.size());
     if (first_site + own.size() > kSiteLimit) {
       fail("the program has more than {} places to probe.\n  Choose kernels with --kernel.",
            kSiteLimit);
     }
-    add_call_probes(patcher, section, own, {options.ring_slots, control_symbol, first_site});
+    add_call_probes(patcher, section, own, first_site,
+                    {options.ring_slots, control_symbol, batched});
     sites.insert(sites.end(), own.begin(), own.end());
   }
 }
@@ -113,7 +113,7 @@ RewrittenCubin rewrite_cubin(ByteView bytes, const RewriteOptions& options) {
   binary::Cubin cubin(bytes);
   check_is_rewritable(cubin);
   const binary::Architecture& arch = binary::architecture(cubin.sm());
-  binary::CodeMap map = map_code(cubin);
+  const binary::CodeMap map = map_code(cubin);
   RewrittenCubin result{.sites = {.first_site = options.first_site}};
   const std::vector<bool> chosen = choose_sections(arch, map, options, result.skipped);
   std::vector<uint32_t> sections;
@@ -122,16 +122,16 @@ RewrittenCubin rewrite_cubin(ByteView bytes, const RewriteOptions& options) {
   }
   if (sections.empty()) return result;
 
+  result.sites.functions = map.functions;
   const FrameSites frames(bytes, map, sections, options);
   const binary::ModuleFlow flow =
       options.add_probes ? options.read_flow(bytes, sections)
-                         : flow_for_frames(bytes, cubin, sections, frames, options, result);
+                         : flow_for_calls(bytes, cubin, map, sections, frames, options, result);
   cubin.remove_portable_code();
   Patcher patcher(cubin, map, flow);
   if (options.trace_calls) trace_calls(patcher, chosen, options, frames, result);
   if (options.add_probes) options.add_probes(patcher, sections);
   result.counts = patcher.finish();
-  result.sites.functions = std::move(map.functions);
   result.image = cubin.elf().serialize();
   return result;
 }

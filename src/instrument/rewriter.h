@@ -18,6 +18,7 @@ struct RewriteOptions {
     return true;
   };
   bool trace_calls = true;
+  bool batch_records = false;  // where the analysis, if it is quick, shows that warps can
   bool trace_inlined = false;  // with the calls, where the cubin has line information
   // If set, exactly these inlined functions are shown, however small.
   std::function<bool(const std::string& symbol)> selects_inlined;

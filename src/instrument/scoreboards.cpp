@@ -6,7 +6,6 @@
 
 #include "binary/scheduler.h"
 #include "instrument/channel_layout.h"
-#include "instrument/ring_code.h"
 
 namespace warpglass::instrument {
 namespace {
@@ -78,7 +77,7 @@ void add_missing_scoreboards(std::vector<Instruction>& code) {
     }
     const auto has = [&](binary::Field which) { return each.get(which) != kNoScoreboard; };
     const uint64_t result = each.get(field::kDestination);
-    const bool probe_uses_result = result >= reg::kRecord.number && result < kProbeRegisters;
+    const bool probe_uses_result = result >= kFirstBlindRegister && result < kProbeRegisters;
     if (!has(field::kWriteScoreboard) && !results_covered[kind] && probe_uses_result &&
         writes_late(kind)) {
       give_scoreboard(each, field::kWriteScoreboard, scoreboard);

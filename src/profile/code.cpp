@@ -78,7 +78,8 @@ std::vector<Probe> Code::add_module(const SiteTable& table, const binary::LineTa
   std::vector<Probe> probes;
   probes.reserve(table.sites.size());
   for (const Site& site : table.sites) {
-    Probe& probe = probes.emplace_back(Probe{site.kind, ids[site.function]});
+    Probe& probe = probes.emplace_back(
+        Probe{site.kind, table.functions[site.function].batch_size, ids[site.function]});
     if (site.frame != kNoFrame) probe.frame = frames[site.frame];
     if (!is_call(site.kind)) continue;
     if (site.callee < ids.size()) probe.callee = ids[site.callee];

@@ -38,6 +38,7 @@ struct CallSite {
 // A probed instruction, in terms that hold across modules and processes.
 struct Probe {
   SiteKind kind = SiteKind::kExit;
+  uint8_t batch_size = 1;  // that of its function
   FunctionId function = kUnknownFunction;
   FunctionId callee = kUnknownFunction;  // of a direct or external call
   CallSiteId call_site = kNoCallSite;    // of any call

@@ -87,7 +87,8 @@ class ProcessReplay {
     const WarpPlace place{index_,        key[0],      identity.launch, identity.block,
                           identity.warp, identity.sm, probe->function};
     launches_.warp_started(
-        warps_.try_emplace(key, target_, place, entry, probe_cost_ns(place)).first->second);
+        warps_.try_emplace(key, target_, place, entry, costs_of(place, probe->batch_size))
+            .first->second);
   }
 
   // A warp may wait for room for its very first record; anything else without a warp is lost.
@@ -108,12 +109,14 @@ class ProcessReplay {
     }
   }
 
-  [[nodiscard]] uint32_t probe_cost_ns(const WarpPlace& place) const {
-    const auto context = process_.contexts.find(place.context);
-    if (context == process_.contexts.end()) return 0;
-    const std::vector<uint32_t>& costs = context->second.probe_cost_ns;
+  [[nodiscard]] ProbeCosts costs_of(const WarpPlace& place, uint32_t batch_size) const {
+    const auto found = process_.contexts.find(place.context);
+    if (found == process_.contexts.end()) return {};
+    const format::Context& context = found->second;
+    const auto& by_sm = batch_size > 1 ? context.batch_cost_ns : context.probe_cost_ns;
+    if (by_sm.empty()) return {};
     // SM numbers may have gaps, and so run past the SM count; any SM's cost is a fair guess.
-    return costs.empty() ? 0 : costs[place.sm % costs.size()];
+    return {by_sm[place.sm % by_sm.size()], context.held_cost_ns, batch_size};
   }
 
   void abandon(WarpReplay& warp) {

@@ -6,11 +6,11 @@
 namespace warpglass::profile {
 
 WarpReplay::WarpReplay(const ReplayTarget& target, const WarpPlace& place,
-                       const format::Event& entry, uint32_t probe_cost_ns)
+                       const format::Event& entry, ProbeCosts costs)
     : target_(target),
       tree_(target.tree),
       place_(place),
-      probe_cost_ns_(probe_cost_ns),
+      costs_(costs),
       raw_start_ns_(entry.time_ns),
       raw_last_ns_(entry.time_ns),
       launched_(entry.lanes),
@@ -37,7 +37,9 @@ WarpReplay::WarpReplay(const ReplayTarget& target, const WarpPlace& place,
     }
     const LaneMask lanes = probe != nullptr ? event.lanes & live_ : 0;
     if (lanes != event.lanes) ++target_.losses.stray_records;
-    if (lanes != 0) apply(*probe, lanes);
+    if (lanes == 0) continue;
+    if (ends_batch(probe->kind)) held_ = 0;
+    apply(*probe, lanes);
   }
 }
 
@@ -47,9 +49,11 @@ void WarpReplay::advance_clock(const format::Event& event) {
   if (waiting_for_buffer_) [[unlikely]] {
     target_.losses.buffer_wait_ns += elapsed_ns;
   } else {
-    uncharged_ns_ += std::max<uint64_t>(elapsed_ns, probe_cost_ns_) - probe_cost_ns_;
+    const uint64_t cost_ns = held_ == 0 ? costs_.writing_ns : costs_.holding_ns;
+    uncharged_ns_ += std::max(elapsed_ns, cost_ns) - cost_ns;
   }
   waiting_for_buffer_ = event.site == kWaitSite;
+  if (++held_ >= costs_.batch_size || waiting_for_buffer_) held_ = 0;
   if (waiting_for_buffer_) ++target_.losses.buffer_waits;
 }
 

@@ -18,6 +18,13 @@ struct ReplayLosses {
   uint64_t stray_records = 0;      // of an unknown site or warp, or of lanes that had ended
 };
 
+// What a warp's probes add to the time until its next record.
+struct ProbeCosts {
+  uint32_t writing_ns = 0;
+  uint32_t holding_ns = 0;
+  uint32_t batch_size = 1;
+};
+
 // What all warps of one process's replay share.
 struct ReplayTarget {
   const Code& code;
@@ -34,7 +41,7 @@ class WarpReplay {
  public:
   // `entry` is the warp's kKernelEntry.
   WarpReplay(const ReplayTarget& target, const WarpPlace& place, const format::Event& entry,
-             uint32_t probe_cost_ns);
+             ProbeCosts costs);
 
   void replay(std::span<const format::Event> events);
   // Ends the lanes that have not exited, at the last record.
@@ -89,7 +96,8 @@ class WarpReplay {
   CallTree& tree_;
   WarpPlace place_;
   ModuleProbes module_;  // of the last record
-  uint32_t probe_cost_ns_;
+  ProbeCosts costs_;
+  uint32_t held_ = 0;  // the records that the warp had yet to write after the last one
 
   uint64_t raw_start_ns_;
   uint64_t raw_last_ns_;

@@ -15,11 +15,7 @@ void skip_without_nvdisasm() {
 
 RecordOptions self_test(const char* variant, std::vector<std::string> flags = {}) {
   skip_without_nvdisasm();
-  return {std::move(flags), {{"WARPGLASS_SELF_TEST", variant}, {"WARPGLASS_TRY_INLINED", "1"}}};
-}
-
-RecordOptions with_inlined(std::vector<std::string> flags = {}) {
-  return {std::move(flags), {{"WARPGLASS_TRY_INLINED", "1"}}};
+  return {std::move(flags), {{"WARPGLASS_SELF_TEST", variant}}};
 }
 
 // A Recording compares the output with that of a plain run. This makes sure that it was a test.
@@ -32,7 +28,7 @@ void expect_probed_throughout(const Recording& recording) {
     if (word == "skipped" && std::isdigit(last[0]) != 0) skipped += std::stoull(last);
   }
   EXPECT_GT(probes, 50U);
-  EXPECT_LT(skipped, probes / 20);
+  EXPECT_LT(skipped, probes / 5) << "warp-wide reductions allow no probes, but most code does";
   expect_complete(recording.report());
 }
 
@@ -91,7 +87,7 @@ CallCounts entries_by_function(const Recording& recording) {
 
 TEST(InlinedTransport, EntersItsFunctionsAsOftenAsItsTalliesImply) {
   skip_without_nvdisasm();
-  const Recording recording({test_program("transport_inlined"), "20000"}, with_inlined());
+  const Recording recording({test_program("transport_inlined"), "20000"});
   expect_complete(recording.report());
   const uint64_t particles = recording.printed("particles");
   const uint64_t crossings = recording.printed("facet crossings");
@@ -114,8 +110,7 @@ TEST(InlinedTransport, EntersItsFunctionsAsOftenAsItsTalliesImply) {
 TEST(InlinedTransport, ShowsOnlyWhatTheFlagsAskFor) {
   skip_without_nvdisasm();
   const std::vector<std::string> program{test_program("transport_inlined"), "2000"};
-  EXPECT_THAT(entries_by_function(Recording(program, with_inlined({"--no-inlined"}))),
-              testing::IsEmpty());
+  EXPECT_THAT(entries_by_function(Recording(program, {{"--no-inlined"}})), testing::IsEmpty());
   EXPECT_THAT(entries_by_function(Recording(program, {{"--function", "look_up"}})),
               testing::ElementsAre(testing::Key("look_up")));
 }

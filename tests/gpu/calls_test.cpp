@@ -56,6 +56,13 @@ INSTANTIATE_TEST_SUITE_P(, Build,
                                          "ptx_separate", "lz4", "zstd", "architectures"),
                          parameter_as_name);
 
+TEST(SingleRecords, GiveExactCounts) {
+  for (const char* build : {"whole", "separate"}) {
+    expect_exact_trace(
+        Recording(every_kind_of_call(build), {{"--no-inlined"}, {{"WARPGLASS_BATCHES", "0"}}}));
+  }
+}
+
 using BuildWithLines = testing::TestWithParam<std::string>;
 
 TEST_P(BuildWithLines, KeepsTwoCallSitesApart) {

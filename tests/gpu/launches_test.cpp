@@ -115,6 +115,28 @@ TEST_P(FullBuffer, LosesNothingDuring) {
               testing::Contains(testing::Pair("buffer_wait", testing::Gt(0U))));
 }
 
+TEST(FullBufferOfSingleRecords, LosesNothing) {
+  expect_exact_trace(Recording({test_program("launches"), "flood_and_free"},
+                               {{"--buffer-size", "32"}, {{"WARPGLASS_BATCHES", "0"}}}));
+}
+
+// A warp's diverged paths share one batch, also while one of them waits for room.
+TEST(FullBufferOfDivergedWarps, GivesTheCallsOfAnAmpleOne) {
+  const std::vector<std::string> program{program_folder() / "transport", "100000"};
+  const auto calls_of = [](const Recording& recording) {
+    expect_complete(recording.report());
+    CallCounts calls;
+    for (const Report::Node& node : recording.report().tree_with_inlined) {
+      calls[node.path] += node.calls;
+    }
+    return calls;
+  };
+  const Recording cramped(program, {{"--buffer-size", "32"}});
+  EXPECT_EQ(calls_of(cramped), calls_of(Recording(program)));
+  EXPECT_THAT(cramped.report().losses,
+              testing::Contains(testing::Pair("buffer_wait", testing::Gt(0U))));
+}
+
 INSTANTIATE_TEST_SUITE_P(, FullBuffer,
                          testing::Values("synchronize", "copy", "free", "first_launch"),
                          [](const auto& info) { return info.param; });

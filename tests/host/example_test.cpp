@@ -5,11 +5,12 @@
 namespace warpglass::test {
 namespace {
 
-// The counts are those of the loops in examples/timeline/main.cpp.
-void expect_example_stacks(const HostProfile& profile) {
+// The counts are those of the loops in examples/timeline/main.cpp. The saved recording lacks the
+// launch with which the example warms up.
+void expect_example_stacks(const HostProfile& profile, uint64_t warming_launches) {
   EXPECT_EQ(profile.loss("host_launch_stacks_lost"), nullptr);
   EXPECT_EQ(profile.at({"[cut stack]"}).launches, 0);
-  EXPECT_EQ(profile.at({"main thread", "main"}).launches, 3849);
+  EXPECT_EQ(profile.at({"main thread", "main"}).launches, 3849 + warming_launches);
   EXPECT_EQ(profile.at({"cudaLaunchKernel", "add_one_kernel"}).launches, 3002);
   EXPECT_EQ(profile.at({"cudaGraphLaunch", "add_one_kernel"}).launches, 200);
   EXPECT_EQ(profile.at({"other threads"}).launches, 41);
@@ -28,7 +29,7 @@ void expect_example_stacks(const HostProfile& profile) {
 
 TEST(HostExample, HasEachLaunchUnderItsCallerAndNamesTheSleepThatIdlesTheGpu) {
   const HostProfile profile(HOST_RECORDING);
-  expect_example_stacks(profile);
+  expect_example_stacks(profile, 0);
   const auto& timeline = *profile.report.profile.timeline;
   const auto& process = timeline.processes.at(0);
   std::string activity;
@@ -48,7 +49,7 @@ TEST(HostExample, RecordsOnThisGpu) {
   const HostRun run({"--", built("timeline")});
   if (run.output.status.code == kNoGpuStatus) GTEST_SKIP() << "there is no GPU";
   ASSERT_EQ(run.output.out, "graph: 8, managed: 4\n") << run.output.err;
-  expect_example_stacks(HostProfile(run.path));
+  expect_example_stacks(HostProfile(run.path), 1);
 }
 
 }  // namespace

@@ -175,6 +175,29 @@ TEST(Clock, LeavesOutTheProbesCostAndNeverRunsBackwards) {
   EXPECT_THAT(report.method, Contains(HasSubstr("taken out: 30 ns")));
 }
 
+TEST(Clock, ChargesABatchToTheRecordThatFillsOrEndsIt) {
+  ProfileBuilder builder;
+  builder.context = {1, "Test GPU", 90, 1, {50}, 10, {70}};
+  builder.launch_warp({{0, start("k"), 3},
+                       {100, call("k", "f"), 3},
+                       {200, ret("f"), 3},
+                       {300, call("k", "g"), 3},
+                       {400, ret("g"), 3},
+                       {500, exit_in("k"), 2},
+                       {600, call("k", "h"), 1},
+                       {700, ret("h"), 1},
+                       {800, call("k", "i"), 1},
+                       {900, ret("i"), 1},
+                       {1000, exit_in("k"), 1}});
+  builder.module.sites.functions.at(0).batch_size = 3;
+  const Report report = report_of(builder);
+  EXPECT_EQ(node_at(report, "k/f").inclusive_ns, 2 * 90U);
+  EXPECT_EQ(node_at(report, "k/g").inclusive_ns, 2 * 30U);
+  EXPECT_EQ(node_at(report, "k/h").inclusive_ns, 90U);
+  EXPECT_EQ(node_at(report, "k/i").inclusive_ns, 30U);
+  EXPECT_THAT(report.method, Contains(HasSubstr("10 ns, and for the last of a batch 70")));
+}
+
 TEST(Clock, UsesEachSmsOwnCost) {
   ProfileBuilder builder;
   builder.context = {1, "Test GPU", 90, 2, {10, 40}};

@@ -42,6 +42,8 @@ TEST_P(Encodings, OfArithmetic) {
   code.index({8}, {5}, 48, {10});
   code.bit_and({4}, {5}, 0xffU);
   code.bit_and({4}, {5}, Register{6});
+  code.select_bits({4}, 0xff00, {5}, {6});
+  code.shift_add({4}, {5}, 24, 9U);
   code.shift_right({4}, {5}, 18);
   code.rotate_right({4}, {5}, {6});
   code.compare({1}, {4}, Compare::kAtLeast, Register{5}, !Predicate{0});
@@ -60,6 +62,8 @@ TEST_P(Encodings, OfArithmetic) {
                                  "IMAD.WIDE.U32 R8, R5, 0x30, R10",
                                  "LOP3.LUT R4, R5, 0xff, RZ, 0xc0, !PT",
                                  "LOP3.LUT R4, R5, R6, RZ, 0xc0, !PT",
+                                 "LOP3.LUT R4, R5, 0xff00, R6, 0xe2, !PT",
+                                 "LEA R4, R5, 0x9, 0x18",
                                  "SHF.R.U32.HI R4, RZ, 0x12, R5",
                                  "SHF.R.W.U32 R4, R5, R6, R5",
                                  "ISETP.GE.U32.AND P1, PT, R4, R5, !P0",
@@ -89,6 +93,22 @@ TEST_P(Encodings, OfWarpOperationsAndSpecialRegisters) {
                         "S2R R4, SR_TID.Y", "S2R R4, SR_TID.Z", "S2R R4, SR_CTAID.X",
                         "S2R R4, SR_CTAID.Y", "S2R R4, SR_CTAID.Z", "S2R R4, SR_LTMASK",
                         "S2R R4, SR_VIRTUALSMID", "CS2R R6, SR_GLOBALTIMERLO"}));
+}
+
+TEST(UniformEncodings, AreReadAsMeant) {
+  REQUIRE_TOOL("nvdisasm");
+  Assembler code(architecture(90), 0);
+  code.move({4}, UniformRegister{62});
+  code.compare({1}, kZero, Compare::kEqual, UniformRegister{41}, {2});
+  code.move_uniform({45}, UniformRegister{44});
+  code.move_uniform({45}, Register{7});
+  code.move_uniform({45}, 6U);
+  code.add_uniform({44}, {43}, -1U);
+  code.ballot_uniform({47}, !Predicate{3});
+  EXPECT_THAT(listing(code),
+              ElementsAreArray({"MOV R4, UR62", "ISETP.EQ.U32.AND P1, PT, RZ, UR41, P2",
+                                "UMOV UR45, UR44", "R2UR UR45, R7", "UMOV UR45, 0x6",
+                                "UIADD3 UR44, UR43, -0x1, URZ", "VOTEU.ANY UR47, UPT, !P3"}));
 }
 
 TEST_P(Encodings, OfMemoryAccesses) {

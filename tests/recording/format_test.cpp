@@ -54,16 +54,18 @@ TEST(Records, ComeBackAsTheyWereAndMayGainFields) {
   };
   const Process process{"1.2", "höst", 77, {"./a b", "", "="}, {"k.*", 1, 2, 3}};
   EXPECT_EQ(decode_process(longer(encode(process))), process);
-  const Context context{3, "GPU", 90, 2, {280, 391}};
+  const Context context{3, "GPU", 90, 2, {280, 391}, 40, {400, 450}};
   EXPECT_EQ(decode_context(longer(encode(context))), context);
   const Module module{{9,
                        {{"k", FunctionKind::kKernel, 4, 0}, {"free", FunctionKind::kExternal}},
                        {{SiteKind::kKernelEntry, 0, 0}, {SiteKind::kExternalCall, 0, 32, 1}}},
                       {1, 2, 3}};
   EXPECT_EQ(decode_module(longer(encode(module))), module);
-  Bytes without_frames = encode(module);
-  without_frames.pop_back();
-  EXPECT_EQ(decode_module(without_frames), module);
+  Bytes shorter = encode(module);
+  shorter.resize(shorter.size() - module.sites.functions.size());  // without batch sizes
+  EXPECT_EQ(decode_module(shorter), module);
+  shorter.pop_back();  // and without frames
+  EXPECT_EQ(decode_module(shorter), module);
   const Loss loss{Loss::Kind::kRecordsUnread, "GPU", "a fault"};
   EXPECT_EQ(decode_loss(longer(encode(loss))), loss);
 }

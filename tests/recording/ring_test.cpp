@@ -129,6 +129,8 @@ TEST_F(Ring, TimeRunsOnWhereItsStoredBitsComeRound) {
   start(2, 5 * kRound - 90, 2);
   pass(1, {5 * kRound + 50, 6, 1});
   pass(2, {5 * kRound - 20, 6, 1});  // written a little out of order
+  pass(2, {5 * kRound + 500'000'000'000, 6, 1});
+  pass(1, {5 * kRound + 60, 6, 1});  // held for all that time
   pass(2, {5 * kRound + 1000'000'000'000, 6, 1});
   copy(0, stream.size());
   EXPECT_EQ(read_back().events, expected);

@@ -11,6 +11,11 @@
 namespace warpglass::analysis {
 namespace {
 
+// The counters' view of the lanes that a trace finds waiting.
+constexpr std::string_view kIdleLanes = "divergence";
+
+double saved_share(std::optional<double> gain) { return 1 - 1 / std::max(gain.value_or(1), 1.0); }
+
 std::string with_spaces(std::string_view name) {
   std::string words(name);
   std::ranges::replace(words, '_', ' ');
@@ -66,8 +71,13 @@ std::vector<Change> suggest_changes(const Report& report) {
   std::set<std::pair<std::string_view, std::string_view>> said;
   for (const KernelAnalysis& kernel : report.kernels) {
     if (kernel.balance.cure == Cure::kNone) continue;
-    changes.push_back(balancing_change(kernel));
-    said.emplace(kernel.name, "divergence");  // the counters' view of the same idle lanes
+    Change& change = changes.emplace_back(balancing_change(kernel));
+    said.emplace(kernel.name, kIdleLanes);
+    const Diagnosis* const diagnosis = leading_diagnosis(report, kernel.name);
+    if (diagnosis == nullptr) continue;
+    for (const Remedy& cure : diagnosis->cures) {
+      if (cure.name == kIdleLanes && cure.gain > change.gain) change.greatest_gain = cure.gain;
+    }
   }
   for (const Diagnosis& diagnosis : report.diagnoses) {
     const std::string_view kernel = diagnosis.configuration->mean.kernel;
@@ -84,9 +94,12 @@ std::vector<Change> suggest_changes(const Report& report) {
   }
   std::map<std::string_view, double> times = kernel_times(report);
   for (Change& change : changes) {
-    change.saved_ns = times[change.kernel] * (1 - 1 / std::max(change.gain.value_or(1), 1.0));
+    change.saved_ns = times[change.kernel] * saved_share(change.gain);
   }
-  std::ranges::stable_sort(changes, std::greater(), &Change::saved_ns);
+  // The counters' estimates all suppose that a waste goes wholly, so like is ranked with like.
+  std::ranges::stable_sort(changes, std::greater(), [&](const Change& change) {
+    return times[change.kernel] * saved_share(std::max(change.gain, change.greatest_gain));
+  });
   return changes;
 }
 

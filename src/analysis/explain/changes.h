@@ -12,9 +12,11 @@ struct Change {
   double saved_ns = 0;         // of the kernel's time in the timeline, or else in its measurements
   binary::SourceLine source;
   std::string text;
+  // Where `gain` is that of one recipe: the counters' estimate for removing the whole waste.
+  std::optional<double> greatest_gain;
 };
 
-// The greatest saving first. Estimates do not add up: each supposes that nothing else changes.
+// The greatest waste first. Estimates do not add up: each supposes that nothing else changes.
 std::vector<Change> suggest_changes(const Report& report);
 
 // That of the launch configuration with the most time; null if the kernel has no verdict.

@@ -15,7 +15,7 @@ struct OpcodeFamily {
 using enum OperandRule;
 using enum Completion;
 
-// Those that use only uniform registers count as fixed, since no probe writes one.
+// Those that use only uniform registers count as fixed, since no probe writes the program's.
 constexpr std::array<OpcodeFamily, 20> kOpcodeFamilies{{
     {{kPlain, kFixed, 8},
      "BMSK F2FP F2IP FADD FFMA FMNMX FMNMX3 FMUL FSEL FSET FSWZADD I2FP I2I I2IP IABS IADD IADD3 "

@@ -7,11 +7,14 @@
 
 namespace warpglass::collect {
 
+bool wants_batches() { return environment_value("WARPGLASS_BATCHES") != "0"; }
+
 instrument::RewrittenCubin rewrite_with_settings(ByteView cubin, instrument::RewriteOptions options,
                                                  Recording& recording) {
   // Never destroyed: a program may load code while it exits.
   static const Settings& settings = *new Settings(Settings::from_environment());
   const KernelFilter functions(settings.inlined_functions, "", "--function");
+  options.batch_records = wants_batches();
   options.trace_inlined = settings.inlined;
   if (!settings.inlined_functions.empty()) {
     options.selects_inlined = [&](const std::string& symbol) { return functions.selects(symbol); };

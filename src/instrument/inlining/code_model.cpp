@@ -115,13 +115,6 @@ void limit_depths(CodeModel& model, const binary::SectionFlow& flow, const Frame
   }
 }
 
-// printf, assert, and the slow paths of division and its like.
-bool is_seldom_called(const Function& callee) {
-  return callee.kind == FunctionKind::kExternal ||
-         callee.symbol.find("__cuda_sm") != std::string::npos ||
-         callee.symbol.find("slowpath") != std::string::npos;
-}
-
 void add_calls(CodeModel& model, const Patcher& patcher, const binary::CodeSection& section,
                const FrameTree& tree) {
   const binary::SectionFlow& flow = patcher.flow().at(section.index);
@@ -132,7 +125,8 @@ void add_calls(CodeModel& model, const Patcher& patcher, const binary::CodeSecti
         flow.at(site.offset).reads.meets(binary::kPredicates) || flow.at(site.offset).guarded;
     if (!is_guarded) step.place = CodeModel::Place::kCall;
     CodeModel::Block& block = model.blocks[flow.block_at(site.offset) - flow.block_at(tree.begin)];
-    if (site.callee == kNoFunction || !is_seldom_called(patcher.map().functions[site.callee])) {
+    if (site.callee == kNoFunction ||
+        !binary::is_seldom_called(patcher.map().functions[site.callee])) {
       step.cycles += kCyclesOfCall;
       model.calls += block.runs;
     } else if (!is_guarded) {

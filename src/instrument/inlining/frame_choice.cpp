@@ -8,7 +8,8 @@ namespace {
 
 constexpr uint32_t kFewestInstructions = 12;
 constexpr double kFewestCyclesInStay = 150;  // the timer steps by about 55
-constexpr double kCyclesOfProbe = 400;
+constexpr double kCyclesOfSingleProbe = 400;
+constexpr double kCyclesOfBatchProbe = 230;
 constexpr double kCyclesPerChange = 75;
 constexpr double kCyclesPerChosenChange = 2;
 
@@ -34,8 +35,10 @@ bool is_large(const FrameTree::Frame& frame) {
 // Adds frames one at a time, the cheapest first, and never one without its parent.
 class FrameChooser {
  public:
-  FrameChooser(const FrameTree& tree, const CodeModel& model, const Labels& labels)
+  FrameChooser(const FrameTree& tree, const CodeModel& model, const Labels& labels,
+               double probe_cycles)
       : tree_(tree),
+        probe_cycles_(probe_cycles),
         calls_(model.calls),
         changes_(find_changes(model, labels)),
         uses_(tree.frames.size()) {
@@ -73,7 +76,7 @@ class FrameChooser {
   std::vector<bool> choose_without(const std::set<std::string_view>& left_out, bool is_kernel) {
     paid_.assign(changes_.size(), false);
     // Its own call and return have probes already, and so have those that it makes.
-    const double allowance = kCyclesOfProbe * ((is_kernel ? kFreeProbesInKernel : -2) - 2 * calls_);
+    const double allowance = probe_cycles_ * ((is_kernel ? kFreeProbesInKernel : -2) - 2 * calls_);
     double left = kBudget * uses_[kOwnCode].cycles + allowance;
     double left_for_short = kBudgetForShortFrames * uses_[kOwnCode].cycles + allowance;
     std::vector<bool> shown(uses_.size());
@@ -125,10 +128,11 @@ class FrameChooser {
     double runs = 0;
     for (const size_t change : uses_[frame].changes)
       runs += paid_[change] ? 0 : changes_[change].runs;
-    return runs * kCyclesOfProbe;
+    return runs * probe_cycles_;
   }
 
   const FrameTree& tree_;
+  double probe_cycles_;
   double calls_;
   std::vector<FrameChange> changes_;
   std::vector<bool> paid_;
@@ -139,14 +143,16 @@ class FrameChooser {
 
 bool has_large_frame(const FrameTree& tree) { return std::ranges::any_of(tree.frames, is_large); }
 
-Labels label_affordable_frames(const FrameTree& tree, const CodeModel& model, bool is_kernel) {
+Labels label_affordable_frames(const FrameTree& tree, const CodeModel& model, bool is_kernel,
+                               bool batched) {
   std::vector<bool> shown;
   shown.reserve(tree.frames.size());
   for (const FrameTree::Frame& frame : tree.frames) {
     shown.push_back(shown.empty() || (shown[frame.parent] && is_large(frame)));
   }
   const Labels with_all = label_code(tree, model, shown, kCyclesPerChange);
-  shown = FrameChooser(tree, model, with_all).choose(is_kernel);
+  shown = FrameChooser(tree, model, with_all, batched ? kCyclesOfBatchProbe : kCyclesOfSingleProbe)
+              .choose(is_kernel);
   return label_code(tree, model, shown, kCyclesPerChange);
 }
 

@@ -74,7 +74,7 @@ std::vector<uint32_t> FrameSites::sections() const {
 }
 
 std::vector<Site> FrameSites::sites_of(const Patcher& patcher, const binary::CodeSection& section,
-                                       RewrittenCubin& result) const {
+                                       bool batched, RewrittenCubin& result) const {
   std::vector<Site> sites = section.sites;
   const auto trees = trees_.find(section.index);
   if (trees == trees_.end() || patcher.flow().empty()) return sites;
@@ -97,7 +97,7 @@ std::vector<Site> FrameSites::sites_of(const Patcher& patcher, const binary::Cod
     const Labels labels =
         options_.selects_inlined
             ? label_chosen_frames(tree, model, selected)
-            : label_affordable_frames(tree, model, function.kind == FunctionKind::kKernel);
+            : label_affordable_frames(tree, model, function.kind == FunctionKind::kKernel, batched);
     const std::vector<FrameChange> changes = find_changes(model, labels);
     const auto offset_of = [&](const FrameChange& change) {
       return tree.begin + change.step * kInstructionBytes;

@@ -19,8 +19,8 @@ using binary::RegisterSet;
 
 // With no analysis, all is live. The compiler puts wgmma's registers from R24 up, and setmaxnreg
 // leaves at least 24. Only the stall counts of later instructions may guard a tensor-core result.
-constexpr RegisterState kUnknownState{RegisterSet::all(),
-                                      RegisterSet::range(4, 18) | binary::kPredicates};
+constexpr RegisterState kUnknownState{
+    RegisterSet::all(), RegisterSet::range(kFirstBlindRegister, 18) | binary::kPredicates};
 constexpr unsigned kCyclesBeforeGuardedExit = 30;
 constexpr unsigned kScoreboardDelay = 2;
 

@@ -71,6 +71,7 @@ void write_best_changes(const analysis::Report& report, Sink& sink) {
       title += fmt::format(": about {:.1f}x, or {} less", *change.gain,
                            analysis::duration_text(static_cast<uint64_t>(change.saved_ns)));
     }
+    if (change.greatest_gain) title += fmt::format("; at best {:.1f}x", *change.greatest_gain);
     write_paragraph(sink, title, fmt::format("  {}. ", at + 1));
     write_paragraph(sink, change.text, "     ");
   }
