@@ -10,9 +10,10 @@ namespace {
 
 enum Edit { kNone, kMemoryOnly, kMathOnly };
 
-// In place of a load. It depends on the address, so that the compiler keeps the index arithmetic.
+// In place of a load. It is the address's upper half, so that the compiler keeps all of its
+// arithmetic, as --limiter does.
 __device__ float stand_in(const void* address) {
-  return __uint_as_float(static_cast<unsigned>(reinterpret_cast<uintptr_t>(address)));
+  return __uint_as_float(static_cast<unsigned>(reinterpret_cast<uintptr_t>(address) >> 32));
 }
 
 template <Edit kEdit>

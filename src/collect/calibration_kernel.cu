@@ -43,7 +43,8 @@ extern "C" __global__ void time_calls(uint4* results, unsigned calls) {
     done = nearly_nothing(done);
     const unsigned before = cycle;
     cycle = clock();
-    fewest_cycles = min(fewest_cycles, cycle - before);
+    // The compiler may read the clock before the call, so the first span may hold none.
+    if (before != first_cycle) fewest_cycles = min(fewest_cycles, cycle - before);
   }
   results[blockIdx.x] = {sm, now() - start, cycle - first_cycle, fewest_cycles};
 }

@@ -15,6 +15,14 @@ void step_back(RegisterSet& live, const Operation& operation) {
   live |= operation.understood ? operation.reads : RegisterSet::all();
 }
 
+RegisterSet named_in(const SectionFlow& flow) {
+  RegisterSet named;
+  for (const Operation& operation : flow.operations) {
+    named |= operation.understood ? operation.reads | operation.writes : RegisterSet::all();
+  }
+  return named;
+}
+
 }  // namespace
 
 class Liveness::Linker {
@@ -108,6 +116,12 @@ class Liveness::Linker {
 };
 
 Liveness::Liveness(const CodeMap& map, const ModuleFlow& flow) : flow_(flow) {
+  if (map.has_shared_functions()) {
+    for (const CodeSection& section : map.sections) {
+      const auto found = flow.find(section.index);
+      named_elsewhere_ |= found == flow.end() ? RegisterSet::all() : named_in(found->second);
+    }
+  }
   for (const auto& [section, code] : flow) {
     first_nodes_[section] = static_cast<uint32_t>(nodes_.size());
     for (const BasicBlock& block : code.blocks) {
@@ -141,13 +155,15 @@ Liveness::Liveness(const CodeMap& map, const ModuleFlow& flow) : flow_(flow) {
 std::vector<RegisterSet> Liveness::in_section(uint32_t section) const {
   const SectionFlow& code = flow_.at(section);
   std::vector<RegisterSet> before(code.operations.size());
+  // Whatever a call through a pointer may read, a register that no code names holds nothing.
+  const RegisterSet named = named_in(code) | named_elsewhere_;
   uint32_t node = first_nodes_.at(section);
   for (const BasicBlock& block : code.blocks) {
     RegisterSet live = nodes_[node++].live_out;
     for (uint32_t at = block.end; at > block.begin;) {
       at -= kInstructionBytes;
       step_back(live, code.at(at));
-      before[at / kInstructionBytes] = live;
+      before[at / kInstructionBytes] = live & named;
     }
   }
   return before;

@@ -75,8 +75,10 @@ class FrameChooser {
  private:
   std::vector<bool> choose_without(const std::set<std::string_view>& left_out, bool is_kernel) {
     paid_.assign(changes_.size(), false);
-    // Its own call and return have probes already, and so have those that it makes.
-    const double allowance = probe_cycles_ * ((is_kernel ? kFreeProbesInKernel : -2) - 2 * calls_);
+    // Its own call and return have probes already, and so have those that it makes. They count in
+    // full even in batches: short functions make most records, which the host must keep up with.
+    const double allowance =
+        kCyclesOfSingleProbe * ((is_kernel ? kFreeProbesInKernel : -2) - 2 * calls_);
     double left = kBudget * uses_[kOwnCode].cycles + allowance;
     double left_for_short = kBudgetForShortFrames * uses_[kOwnCode].cycles + allowance;
     std::vector<bool> shown(uses_.size());
