@@ -156,16 +156,17 @@ void Assembler::compare_signed(Predicate result, Register a, Compare how, Value 
 void Assembler::move_uniform(UniformRegister result, Value value) {
   emit(value.source ? make(0x2ca, kNoPredicateResult, {result.number}, *value.source)
                     : make(operation::kMove | kOnUniformPath, 0, {result.number}, {0}, value),
-       {source_of(value), operands(result)});
+       {source_of(value), operands(result), Timing::kUniform});
 }
 
 void Assembler::add_uniform(UniformRegister result, UniformRegister a, uint32_t b) {
-  emit(make(0x890, 0x0fffe03f, {result.number}, {a.number}, b), {operands(a), operands(result)});
+  emit(make(0x890, 0x0fffe03f, {result.number}, {a.number}, b),
+       {operands(a), operands(result), Timing::kUniform});
 }
 
 void Assembler::ballot_uniform(UniformRegister result, Predicate condition) {
   emit(make(0x886, 0x100 | kNoPredicateResult | condition.code << 23, {result.number}),
-       {operands(condition), operands(result)});
+       {operands(condition), operands(result), Timing::kUniform});
 }
 
 void Assembler::ballot(Register result, Predicate condition) {

@@ -65,7 +65,9 @@ void Scheduler::issue(Instruction& next, const Effects& effects) {
     effects.writes.for_each([&](unsigned number) {
       const unsigned latency = kGeneralRegisters.has(number) ? kRegisterLatency : kPredicateLatency;
       ready_at_[number] = cycle_ + (effects.timing == Timing::kSlow ? kSlowLatency : latency);
-      all_ready_at_ = std::max(all_ready_at_, ready_at_[number]);
+      if (effects.timing != Timing::kUniform) {
+        all_ready_at_ = std::max(all_ready_at_, ready_at_[number]);
+      }
     });
   } else if (!effects.writes.empty()) {
     write_board = take_scoreboard({read_late, effects.writes});
@@ -73,7 +75,9 @@ void Scheduler::issue(Instruction& next, const Effects& effects) {
     read_board = take_scoreboard({read_late, {}});
   }
 
-  const unsigned stall = effects.timing == Timing::kBarrier ? kJumpCycles : kIssueCycles;
+  const unsigned stall = effects.timing == Timing::kBarrier   ? kJumpCycles
+                         : effects.timing == Timing::kUniform ? 1
+                                                              : kIssueCycles;
   set_stall(next, stall);
   next.set(field::kWaitMask, wait_mask)
       .set(field::kWriteScoreboard, write_board)

@@ -12,6 +12,7 @@ struct Effects {
   enum class Timing {
     kFixed,     // arithmetic: its result is ready after a known number of cycles
     kSlow,      // the same, but later
+    kUniform,   // to a uniform register of the probes' own: a jump and a detour outlast it
     kVariable,  // memory and special registers: only a scoreboard tells
     kBarrier,   // a jump, or foreign code: all earlier work is finished first
   };

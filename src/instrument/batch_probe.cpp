@@ -28,6 +28,7 @@ void BatchProbe::emit_recording() {
   code_.when(!own_.leader).jump(done_);
   if (request_.ends_batch) {
     reserve_batch();
+    ring_.jump_if_past_limit(past_limit_);
     write_any_batch();
   } else {
     code_.when(own_.flag).jump(full_);
@@ -41,15 +42,15 @@ void BatchProbe::hold() {
   const Register time = own_.ring;
   code_.read_timer(time);
   for (uint32_t age = batch::kMostHeld - 1; age > 0; --age) {
-    if (age == 1) code_.shift_add(time + 1, time + 1, kLapShift, request_.site);
     for (uint32_t word = 0; word < batch::kWordsHeld; ++word) {
       code_.move_uniform(held_word(age, word), held_word(age - 1, word));
     }
   }
-  code_.move_uniform(held_word(0, 1), time);
-  code_.move_uniform(held_word(0, 0), time + 1);
   code_.ballot_uniform(held_word(0, 2), passes_);
   code_.add_uniform(batch::kRoom, batch::kRoom, -1U);
+  code_.shift_add(time + 1, time + 1, kLapShift, request_.site);
+  code_.move_uniform(held_word(0, 1), time);
+  code_.move_uniform(held_word(0, 0), time + 1);
 }
 
 void BatchProbe::load_ring() {
@@ -72,10 +73,11 @@ void BatchProbe::reserve_batch() {
   ring_.reserve(count);
   code_.read_timer(time);
   code_.shift_add(record_, time + 1, kLapShift, request_.site);
-  code_.move(count, batch::kRoom);
-  code_.subtract(own_.slot, own_.slot, count);
+  if (request_.ends_batch) {
+    code_.move(count, batch::kRoom);
+    code_.subtract(own_.slot, own_.slot, count);
+  }
   code_.add(own_.slot, own_.slot, batch::kMostHeld);
-  ring_.jump_if_past_limit(past_limit_);
 }
 
 void BatchProbe::fetch_held(uint32_t age) {
@@ -83,14 +85,17 @@ void BatchProbe::fetch_held(uint32_t age) {
   code_.move(record_ + 2, held_word(age, 1));
 }
 
-// For slots that do not straddle the ring's end, and so share one address and one lap.
+// Its slots share one address and one lap. A batch that straddles the ring's end goes the way of
+// one that is past the limit.
 void BatchProbe::write_full_batch() {
   const Register tagged = record_ + 1;
   const Register key = own_.slot;
+  code_.subtract(tagged, own_.slot, own_.temporary);
+  code_.compare_signed(own_.flag, tagged, Compare::kLess, kZero, own_.leader);
   code_.bit_and(tagged, own_.slot, ring_slots_ - 1);
-  code_.compare(own_.flag, tagged, Compare::kAtLeast, batch::kMostHeld, own_.leader);
+  code_.compare(own_.flag, tagged, Compare::kAtLeast, batch::kMostHeld, own_.flag);
   code_.any_lane(own_.flag, own_.flag);
-  code_.when(!own_.flag).jump(write_any_);
+  code_.when(!own_.flag).jump(past_limit_);
   code_.index(own_.ring, tagged, sizeof(Record), own_.ring);
   code_.shift_add(tagged, own_.slot, kLapShift - std::countr_zero(ring_slots_), kZero);
   code_.move(key, batch::kKey);
