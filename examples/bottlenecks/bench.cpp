@@ -91,12 +91,14 @@ void Bench::launch(const char* name, const void* kernel, const Shape& shape,
   check(
       cudaMemcpy2D(results.data(), 4, output, step * size, size, checked, cudaMemcpyDeviceToHost));
   unsigned wrong = 0;
+  uint32_t checksum = 0;  // tells whether two runs agree in every bit of these results
   for (unsigned i = 0; i < checked; ++i) {
+    checksum = checksum * 31 + results[i];
     const double got = std::bit_cast<float>(results[i] << (expected.is_bf16 ? 16 : 0));
     const double want = expected.value(i * step);
     if (!(std::abs(got - want) <= expected.tolerance * std::max(1.0, std::abs(want)))) ++wrong;
   }
-  std::printf("%-18s %-28s %7u %10.1f  %s\n", example, name, shape.block.x * shape.block.y,
-              1000 * milliseconds, wrong == 0 ? "right" : "WRONG");
+  std::printf("%-18s %-28s %7u %10.1f  %08x  %s\n", example, name, shape.block.x * shape.block.y,
+              1000 * milliseconds, checksum, wrong == 0 ? "right" : "WRONG");
   all_right = all_right && wrong == 0;
 }

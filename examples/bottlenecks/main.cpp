@@ -62,7 +62,8 @@ int main(int argc, char** argv) {
   require_ampere_or_later();
 
   Bench bench(repeats);
-  std::printf("%-18s %-28s %7s %10s  %s\n", "example", "kernel", "threads", "best us", "results");
+  std::printf("%-18s %-28s %7s %10s  %-8s  %s\n", "example", "kernel", "threads", "best us",
+              "checksum", "results");
   for (const Example& example : chosen.empty() ? all : chosen) {
     bench.example = example.name;
     example.run(bench);
