@@ -149,8 +149,10 @@ void add_collector_loss(const Loss& loss, bool all_kernels_traced, LossList& los
            fmt::format("There is no record of {}: {}.", clause(loss.subject), clause(loss.cause))});
     case Loss::Kind::kRecordsDropped:
       return losses.add({"records_dropped", Severity::kError, loss.subject, loss.count,
-                         fmt::format("{} {} were dropped: {}.", count_text(loss.count),
-                                     clause(loss.subject), clause(loss.cause))});
+                         fmt::format("{} {} dropped: {}.",
+                                     loss.count == 1 ? "One of the" : count_text(loss.count),
+                                     clause(loss.subject) + (loss.count == 1 ? " was" : " were"),
+                                     clause(loss.cause))});
   }
   add("other", Severity::kError, "Something was not recorded");
 }

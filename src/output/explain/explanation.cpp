@@ -5,6 +5,7 @@
 #include "analysis/wording.h"
 #include "output/text_layout.h"
 #include "output/text_verdicts.h"
+#include "output/timeline/text_timeline.h"
 
 namespace warpglass::output {
 namespace {
@@ -20,13 +21,9 @@ void write_time_spent(const analysis::Report& report, Sink& sink) {
   write_paragraph(
       sink,
       fmt::format(
-          "The program uses CUDA for {}. From its first work on a GPU to its last, {} busy "
-          "for {} of the time: {} with kernels, and {} with copies and memsets alone.",
-          analysis::duration_text(summary.model.end_ns),
-          summary.uses.gpus.size() > 1 ? "the GPUs are" : "the GPU is",
-          analysis::percent_text(analysis::ratio(use.busy_ns, use.span.duration_ns()).value_or(0)),
-          analysis::duration_text(use.kernel_ns),
-          analysis::duration_text(use.busy_ns - use.kernel_ns)));
+          "The program uses CUDA for {}. Kernels take {}, and copies and memsets another {}.{}",
+          analysis::duration_text(summary.model.end_ns), analysis::duration_text(use.kernel_ns),
+          analysis::duration_text(use.busy_ns - use.kernel_ns), busy_text(summary)));
   size_t shown = 0;
   for (const analysis::Finding& finding : report.findings) {
     if (finding.moment && shown++ < kExplainedFindings) write_paragraph(sink, finding.text, "  - ");

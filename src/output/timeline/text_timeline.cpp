@@ -121,25 +121,6 @@ std::string where_text(const TimelineSummary& summary) {
                      shortened(printable(fmt::to_string(fmt::join(devices, " and "))), 80));
 }
 
-std::string busy_text(const TimelineSummary& summary) {
-  const GpuUse& all = summary.uses.all;
-  const uint64_t span_ns = all.span.duration_ns();
-  if (span_ns == 0 || !summary.has_every_kernel) return "";
-  const bool several = std::ranges::count_if(summary.uses.gpus, &GpuUse::processes) > 1;
-  std::string text =
-      several
-          ? fmt::format(" The GPUs are busy for {} of the time from their first work to their last",
-                        share_text(all.busy_ns, span_ns))
-          : fmt::format(" The GPU is busy for {} of the {} from its first work to its last",
-                        share_text(all.busy_ns, span_ns), duration_text(span_ns));
-  if (100 * (span_ns - all.steady_ns()) > span_ns) {
-    text += fmt::format(
-        ", or {} without the gaps of {}", share_text(all.busy_ns, all.steady_ns()),
-        all.idle(GapCause::kRecording) == 0 ? "start-up" : "start-up and of the recording");
-  }
-  return text + ".";
-}
-
 void write_ranks(const TimelineSummary& summary, Sink& sink) {
   if (summary.totals.ranks < 2) return;
   const bool is_job = summary.model.processes[0].rank.has_value();
