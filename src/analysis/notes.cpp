@@ -106,11 +106,14 @@ std::string calibration_note(const Profile& profile, const profile::Trace& trace
   for (const auto& [process, id] : contexts) {
     const auto& known = profile.processes[process].contexts;
     const auto context = known.find(id);
-    if (context == known.end() || context->second.probe_cost_ns.empty()) {
+    const bool has_batches = profile.processes[process].probes.has_batches();
+    if (context == known.end() || context->second.probe_cost_ns.empty() ||
+        (has_batches && context->second.batch_cost_ns.empty())) {
       ++uncalibrated;
     } else {
       const format::Context& own = context->second;
       costs.insert(own.probe_cost_ns.begin(), own.probe_cost_ns.end());
+      if (!has_batches) continue;
       batch_costs.insert(own.batch_cost_ns.begin(), own.batch_cost_ns.end());
       held_cost = std::max(held_cost, own.held_cost_ns);
     }

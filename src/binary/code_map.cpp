@@ -236,6 +236,21 @@ class Mapper {
 
 }  // namespace
 
+bool CodeMap::has_shared_functions() const {
+  return !std::ranges::all_of(sections, &CodeSection::is_kernel);
+}
+
+bool CodeMap::may_share_with_other_modules() const {
+  const auto calls_by_address = [](const CodeSection& section) {
+    return std::ranges::any_of(section.sites, [&](const Site& site) {
+      return site.kind == SiteKind::kIndirectCall &&
+             section.at(site.offset).is(operation::kCallAbsolute);
+    });
+  };
+  return (has_shared_functions() && !pointed_to.empty()) ||
+         std::ranges::any_of(sections, calls_by_address);
+}
+
 bool is_seldom_called(const Function& callee) {
   return callee.kind == FunctionKind::kExternal ||
          callee.symbol.find("__cuda_sm") != std::string::npos ||

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <set>
 #include <vector>
 
@@ -29,9 +28,9 @@ struct CodeMap {
   std::vector<CodeSection> sections;
   std::set<uint32_t> pointed_to;  // the functions that an indirect call may reach
 
-  [[nodiscard]] bool has_shared_functions() const {
-    return !std::ranges::all_of(sections, &CodeSection::is_kernel);
-  }
+  [[nodiscard]] bool has_shared_functions() const;
+  // Separately compiled code can call, or be called by, another module's through a pointer.
+  [[nodiscard]] bool may_share_with_other_modules() const;
 };
 
 // printf, assert, and the slow paths of division and its like.

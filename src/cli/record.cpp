@@ -49,7 +49,7 @@ void add_record(CommandLine& command_line) {
   verb.flag("--no-inlined", options.no_inlined,
             "Trace only real calls, not the functions that the compiler inlined");
   verb.text("--function", "REGEX", options.function,
-            "Also show the inlined functions that match, however small");
+            "Show only the inlined functions that match, however small");
   verb.flag("--auto-detach", options.auto_detach,
             "Probe each kernel until its figures settle, then only now and then");
   verb.number("--buffer-size", "KIB", options.buffer_kib,

@@ -137,9 +137,6 @@ void check_limiter_options(const RecordOptions& options) {
   if (!binary::find_nvdisasm()) {
     fail("--limiter needs nvdisasm.\n  Add the CUDA toolkit's bin to PATH.");
   }
-  tell_user(
-      "--limiter has yet to pass its tests on a GPU, and it overwrites and restores device "
-      "memory.\n  Check the program's results against a plain run.");
 }
 
 collect::MetricRequest requested_metrics(const RecordOptions& options) {

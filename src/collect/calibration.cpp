@@ -145,6 +145,7 @@ void calibrate(const Gpu& gpu, Channel& channel, format::Context& context) {
   const uint32_t size =
       std::ranges::max(batching.sites.functions, {}, &Function::batch_size).batch_size;
   if (size == 1) return;
+  channel.reset({}, instrument::DoorState::kAbandoned);  // past its limit, a ring is slower
   const RecordTimes batched = time_records(gpu, LoadedCubin(batching.image, channel));
   context.held_cost_ns = whole_ns(batched.least_ns - without.least_ns);
   for (const double ns : batched.mean_ns) {

@@ -29,11 +29,9 @@ bool leaves_batch_alone(const binary::ModuleFlow& flow, uint32_t section) {
 
 }  // namespace
 
-std::set<uint32_t> sections_worth_batching(const binary::Architecture& arch,
-                                           const binary::CodeMap& map,
-                                           const std::vector<uint32_t>& probed,
-                                           const std::set<uint32_t>& with_frames) {
-  if (!arch.free_uniform_registers) return {};
+std::set<uint32_t> sections_worth_analysing(const binary::CodeMap& map,
+                                            const std::vector<uint32_t>& probed,
+                                            const std::set<uint32_t>& with_frames) {
   const std::set<uint32_t> has_probes(probed.begin(), probed.end());
   const auto is_busy = [&](const binary::CodeSection& section) {
     return with_frames.contains(section.index) ||
@@ -54,6 +52,7 @@ std::set<uint32_t> sections_worth_batching(const binary::Architecture& arch,
 std::set<uint32_t> batching_sections(const Patcher& patcher) {
   if (!binary::architecture(patcher.cubin().sm()).free_uniform_registers) return {};
   const binary::CodeMap& map = patcher.map();
+  if (map.may_share_with_other_modules()) return {};
   std::set<uint32_t> sections;
   for (const binary::CodeSection& section : map.sections) {
     if (leaves_batch_alone(patcher.flow(), section.index)) sections.insert(section.index);

@@ -7,12 +7,12 @@
 // Where probes hold their records in batches. Sections are known by their ELF index.
 namespace warpglass::instrument {
 
-// The sections to analyse so that those of `probed` that make many records can batch them, or none
-// if that would take nvdisasm long. `with_frames` have inlined functions, and are analysed anyway.
-std::set<uint32_t> sections_worth_batching(const binary::Architecture& arch,
-                                           const binary::CodeMap& map,
-                                           const std::vector<uint32_t>& probed,
-                                           const std::set<uint32_t>& with_frames);
+// The sections to analyse so that those of `probed` that make many records get quicker probes, or
+// none if that would take nvdisasm long. `with_frames` have inlined functions, and are analysed
+// anyway.
+std::set<uint32_t> sections_worth_analysing(const binary::CodeMap& map,
+                                            const std::vector<uint32_t>& probed,
+                                            const std::set<uint32_t>& with_frames);
 
 // Those whose warps, by the analysis, never come to code that uses the batch's registers.
 std::set<uint32_t> batching_sections(const Patcher& patcher);

@@ -62,14 +62,13 @@ std::vector<bool> choose_sections(const binary::Architecture& arch, const binary
 }
 
 // Calls can be traced without it, so its failure only costs the inlined functions, and speed.
-binary::ModuleFlow flow_for_calls(ByteView bytes, const binary::Cubin& cubin,
-                                  const binary::CodeMap& map, const std::vector<uint32_t>& probed,
-                                  const FrameSites& frames, const RewriteOptions& options,
-                                  RewrittenCubin& result) {
+binary::ModuleFlow flow_for_calls(ByteView bytes, const binary::CodeMap& map,
+                                  const std::vector<uint32_t>& probed, const FrameSites& frames,
+                                  const RewriteOptions& options, RewrittenCubin& result) {
   const std::vector<uint32_t> with_frames = frames.sections();
   std::set<uint32_t> wanted(with_frames.begin(), with_frames.end());
   if (options.batch_records) {
-    wanted.merge(sections_worth_batching(binary::architecture(cubin.sm()), map, probed, wanted));
+    wanted.merge(sections_worth_analysing(map, probed, wanted));
   }
   try {
     if (!wanted.empty()) return options.read_flow(bytes, {wanted.begin(), wanted.end()});
@@ -126,7 +125,7 @@ RewrittenCubin rewrite_cubin(ByteView bytes, const RewriteOptions& options) {
   const FrameSites frames(bytes, map, sections, options);
   const binary::ModuleFlow flow =
       options.add_probes ? options.read_flow(bytes, sections)
-                         : flow_for_calls(bytes, cubin, map, sections, frames, options, result);
+                         : flow_for_calls(bytes, map, sections, frames, options, result);
   cubin.remove_portable_code();
   Patcher patcher(cubin, map, flow);
   if (options.trace_calls) trace_calls(patcher, chosen, options, frames, result);

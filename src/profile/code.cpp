@@ -96,6 +96,12 @@ std::vector<Probe> Code::add_module(const SiteTable& table, const binary::LineTa
   return probes;
 }
 
+bool ProcessProbes::has_batches() const {
+  return std::ranges::any_of(modules_, [](const auto& module) {
+    return std::ranges::max(module.second, {}, &Probe::batch_size).batch_size > 1;
+  });
+}
+
 void ProcessProbes::add(uint32_t first_site, std::vector<Probe> probes) {
   if (!probes.empty()) modules_[first_site] = std::move(probes);
 }

@@ -88,6 +88,7 @@ class ProcessProbes {
   // The only module that can hold this site; it may have no probes.
   [[nodiscard]] ModuleProbes module_near(uint32_t site) const;
   [[nodiscard]] const Probe* find(uint32_t site) const { return module_near(site).find(site); }
+  [[nodiscard]] bool has_batches() const;
 
  private:
   std::map<uint32_t, std::vector<Probe>> modules_;

@@ -12,6 +12,7 @@ foreach(arch IN LISTS WARPGLASS_ARCHITECTURES)
   add_test_image(whole_${arch}.cubin -cubin -arch=sm_${arch})
   add_test_image(linked_${arch}.cubin -cubin -arch=sm_${arch} -rdc=true -dlink)
 endforeach()
+add_test_image(direct_90.cubin -cubin -arch=sm_90 -rdc=true -dlink -DWITHOUT_POINTERS)
 add_test_image(debug_90.cubin -cubin -arch=sm_90 -G)
 add_test_image(unlinked_90.cubin -cubin -arch=sm_90 -rdc=true)
 add_cuda_image(${folder}/inlined_90a.cubin SOURCES ${CMAKE_CURRENT_SOURCE_DIR}/kernels/inlined.cu

@@ -44,8 +44,12 @@ TEST_F(Batching, IsForKernelsThatMakeCallsOrShareFunctions) {
   const std::set<std::string> whole = batching_kernels("whole_90.cubin");
   EXPECT_FALSE(whole.empty());
   EXPECT_FALSE(whole.contains("without_calls"));
-  EXPECT_TRUE(batching_kernels("linked_90.cubin").contains("without_calls"));
+  EXPECT_TRUE(batching_kernels("direct_90.cubin").contains("without_calls"));
   EXPECT_THAT(batching_kernels("whole_80.cubin"), testing::IsEmpty());
+}
+
+TEST_F(Batching, IsNotForCodeThatMayCallAnotherModule) {
+  EXPECT_THAT(batching_kernels("linked_90.cubin"), testing::IsEmpty());
 }
 
 TEST_F(Batching, YieldsToCodeThatUsesItsRegisters) {
@@ -55,7 +59,7 @@ TEST_F(Batching, YieldsToCodeThatUsesItsRegisters) {
   for (const int word : {0, int{batch::kRegisters} - 1}) {
     pretend_use_of(batch::kRing + word);
     EXPECT_EQ(batching_kernels("whole_90.cubin").size(), all - 1);
-    EXPECT_THAT(batching_kernels("linked_90.cubin"), testing::IsEmpty());
+    EXPECT_THAT(batching_kernels("direct_90.cubin"), testing::IsEmpty());
   }
 }
 
@@ -63,7 +67,7 @@ TEST_F(Batching, LeavesNoLossWhereNvdisasmIsMissing) {
   options.read_flow = [](ByteView, const std::vector<uint32_t>&) -> binary::ModuleFlow {
     fail("no nvdisasm");
   };
-  const Bytes cubin = test::read_image("linked_90.cubin");
+  const Bytes cubin = test::read_image("direct_90.cubin");
   const RewrittenCubin result = rewrite_cubin(cubin, options);
   EXPECT_THAT(result.inlining_losses, testing::IsEmpty());
   EXPECT_EQ(result.image, rewrite_cubin(cubin, {}).image);

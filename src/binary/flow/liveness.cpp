@@ -116,7 +116,9 @@ class Liveness::Linker {
 };
 
 Liveness::Liveness(const CodeMap& map, const ModuleFlow& flow) : flow_(flow) {
-  if (map.has_shared_functions()) {
+  if (map.may_share_with_other_modules()) {
+    named_elsewhere_ = RegisterSet::all();
+  } else if (map.has_shared_functions()) {
     for (const CodeSection& section : map.sections) {
       const auto found = flow.find(section.index);
       named_elsewhere_ |= found == flow.end() ? RegisterSet::all() : named_in(found->second);

@@ -67,7 +67,6 @@ class Patcher::Work {
       SectionWork& work = sections_[section.index];
       work.code = &section;
       if (flow.contains(section.index)) work.flow = &flow.at(section.index);
-      shares_functions_ = shares_functions_ || !section.is_kernel;
       if (!section.is_kernel) continue;
       work.has_stack = why_entry_is_unsafe(binary::architecture(cubin.sm()), section).empty();
       all_have_stacks = all_have_stacks && work.has_stack;
@@ -192,7 +191,7 @@ class Patcher::Work {
   binary::Liveness liveness_;
   std::map<uint32_t, RegisterBudget> budgets_;
   std::map<uint32_t, SectionWork> sections_;
-  bool shares_functions_ = false;
+  const bool shares_functions_ = map.has_shared_functions();
   uint32_t entry_stack_ = 0;
   uint32_t probe_stack_ = 0;
   PatchCounts counts_;

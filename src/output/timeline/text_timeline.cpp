@@ -268,6 +268,27 @@ void write_graphs(const TimelineSummary& summary, Sink& sink) {
 }  // namespace
 }  // namespace timeline_text
 
+std::string busy_text(const analysis::TimelineSummary& summary) {
+  using analysis::duration_text, timeline_text::share_text;
+  using analysis::timeline::GapCause, analysis::timeline::GpuUse;
+  const GpuUse& all = summary.uses.all;
+  const uint64_t span_ns = all.span.duration_ns();
+  if (span_ns == 0 || !summary.has_every_kernel) return "";
+  const bool several = std::ranges::count_if(summary.uses.gpus, &GpuUse::processes) > 1;
+  std::string text =
+      several
+          ? fmt::format(" The GPUs are busy for {} of the time from their first work to their last",
+                        share_text(all.busy_ns, span_ns))
+          : fmt::format(" The GPU is busy for {} of the {} from its first work to its last",
+                        share_text(all.busy_ns, span_ns), duration_text(span_ns));
+  if (100 * (span_ns - all.steady_ns()) > span_ns) {
+    text += fmt::format(
+        ", or {} without the gaps of {}", share_text(all.busy_ns, all.steady_ns()),
+        all.idle(GapCause::kRecording) == 0 ? "start-up" : "start-up and of the recording");
+  }
+  return text + ".";
+}
+
 void write_timeline_title(const analysis::Report& report, Sink& sink) {
   const auto& summary = report.part<analysis::TimelineSummary>();
   if (summary.model.empty()) return;
@@ -276,7 +297,7 @@ void write_timeline_title(const analysis::Report& report, Sink& sink) {
       fmt::format("A timeline of {}: {} of {}{}.{}", analysis::duration_text(summary.model.end_ns),
                   analysis::counted(summary.totals.all_kernels.count, "launch"),
                   analysis::counted(summary.totals.kernels.size(), "kernel"),
-                  timeline_text::where_text(summary), timeline_text::busy_text(summary)),
+                  timeline_text::where_text(summary), busy_text(summary)),
       "");
 }
 

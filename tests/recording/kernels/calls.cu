@@ -16,7 +16,11 @@ __device__ __noinline__ unsigned flipped_or_gone(unsigned x) {
 extern "C" __global__ void with_calls(unsigned* out, unsigned count, double* ratios) {
   const unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
   if (i >= count) return;
+#ifdef WITHOUT_POINTERS
+  const auto chosen = [](unsigned x) { return doubled(flipped_or_gone(x)); };
+#else
   unsigned (*volatile chosen)(unsigned) = i % 3 != 0 ? doubled : flipped_or_gone;
+#endif
   out[i] = chosen(i) + branching(i % 5);
   if (out[5] == 3) printf("%u\n", i);
   assert(out[6] != 4);
