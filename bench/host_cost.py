@@ -1,3 +1,4 @@
+#!/usr/bin/env python3
 """What `record --cpu` costs a launch and a PyTorch loop, beside the plain timeline.
 
 The loop's kernels are tiny, so the host sets its pace, which is the worst case. Its weights must

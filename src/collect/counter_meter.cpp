@@ -22,6 +22,7 @@ CounterMeter::CounterMeter(Place place) : place_(std::move(place)) {}
 void CounterMeter::open_session() {
   const Bytes so_far = earlier_ ? earlier_->next_batch() : Bytes();
   RangeSession::Options options = options_;
+  ++options.capacity;  // for a kernel of the driver's that a launch may bring along
   options.earlier_passes = so_far;
   session_.emplace(place_.context, plan_->counted(), plan_->configuration().image, options);
 }
@@ -84,8 +85,10 @@ void CounterMeter::before(Call call) {
 void CounterMeter::after(std::vector<KernelRun> runs) {
   if (batch_.empty()) batch_start_ = std::chrono::steady_clock::now();
   launches_ += runs.size();
+  // Only the number of ranges can confirm a guess, so no later launch may add to that.
+  const bool has_guess = std::ranges::any_of(runs, &KernelRun::is_guess);
   std::move(runs.begin(), runs.end(), std::back_inserter(batch_));
-  if (is_batch_due()) end_batch();
+  if (has_guess || is_batch_due()) end_batch();
 }
 
 // A process that is killed loses its batch, so the first is small, and none is kept for long.
@@ -108,7 +111,8 @@ void CounterMeter::release() {
 
 bool CounterMeter::stays_running() {
   if (!plan_) make_plan();
-  return passes() == 1 || earlier_;
+  // In the mode for graphs, CUPTI refuses to switch the kernel log on again.
+  return options_.replay != CUPTI_KernelReplay;
 }
 
 uint32_t CounterMeter::replays() const {
@@ -117,11 +121,13 @@ uint32_t CounterMeter::replays() const {
 
 void CounterMeter::end_batch() {
   if (!std::exchange(running_, false)) return;
-  const std::vector<KernelRun> runs = std::exchange(batch_, {});
+  std::vector<KernelRun> runs = std::exchange(batch_, {});
   try {
     session_->stop();
     // Ranges have no names, so only their order ties them to kernels.
     const size_t ranges = session_->decode();
+    if (ranges < runs.size())
+      std::erase_if(runs, [](const KernelRun& run) { return run.is_guess; });
     if (earlier_ && earlier_->has_twin()) {
       fail("processes with one command cannot be told apart between runs. Use --replay kernel");
     }

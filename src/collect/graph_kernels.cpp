@@ -38,6 +38,8 @@ GraphKernels kernels_of_graph(CUgraph graph) {
         check(driver().cuGraphChildGraphNodeGetGraph(node, &graphs.emplace_back()), kAction);
       } else if (type == CU_GRAPH_NODE_TYPE_CONDITIONAL) {
         kernels.complete = false;
+      } else if (type == CU_GRAPH_NODE_TYPE_MEMCPY || type == CU_GRAPH_NODE_TYPE_MEMSET) {
+        ++kernels.copies;
       } else if (type == CU_GRAPH_NODE_TYPE_KERNEL) {
         const char* symbol = symbol_of_node(node);
         if (symbol != nullptr) kernels.symbols.emplace_back(symbol);

@@ -10,6 +10,7 @@ namespace warpglass::collect {
 struct GraphKernels {
   std::vector<std::string> symbols;  // one for each kernel node, in no particular order
   bool complete = true;              // false if conditional nodes may hide more
+  size_t copies = 0;                 // and memsets, which the driver may make with kernels
 };
 
 // Also looks into child graphs.

@@ -3,8 +3,8 @@
 #include <cupti.h>
 
 #include <cstdlib>
+#include <map>
 #include <mutex>
-#include <set>
 
 #include "collect/cupti_library.h"
 
@@ -60,9 +60,13 @@ void CUPTIAPI read_buffer(CUcontext /*unused*/, uint32_t /*unused*/, uint8_t* bu
   for (CUpti_Activity* any = nullptr; next(buffer, used, &any) == CUPTI_SUCCESS;) {
     if (any->kind != CUPTI_ACTIVITY_KIND_KERNEL) continue;
     const auto& record = *reinterpret_cast<const KernelRecord*>(any);
-    // The range profiler launches this one itself.
-    if (record.name == nullptr || std::string_view(record.name) == "WaitNs") continue;
-    log.kernels.push_back({record.correlationId, record.graphNodeId, describe_run(record)});
+    if (record.name == nullptr) continue;
+    // The range profiler launches this after each kernel that it measures. Of a graph's copy that
+    // the driver makes with a kernel, there is no other sign.
+    const bool is_wait = std::string_view(record.name) == "WaitNs";
+    if (is_wait && record.graphNodeId == 0) continue;
+    log.kernels.push_back(
+        {record.correlationId, record.graphNodeId, is_wait ? KernelRun() : describe_run(record)});
   }
   std::free(buffer);
 }
@@ -90,11 +94,13 @@ std::vector<KernelRun> take_kernel_runs(uint32_t correlation_id) {
   const std::lock_guard lock(log.mutex);
 
   std::vector<KernelRun> runs;
-  std::set<uint64_t> nodes;  // a replayed node has records of its later passes, and of CUPTI's work
+  // A replayed node has records of its later passes, and of CUPTI's work.
+  std::map<uint64_t, size_t> run_of_node;
   for (LoggedKernel& kernel : log.kernels) {
-    if (kernel.correlation_id != correlation_id || !nodes.insert(kernel.graph_node).second)
-      continue;
-    runs.push_back(std::move(kernel.run));
+    if (kernel.correlation_id != correlation_id) continue;
+    const auto [place, is_new] = run_of_node.try_emplace(kernel.graph_node, runs.size());
+    if (is_new) runs.emplace_back();
+    if (KernelRun& run = runs[place->second]; run.symbol.empty()) run = std::move(kernel.run);
   }
   log.kernels.clear();
   return runs;

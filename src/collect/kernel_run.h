@@ -13,7 +13,7 @@ constexpr double kUnknownFact = std::numeric_limits<double>::quiet_NaN();
 
 // One launch of a kernel, as far as it is known without counters.
 struct KernelRun {
-  std::string symbol;
+  std::string symbol;  // empty for a kernel of the driver's, which takes a set of counters too
   std::array<uint32_t, 3> grid{};
   std::array<uint32_t, 3> block{};
   double cluster_size = 0;
@@ -23,6 +23,7 @@ struct KernelRun {
   double configured_shared_bytes = kUnknownFact;
   uint64_t duration_ns = 0;  // rough, since it may include CUPTI's work; 0 if it is not known
   uint32_t number = 0;       // as format::CountedLaunch::number; 0 if it is not selected
+  bool is_guess = false;     // it may not have run
 };
 
 using Facts = std::map<std::string, double>;  // by Nsight Compute's names

@@ -17,6 +17,7 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 constexpr std::chrono::seconds kPatience{10};
+constexpr int kWatchedLaunches = 16;  // each ends a batch of counters
 constexpr const char* kWaitingAdvice =
     "Kernels that wait for each other or for the host would wait for ever: leave them out with "
     "--exclude REGEX.";
@@ -104,7 +105,7 @@ void Measurer::before_graph_is_made(CUcontext context, CUgraph graph) {
                                   [this](auto& name) { return selector_.matches(name); });
   if (!wanted || !obstacle_to(kernels, rack_.find(context)).empty()) return rack_.pause_all();
   try {
-    rack_.start(rack_.find(context), {kernels.symbols.size(), true});
+    rack_.start(rack_.find(context), {kernels.symbols.size() + kernels.copies, true});
   } catch (const Unmeasurable&) {
     rack_.pause_all();  // its launches will be counted as lost
   }
@@ -149,7 +150,8 @@ void Measurer::before_launch(CUpti_CallbackId id, const CUpti_CallbackData& call
     tell_user(fmt::format("the program uses streams, but measured kernels run one at a time.\n  {}",
                           kWaitingAdvice));
   }
-  const Meter::Call size{kernels.symbols.size(), is_graph, kernel_of_launch(id, call).has_value()};
+  const Meter::Call size{kernels.symbols.size() + kernels.copies, is_graph,
+                         kernel_of_launch(id, call).has_value()};
   flight_start_ = Clock::now();
   try {
     if (!rack_.start(*flight.context, size)) return pass_over(flight, "");
@@ -192,9 +194,13 @@ void Measurer::after_launch(CUpti_CallbackId id, const CUpti_CallbackData& call)
     pass_over(flight, "CUPTI did not report its launch. Another profiler may have taken it over");
   } else {
     for (KernelRun& run : runs) {
-      if (!selector_.matches(run.symbol)) continue;
+      if (run.symbol.empty() || !selector_.matches(run.symbol)) continue;
       ++context.launches;
       if (selector_.take()) run.number = context.launches;
+    }
+    if (launches_to_watch_for_driver_ > 0) {
+      --launches_to_watch_for_driver_;
+      runs.insert(runs.begin(), {.is_guess = true});
     }
     context.meter->after(std::move(runs));
     if (context.turn) context.turn->note_use();
@@ -215,7 +221,11 @@ void Measurer::on_module(const CUpti_ModuleResourceData& module) {
                                       .cubinSize = cubin.size(), .cubin = cubin.data());
     return cubins_.add(module.moduleId, static_cast<uint32_t>(sum.cubinCrc), view_of(cubin));
   }
-  if (kernels_may_print_ || memmem(cubin.data(), cubin.size(), "vprintf", 8) == nullptr) return;
+  const auto names = [&](std::string_view symbol) {
+    return memmem(cubin.data(), cubin.size(), symbol.data(), symbol.size()) != nullptr;
+  };
+  if (names("__cuda_syscall_cnp")) launches_to_watch_for_driver_ = kWatchedLaunches;
+  if (kernels_may_print_ || !names("vprintf")) return;
   kernels_may_print_ = true;
   if (in_flight) hold_back_replayed_output();  // the launch itself loads the code
 }

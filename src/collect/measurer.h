@@ -60,6 +60,8 @@ class Measurer {
   bool warned_of_streams_ = false;
   bool finished_ = false;
 
+  // For code that launches kernels, the driver runs one of its own, at the load or some launch.
+  std::atomic<int> launches_to_watch_for_driver_ = 0;
   std::atomic<bool> kernels_may_print_ = false;
   std::atomic<std::chrono::steady_clock::time_point> flight_start_;  // zero if there is none
 };

@@ -39,6 +39,12 @@ TEST(Transport, MakesTheCallsThatItsTalliesImply) {
   expect_exact_trace(recording, {launch});
 }
 
+TEST(NestedLaunches, AreTracedToo) {
+  const Recording recording({test_program("nested_launches")});
+  expect_complete(recording.report());
+  EXPECT_EQ(recording.report().launches.size(), 5U) << "three by the host, and two by a kernel";
+}
+
 bool contains(const std::string& text, const char* part) {
   return text.find(part) != std::string::npos;
 }

@@ -89,6 +89,18 @@ TEST(Counters, EachKernelOfAGraphHasItsOwn) {
   EXPECT_THAT(replayed.grids(), ElementsAre(12));
 }
 
+TEST(Counters, OfAKernelIncludeThoseThatItLaunches) {
+  for (const char* scenario : {"load_at_launch", "load_first"}) {
+    const MeasuredRun run(kOnePass, scenario, "nested_launches");
+    EXPECT_THAT(run.losses(), IsEmpty());
+    std::vector<double> warps;
+    for (const auto& launch : run.measured().launches) {
+      warps.push_back(value_of(launch, "smsp__warps_launched.sum"));
+    }
+    EXPECT_THAT(warps, ElementsAre(1, ::testing::Ge(2 + 2 * 3), 4));
+  }
+}
+
 TEST(Counters, ThreadsTakeTurns) { expect_whole(MeasuredRun(kOnePass, "threads"), 12); }
 
 TEST(Counters, ContextsTakeTurns) { expect_whole(MeasuredRun(kOnePass, "contexts"), 12); }

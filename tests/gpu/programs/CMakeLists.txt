@@ -91,6 +91,9 @@ target_cuda_sources(register_trade SOURCES register_trade_kernel.cu
 add_program(waiting waiting.cpp)
 target_cuda_sources(waiting SOURCES waiting_kernels.cu CODE ${sass} ${ptx})
 
+add_program(nested_launches)
+target_cuda_sources(nested_launches SEPARATE SOURCES nested_launches.cu CODE ${sass} ${ptx})
+
 add_library(measured_kernels STATIC)
 target_cuda_sources(measured_kernels SOURCES measured_kernels.cu CODE ${sass} ${ptx} FLAGS -lineinfo)
 add_program(measured measured.cpp LIBRARIES measured_kernels CUDA::cuda_driver ${CMAKE_DL_LIBS})

@@ -93,6 +93,8 @@ void graph() {
   values.launch(kAddTwo, 12, main);
   beside.launch(kAddOne, 13, side);
   check(cudaMemsetAsync(beside.bytes(), 0, 1001, side));
+  check(cudaMemcpyAsync(beside.bytes() + kBytes / 2, beside.bytes(), kBytes / 16,
+                        cudaMemcpyDeviceToDevice, side));
   follow(main, side);
   values.launch(kCosines, 14, main);
   cudaGraph_t captured = nullptr;
@@ -100,8 +102,9 @@ void graph() {
   check(cudaStreamEndCapture(main, &captured));
   check(cudaGraphInstantiate(&executable, captured, 0));
   check(cudaGraphDestroy(captured));
-  for (int i = 0; i < 3; ++i) check(cudaGraphLaunch(executable, main));
+  for (int i = 0; i < 2; ++i) check(cudaGraphLaunch(executable, main));
   values.launch(kAddOne, 2, main);
+  check(cudaGraphLaunch(executable, main));
   values.print_sum();
   beside.print_sum();
 }
