@@ -25,7 +25,7 @@ class Liveness {
   class Linker;
 
   const ModuleFlow& flow_;
-  RegisterSet named_elsewhere_;  // by all code of a module with shared functions
+  RegisterSet named_elsewhere_;               // by all code of a module with shared functions
   std::map<uint32_t, uint32_t> first_nodes_;  // by section; each block has a node
   std::vector<Node> nodes_;
 };
