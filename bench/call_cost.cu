@@ -55,7 +55,7 @@ float timed_launch(unsigned* results, unsigned steps) {
   make_calls<<<kBlocks, kThreadsPerBlock>>>(results, steps);
   check(cudaGetLastError());
   check(cudaEventRecord(end));
-  check(cudaEventSynchronize(end));
+  check(cudaDeviceSynchronize());
   float milliseconds = 0;
   check(cudaEventElapsedTime(&milliseconds, start, end));
   return milliseconds;

@@ -147,6 +147,7 @@ def main() -> None:
         profile = options.profile or folder / "run.wgp"
         if not profile.exists():
             flags = (["--kernel", options.kernel] if options.kernel else []) + launch_flags(options)
+            flags.append("--no-inlined")  # ncu counts only CALL instructions
             harness.run(harness.record_command(options.warpglass, profile, flags, options.command))
         theirs = callees_in_ncu(source_page.read_text())
         ours = callees_in_profile(harness.read_tables(options.warpglass, profile)["functions"])

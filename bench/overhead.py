@@ -101,7 +101,7 @@ def print_peer(options: argparse.Namespace) -> None:
     untraced, traced = time_in_turn([options.command, peer], options)
     count = re.search(r"sanitizer tracer: (\d+) records", traced[-1].output)
     if count is None:
-        sys.exit("the Sanitizer-API tracer made no records, so its time means nothing")
+        return print("no peer: it counts its records only when the program synchronises a stream")
     print_timings("Sanitizer API", untraced, traced)
     print(f"Sanitizer API records: {int(count[1]):,}, none of them moved to the host")
 

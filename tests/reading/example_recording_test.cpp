@@ -82,6 +82,18 @@ TEST(ExampleRecording, OfTheBalancedVariantHasTheSameCallsAndNoAdvice) {
   EXPECT_EQ(report.kernels.at(0).balance.cure, analysis::Cure::kNone);
 }
 
+// 1,000 particles, in a build with every function inlined, whose warps batched their records.
+TEST(ExampleRecording, OfTheInlinedBuildEntersItsFunctionsAsOftenAsTheTalliesImply) {
+  const analysis::Report report(
+      std::filesystem::path(EXAMPLE_RECORDING).replace_filename("transport-inlined.wgp"));
+  EXPECT_THAT(report.losses, testing::IsEmpty());
+  EXPECT_EQ(calls_of("give_birth", report), 1000U);
+  EXPECT_EQ(calls_of("cross_facet", report), 5490U);
+  EXPECT_EQ(calls_of("collide", report), 3102U);
+  EXPECT_EQ(calls_of("fly_to_next_event", report), 5490U + 3102 + 381);
+  EXPECT_THAT(report.method, testing::Contains(testing::HasSubstr("batch their records")));
+}
+
 TEST(ExampleRecording, HasATimelineForEachThreadThatAddsUpToTheTree) {
   struct Timelines : profile::ThreadObserver {
     void on_context_change(const profile::WarpPlace& warp, profile::LaneMask lanes,
