@@ -105,8 +105,19 @@ void MeterRack::remove(CUcontext handle) {
   contexts_.remove_if([&](const MeasuredContext& context) { return context.handle == handle; });
 }
 
+// CUPTI lets a second context start sampling, but then cannot stop it, and may crash the program.
+void MeterRack::claim_sampler(MeasuredContext& context) {
+  for (const MeasuredContext& other : contexts_) {
+    if (&other != &context && other.gpu.device == context.gpu.device && other.ever_started) {
+      context.lacks_sampler = true;
+    }
+  }
+  if (context.lacks_sampler) throw Unmeasurable("another context has the GPU's only sampler");
+}
+
 bool MeterRack::start(MeasuredContext& context, Meter::Call call) {
   if (!context.meter) return false;
+  if (settings_.task == Task::kSamples) claim_sampler(context);
   if (!std::exchange(context.holds_gpu, true)) {
     for (MeasuredContext& other : contexts_) {
       if (&other != &context && other.gpu.device == context.gpu.device) release(other);

@@ -21,7 +21,8 @@ struct MeasuredContext {
   // How long to wait for a kernel that --exclude left out; 0 if none may be running.
   std::chrono::milliseconds patience{0};
   bool ever_started = false;
-  bool logs_kernels = false;  // since the last start
+  bool lacks_sampler = false;  // another context had it first
+  bool logs_kernels = false;   // since the last start
 };
 
 // The meters of a process's contexts. It sees to it that one at a time holds a GPU's counters, and
@@ -54,6 +55,7 @@ class MeterRack {
   // Runs `work` with the context current, if it has a meter.
   template <typename Work>
   void use(MeasuredContext& context, Work work);
+  void claim_sampler(MeasuredContext& context);
   void release(MeasuredContext& context);
 
   const Settings& settings_;
