@@ -33,7 +33,7 @@ TARGET_POINTS = 3
 # The report's notes that warn of a miss in DRAM, in SM and in occupancy.
 WARNINGS = [
     {"cache_state", "first_launch", "uneven"},
-    {"start_up", "marked_low", "uneven", "lower_bounds"},
+    {"start_up", "marked_low", "uneven"},
     {"start_up", "uneven"},
 ]
 

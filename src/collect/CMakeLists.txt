@@ -29,7 +29,7 @@ target_link_libraries(warpglass_measuring PUBLIC warpglass_system warpglass_reco
 
 # Swaps the images that the program loads for rewritten ones, and gives their probes memory.
 add_library(warpglass_loading STATIC
-  channel.cpp driver_compiler.cpp image_rewriter.cpp inlining/rewrite_settings.cpp module_loads.cpp)
+  channel.cpp driver_compiler.cpp image_rewriter.cpp rewrite_settings.cpp module_loads.cpp)
 target_link_libraries(warpglass_loading PUBLIC warpglass_system warpglass_recording)
 
 add_library(warpglass_nvtx MODULE nvtx_ranges.cpp)

@@ -8,7 +8,7 @@
 
 #include "base/error.h"
 #include "binary/fatbin.h"
-#include "collect/inlining/rewrite_settings.h"
+#include "collect/rewrite_settings.h"
 #include "instrument/rewriter.h"
 
 asm(".pushsection .rodata\n.balign 8\n.hidden warpglass_calibration_image\n"

@@ -9,7 +9,7 @@
 #include "binary/elf_file.h"
 #include "binary/fatbin.h"
 #include "collect/channel.h"
-#include "collect/inlining/rewrite_settings.h"
+#include "collect/rewrite_settings.h"
 #include "instrument/rewriter.h"
 
 namespace warpglass::collect {

@@ -85,6 +85,17 @@ void BatchProbe::fetch_held(uint32_t age) {
   code_.move(record_ + 2, held_word(age, 1));
 }
 
+// Puts the slot's lap in the top byte of the record's tagged word.
+void BatchProbe::take_lap() {
+  code_.shift_add(record_ + 1, own_.slot, kLapShift - std::countr_zero(ring_slots_), kZero);
+}
+
+// Moves the site from the record's first word to its tagged one, and puts the key in its place.
+void BatchProbe::complete_record(Register key) {
+  code_.select_bits(record_ + 1, kTopByte, record_ + 1, record_);
+  code_.select_bits(record_, kTopByte, record_, key);
+}
+
 // Its slots share one address and one lap. A batch that straddles the ring's end goes the way of
 // one that is past the limit.
 void BatchProbe::write_full_batch() {
@@ -97,7 +108,7 @@ void BatchProbe::write_full_batch() {
   code_.any_lane(own_.flag, own_.flag);
   code_.when(!own_.flag).jump(past_limit_);
   code_.index(own_.ring, tagged, sizeof(Record), own_.ring);
-  code_.shift_add(tagged, own_.slot, kLapShift - std::countr_zero(ring_slots_), kZero);
+  take_lap();
   code_.move(key, batch::kKey);
   code_.ballot(record_ + 3, passes_);
   for (uint32_t back = 0; back < batch::kSize; ++back) {
@@ -105,8 +116,7 @@ void BatchProbe::write_full_batch() {
       fetch_held(back - 1);
       code_.move(record_ + 3, held_word(back - 1, 2));
     }
-    code_.select_bits(tagged, kTopByte, tagged, record_);
-    code_.select_bits(record_, kTopByte, record_, key);
+    complete_record(key);
     ring_.store(own_.ring, record_, -static_cast<int32_t>(back));
   }
   code_.move_uniform(batch::kRoom, batch::kMostHeld);
@@ -114,7 +124,6 @@ void BatchProbe::write_full_batch() {
 
 // Starts again if the flag is set.
 void BatchProbe::write_any_batch() {
-  const Register tagged = record_ + 1;
   const Register lanes = record_ + 3;
   code_.place(write_any_);
   for (uint32_t back = 0; back < batch::kSize; ++back) {
@@ -126,11 +135,10 @@ void BatchProbe::write_any_batch() {
       load_ring();
     }
     code_.bit_and(lanes, own_.slot, ring_slots_ - 1);
-    code_.shift_add(tagged, own_.slot, kLapShift - std::countr_zero(ring_slots_), kZero);
+    take_lap();
     code_.index(own_.ring, lanes, sizeof(Record), own_.ring);
     code_.move(lanes, batch::kKey);
-    code_.select_bits(tagged, kTopByte, tagged, record_);
-    code_.select_bits(record_, kTopByte, record_, lanes);
+    complete_record(lanes);
     if (back > 0) {
       code_.move(lanes, held_word(back - 1, 2));
     } else {

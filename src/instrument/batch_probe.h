@@ -33,6 +33,8 @@ class BatchProbe : public SiteProbe {
   void hold();
   void reserve_batch();
   void fetch_held(uint32_t age);
+  void take_lap();
+  void complete_record(binary::Register key);
   void write_full_batch();
   void write_any_batch();
   void load_ring();

@@ -101,7 +101,7 @@ struct Control {
   alignas(128) std::array<uint64_t, kMaxSms> ring_of_sm;
 };
 
-// Kernels put these bytes at the top of each thread's stack: its ring (0: untraced) and its key.
+// For single probes, the top of each thread's stack has its ring (0: untraced) and its key.
 constexpr int32_t kThreadRingOffset = -16;
 constexpr int32_t kThreadKeyOffset = -8;
 constexpr uint32_t kThreadStateBytes = 16;

@@ -23,12 +23,15 @@ void expect_probed_throughout(const Recording& recording) {
   std::istringstream messages(recording.messages());
   uint64_t probes = 0;
   uint64_t skipped = 0;
+  uint64_t in_reductions = 0;  // where diverged lanes run together, which allows no probe
   for (std::string word, last; messages >> word; last = word) {
     if (word == "probes,") probes += std::stoull(last);
     if (word == "skipped" && std::isdigit(last[0]) != 0) skipped += std::stoull(last);
+    if (last == "together:") in_reductions += std::stoull(word);
   }
   EXPECT_GT(probes, 50U);
-  EXPECT_LT(skipped, probes / 5) << "warp-wide reductions allow no probes, but most code does";
+  EXPECT_LT(in_reductions, probes / 5);
+  EXPECT_LT(skipped - in_reductions, probes / 20);
   expect_complete(recording.report());
 }
 

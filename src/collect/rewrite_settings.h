@@ -8,8 +8,8 @@ namespace warpglass::collect {
 // Unless WARPGLASS_BATCHES is 0.
 bool wants_batches();
 
-// Rewrites as `options` say, and as --no-inlined, --function and WARPGLASS_SELF_TEST do. Inlined
-// functions that cannot be shown become losses of the recording.
+// Rewrites as `options` say, and as --no-inlined, --function and the WARPGLASS_ variables do.
+// Inlined functions that cannot be shown become losses of the recording.
 instrument::RewrittenCubin rewrite_with_settings(ByteView cubin, instrument::RewriteOptions options,
                                                  Recording& recording);
 

@@ -1,4 +1,4 @@
-#include "collect/inlining/rewrite_settings.h"
+#include "collect/rewrite_settings.h"
 
 #include "base/error.h"
 #include "base/process.h"
