@@ -107,7 +107,7 @@ TEST(Disassembly, OfDamagedTextHasNoMoreInstructionsThanTheWhole) {
     return instructions;
   };
   const size_t whole = count(binary::parse_disassembly(text));
-  EXPECT_GT(whole, 500U);
+  ASSERT_GT(whole, 500U);
   for (uint32_t seed = 0; seed < 100; ++seed) {
     const Bytes bytes = damaged({text.begin(), text.end()}, seed);
     EXPECT_LE(count(binary::parse_disassembly(std::string(bytes.begin(), bytes.end()))), whole);
