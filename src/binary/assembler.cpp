@@ -164,6 +164,13 @@ void Assembler::add_uniform(UniformRegister result, UniformRegister a, uint32_t 
        {operands(a), operands(result), Timing::kUniform});
 }
 
+void Assembler::load_uniform_constant(UniformRegister result, uint32_t bank, uint32_t offset) {
+  emit(make(0xab9, access_size(1), {result.number})
+           .set(field::kConstantOffset, offset)
+           .set(field::kConstantBank, bank),
+       {{}, operands(result), Timing::kUniform});
+}
+
 void Assembler::ballot_uniform(UniformRegister result, Predicate condition) {
   emit(make(0x886, 0x100 | kNoPredicateResult | condition.code << 23, {result.number}),
        {operands(condition), operands(result), Timing::kUniform});
@@ -252,7 +259,7 @@ void Assembler::jump(Label target) {
   jumps_.emplace_back(code_.size() - 1, target);
 }
 
-void Assembler::jump_to_offset(uint32_t target) {
+void Assembler::jump_to_offset(int64_t target) {
   const Label label = new_label();
   label_offsets_[label.index] = target;
   jump(label);

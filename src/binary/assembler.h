@@ -106,6 +106,7 @@ class Assembler {
   // For an Architecture that has free_uniform_registers. A Register must be the same in all lanes.
   void move_uniform(UniformRegister result, Value value);
   void add_uniform(UniformRegister result, UniformRegister a, uint32_t b);
+  void load_uniform_constant(UniformRegister result, uint32_t bank, uint32_t offset);
   void ballot_uniform(UniformRegister result, Predicate condition);
 
   void ballot(Register result, Predicate condition);
@@ -129,7 +130,8 @@ class Assembler {
   // For a label that stands in the program's own code.
   void place_at(Label label, uint32_t offset) { label_offsets_[label.index] = offset; }
   void jump(Label target);
-  void jump_to_offset(uint32_t target);
+  // A negative one is for code that will be moved further into its section.
+  void jump_to_offset(int64_t target);
   void idle(unsigned cycles);
   // Leaves the other scoreboards to the program: none of them is used or awaited.
   void use_only_scoreboards(unsigned mask) { scheduler_.use_only(mask); }
@@ -159,7 +161,7 @@ class Assembler {
   bool awaits_all_ = false;
   Scheduler scheduler_;
   std::vector<Instruction> code_;
-  std::vector<uint32_t> label_offsets_;
+  std::vector<int64_t> label_offsets_;
   std::vector<std::pair<size_t, Label>> jumps_;
 };
 

@@ -212,11 +212,28 @@ uint32_t Cubin::attribute_value(uint32_t section, Attribute attribute) const {
 uint32_t Cubin::add_variable(const std::string& name, uint64_t bytes) {
   const uint64_t size = round_up(bytes, 8);
   const uint32_t home = elf_.add_zeroed_data(".nv.global", size);
+  return add_object(name, home, elf_.section(home).header.sh_size - size, size);
+}
+
+std::optional<uint32_t> Cubin::add_constant_word(const std::string& name) {
+  constexpr uint64_t kBankBytes = 1 << 16;
+  const std::string bank = fmt::format(".nv.constant{}", kModuleBank);
+  uint32_t home = elf_.find_section(bank);
+  if (home == 0) home = elf_.add_read_only_section(bank);
+  Section& constants = elf_.section(home);
+  const uint64_t offset = round_up(constants.data.size(), sizeof(uint32_t));
+  if (constants.header.sh_type != SHT_PROGBITS || offset >= kBankBytes) return std::nullopt;
+  constants.data.resize(offset + sizeof(uint32_t));
+  add_object(name, home, offset, sizeof(uint32_t));
+  return offset;
+}
+
+uint32_t Cubin::add_object(const std::string& name, uint32_t home, uint64_t offset, uint64_t size) {
   Section& table = elf_.section(symbol_table_);
   const Elf64_Sym entry{.st_name = add_string(elf_.section(table.header.sh_link), name),
                         .st_info = ELF64_ST_INFO(STB_GLOBAL, STT_OBJECT),
                         .st_shndx = static_cast<uint16_t>(home),
-                        .st_value = elf_.section(home).header.sh_size - size,
+                        .st_value = offset,
                         .st_size = size};
   append(table.data, entry);
   symbols_.push_back({name, entry});

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -28,6 +29,9 @@ struct Relocation {
 // Relocation types that write half of an address into an instruction's 32-bit constant.
 constexpr uint32_t kAddressLowRelocation = 0x38;
 constexpr uint32_t kAddressHighRelocation = 0x39;
+
+// The constant bank of a module's __constant__ variables. Bank 0 is the launch's.
+constexpr uint32_t kModuleBank = 3;
 
 // Facts for the driver, in the .nv.info sections.
 enum class Attribute : uint8_t {
@@ -75,6 +79,8 @@ class Cubin {
 
   // Adds a zeroed __device__ variable and returns its symbol's number.
   uint32_t add_variable(const std::string& name, uint64_t bytes = 8);
+  // Adds a __constant__ word of 0 and returns its offset in kModuleBank, unless that is full.
+  std::optional<uint32_t> add_constant_word(const std::string& name);
   // Appends code to a section, and to the symbols that reach to its end.
   void append_code(uint32_t section, ByteView code);
   // Raises the register count of each function to what `count_for` gives for its section.
@@ -87,6 +93,7 @@ class Cubin {
 
  private:
   [[nodiscard]] uint32_t info_section(uint32_t code_section) const;
+  uint32_t add_object(const std::string& name, uint32_t home, uint64_t offset, uint64_t size);
 
   uint32_t sm_;
   ElfFile elf_;

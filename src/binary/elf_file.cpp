@@ -142,6 +142,19 @@ uint32_t ElfFile::add_zeroed_data(const std::string& name, uint64_t bytes) {
   return index;
 }
 
+uint32_t ElfFile::add_read_only_section(const std::string& name) {
+  constexpr uint64_t kAlignment = 8;
+  // serialize() gives it its size.
+  segments_.push_back({.p_type = PT_LOAD,
+                       .p_flags = PF_R,
+                       .p_offset = kAfterAllOthers,
+                       .p_filesz = 1,
+                       .p_memsz = 1,
+                       .p_align = kAlignment});
+  return add_section(name,
+                     {.sh_type = SHT_PROGBITS, .sh_flags = SHF_ALLOC, .sh_addralign = kAlignment});
+}
+
 Bytes ElfFile::serialize() const {
   std::vector<size_t> order(sections_.size());
   std::iota(order.begin(), order.end(), 0);

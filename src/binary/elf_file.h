@@ -43,6 +43,8 @@ class ElfFile {
   // Adds zero-filled bytes to the named writable section, making it if needed. Returns the
   // section's number; the new bytes are its last.
   uint32_t add_zeroed_data(const std::string& name, uint64_t bytes);
+  // An empty one, in a segment of its own.
+  uint32_t add_read_only_section(const std::string& name);
 
   [[nodiscard]] Bytes serialize() const;
 

@@ -16,6 +16,9 @@ instrument::RewrittenCubin rewrite_with_settings(ByteView cubin, instrument::Rew
   const KernelFilter functions(settings.inlined_functions, "", "--function");
   options.batch_records = wants_batches();
   options.trace_inlined = settings.inlined;
+  const format::Selection& selection = settings.selection;
+  options.keep_original =
+      selection.sample_blocks > 1 || selection.launch_skip > 0 || selection.launch_count > 0;
   if (!settings.inlined_functions.empty()) {
     options.selects_inlined = [&](const std::string& symbol) { return functions.selects(symbol); };
   }

@@ -231,7 +231,9 @@ void emit_traced_entry(ProbeSite& place, Assembler::Label resume, const TraceSet
   code.jump(write);
 
   code.place(untraced);
-  emit_untraced_entry(code, settings.batched);
+  if (!settings.twin_start) return emit_untraced_entry(code, settings.batched);
+  code.load_constant(kStackPointer, code.arch().constants.stack_top);
+  code.jump_to_offset(int64_t{binary::kInstructionBytes} - *settings.twin_start);
 }
 
 void emit_untraced_entry(Assembler& code, bool batched) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "instrument/patching/needs.h"
 
 namespace warpglass::instrument {
@@ -8,6 +10,8 @@ struct TraceSettings {
   uint32_t ring_slots;
   uint32_t control_symbol;
   bool batched;  // see batch_probe.h
+  // If the code will be paired with the original: where it then starts. Untraced warps go back.
+  std::optional<uint32_t> twin_start;
 };
 
 // Both stand in for a kernel's first instruction, which loads the stack pointer, and go on at

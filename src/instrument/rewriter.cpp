@@ -9,6 +9,7 @@
 #include "instrument/batch_probe.h"
 #include "instrument/call_probes.h"
 #include "instrument/inlining/frame_sites.h"
+#include "instrument/patching/twin_code.h"
 #include "instrument/safety.h"
 
 namespace warpglass::instrument {
@@ -78,19 +79,25 @@ binary::ModuleFlow flow_for_calls(ByteView bytes, const binary::CodeMap& map,
   return {};
 }
 
+// A pointer from another module could lead a traced warp into the original code.
+bool keeps_original(const binary::CodeMap& map, const RewriteOptions& options) {
+  return options.keep_original && options.trace_calls && !map.may_share_with_other_modules();
+}
+
 void trace_calls(Patcher& patcher, const std::vector<bool>& chosen, const RewriteOptions& options,
                  const FrameSites& frames, RewrittenCubin& result) {
   std::vector<Site>& sites = result.sites.sites;
   const binary::CodeMap& map = patcher.map();
   const uint32_t control_symbol = patcher.cubin().add_variable(kControlVariable);
-  const bool shares_functions = map.has_shared_functions();
+  const bool has_twins = keeps_original(map, options);
+  const bool shares_probes = map.has_shared_functions() && !has_twins;
   const std::set<uint32_t> batching =
       options.batch_records ? batching_sections(patcher) : std::set<uint32_t>();
   for (size_t i = 0; i < chosen.size(); ++i) {
     const binary::CodeSection& section = map.sections[i];
     const bool batched = batching.contains(section.index);
     if (!chosen[i]) {
-      if (shares_functions) add_untraced_entry(patcher, section, batched);
+      if (shares_probes) add_untraced_entry(patcher, section, batched);
       continue;
     }
     if (batched) result.sites.functions[section.first_function].batch_size = batch::kSize;
@@ -100,8 +107,9 @@ void trace_calls(Patcher& patcher, const std::vector<bool>& chosen, const Rewrit
       fail("the program has more than {} places to probe.\n  Choose kernels with --kernel.",
            kSiteLimit);
     }
-    add_call_probes(patcher, section, own, first_site,
-                    {options.ring_slots, control_symbol, batched});
+    TraceSettings settings{options.ring_slots, control_symbol, batched};
+    if (has_twins) settings.twin_start = twin_start(section);
+    add_call_probes(patcher, section, own, first_site, settings);
     sites.insert(sites.end(), own.begin(), own.end());
   }
 }
@@ -131,6 +139,14 @@ RewrittenCubin rewrite_cubin(ByteView bytes, const RewriteOptions& options) {
   if (options.trace_calls) trace_calls(patcher, chosen, options, frames, result);
   if (options.add_probes) options.add_probes(patcher, sections);
   result.counts = patcher.finish();
+  if (keeps_original(map, options)) {
+    // The entry probe, which is in the twin, chooses the side.
+    const auto to_twin = [](const Gate& gate) {
+      gate.code.jump_to_offset(twin_start(gate.section));
+    };
+    pair_with_original(binary::Cubin(bytes), map, {sections.begin(), sections.end()}, to_twin,
+                       cubin);
+  }
   result.image = cubin.elf().serialize();
   return result;
 }

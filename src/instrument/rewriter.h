@@ -20,6 +20,8 @@ struct RewriteOptions {
   bool trace_calls = true;
   bool batch_records = false;  // where the analysis, if it is quick, shows that warps can
   bool trace_inlined = false;  // with the calls, where the cubin has line information
+  // Untraced blocks and launches then run a copy without probes, where the module allows it.
+  bool keep_original = false;
   // If set, exactly these inlined functions are shown, however small.
   std::function<bool(const std::string& symbol)> selects_inlined;
   // Further probes, for the sections of the selected kernels and of all shared functions.

@@ -39,6 +39,15 @@ TEST(Transport, MakesTheCallsThatItsTalliesImply) {
   expect_exact_trace(recording, {launch});
 }
 
+// Its functions are compiled separately, and the other blocks run them without probes.
+TEST(Transport, KeepsItsTalliesWhenBlocksAreSampled) {
+  const Recording recording({program_folder() / "transport"}, {{"--sample-blocks", "4"}});
+  expect_complete(recording.report());
+  EXPECT_EQ(recording.report().calls_by_path().at(
+                "transport::track_particles/transport::track_particle/transport::give_birth"),
+            recording.printed("particles") / 4);
+}
+
 TEST(NestedLaunches, AreTracedToo) {
   const Recording recording({test_program("nested_launches")});
   expect_complete(recording.report());

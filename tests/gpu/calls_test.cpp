@@ -63,6 +63,17 @@ TEST(SingleRecords, GiveExactCounts) {
   }
 }
 
+// Where launches may be left out, a module also keeps its original code. These are all traced.
+TEST(CodeBesideTheOriginal, GivesExactCounts) {
+  const RecordOptions options{{"--launch-count", "1000"}};
+  for (const char* build : {"whole", "separate", "debug"}) {
+    expect_exact_trace(Recording(every_kind_of_call(build), options));
+  }
+  for (const char* program : {"driver_calls_whole", "driver_calls_separate"}) {
+    expect_exact_trace(Recording({test_program(program), "printf", "malloc"}, options));
+  }
+}
+
 using BuildWithLines = testing::TestWithParam<std::string>;
 
 TEST_P(BuildWithLines, KeepsTwoCallSitesApart) {

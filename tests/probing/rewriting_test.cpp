@@ -78,6 +78,8 @@ TEST_P(RewritingWithProbes, KeepsTheOriginalCodeAndAddsWhatNvdisasmReads) {
        {"MATCH.ANY.U64", "SHF.L.U64.HI", ".E.MAX.64", "SR_GLOBALTIMERLO", "QSPC.E.S"}) {
     EXPECT_THAT(listing.out, HasSubstr(expected));
   }
+  EXPECT_EQ(result.has_any_attached, after.sm() == 90);
+  EXPECT_EQ(listing.out.find("ULDC UR4, c[0x3][0x0]") != std::string::npos, after.sm() == 90);
 }
 
 INSTANTIATE_TEST_SUITE_P(Gpus, RewritingWithProbes,

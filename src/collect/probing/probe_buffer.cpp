@@ -56,6 +56,8 @@ void ProbeBuffer::attach(std::vector<ProbedRun>& runs, CUstream stream) {
         check(driver().cuMemcpyHtoDAsync(address, slot.data(), slot.size(), stream),
               "attach the probes");
       }
+      if (run.any_attached == 0) continue;
+      check(driver().cuMemsetD8Async(run.any_attached, 1, 1, stream), "attach the probes");
     }
   } catch (const Error&) {
     detach(runs, stream);
@@ -67,6 +69,7 @@ void ProbeBuffer::detach(const std::vector<ProbedRun>& runs, CUstream stream) {
   for (const ProbedRun& run : runs) {
     for (const CUdeviceptr address : run.slots)
       driver().cuMemsetD8Async(address, 0, kProbeWordBytes, stream);
+    if (run.any_attached != 0) driver().cuMemsetD8Async(run.any_attached, 0, 1, stream);
   }
   check(driver().cuStreamSynchronize(stream), "run the kernel to its end");
 }

@@ -8,9 +8,10 @@ namespace warpglass::collect {
 // One kernel of a launch that is to run with probes. A graph may have several.
 struct ProbedRun {
   KernelResults* results = nullptr;
-  std::vector<CUdeviceptr>
-      slots;                 // the kernel's own, and that of the shared functions if it has any
-  bool needs_stack = false;  // whether it may recurse
+  // The kernel's own, and that of the shared functions if it has any.
+  std::vector<CUdeviceptr> slots;
+  CUdeviceptr any_attached = 0;  // its module's constant, if there is one
+  bool needs_stack = false;      // whether it may recurse
   LaunchSize size;
   std::vector<FigureRegion> regions;
 };

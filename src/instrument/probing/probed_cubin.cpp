@@ -4,8 +4,8 @@
 
 #include "base/error.h"
 #include "binary/resources.h"
+#include "instrument/probing/gate.h"
 #include "instrument/probing/probe_placer.h"
-#include "instrument/probing/twin_code.h"
 #include "instrument/safety.h"
 
 namespace warpglass::instrument {
@@ -70,8 +70,12 @@ ProbedCubin add_user_probes(ByteView bytes, std::span<const ProbeFile> files,
   binary::Cubin probed(bytes);
   probed.remove_portable_code();
   GateFlags flags{probed.add_variable(kTablesVariable, slots * slot_bytes)};
+  if (binary::architecture(original.sm()).free_uniform_registers)
+    flags.any_attached = probed.add_constant_word(kAnyAttachedConstant);
+  result.has_any_attached = flags.any_attached.has_value();
   Patcher patcher(probed, map, flow);
   ProbePlacer placer(patcher, files, flags.symbol);
+  std::set<uint32_t> paired;
   for (const binary::CodeSection* section : sections) {
     const std::string& symbol = map.functions[section->first_function].symbol;
     if (!flow.contains(section->index)) {
@@ -88,13 +92,16 @@ ProbedCubin add_user_probes(ByteView bytes, std::span<const ProbeFile> files,
     if (section->is_kernel)
       part.has_unknown_stack =
           !resources.of_kernel(*functions.holding(section->index, 0)).stack_bytes;
+    paired.insert(section->index);
     flags.offsets[section->index] = part.slot_offset;
     part.opcodes[section->index] = opcodes_of(flow.at(section->index));
     placer.place(*section, section->is_kernel ? &result.shared : nullptr, part);
   }
   if (result.kernels.empty()) return result;
   patcher.finish();
-  pair_with_original(original, map, flags, probed);
+  pair_with_original(
+      original, map, paired, [&](const Gate& gate) { write_flag_gate(gate, flags); }, probed);
+  probed.add_stack(kGateStackBytes);
   result.image = probed.elf().serialize();
   return result;
 }

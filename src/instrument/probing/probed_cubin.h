@@ -10,6 +10,8 @@ namespace warpglass::instrument {
 
 // The __device__ variable that holds a Slot for the shared functions, and one for each kernel.
 constexpr const char* kTablesVariable = "__warpglass_probes";
+// The __constant__ word that must be set too, on sm_90 and if the module has room for it.
+constexpr const char* kAnyAttachedConstant = "__warpglass_any_attached";
 // A slot starts with a word that is 0 while the probes are detached. From this offset on it has a
 // FigureTable for each figure of each file.
 constexpr uint32_t kFirstTableOffset = 16;
@@ -25,7 +27,8 @@ struct ProbedPart {
 };
 
 struct ProbedCubin {
-  Bytes image;        // empty if no kernel got probes
+  Bytes image;  // empty if no kernel got probes
+  bool has_any_attached = false;
   ProbedPart shared;  // its sites come first in each kernel's numbering
   std::map<std::string, ProbedPart> kernels;
   std::vector<SkippedKernel> skipped;  // selected, but not safe to probe

@@ -1,8 +1,6 @@
-#include "instrument/probing/twin_code.h"
+#include "instrument/patching/twin_code.h"
 
 #include <algorithm>
-
-#include "instrument/probing/step_encoding.h"
 
 namespace warpglass::instrument {
 namespace {
@@ -12,14 +10,9 @@ using binary::kInstructionBytes;
 // The code with probes starts on the boundary that a section would, after room for the gate.
 constexpr uint32_t kTwinAlignment = 1024;
 constexpr uint32_t kGateRoom = 32 * kInstructionBytes;
-constexpr uint32_t kGateStackBytes = 16;
 
 uint32_t code_bytes(const binary::CodeSection& section) {
   return static_cast<uint32_t>(section.instructions.size()) * kInstructionBytes;
-}
-
-uint32_t twin_start(const binary::CodeSection& section) {
-  return static_cast<uint32_t>(round_up(code_bytes(section) + kGateRoom, kTwinAlignment));
 }
 
 bool has_gate(const binary::CodeSection& section) {
@@ -38,43 +31,13 @@ class TwinSection {
         code_(binary::architecture(probed.sm()), code_bytes(section)),
         relocations_(original.relocations(section.index)) {}
 
-  // Nothing is live at a kernel's start. A function must save what its gate uses.
-  void write_gate(uint32_t symbol, uint32_t flag) {
-    constexpr binary::Register kPair{2};
-    constexpr binary::Register kPredicates{0};
-    constexpr binary::Predicate kAttached{0};
-    constexpr binary::Address kPairSlot{binary::kStackPointer, -8};
-    constexpr binary::Address kOtherSlot{binary::kStackPointer, -12};
-    const auto restore = [&] {
-      code_.restore_predicates(kPredicates);
-      code_.load_local(kPair, kPairSlot, 2);
-      code_.load_local(kPredicates, kOtherSlot, 1);
-    };
+  void add_gate(const std::function<void(const Gate&)>& write_gate) {
     original_[0] = code_.detour(original_[0], 0);
-    if (!section_.is_kernel) {
-      code_.await_all_scoreboards();
-      code_.store_local(kPairSlot, kPair, 2);
-      code_.store_local(kOtherSlot, kPredicates, 1);
-      code_.save_predicates(kPredicates);
-    }
-    const auto added = relocations_.size();
-    code_.move(kPair, 0U);
-    relocations_.push_back({code_.latest(), symbol, 0, binary::kAddressLowRelocation});
-    code_.move(kPair + 1, 0U);
-    relocations_.push_back({code_.latest(), symbol, 0, binary::kAddressHighRelocation});
-    load_cached_pair(code_, kPair, {kPair, static_cast<int32_t>(flag)});
-    code_.compare(kAttached, kPair, binary::Compare::kNotEqual, binary::kZero);
-    const auto attached = code_.new_label();
-    code_.when(kAttached).jump(attached);
-    if (!section_.is_kernel) restore();
-    code_.copy(section_.at(0), 0);
-    for (size_t i = 0; i < added; ++i) {
-      if (relocations_[i].offset < kInstructionBytes) relocations_[i].offset += code_.latest();
-    }
-    code_.jump_to_offset(kInstructionBytes);
-    code_.place(attached);
-    if (!section_.is_kernel) restore();
-    code_.jump_to_offset(twin_start(section_));
+    write_gate({section_, code_,
+                [this](uint32_t type, uint32_t symbol) {
+                  relocations_.push_back({code_.latest(), symbol, 0, type});
+                },
+                [this] { resume_original(); }});
   }
 
   // Calls and return addresses lead to the twins. A function's own address must stay what it is.
@@ -108,6 +71,14 @@ class TwinSection {
   }
 
  private:
+  void resume_original() {
+    code_.copy(section_.at(0), 0);
+    for (binary::Relocation& each : relocations_) {
+      if (each.offset < kInstructionBytes) each.offset += code_.latest();
+    }
+    code_.jump_to_offset(kInstructionBytes);
+  }
+
   const binary::CodeSection& section_;
   std::vector<binary::Instruction> original_;
   binary::Cubin& probed_;
@@ -117,16 +88,20 @@ class TwinSection {
 
 }  // namespace
 
+uint32_t twin_start(const binary::CodeSection& section) {
+  return static_cast<uint32_t>(round_up(code_bytes(section) + kGateRoom, kTwinAlignment));
+}
+
 void pair_with_original(const binary::Cubin& original, const binary::CodeMap& map,
-                        const GateFlags& flags, binary::Cubin& probed) {
+                        const std::set<uint32_t>& sections,
+                        const std::function<void(const Gate&)>& write_gate, binary::Cubin& probed) {
   std::map<uint32_t, uint32_t> twin_starts;
   std::vector<TwinSection> twins;
   for (const binary::CodeSection& section : map.sections) {
-    const auto flag = flags.offsets.find(section.index);
-    if (flag == flags.offsets.end()) continue;
+    if (!sections.contains(section.index)) continue;
     twin_starts[section.index] = twin_start(section);
     twins.emplace_back(original, section, probed);
-    if (has_gate(section)) twins.back().write_gate(flags.symbol, flag->second);
+    if (has_gate(section)) twins.back().add_gate(write_gate);
   }
   for (TwinSection& twin : twins) twin.add_twin_relocations(twin_starts);
   // What the file says of these sections' instructions is true of the originals again.
@@ -137,7 +112,6 @@ void pair_with_original(const binary::Cubin& original, const binary::CodeMap& ma
     if (table.name.starts_with(".nv.info.")) table.data = original.elf().section(i).data;
   }
   for (TwinSection& twin : twins) twin.store_code();
-  probed.add_stack(kGateStackBytes);
 }
 
 }  // namespace warpglass::instrument
