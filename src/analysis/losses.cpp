@@ -143,6 +143,8 @@ void add_collector_loss(const Loss& loss, bool all_kernels_traced, LossList& los
       return add_launches("launch_not_probed", "results of probes");
     case Loss::Kind::kProbesUnavailable:
       return add("probes_unavailable", Severity::kError, "Probes did not work");
+    case Loss::Kind::kRecordingStopped:
+      return add("recording_stopped", Severity::kError, "The recording was stopped early");
     case Loss::Kind::kPartUnavailable:
       return losses.add(
           {"part_unavailable", Severity::kWarning, loss.subject, 1,

@@ -67,17 +67,17 @@ std::string selection_flags(const format::Selection& selection) {
 std::string why_nothing_was_traced(const Profile& profile) {
   std::set<std::string> seen;
   bool any_selected = false;
-  bool all_ended = true;
+  bool saw_all = true;
   for (const RecordedProcess& process : profile.processes) {
     if (!traces_or_measures(process)) continue;
-    all_ended = all_ended && process.ended;
+    saw_all = saw_all && process.ended && process.losses.empty();
     for (const format::KernelSeen& kernel : process.kernels_seen) {
       seen.insert(demangle(kernel.symbol));
       any_selected = any_selected || kernel.selected;
     }
   }
   const format::Selection& selection = selection_of(profile);
-  if (seen.empty() && all_ended) return "The program used CUDA, but launched no kernel.";
+  if (seen.empty() && saw_all) return "The program used CUDA, but launched no kernel.";
   if (!seen.empty() && !any_selected && !selection.exclude.empty()) {
     return fmt::format("No kernel was selected by{}. These kernels ran: {}.",
                        selection_flags(selection), name_list({seen.begin(), seen.end()}, 20));

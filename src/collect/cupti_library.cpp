@@ -115,30 +115,55 @@ void* Cupti::find_symbol(const char* name) const {
   return function;
 }
 
-void Cupti::check(CUptiResult result, const char* function) const {
-  switch (result) {
-    case CUPTI_SUCCESS:
-      return;
+std::string Cupti::explain(CUptiResult failure, const char* function) const {
+  switch (failure) {
     case CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED:
-      fail("another profiler uses CUPTI, which serves one at a time");
+      return "another profiler uses CUPTI, which serves one at a time";
     case CUPTI_ERROR_INSUFFICIENT_PRIVILEGES:
-      fail(
-          "the driver allows counters and samples to administrators only. --calls works without "
-          "them; to allow them, see `warpglass doctor`");
+      return "the driver allows counters and samples to administrators only. Record as root (in a "
+             "container, with CAP_SYS_ADMIN), or load the driver with "
+             "NVreg_RestrictProfilingToAdminUsers=0";
     case CUPTI_ERROR_HARDWARE_BUSY:
-      fail(
-          "another process holds the GPU's counters. End it, or pause DCGM with `dcgmi profile "
-          "--pause`");
+      return "another process holds the GPU's counters. End it, or pause DCGM with `dcgmi profile "
+             "--pause`";
     default:
       const char* words = "no description";
-      find<decltype(cuptiGetResultString)>("cuptiGetResultString")(result, &words);
-      fail("{} failed with {}", function, words);
+      find<decltype(cuptiGetResultString)>("cuptiGetResultString")(failure, &words);
+      return fmt::format("{} failed with {}", function, words);
   }
 }
 
-void Cupti::subscribe(CUpti_CallbackFunc callback) {
+void Cupti::check(CUptiResult result, const char* function) const {
+  if (result != CUPTI_SUCCESS) throw Error(explain(result, function));
+}
+
+struct Cupti::Subscription {
+  Cupti cupti;
+  CUpti_CallbackFunc callback;
+  OnStop on_stop;
+
+  static void CUPTIAPI dispatch(void* self, CUpti_CallbackDomain domain, CUpti_CallbackId id,
+                                const void* data) {
+    const auto& subscription = *static_cast<const Subscription*>(self);
+    if (domain != CUPTI_CB_DOMAIN_STATE) return subscription.callback(nullptr, domain, id, data);
+    try {
+      const CUptiResult failure = static_cast<const CUpti_StateData*>(data)->notification.result;
+      subscription.on_stop(subscription.cupti.explain(failure, "it"));
+    } catch (const std::exception& error) {
+      tell_user(error.what());
+    }
+  }
+};
+
+void Cupti::subscribe(CUpti_CallbackFunc callback, OnStop on_stop) {
+  // It is never destroyed, since CUPTI may call back until the program's very end.
+  auto* const subscription = new Subscription{*this, callback, std::move(on_stop)};
   constexpr const char* kName = "cuptiSubscribe";
-  check(find<decltype(cuptiSubscribe)>(kName)(&subscriber_, callback, nullptr), kName);
+  check(find<decltype(cuptiSubscribe)>(kName)(&subscriber_, Subscription::dispatch, subscription),
+        kName);
+  // One that is too old to tell of its end refuses this.
+  find<decltype(cuptiEnableCallback)>("cuptiEnableCallback")(1, subscriber_, CUPTI_CB_DOMAIN_STATE,
+                                                             CUPTI_CBID_STATE_FATAL_ERROR);
 }
 
 void Cupti::enable(CUpti_CallbackDomain domain, CUpti_CallbackId id) {

@@ -3,6 +3,7 @@
 #include <cupti_callbacks.h>
 
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -25,8 +26,10 @@ class Cupti {
 
   [[nodiscard]] const std::string& path() const { return path_; }
 
-  // Throws Error if CUPTI refuses, as it does when another tool uses it.
-  void subscribe(CUpti_CallbackFunc callback);
+  // Throws Error if CUPTI refuses, as it does when another tool uses it. After some errors of its
+  // own it ends itself, and calls back no more: `on_stop` is then given the cause.
+  using OnStop = std::function<void(const std::string& cause)>;
+  void subscribe(CUpti_CallbackFunc callback, OnStop on_stop);
   // A driver call that is newer than this CUPTI is passed over.
   void enable(CUpti_CallbackDomain domain, CUpti_CallbackId id);
   void enable_every_driver_call();
@@ -40,7 +43,10 @@ class Cupti {
   void check(CUptiResult result, const char* function) const;
 
  private:
+  struct Subscription;
+
   explicit Cupti(void* library);
+  [[nodiscard]] std::string explain(CUptiResult failure, const char* function) const;
   [[nodiscard]] void* find_symbol(const char* name) const;
 
   LibraryFunctions functions_;

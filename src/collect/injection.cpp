@@ -79,7 +79,7 @@ void start_tracing(Settings settings) {
   std::atexit(finish_at_exit);
   try {
     Cupti cupti;
-    cupti.subscribe(on_callback);
+    cupti.subscribe(on_callback, [](auto& cause) { collector->recording().note_stop(cause); });
     cupti.enable(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_MODULE_LOADED);
     cupti.enable(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING);
     for (const CUpti_CallbackId call : Collector::watched_calls()) {

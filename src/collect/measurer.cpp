@@ -41,7 +41,7 @@ Measurer::Measurer(Settings settings)
 void Measurer::watch(CUpti_CallbackFunc callback) {
   try {
     Cupti& cupti = Cupti::for_measuring();
-    cupti.subscribe(callback);
+    cupti.subscribe(callback, [this](auto& cause) { recording_.note_stop(cause); });
     set_up_kernel_log(settings_.task == format::Task::kSamples);
     for (const CUpti_CallbackId event :
          {CUPTI_CBID_RESOURCE_CONTEXT_CREATED, CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING,

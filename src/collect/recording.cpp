@@ -101,6 +101,12 @@ void Recording::write(const format::EventBlock& block) {
 
 void Recording::write(const format::Loss& loss) { write_chunk(ChunkType::kLoss, encode(loss)); }
 
+void Recording::note_stop(const std::string& cause) {
+  was_stopped_ = true;
+  write(format::Loss{format::Loss::Kind::kRecordingStopped, "CUPTI", cause});
+  tell_user(fmt::format("CUPTI has stopped: {}.\n  The program runs on, unrecorded.", cause));
+}
+
 void Recording::write(const format::Counters& counters) {
   write_chunk(ChunkType::kCounters, encode(counters));
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <map>
 #include <mutex>
@@ -34,6 +35,9 @@ class Recording {
   void write(const format::SampledCubin& cubin);
   void write(const format::Samples& samples);
   void write_chunk(format::ChunkType type, ByteView payload, format::TimeBounds times = {});
+  // Tells the profile and the user that CUPTI has ended itself.
+  void note_stop(const std::string& cause);
+  [[nodiscard]] bool was_stopped() const { return was_stopped_; }
   void finish();
   // Takes the file out of the profile.
   void discard();
@@ -41,6 +45,7 @@ class Recording {
  private:
   std::filesystem::path path_;
   format::ChunkWriter file_;
+  std::atomic<bool> was_stopped_ = false;
   std::mutex modules_mutex_;
   std::map<uint32_t, format::Module> held_modules_;  // by the end of their site numbers
   std::mutex kernels_mutex_;

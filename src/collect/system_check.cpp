@@ -74,7 +74,7 @@ std::vector<Check> check_gpus() {
 
 std::string try_cupti() {
   Cupti cupti;
-  cupti.subscribe([](void*, CUpti_CallbackDomain, CUpti_CallbackId, const void*) {});
+  cupti.subscribe([](void*, CUpti_CallbackDomain, CUpti_CallbackId, const void*) {}, [](auto&) {});
   return cupti.path();
 }
 
@@ -146,9 +146,7 @@ Check check_counters() {
     return {"counters", State::kGood, fmt::to_string(fmt::join(findings, "; "))};
   } catch (const Error& error) {
     return {"counters", State::kNote, error.what(),
-            counters_are_restricted()
-                ? "Record as root, or load the driver with NVreg_RestrictProfilingToAdminUsers=0."
-                : "They need a GPU that no other profiler uses; a container needs CAP_SYS_ADMIN."};
+            "They need the driver's permission, and a GPU that no other profiler uses."};
   }
 }
 

@@ -126,6 +126,7 @@ struct Loss {
     kInlinedNotShown = 13,     // subject: a function's symbol, or empty for a whole module
     kLaunchesNotProbed = 14,   // subject: a kernel's symbol
     kProbesUnavailable = 15,   // subject: the device or a module
+    kRecordingStopped = 16,    // subject: the library that ended itself
   };
   Kind kind = Kind::kKernelNotTraced;
   std::string subject;

@@ -60,6 +60,17 @@ TEST_F(Guest, TracesWithACuptiThatIsOlderThanSomeDriverCalls) {
   EXPECT_THAT(run.err, Not(HasSubstr("runs untraced")));
 }
 
+TEST_F(Guest, SaysSoWhenCuptiEndsItself) {
+  for (const char* what : {"--timeline", "--calls", "--counters", "--samples", "--limiter"}) {
+    const Captured run = record({"cupti_stops"}, what);
+    EXPECT_EQ(run.status.code, 0);
+    EXPECT_THAT(run.err, HasSubstr("The profile is incomplete")) << what;
+    EXPECT_THAT(report(), testing::AllOf(HasSubstr("stopped early"), HasSubstr("administrators"),
+                                         Not(HasSubstr("launched no kernel"))))
+        << what;
+  }
+}
+
 TEST_F(Guest, LeavesAProgramWithASanitizerUnmeasuredAndSaysWhy) {
   preload(FAKE_SANITIZER);
   for (const char* what : {"--counters", "--samples"}) {

@@ -15,6 +15,8 @@ class Experimenter {
 
   explicit Experimenter(Settings settings);
 
+  Recording& recording() { return recording_; }
+
   void on_call(CUpti_CallbackId id, const CUpti_CallbackData& call);
   void on_resource(CUpti_CallbackId id, const CUpti_ResourceData& resource) {
     program_.on_resource(id, resource);

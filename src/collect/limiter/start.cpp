@@ -28,7 +28,8 @@ void CUPTIAPI on_limiter_callback(void* /*unused*/, CUpti_CallbackDomain domain,
 // Any call may touch memory, so the experiment must be able to hold back all of them.
 void watch_every_call() {
   Cupti cupti;
-  cupti.subscribe(on_limiter_callback);
+  cupti.subscribe(on_limiter_callback,
+                  [](auto& cause) { experimenter->recording().note_stop(cause); });
   cupti.enable_every_driver_call();
   // Not the whole domain: some of its events come with no data.
   for (const CUpti_CallbackId event :

@@ -32,7 +32,7 @@ void start_probing(Settings settings) {
   std::atexit([] { as_guest([] { prober->finish(); }); });
   try {
     Cupti cupti;
-    cupti.subscribe(on_probing_callback);
+    cupti.subscribe(on_probing_callback, [](auto& cause) { prober->recording().note_stop(cause); });
     for (const CUpti_CallbackId event :
          {CUPTI_CBID_RESOURCE_MODULE_LOADED, CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING}) {
       cupti.enable(CUPTI_CB_DOMAIN_RESOURCE, event);

@@ -18,9 +18,9 @@ namespace {
 constexpr uint64_t kFlushEveryNs = 100'000'000;
 constexpr uint64_t kNsInSecond = 1'000'000'000;
 
-Cupti subscribed_cupti(CUpti_CallbackFunc callback) {
+Cupti subscribed_cupti(CUpti_CallbackFunc callback, Recording& recording) {
   Cupti cupti;
-  cupti.subscribe(callback);
+  cupti.subscribe(callback, [&recording](auto& cause) { recording.note_stop(cause); });
   return cupti;
 }
 
@@ -43,7 +43,7 @@ uint64_t process_start_ns() {
 Recorder::Recorder(const Settings& settings, Recording& recording, CUpti_CallbackFunc callback)
     : settings_(settings),
       recording_(recording),
-      cupti_(subscribed_cupti(callback)),
+      cupti_(subscribed_cupti(callback, recording)),
       choice_(settings.selection, recording),
       activity_(cupti_, recording, nvtx_, choice_),
       companions_(settings, recording),
@@ -200,10 +200,11 @@ void Recorder::end_file(Ending ending) {
   if (was_open) close_window(ending);
   if (!was_open && ending == Ending::kExit && activity_.awaits_records()) contexts_.let_work_end();
   // Launchers such as mpirun start CUDA only to list the GPUs.
-  if (!contexts_.any() && !has_ranges_) return recording_.discard();
+  const bool has_cupti = !recording_.was_stopped();
+  if (has_cupti && !contexts_.any() && !has_ranges_) return recording_.discard();
   const char* cause = "they were still running when the process ended, or their GPU had faulted";
   if (window_.start_ns != 0) activity_.flush_all(cause);
-  if (window_.start_ns != 0 && contexts_.any() && activity_.was_taken_over()) {
+  if (has_cupti && window_.start_ns != 0 && contexts_.any() && activity_.was_taken_over()) {
     recording_.write(format::Loss{
         format::Loss::Kind::kPartUnavailable,
         "the GPU's work after the program's own profiler started",

@@ -101,6 +101,8 @@ add_program(counted_regions counted_regions.cpp LIBRARIES measured_kernels warpg
 set_target_properties(counted_regions PROPERTIES BUILD_RPATH_USE_ORIGIN ON)
 add_program(save_counter_image save_counter_image.cpp LIBRARIES measured_kernels warpglass_system)
 
+add_library(forbid_counters MODULE forbid_counters.cpp)
+
 add_executable(transport_inlined)
 target_link_libraries(transport_inlined PRIVATE CUDA::cudart_static)
 target_cuda_sources(transport_inlined SOURCES transport_inlined.cu CODE ${sass}
@@ -111,5 +113,6 @@ if(TARGET CUDA::cublas AND CUBLAS_HEADER)
   add_program(blas_products blas_products.cpp LIBRARIES CUDA::cublas)
 endif()
 
-configure_file(pytorch_products.py pytorch_products.py COPYONLY)
-configure_file(triton_kernels.py triton_kernels.py COPYONLY)
+foreach(script cudnn_convolutions.py pytorch_products.py triton_kernels.py)
+  configure_file(${script} ${script} COPYONLY)
+endforeach()

@@ -3,6 +3,7 @@
 
 #include <set>
 
+#include "gpu/environment.h"
 #include "gpu/timeline/recorded_run.h"
 
 namespace warpglass::test {
@@ -84,6 +85,40 @@ TEST(Timeline, HoldsEachKindOfRecordOfTheExample) {
                                            kernel.end_ns < phase.end_ns;
                                   }),
             3000);
+}
+
+// How many kernels each call of a library's function launched.
+std::vector<size_t> launches_in(const RecordedProcess& process, const std::string& library,
+                                const std::string& function) {
+  std::vector<size_t> launches;
+  for (const timeline::Range& range : process.ranges) {
+    if (process.names[range.name] != function) continue;
+    EXPECT_EQ(range.kind, timeline::Range::Kind::kLibrary);
+    EXPECT_EQ(process.names[range.domain], library);
+    launches.push_back(std::ranges::count_if(process.kernels, [&](const timeline::Kernel& kernel) {
+      const timeline::Call& call = process.call_of.at(kernel.correlation);
+      return call.start_ns >= range.start_ns && call.end_ns <= range.end_ns;
+    }));
+  }
+  return launches;
+}
+
+TEST(Timeline, NamesTheCallsOfCublas) {
+  const std::string program = test_program("blas_products");
+  if (!std::filesystem::exists(program)) GTEST_SKIP() << "the build found no cuBLAS";
+  const RecordedRun run({program});
+  run.only().expect_whole();
+  EXPECT_THAT(launches_in(run.only(), "cuBLAS", "cublasGemmEx"),
+              testing::AllOf(testing::SizeIs(7), testing::Each(testing::Gt(0))));
+}
+
+TEST(Timeline, NamesTheCallsOfCudnn) {
+  if (!find_program("python3")) GTEST_SKIP() << "python3 is not on PATH";
+  const RecordedRun run({"python3", test_program("cudnn_convolutions.py")});
+  EXPECT_EQ(run.result.out, "each sum: 72.0\n");
+  run.only().expect_whole();
+  EXPECT_THAT(launches_in(run.only(), "cuDNN", "cudnnBackendExecute"),
+              testing::AllOf(testing::SizeIs(3), testing::Each(testing::Gt(0))));
 }
 
 TEST(Timeline, KeepsLongAndOddNames) {

@@ -9,6 +9,7 @@ namespace {
 
 constexpr CUpti_CallbackId kRetain = CUPTI_DRIVER_TRACE_CBID_cuDevicePrimaryCtxRetain;
 CUpti_CallbackFunc subscriber = nullptr;
+void* subscribers_data = nullptr;
 
 }  // namespace
 
@@ -30,17 +31,29 @@ CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice /*device*/) {
   *context = reinterpret_cast<CUcontext>(&subscriber);
   usleep(250'000);
   if (subscriber == nullptr) return CUDA_SUCCESS;
+  if (std::getenv("FAKE_CUPTI_STOPS") != nullptr) {
+    const CUpti_StateData state{.notification = {.result = CUPTI_ERROR_INSUFFICIENT_PRIVILEGES}};
+    subscriber(subscribers_data, CUPTI_CB_DOMAIN_STATE, CUPTI_CBID_STATE_FATAL_ERROR, &state);
+    return CUDA_SUCCESS;
+  }
   const CUpti_ResourceData made{.context = *context};
-  subscriber(nullptr, CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_CONTEXT_CREATED, &made);
+  subscriber(subscribers_data, CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_CONTEXT_CREATED,
+             &made);
   CUresult result = CUDA_SUCCESS;
   const CUpti_CallbackData call{.callbackSite = CUPTI_API_EXIT, .functionReturnValue = &result};
-  subscriber(nullptr, CUPTI_CB_DOMAIN_DRIVER_API, kRetain, &call);
+  subscriber(subscribers_data, CUPTI_CB_DOMAIN_DRIVER_API, kRetain, &call);
   return result;
 }
 
+CUptiResult cuptiGetVersion(uint32_t* version) {
+  *version = CUPTI_API_VERSION;
+  return CUPTI_SUCCESS;
+}
+
 CUptiResult cuptiSubscribe(CUpti_SubscriberHandle* /*handle*/, CUpti_CallbackFunc callback,
-                           void* /*data*/) {
+                           void* data) {
   subscriber = callback;
+  subscribers_data = data;
   return CUPTI_SUCCESS;
 }
 

@@ -28,11 +28,13 @@ int main(int count, char** arguments) {
   const std::string_view name = count > 1 ? arguments[1] : "";
   if (name == "load_and_exit") setenv("PLUGIN_EXITS", "1", 1);
   if (name.starts_with("load")) return dlopen(arguments[2], RTLD_NOW) != nullptr ? 0 : 1;
+  if (name == "cupti_stops") setenv("FAKE_CUPTI_STOPS", "1", 1);
   cuInit(0);
   if (name == "init") return 0;
   if (name == "exit_in_handler") exit_within_nvtx_call();
   CUcontext context = nullptr;
   cuDevicePrimaryCtxRetain(&context, 0);
+  if (name == "cupti_stops") return 0;
   nvtxRangePushA("last step");
   nvtxRangePop();
   if (name == "terminate") std::raise(SIGTERM);
