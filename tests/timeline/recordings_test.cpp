@@ -85,6 +85,15 @@ TEST(RealTimelines, EachFaultOfTheExampleIsFoundInItsRange) {
                           "pageable_copies in pageable copies"}));
 }
 
+// tests/gpu/programs/blas_products makes seven products, and launches nothing itself.
+TEST(RealTimelines, GiveEachKernelOfCublasToItsCall) {
+  const std::string path = SOURCE_FOLDER "/tests/timeline/cublas.wgp";
+  uint64_t launches = 0;
+  for (const auto& [name, sum] : PlainTotals(path).kernels) launches += sum.first;
+  EXPECT_EQ(rows_of(*open_report(path), "library_calls", {"name", "library", "calls", "launches"}),
+            fmt::format("cublasGemmEx|cuBLAS|7|{}\ncublasCreate_v2|cuBLAS|1|0\n", launches));
+}
+
 TEST(RealTimelines, RanksThatDoTheSameGetNoFinding) {
   const auto report = open_report(kRanksExample);
   EXPECT_EQ(rows_of(*report, "processes", {"rank"}), "0\n1\n2\n3\n");

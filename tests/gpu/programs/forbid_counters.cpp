@@ -1,6 +1,6 @@
 // For LD_PRELOAD: gives a process the answers of a driver that keeps counters for administrators,
 // whatever the machine allows. CUPTI and the driver's library stay the real ones.
-#include <sys/ioctl.h>
+#include <linux/ioctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
