@@ -39,14 +39,15 @@ Drainer::~Drainer() {
   }
   stop_requested_.notify_all();
   rescuer_.join();
-  set_doors(DoorState::kAbandoned);
   copier_.join();
   flush();
 }
 
+// Without CUPTI the context could end unseen, and take the channel's memory with it.
 bool Drainer::sleep_unless_stopped(Clock::duration duration) {
   std::unique_lock lock(stop_mutex_);
-  return !stop_requested_.wait_for(lock, duration, [this] { return stopping_; });
+  return !stop_requested_.wait_for(lock, duration, [this] { return stopping_; }) &&
+         !recording_.was_stopped();
 }
 
 void Drainer::set_doors(DoorState state) {
@@ -106,7 +107,7 @@ size_t Drainer::copy_once() {
 
 size_t Drainer::try_copy_once() {
   try {
-    return paused_ || failed_ ? 0 : copy_once();
+    return paused_ || failed_ || recording_.was_stopped() ? 0 : copy_once();
   } catch (const std::exception& error) {
     give_up(error.what());
     return 0;
@@ -148,6 +149,7 @@ void Drainer::rescue_until_stopped() {
       last_flush = now;
     }
   }
+  set_doors(DoorState::kAbandoned);
 }
 
 void Drainer::pause() {

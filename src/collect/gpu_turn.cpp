@@ -4,6 +4,8 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <mutex>
+#include <set>
 
 namespace warpglass::collect {
 namespace {
@@ -25,6 +27,16 @@ struct flock lock_byte(int descriptor, int command, short type, LockedByte byte)
   return lock;
 }
 
+struct HeldTurns {
+  std::mutex mutex;
+  std::set<int> descriptors;
+};
+
+HeldTurns& held_turns() {
+  static auto* const turns = new HeldTurns;  // it is used while the program exits
+  return *turns;
+}
+
 }  // namespace
 
 GpuTurn::GpuTurn(const std::filesystem::path& lock_file,
@@ -36,9 +48,22 @@ GpuTurn::GpuTurn(const std::filesystem::path& lock_file,
     lock_byte(descriptor_, F_SETLKW, F_WRLCK, byte);
   }
   lock_byte(descriptor_, F_SETLK, F_UNLCK, kQueueByte);
+  const std::lock_guard lock(held_turns().mutex);
+  held_turns().descriptors.insert(descriptor_);
 }
 
-GpuTurn::~GpuTurn() { close(descriptor_); }
+GpuTurn::~GpuTurn() {
+  const std::lock_guard lock(held_turns().mutex);
+  held_turns().descriptors.erase(descriptor_);
+  close(descriptor_);
+}
+
+void GpuTurn::give_up_all() {
+  const std::lock_guard lock(held_turns().mutex);
+  for (const int descriptor : held_turns().descriptors) {
+    lock_byte(descriptor, F_SETLK, F_UNLCK, kTurnByte);
+  }
+}
 
 void GpuTurn::note_use() {
   last_use_ = std::chrono::steady_clock::now();

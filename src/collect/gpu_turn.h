@@ -18,6 +18,9 @@ class GpuTurn {
   GpuTurn& operator=(const GpuTurn&) = delete;
   ~GpuTurn();
 
+  // Ends all turns of this process, from any thread.
+  static void give_up_all();
+
   void note_use();
   // Whether another process waits, and this one is idle or has had its share.
   [[nodiscard]] bool is_over() const;

@@ -41,7 +41,7 @@ Measurer::Measurer(Settings settings)
 void Measurer::watch(CUpti_CallbackFunc callback) {
   try {
     Cupti& cupti = Cupti::for_measuring();
-    cupti.subscribe(callback, [this](auto& cause) { recording_.note_stop(cause); });
+    cupti.subscribe(callback, [this](auto& cause) { on_stop(cause); });
     set_up_kernel_log(settings_.task == format::Task::kSamples);
     for (const CUpti_CallbackId event :
          {CUPTI_CBID_RESOURCE_CONTEXT_CREATED, CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING,
@@ -56,11 +56,18 @@ void Measurer::watch(CUpti_CallbackFunc callback) {
   start_collector_thread([this] { keep_watch(); }).detach();
 }
 
+// It may come in the middle of a launch, on any thread, and the lock may never be released.
+void Measurer::on_stop(const std::string& cause) {
+  recording_.note_stop(cause);
+  let_output_go();
+  GpuTurn::give_up_all();
+}
+
 bool Measurer::on_call(CUpti_CallbackId id, const CUpti_CallbackData& call) {
   const CallKind kind = measured_calls().at(id);
   const bool launches = kind == CallKind::kKernelLaunch || kind == CallKind::kGraphLaunch;
   if (call.callbackSite == CUPTI_API_ENTER) {
-    mutex_.lock();
+    if (!lock_unless_stopped(mutex_, recording_)) return false;
     if (launches) before_launch(id, call, kind == CallKind::kGraphLaunch);
     if (kind == CallKind::kGraphMade || kind == CallKind::kGraphUpdate) {
       before_graph_is_made(call.context, graph_of_call(kind, call).graph);
@@ -69,6 +76,7 @@ bool Measurer::on_call(CUpti_CallbackId id, const CUpti_CallbackData& call) {
     if (kind == CallKind::kContextEnd && captures_ == 0) rack_.release_all();
     return false;
   }
+  if (recording_.was_stopped()) return false;  // the call may have got no lock
   const std::lock_guard lock(mutex_, std::adopt_lock);
   if (launches) {
     after_launch(id, call);
@@ -180,7 +188,7 @@ void Measurer::after_launch(CUpti_CallbackId id, const CUpti_CallbackData& call)
   MeasuredContext& context = *flight.context;
   const ContextScope scope(context.handle);
   const CUresult ended = driver().cuCtxSynchronize();
-  output_.reset();
+  let_output_go();
   flight_start_ = Clock::time_point();
   std::vector<KernelRun> runs;
   if (context.logs_kernels) {
@@ -210,7 +218,15 @@ void Measurer::after_launch(CUpti_CallbackId id, const CUpti_CallbackData& call)
 
 void Measurer::hold_back_replayed_output() {
   const uint32_t runs = flight_->context->meter->replays();
-  if (runs > 1 && kernels_may_print_ && !output_) output_.emplace(runs);
+  const std::lock_guard lock(output_mutex_);
+  if (runs > 1 && kernels_may_print_ && !output_ && !recording_.was_stopped()) {
+    output_.emplace(runs);
+  }
+}
+
+void Measurer::let_output_go() {
+  const std::lock_guard lock(output_mutex_);
+  output_.reset();
 }
 
 void Measurer::on_module(const CUpti_ModuleResourceData& module) {
@@ -236,7 +252,8 @@ void Measurer::on_resource(CUpti_CallbackId id, const CUpti_ResourceData& resour
   if (id == CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING) return cubins_.remove(module->moduleId);
   const bool created = id == CUPTI_CBID_RESOURCE_CONTEXT_CREATED;
   if (created && settings_.task != format::Task::kSamples) return;
-  const std::lock_guard lock(mutex_);
+  std::unique_lock lock(mutex_, std::defer_lock);
+  if (!lock_unless_stopped(lock, recording_)) return;
   if (created) {
     rack_.find(resource.context);
   } else {
@@ -248,6 +265,7 @@ void Measurer::on_resource(CUpti_CallbackId id, const CUpti_ResourceData& resour
 // hangs.
 void Measurer::keep_watch() {
   for (bool warned = false;; std::this_thread::sleep_for(std::chrono::milliseconds(50))) {
+    if (recording_.was_stopped()) return;
     const Clock::time_point start = flight_start_;
     if (!warned && start != Clock::time_point() && Clock::now() - start > kPatience) {
       warned = true;
@@ -266,11 +284,13 @@ void Measurer::keep_watch() {
 }
 
 void Measurer::release() {
+  if (recording_.was_stopped()) return;
   const std::unique_lock lock(mutex_, kPatience);
   if (lock) rack_.close_all();
 }
 
 void Measurer::finish() {
+  if (recording_.was_stopped()) return recording_.finish();
   const std::unique_lock lock(mutex_, kPatience);
   if (!lock) return;  // another thread's launch hangs, and the profile is incomplete
   finished_ = true;

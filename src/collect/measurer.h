@@ -44,6 +44,8 @@ class Measurer {
   void after_other_call(CallKind kind, const CUpti_CallbackData& call);
   void on_module(const CUpti_ModuleResourceData& module);
   void hold_back_replayed_output();
+  void let_output_go();
+  void on_stop(const std::string& cause);
   void keep_watch();
 
   Settings settings_;
@@ -56,9 +58,11 @@ class Measurer {
   std::map<CUgraphExec, GraphKernels> graphs_;
   int captures_ = 0;  // streams that are being captured
   std::optional<Flight> flight_;
-  std::optional<ReplayedOutput> output_;
   bool warned_of_streams_ = false;
   bool finished_ = false;
+
+  std::mutex output_mutex_;
+  std::optional<ReplayedOutput> output_;
 
   // For code that launches kernels, the driver runs one of its own, at the load or some launch.
   std::atomic<int> launches_to_watch_for_driver_ = 0;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <functional>
 #include <map>
 #include <mutex>
@@ -51,5 +52,14 @@ class Recording {
   std::mutex kernels_mutex_;
   std::set<std::string, std::less<>> kernels_seen_;
 };
+
+// For a lock that is held from one callback to the next, which never comes once CUPTI has stopped.
+template <typename Lock>
+bool lock_unless_stopped(Lock& lock, const Recording& recording) {
+  while (!recording.was_stopped()) {
+    if (lock.try_lock_for(std::chrono::milliseconds(100))) return true;
+  }
+  return false;
+}
 
 }  // namespace warpglass::collect

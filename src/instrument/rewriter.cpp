@@ -79,9 +79,13 @@ binary::ModuleFlow flow_for_calls(ByteView bytes, const binary::CodeMap& map,
   return {};
 }
 
-// A pointer from another module could lead a traced warp into the original code.
-bool keeps_original(const binary::CodeMap& map, const RewriteOptions& options) {
-  return options.keep_original && options.trace_calls && !map.may_share_with_other_modules();
+// A pointer from another module could lead a traced warp into the original code. And the driver's
+// lists of instructions name only the original's, which is known to do no harm only where it has
+// run.
+bool keeps_original(const binary::Cubin& cubin, const binary::CodeMap& map,
+                    const RewriteOptions& options) {
+  return options.keep_original && options.trace_calls && !map.may_share_with_other_modules() &&
+         binary::architecture(cubin.sm()).run_on_hardware;
 }
 
 void trace_calls(Patcher& patcher, const std::vector<bool>& chosen, const RewriteOptions& options,
@@ -89,7 +93,7 @@ void trace_calls(Patcher& patcher, const std::vector<bool>& chosen, const Rewrit
   std::vector<Site>& sites = result.sites.sites;
   const binary::CodeMap& map = patcher.map();
   const uint32_t control_symbol = patcher.cubin().add_variable(kControlVariable);
-  const bool has_twins = keeps_original(map, options);
+  const bool has_twins = keeps_original(patcher.cubin(), map, options);
   const bool shares_probes = map.has_shared_functions() && !has_twins;
   const std::set<uint32_t> batching =
       options.batch_records ? batching_sections(patcher) : std::set<uint32_t>();
@@ -139,7 +143,7 @@ RewrittenCubin rewrite_cubin(ByteView bytes, const RewriteOptions& options) {
   if (options.trace_calls) trace_calls(patcher, chosen, options, frames, result);
   if (options.add_probes) options.add_probes(patcher, sections);
   result.counts = patcher.finish();
-  if (keeps_original(map, options)) {
+  if (keeps_original(cubin, map, options)) {
     // The entry probe, which is in the twin, chooses the side.
     const auto to_twin = [](const Gate& gate) {
       gate.code.jump_to_offset(twin_start(gate.section));

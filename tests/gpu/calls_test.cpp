@@ -74,6 +74,20 @@ TEST(CodeBesideTheOriginal, GivesExactCounts) {
   }
 }
 
+TEST(CodeBesideTheOriginal, LetsOtherLaunchesRunAsTheyWould) {
+  const auto expect_last_only = [](const std::vector<std::string>& program,
+                                   const std::vector<std::string>& flags) {
+    const Recording recording(program, {flags});
+    expect_exact_trace(recording, {expected_launches(recording).back()});
+  };
+  for (const char* build : {"whole", "separate", "debug"}) {
+    expect_last_only(every_kind_of_call(build), {"--launch-skip", "6"});
+  }
+  const std::vector<std::string> program{test_program("driver_calls_separate"), "printf", "malloc"};
+  expect_last_only(program, {"--launch-skip", "1"});
+  expect_last_only(program, {"--kernel", "allocating", "--launch-count", "1"});
+}
+
 using BuildWithLines = testing::TestWithParam<std::string>;
 
 TEST_P(BuildWithLines, KeepsTwoCallSitesApart) {

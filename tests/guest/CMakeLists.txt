@@ -14,7 +14,7 @@ target_link_libraries(guest_plugin PRIVATE fake_cuda)
 add_library(fake_sanitizer MODULE program/fake_sanitizer.cpp)
 set_target_properties(fake_sanitizer PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${fake_folder})
 add_executable(guest_cases program/guest_cases.cpp)
-target_link_libraries(guest_cases PRIVATE fake_cuda ${CMAKE_DL_LIBS})
+target_link_libraries(guest_cases PRIVATE fake_cuda Threads::Threads ${CMAKE_DL_LIBS})
 
 add_suite(guest)
 add_dependencies(guest_tests warpglass warpglass_collect guest_cases guest_plugin fake_sanitizer)

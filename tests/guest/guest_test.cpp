@@ -65,8 +65,9 @@ TEST_F(Guest, SaysSoWhenCuptiEndsItself) {
     const Captured run = record({"cupti_stops"}, what);
     EXPECT_EQ(run.status.code, 0);
     EXPECT_THAT(run.err, HasSubstr("The profile is incomplete")) << what;
-    EXPECT_THAT(report(), testing::AllOf(HasSubstr("stopped early"), HasSubstr("administrators"),
-                                         Not(HasSubstr("launched no kernel"))))
+    EXPECT_THAT(report(),
+                testing::AllOf(HasSubstr("stopped early"), HasSubstr("administrators"),
+                               Not(HasSubstr("launched no kernel")), Not(HasSubstr("has no end"))))
         << what;
   }
 }

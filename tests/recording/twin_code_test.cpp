@@ -53,13 +53,14 @@ TEST_P(KeepingTheOriginal, LeadsToTheEntryProbeAndBackFromThere) {
   EXPECT_THAT(back[-1], testing::StartsWith("LDC R1, c[0x0][0x28]"));
 }
 
-INSTANTIATE_TEST_SUITE_P(Build, KeepingTheOriginal,
-                         testing::Values("whole_75", "whole_90", "direct_90"),
+INSTANTIATE_TEST_SUITE_P(Build, KeepingTheOriginal, testing::Values("whole_90", "direct_90"),
                          [](const auto& info) { return info.param; });
 
-TEST(Twins, AreLeftOutWhereAPointerMayComeFromAnotherModule) {
-  const Bytes linked = test::read_image("linked_90.cubin");
-  EXPECT_EQ(rewrite_cubin(linked, {.keep_original = true}).image, rewrite_cubin(linked, {}).image);
+TEST(Twins, AreLeftOutWithPointersFromOtherModulesAndOnUntriedGpus) {
+  for (const char* name : {"linked_90.cubin", "whole_75.cubin"}) {
+    const Bytes bytes = test::read_image(name);
+    EXPECT_EQ(rewrite_cubin(bytes, {.keep_original = true}).image, rewrite_cubin(bytes, {}).image);
+  }
 }
 
 TEST(ConstantWords, FollowTheModulesOwnUntilTheBankIsFull) {

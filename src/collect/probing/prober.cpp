@@ -71,8 +71,8 @@ void Prober::on_call(CUpti_CallbackId id, const CUpti_CallbackData& call) {
     if (kind == CallKind::kKernelLaunch || kind == CallKind::kGraphLaunch) {
       before_launch(id, call, kind == CallKind::kGraphLaunch);
     } else if (kind == CallKind::kCaptureStart) {
-      const std::shared_lock no_flight(gates_);
-      ++captures_;
+      std::shared_lock no_flight(gates_, std::defer_lock);
+      if (lock_unless_stopped(no_flight, recording_)) ++captures_;
     }
     return;
   }
@@ -135,7 +135,8 @@ void Prober::before_launch(CUpti_CallbackId id, const CUpti_CallbackData& call, 
   if (call.context == nullptr || (captures_ > 0 && is_being_captured(stream))) return;
   std::optional<Flight> flight = choose(id, call, is_graph);
   if (flight) {
-    std::unique_lock alone(gates_);
+    std::unique_lock alone(gates_, std::defer_lock);
+    if (!lock_unless_stopped(alone, recording_)) return;
     const ContextScope scope(call.context);
     flight->stream = stream;
     find_runs(*flight, is_graph ? nullptr : handle_of_launch(id, call), call.context);
@@ -152,7 +153,9 @@ void Prober::before_launch(CUpti_CallbackId id, const CUpti_CallbackData& call, 
       note_lost(*flight, error.what());
     }
   }
-  gates_.lock_shared();
+  std::shared_lock shared(gates_, std::defer_lock);
+  if (!lock_unless_stopped(shared, recording_)) return;
+  shared.release();
   held_gates = HeldGates::kShared;
 }
 

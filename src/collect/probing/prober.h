@@ -62,7 +62,7 @@ class Prober {
   ModuleLoads modules_;
 
   // Held through each call that launches or begins a capture; by a chosen launch, alone.
-  std::shared_mutex gates_;
+  std::shared_timed_mutex gates_;
   std::optional<Flight> flight_;
   std::atomic<Clock::time_point> flight_start_;
   std::atomic<int> captures_ = 0;

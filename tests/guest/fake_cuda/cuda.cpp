@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <cstdlib>
 
 namespace {
@@ -10,6 +11,18 @@ namespace {
 constexpr CUpti_CallbackId kRetain = CUPTI_DRIVER_TRACE_CBID_cuDevicePrimaryCtxRetain;
 CUpti_CallbackFunc subscriber = nullptr;
 void* subscribers_data = nullptr;
+
+// No call that has begun is reported to end.
+CUresult stop_within_call() {
+  static std::atomic<bool> has_stopped = false;
+  const CUpti_CallbackData call{.callbackSite = CUPTI_API_ENTER};
+  subscriber(subscribers_data, CUPTI_CB_DOMAIN_DRIVER_API, kRetain, &call);
+  usleep(250'000);
+  if (has_stopped.exchange(true)) return CUDA_SUCCESS;
+  const CUpti_StateData state{.notification = {.result = CUPTI_ERROR_INSUFFICIENT_PRIVILEGES}};
+  subscriber(subscribers_data, CUPTI_CB_DOMAIN_STATE, CUPTI_CBID_STATE_FATAL_ERROR, &state);
+  return CUDA_SUCCESS;
+}
 
 }  // namespace
 
@@ -29,13 +42,9 @@ CUresult cuDriverGetVersion(int* version) {
 // It takes as long as a real one, so the collector's own thread gets to work meanwhile.
 CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice /*device*/) {
   *context = reinterpret_cast<CUcontext>(&subscriber);
+  if (std::getenv("FAKE_CUPTI_STOPS") != nullptr) return stop_within_call();
   usleep(250'000);
   if (subscriber == nullptr) return CUDA_SUCCESS;
-  if (std::getenv("FAKE_CUPTI_STOPS") != nullptr) {
-    const CUpti_StateData state{.notification = {.result = CUPTI_ERROR_INSUFFICIENT_PRIVILEGES}};
-    subscriber(subscribers_data, CUPTI_CB_DOMAIN_STATE, CUPTI_CBID_STATE_FATAL_ERROR, &state);
-    return CUDA_SUCCESS;
-  }
   const CUpti_ResourceData made{.context = *context};
   subscriber(subscribers_data, CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_CONTEXT_CREATED,
              &made);

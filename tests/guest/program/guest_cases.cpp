@@ -7,6 +7,7 @@
 #include <csignal>
 #include <cstdlib>
 #include <string_view>
+#include <thread>
 
 namespace {
 
@@ -22,19 +23,29 @@ void exit_within_nvtx_call() {
   }
 }
 
+int make_contexts_while_cupti_stops() {
+  setenv("FAKE_CUPTI_STOPS", "1", 1);
+  const auto make_context = [] {
+    CUcontext context = nullptr;
+    cuDevicePrimaryCtxRetain(&context, 0);
+  };
+  const std::jthread first(make_context);
+  const std::jthread second(make_context);
+  return 0;
+}
+
 }  // namespace
 
 int main(int count, char** arguments) {
   const std::string_view name = count > 1 ? arguments[1] : "";
   if (name == "load_and_exit") setenv("PLUGIN_EXITS", "1", 1);
   if (name.starts_with("load")) return dlopen(arguments[2], RTLD_NOW) != nullptr ? 0 : 1;
-  if (name == "cupti_stops") setenv("FAKE_CUPTI_STOPS", "1", 1);
   cuInit(0);
   if (name == "init") return 0;
+  if (name == "cupti_stops") return make_contexts_while_cupti_stops();
   if (name == "exit_in_handler") exit_within_nvtx_call();
   CUcontext context = nullptr;
   cuDevicePrimaryCtxRetain(&context, 0);
-  if (name == "cupti_stops") return 0;
   nvtxRangePushA("last step");
   nvtxRangePop();
   if (name == "terminate") std::raise(SIGTERM);
