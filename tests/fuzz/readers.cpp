@@ -10,6 +10,7 @@
 #include "binary/line_table.h"
 #include "fuzz/chunk_mutator.h"
 #include "instrument/image_file.h"
+#include "instrument/rewriter.h"
 #include "output/inspection_text.h"
 #include "output/json.h"
 #include "output/text.h"
@@ -54,6 +55,7 @@ void read_image(ByteView bytes) {
 
 void read_cubin(ByteView bytes) {
   const binary::LineTable lines(bytes);
+  unless_refused([&] { instrument::rewrite_cubin(bytes, {.keep_original = true}); });
   read_image(bytes);
 }
 
