@@ -10,6 +10,7 @@ namespace warpglass::test {
 namespace {
 
 using testing::HasSubstr;
+using testing::MatchesRegex;
 using testing::Not;
 
 class Guest : public testing::Test {
@@ -24,6 +25,11 @@ class Guest : public testing::Test {
   }
 
   std::string report() { return run_captured({{WARPGLASS_PROGRAM, "report", profile_}}).out; }
+
+  std::string table(const char* name) {
+    return run_captured({{WARPGLASS_PROGRAM, "export", profile_, "--format=csv", "--table", name}})
+        .out;
+  }
 
   void preload(const std::string& library) { preloaded_ = library; }
 
@@ -52,6 +58,27 @@ TEST_F(Guest, WritesTheLastRecordsBeforeASuddenEndAndKeepsItsStatus) {
     EXPECT_EQ(record({end}).status.code, status);
     EXPECT_THAT(report(), HasSubstr("last step")) << end;
   }
+}
+
+TEST_F(Guest, PutsTheRanksOfOneSlurmStepInOneProfile) {
+  const auto ranks_after_step = [&](const char* step, int tasks) {
+    setenv("SLURM_JOB_ID", "7", 1);
+    setenv("SLURM_STEP_ID", step, 1);
+    setenv("SLURM_STEP_NUM_TASKS", std::to_string(tasks).c_str(), 1);
+    for (int rank = 0; rank < tasks; ++rank) {
+      setenv("SLURM_PROCID", std::to_string(rank).c_str(), 1);
+      EXPECT_EQ(record({"_exit"}).status.code, 3);
+    }
+    for (const char* name :
+         {"SLURM_JOB_ID", "SLURM_STEP_ID", "SLURM_STEP_NUM_TASKS", "SLURM_PROCID"})
+      unsetenv(name);
+    return table("processes");
+  };
+  EXPECT_THAT(ranks_after_step("0", 3),
+              MatchesRegex("process,rank,[^\n]*\n0,0,[^\n]*\n1,1,[^\n]*\n2,2,[^\n]*\n"));
+  // The next step replaces it.
+  EXPECT_THAT(ranks_after_step("1", 2),
+              MatchesRegex("process,rank,[^\n]*\n0,0,[^\n]*\n1,1,[^\n]*\n"));
 }
 
 TEST_F(Guest, TracesWithACuptiThatIsOlderThanSomeDriverCalls) {
