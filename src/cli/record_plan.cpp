@@ -6,11 +6,11 @@
 #include <cmath>
 
 #include "base/error.h"
-#include "base/process.h"
 #include "binary/nvdisasm.h"
 #include "collect/metric_search.h"
 #include "collect/probing/probe_sources.h"
 #include "collect/system_check.h"
+#include "format/job.h"
 #include "rules/rule_set.h"
 
 namespace warpglass::cli {
@@ -149,15 +149,12 @@ collect::MetricRequest requested_metrics(const RecordOptions& options) {
   return request;
 }
 
-// A rank cannot join its MPI job a second time.
+// A rank cannot join its job a second time.
 void check_that_it_can_run_again() {
-  for (const char* size : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}) {
-    const std::string ranks = environment_value(size);
-    if (ranks.empty() || ranks == "1") continue;
-    fail(
-        "this recording runs the program several times, which one rank of an MPI job cannot do.\n"
-        "  Put `warpglass record` before mpirun or srun, or record one thing at a time.");
-  }
+  if (format::Job::from_environment().ranks < 2) return;
+  fail(
+      "this recording runs the program several times, which one rank of a job cannot do.\n"
+      "  Put `warpglass record` before mpirun, srun or torchrun, or record one thing at a time.");
 }
 
 }  // namespace

@@ -164,6 +164,9 @@ void warn_of_piped_input() {
 ExitStatus run_program(const std::vector<std::string>& command, const RecordPlan& plan,
                        const format::ProfileFolder& folder) {
   if (plan.tasks.size() > 1 || plan.replays_program) warn_of_piped_input();
+  if (plan.settings.timeline.cpu && is_srun(command)) {
+    tell_user("--cpu will sample srun, and not its tasks.\n  Put `warpglass record` after srun.");
+  }
   ProgramRuns runs(command, folder);
   collect::Settings settings = plan.settings;
   settings.profile = folder.path();

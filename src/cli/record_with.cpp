@@ -5,6 +5,7 @@
 
 #include "analysis/recording_summary.h"
 #include "base/error.h"
+#include "cli/remote_ranks.h"
 #include "collect/system_check.h"
 #include "format/chunk_file.h"
 #include "profile/sources.h"
@@ -16,16 +17,23 @@ using Outcome = format::ProfileFolder::Outcome;
 
 constexpr int kProgramNotFound = 127;
 
-void explain_empty_run(const RecordOptions& options, Outcome outcome) {
-  std::string cause = "the program made no CUDA call that uses a GPU.";
-  if (!options.duration.empty()) cause = "the program used no GPU before --duration had passed.";
+std::string cause_of_empty_run(const RecordOptions& options) {
+  // This host's GPUs say nothing about those of the tasks.
+  if (is_srun(options.command)) {
+    return "no task used a GPU, or they did not get Warpglass's files or variables, as under "
+           "`srun --export=NONE`.\n  Put `warpglass record` after srun to learn more.";
+  }
   for (const collect::Check& check : collect::check_system()) {
     if (check.state != collect::Check::State::kBlocking) continue;
-    cause = fmt::format("no GPU can be used here ({}).\n  See `warpglass doctor`.", check.finding);
-    break;
+    return fmt::format("no GPU can be used here ({}).\n  See `warpglass doctor`.", check.finding);
   }
+  return options.duration.empty() ? "the program made no CUDA call that uses a GPU."
+                                  : "the program used no GPU before --duration had passed.";
+}
+
+void explain_empty_run(const RecordOptions& options, Outcome outcome) {
   const char* const what = outcome == Outcome::kWritten ? "only the host" : "nothing";
-  tell_user(fmt::format("{} was recorded: {}", what, cause));
+  tell_user(fmt::format("{} was recorded: {}", what, cause_of_empty_run(options)));
   if (outcome == Outcome::kEarlierKept) {
     tell_user(fmt::format("{} still holds the earlier run.", options.profile));
   } else if (outcome == Outcome::kEarlierAside) {

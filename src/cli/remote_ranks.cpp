@@ -1,11 +1,14 @@
 #include "cli/remote_ranks.h"
 
+#include <fmt/ranges.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/spelling.h"
 
 namespace warpglass::cli {
 namespace {
@@ -28,9 +31,26 @@ bool may_reach_other_hosts(const Command& command) {
          !environment_value("PE_HOSTFILE").empty();
 }
 
+// `sbatch --export=NONE` or `--export=A,B` hands its list to each srun of the job.
+void add_to_slurm_exports(Command& command) {
+  const std::string ours = fmt::format("{}", fmt::join(std::views::keys(command.environment), ","));
+  for (const char* variable : {"SLURM_EXPORT_ENV", "SRUN_EXPORT_ENV"}) {
+    const std::string list = environment_value(variable);
+    const std::string lower = lower_case(list);
+    if (list.empty() || lower == "all") continue;
+    command.environment[variable] =
+        lower == "none" || lower == "nil" ? ours : fmt::format("{},{}", list, ours);
+  }
+}
+
 }  // namespace
 
+bool is_srun(const std::vector<std::string>& command) {
+  return std::filesystem::path(command.at(0)).filename() == "srun";
+}
+
 RemoteRanks::RemoteRanks(Command& command, const std::filesystem::path& profile) {
+  add_to_slurm_exports(command);
   if (!may_reach_other_hosts(command)) return;
   // Open MPI refuses to start if it is told in two ways.
   if (has_argument(command, {"mca_base_env_list", "tune"}) ||

@@ -6,9 +6,12 @@
 
 namespace warpglass::cli {
 
-// Open MPI gives ranks on other hosts only the variables that it is told to, while srun and MPICH
-// give all. If the command is an mpirun that names hosts, this tells it of those that `command`
-// adds, by a hidden file in the profile, which lasts as long as this object.
+// Its tasks are children of Slurm's daemons, often on other hosts.
+bool is_srun(const std::vector<std::string>& command);
+
+// Makes launchers pass the variables that `command` adds on to their ranks. MPICH does so unasked,
+// and srun unless a batch job has limited its exports. An Open MPI mpirun that names hosts is told
+// by a hidden file in the profile, which lasts as long as this object.
 class RemoteRanks {
  public:
   RemoteRanks(Command& command, const std::filesystem::path& profile);

@@ -7,7 +7,7 @@
 #include "base/compression.h"
 #include "base/error.h"
 #include "base/files.h"
-#include "base/process.h"
+#include "format/job.h"
 
 namespace warpglass::collect {
 namespace {
@@ -16,9 +16,7 @@ namespace {
 std::string name_this_process(const Settings& settings) {
   std::string identity;
   std::getline(std::ifstream("/proc/self/cmdline"), identity, '\xff');
-  for (const char* rank : {"OMPI_COMM_WORLD_RANK", "PMI_RANK", "SLURM_PROCID", "RANK"}) {
-    identity += environment_value(rank);
-  }
+  identity += std::to_string(format::Job::from_environment().rank);
   for (int twin = 0;; ++twin) {
     std::string name = fmt::format("{:x}-{}", std::hash<std::string>()(identity), twin);
     const auto claim = settings.replay_folder / fmt::format("{}.run{}", name, settings.replay_pass);

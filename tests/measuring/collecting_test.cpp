@@ -188,6 +188,7 @@ TEST_F(Collecting, BadOptionsAreRefusedBeforeTheProgramRuns) {
     EXPECT_EQ(run.out, "");
     EXPECT_THAT(run.err, HasSubstr(message));
   }
+  environment["OMPI_COMM_WORLD_RANK"] = "1";
   environment["OMPI_COMM_WORLD_SIZE"] = "4";
   EXPECT_THAT(record({"--counters", "--samples"}).err, HasSubstr("before mpirun"));
 }

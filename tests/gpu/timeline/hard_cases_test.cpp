@@ -103,13 +103,12 @@ TEST(HardTimeline, HasForkedAndSpawnedWorkersUnderAShell) {
   EXPECT_THAT(launches, ElementsAre(1, 2, 3, 10));
 }
 
-TEST(HardTimeline, HasEachRankInsideAndOutsideMpirun) {
-  if (!find_program("mpirun")) skip_test("there is no mpirun");
-  const std::vector<std::string> mpirun{"mpirun", "--oversubscribe", "-n", "4"};
-  std::vector<std::string> job = mpirun;
+void expect_four_ranks_inside_and_outside(const std::vector<std::string>& launcher) {
+  if (!find_program(launcher.at(0))) skip_test("there is no " + launcher.at(0));
+  std::vector<std::string> job = launcher;
   job.push_back(example_program("transport"));
   for (const bool inside : {false, true}) {
-    const RecordedRun run = inside ? RecordedRun({job.back()}, {}, mpirun) : RecordedRun(job);
+    const RecordedRun run = inside ? RecordedRun({job.back()}, {}, launcher) : RecordedRun(job);
     std::multiset<uint32_t> ranks;
     for (const RecordedProcess& process : run.processes) {
       process.expect_whole();
@@ -119,6 +118,16 @@ TEST(HardTimeline, HasEachRankInsideAndOutsideMpirun) {
     }
     EXPECT_THAT(ranks, ElementsAre(0, 1, 2, 3));
   }
+}
+
+TEST(HardTimeline, HasEachRankInsideAndOutsideMpirun) {
+  expect_four_ranks_inside_and_outside({"mpirun", "--oversubscribe", "-n", "4"});
+}
+
+TEST(HardTimeline, HasEachRankInsideAndOutsideSrun) {
+  // Elsewhere srun would queue a job in the user's name.
+  if (environment_value("SLURM_JOB_ID").empty()) skip_test("this is no Slurm allocation");
+  expect_four_ranks_inside_and_outside({"srun", "--overlap", "--overcommit", "-n", "4"});
 }
 
 TEST(HardTimeline, KeepsTheKernelsBeforeAFault) {
