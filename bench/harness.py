@@ -4,6 +4,7 @@ import argparse
 import json
 import os
 import shlex
+import shutil
 import subprocess
 import sys
 import time
@@ -18,6 +19,19 @@ COST_HEADINGS = f"{'':40} {'wall s':>7} {'CPU s':>7} {'peak MiB':>9}"
 def add_warpglass_argument(parser: argparse.ArgumentParser) -> None:
     built = Path(__file__).resolve().parent.parent / "build/bin/warpglass"
     parser.add_argument("--warpglass", default=str(built), help="default: %(default)s")
+
+
+def add_nsys_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--nsys", default=shutil.which("nsys"), help="the one on PATH; '' for none")
+
+
+def nsys_prefix(nsys: str, folder: Path) -> list[str]:
+    """It records what Warpglass's timeline does."""
+    return [
+        *(nsys, "profile", "--trace=cuda,nvtx,cublas,cudnn", "--sample=none"),
+        *("--cpuctxsw=none", "--cuda-graph-trace=node", "--force-overwrite=true"),
+        f"--output={folder / 'nsys'}",
+    ]
 
 
 def add_common_arguments(parser: argparse.ArgumentParser) -> None:

@@ -13,7 +13,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from harness import Row, add_warpglass_argument, run
+from harness import Row, add_nsys_argument, add_warpglass_argument, nsys_prefix, run
 
 BENCH = Path(__file__).resolve().parent
 PARTS = ["launch", "start", "many", "eager", "graphs", "jax"]
@@ -30,11 +30,7 @@ class Tools:
             "warpglass": [self.warpglass, "record", "-o", str(self.profile), "--"],
         }
         if options.nsys:
-            self.prefixes["nsys"] = [
-                *(options.nsys, "profile", "--trace=cuda,nvtx,cublas,cudnn", "--sample=none"),
-                *("--cpuctxsw=none", "--cuda-graph-trace=node", "--force-overwrite=true"),
-                f"--output={folder / 'nsys'}",
-            ]
+            self.prefixes["nsys"] = nsys_prefix(options.nsys, folder)
 
     def measure(self, tool: str, command: list[str]) -> Row:
         """What the program printed, and the wall time. nsys may fail after it, at its report."""
@@ -107,7 +103,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"of {', '.join(PARTS)}; all")
     add_warpglass_argument(parser)
-    parser.add_argument("--nsys", default=shutil.which("nsys"), help="the one on PATH; '' for none")
+    add_nsys_argument(parser)
     parser.add_argument("--rounds", type=int, default=3, help="of launch and start")
     parser.add_argument("--batch", type=int, default=128, help="of the training loops")
     parser.add_argument("--keep", type=Path, metavar="DIR", help="copy each part's profile here")

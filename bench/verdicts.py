@@ -29,7 +29,7 @@ def launch_of(kernel: str, block: list[str]) -> Launch:
 
 def printed_times(output: str) -> dict[Launch, float]:
     rows = [line.split() for line in output.splitlines()]
-    return {(row[1], int(row[2])): float(row[3]) for row in rows if row[-1] == "right"}
+    return {(row[1], int(row[2])): float(row[3]) for row in rows if row[-1:] == ["right"]}
 
 
 def our_verdicts(warpglass: str, flag: str, command: list[str]) -> dict[Launch, Row]:

@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <bit>
+#include <chrono>
 #include <cmath>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <random>
+#include <thread>
 
 namespace {
 
@@ -25,6 +27,10 @@ T* repeated_on_gpu(const std::vector<T>& pattern, size_t count) {
   return copy;
 }
 
+void CUDART_CB hold_up_stream(void* /*unused*/) {
+  std::this_thread::sleep_for(std::chrono::microseconds(150));
+}
+
 }  // namespace
 
 void check(cudaError_t status) {
@@ -33,7 +39,8 @@ void check(cudaError_t status) {
   std::exit(1);
 }
 
-Bench::Bench(unsigned repeats) : repeats_(repeats), pattern_(kPatternLength) {
+Bench::Bench(unsigned repeats, bool is_queued)
+    : repeats_(repeats), is_queued_(is_queued), pattern_(kPatternLength) {
   std::minstd_rand random(1);
   std::vector<uint16_t> bf16_pattern;
   for (float& number : pattern_) {
@@ -60,6 +67,7 @@ float Bench::best_milliseconds(const void* kernel, const Shape& shape, void** ar
   check(cudaEventCreate(&end));
   float best = INFINITY;
   for (unsigned i = 0; i < repeats_; ++i) {
+    if (is_queued_) check(cudaLaunchHostFunc(nullptr, hold_up_stream, nullptr));
     check(cudaEventRecord(start));
     for (launch_number_ = 0; launch_number_ < shape.launches; ++launch_number_) {
       check(cudaLaunchKernel(kernel, shape.grid, shape.block, arguments, shape.shared_bytes));
@@ -98,7 +106,7 @@ void Bench::launch(const char* name, const void* kernel, const Shape& shape,
     const double want = expected.value(i * step);
     if (!(std::abs(got - want) <= expected.tolerance * std::max(1.0, std::abs(want)))) ++wrong;
   }
-  std::printf("%-18s %-28s %7u %10.1f  %08x  %s\n", example, name, shape.block.x * shape.block.y,
+  std::printf("%-18s %-28s %7u %10.2f  %08x  %s\n", example, name, shape.block.x * shape.block.y,
               1000 * milliseconds, checksum, wrong == 0 ? "right" : "WRONG");
   all_right = all_right && wrong == 0;
 }

@@ -30,7 +30,9 @@ struct Expected {
 // Launches kernels, times them and checks a few hundred of their results, spread over the output.
 class Bench {
  public:
-  explicit Bench(unsigned repeats);
+  // With `is_queued` the GPU gets each timed launch before it may start, so that the times leave
+  // out the host's work to launch it, which varies by microseconds from run to run.
+  Bench(unsigned repeats, bool is_queued);
 
   // Whole numbers from -4 to 4, so that their sums are exact in any order.
   [[nodiscard]] float value(size_t index) const { return pattern_[index % pattern_.size()]; }
@@ -59,6 +61,7 @@ class Bench {
   float best_milliseconds(const void* kernel, const Shape& shape, void** arguments);
 
   unsigned repeats_;
+  bool is_queued_;
   unsigned launch_number_ = 0;
   std::vector<float> pattern_;
 };

@@ -1,5 +1,5 @@
-// A kernel for each verdict and cure, each with its cured twin: bottlenecks [--repeat N]
-// [EXAMPLE...]
+// A kernel for each verdict and cure, each with its cured twin:
+// bottlenecks [--repeat N] [--queued] [EXAMPLE...]
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
@@ -24,7 +24,8 @@ std::vector<Example> all_examples() {
 
 [[noreturn]] void exit_with_usage() {
   std::fprintf(stderr,
-               "usage: bottlenecks [--repeat 1..%ld] [EXAMPLE...]\nThe examples are:", kMaxRepeats);
+               "usage: bottlenecks [--repeat 1..%ld] [--queued] [EXAMPLE...]\nThe examples are:",
+               kMaxRepeats);
   for (const Example& example : all_examples()) std::fprintf(stderr, " %s", example.name);
   std::fprintf(stderr, "\n");
   std::exit(2);
@@ -45,12 +46,15 @@ int main(int argc, char** argv) {
   const std::vector<Example> all = all_examples();
   std::vector<Example> chosen;
   long repeats = 1;
+  bool is_queued = false;
   for (int i = 1; i < argc; ++i) {
     const std::string_view word = argv[i];
     const auto named = std::find_if(all.begin(), all.end(),
                                     [&](const Example& example) { return word == example.name; });
     if (named != all.end()) {
       chosen.push_back(*named);
+    } else if (word == "--queued") {
+      is_queued = true;
     } else if (word == "--repeat" && i + 1 < argc) {
       char* end = nullptr;
       repeats = std::strtol(argv[++i], &end, 10);
@@ -61,7 +65,7 @@ int main(int argc, char** argv) {
   }
   require_ampere_or_later();
 
-  Bench bench(repeats);
+  Bench bench(repeats, is_queued);
   std::printf("%-18s %-28s %7s %10s  %-8s  %s\n", "example", "kernel", "threads", "best us",
               "checksum", "results");
   for (const Example& example : chosen.empty() ? all : chosen) {
