@@ -27,6 +27,10 @@ struct flock lock_byte(int descriptor, int command, short type, LockedByte byte)
   return lock;
 }
 
+bool is_held_elsewhere(int descriptor, LockedByte byte) {
+  return lock_byte(descriptor, F_GETLK, F_WRLCK, byte).l_type != F_UNLCK;
+}
+
 struct HeldTurns {
   std::mutex mutex;
   std::set<int> descriptors;
@@ -39,17 +43,32 @@ HeldTurns& held_turns() {
 
 }  // namespace
 
+GpuTurn::GpuTurn(const std::filesystem::path& lock_file)
+    : descriptor_(open(lock_file.c_str(), O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600)) {
+  const std::lock_guard lock(held_turns().mutex);
+  held_turns().descriptors.insert(descriptor_);
+}
+
 GpuTurn::GpuTurn(const std::filesystem::path& lock_file,
                  const std::function<void()>& before_waiting)
-    : descriptor_(open(lock_file.c_str(), O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600)) {
+    : GpuTurn(lock_file) {
   for (const LockedByte byte : {kQueueByte, kTurnByte}) {
     if (lock_byte(descriptor_, F_SETLK, F_WRLCK, byte).l_type == F_WRLCK) continue;
     before_waiting();
     lock_byte(descriptor_, F_SETLKW, F_WRLCK, byte);
   }
   lock_byte(descriptor_, F_SETLK, F_UNLCK, kQueueByte);
-  const std::lock_guard lock(held_turns().mutex);
-  held_turns().descriptors.insert(descriptor_);
+}
+
+std::unique_ptr<GpuTurn> GpuTurn::take_if_free(const std::filesystem::path& lock_file) {
+  std::unique_ptr<GpuTurn> turn(new GpuTurn(lock_file));
+  const bool has_it = lock_byte(turn->descriptor_, F_SETLK, F_WRLCK, kTurnByte).l_type == F_WRLCK;
+  if (!has_it && is_held_elsewhere(turn->descriptor_, kTurnByte)) turn.reset();
+  return turn;
+}
+
+bool GpuTurn::is_taken(const std::filesystem::path& lock_file) {
+  return is_held_elsewhere(GpuTurn(lock_file).descriptor_, kTurnByte);
 }
 
 GpuTurn::~GpuTurn() {
@@ -73,7 +92,7 @@ void GpuTurn::note_use() {
 bool GpuTurn::is_over() const {
   const auto now = std::chrono::steady_clock::now();
   return (!first_use_ || now - *first_use_ > kBusyTurn || now - last_use_ > kIdleTurn) &&
-         lock_byte(descriptor_, F_GETLK, F_WRLCK, kQueueByte).l_type != F_UNLCK;
+         is_held_elsewhere(descriptor_, kQueueByte);
 }
 
 }  // namespace warpglass::collect

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <filesystem>
 #include <functional>
+#include <memory>
 #include <optional>
 
 namespace warpglass::collect {
@@ -18,6 +19,10 @@ class GpuTurn {
   GpuTurn& operator=(const GpuTurn&) = delete;
   ~GpuTurn();
 
+  // Null if another process has the turn.
+  static std::unique_ptr<GpuTurn> take_if_free(const std::filesystem::path& lock_file);
+  // By another process. It ends any turn that this one has by that file.
+  static bool is_taken(const std::filesystem::path& lock_file);
   // Ends all turns of this process, from any thread.
   static void give_up_all();
 
@@ -26,6 +31,8 @@ class GpuTurn {
   [[nodiscard]] bool is_over() const;
 
  private:
+  explicit GpuTurn(const std::filesystem::path& lock_file);
+
   int descriptor_;
   std::optional<std::chrono::steady_clock::time_point> first_use_;
   std::chrono::steady_clock::time_point last_use_;

@@ -141,6 +141,7 @@ void Measurer::before_launch(CUpti_CallbackId id, const CUpti_CallbackData& call
   const GraphKernels& kernels =
       is_graph ? graphs_[graph_of_call(CallKind::kGraphLaunch, call).executable] : single;
   Flight flight{&rack_.find(call.context)};
+  rack_.claim_sampler(*flight.context);
   for (const std::string& symbol : kernels.symbols) {
     if (selector_.matches(symbol)) {
       flight.symbols.push_back(symbol);

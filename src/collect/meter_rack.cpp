@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "collect/counter_meter.h"
@@ -30,10 +31,10 @@ std::unique_ptr<Meter> make_meter(const Meter::Place& place, LoadedCubins& cubin
 }
 
 // It is outside the profile, so that separate recordings take turns too.
-std::string lock_file_of(CUdevice device) {
+std::string lock_file_of(CUdevice device, const char* hardware) {
   std::array<char, 32> bus{};
   driver().cuDeviceGetPCIBusId(bus.data(), bus.size() - 1, device);
-  return fmt::format("/tmp/warpglass-{}-gpu-{}.lock", getuid(), bus.data());
+  return fmt::format("/tmp/warpglass-{}-{}-{}.lock", getuid(), hardware, bus.data());
 }
 
 }  // namespace
@@ -77,6 +78,11 @@ void MeterRack::use(MeasuredContext& context, Work work) {
       abandoned_.push_back(std::move(context.meter));
     }
     context.turn.reset();
+    // CUPTI then ends itself without a word, and other threads would wait for this call for ever.
+    if (settings_.task == Task::kSamples && !recording_.was_stopped()) {
+      missed_.write();
+      recording_.note_stop("its sampler failed");
+    }
   }
 }
 
@@ -91,6 +97,8 @@ MeasuredContext& MeterRack::find(CUcontext handle) {
     check(driver().cuCtxGetDevice(&context.gpu.device), "find the context's GPU");
     const Gpu& gpu = context.gpu = describe_gpu(context.gpu.device);
     recording_.write(format::Context{context.id, gpu.name, gpu.sm, gpu.sm_count});
+    context.lacks_sampler = settings_.task == Task::kSamples && is_sampler_taken(gpu.device);
+    if (context.lacks_sampler) return context;
     context.meter = make_meter({handle, context.id, gpu, settings_, recording_, missed_}, cubins_);
   } catch (const Error& error) {
     note_unavailable(context.gpu.name, error.what());
@@ -105,26 +113,41 @@ void MeterRack::remove(CUcontext handle) {
   contexts_.remove_if([&](const MeasuredContext& context) { return context.handle == handle; });
 }
 
-// CUPTI lets a second context start sampling, but then cannot stop it, and may crash the program.
+bool MeterRack::is_sampler_taken(CUdevice device) const {
+  const auto has_it = [&](const auto& each) { return each.sampler && each.gpu.device == device; };
+  return std::ranges::any_of(contexts_, has_it) ||
+         GpuTurn::is_taken(lock_file_of(device, "sampler"));
+}
+
+void MeterRack::give_up_sampler(MeasuredContext& context) {
+  use(context, [](Meter& meter) { meter.close(); });
+  context.meter.reset();
+  context.lacks_sampler = true;
+}
+
+// Sampling must be enabled as a context is made, before it is known which will launch. But CUPTI
+// crashes or stops if it is still enabled in a second context once the first has launched.
 void MeterRack::claim_sampler(MeasuredContext& context) {
-  for (const MeasuredContext& other : contexts_) {
-    if (&other != &context && other.gpu.device == context.gpu.device && other.ever_started) {
-      context.lacks_sampler = true;
-    }
+  if (settings_.task != Task::kSamples || !context.meter || context.sampler) return;
+  for (MeasuredContext& other : contexts_) {
+    if (&other != &context && other.gpu.device == context.gpu.device) give_up_sampler(other);
   }
-  if (context.lacks_sampler) throw Unmeasurable("another context has the GPU's only sampler");
+  context.sampler = GpuTurn::take_if_free(lock_file_of(context.gpu.device, "sampler"));
+  if (!context.sampler) give_up_sampler(context);
 }
 
 bool MeterRack::start(MeasuredContext& context, Meter::Call call) {
+  if (context.lacks_sampler) {
+    throw Unmeasurable("another context or process had the GPU's only sampler");
+  }
   if (!context.meter) return false;
-  if (settings_.task == Task::kSamples) claim_sampler(context);
   if (!std::exchange(context.holds_gpu, true)) {
     for (MeasuredContext& other : contexts_) {
       if (&other != &context && other.gpu.device == context.gpu.device) release(other);
     }
     // Only counters can be handed over and taken back.
     if (settings_.task == Task::kCounters) {
-      context.turn = std::make_unique<GpuTurn>(lock_file_of(context.gpu.device), [&] {
+      context.turn = std::make_unique<GpuTurn>(lock_file_of(context.gpu.device, "gpu"), [&] {
         for (MeasuredContext& other : contexts_) {
           if (&other != &context) release(other);
         }

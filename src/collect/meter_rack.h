@@ -17,11 +17,12 @@ struct MeasuredContext {
   uint32_t launches = 0;         // that matched the kernel filter
   std::unique_ptr<Meter> meter;  // null once it has failed
   std::unique_ptr<GpuTurn> turn;
+  std::unique_ptr<GpuTurn> sampler;  // from its first launch to its end
   bool holds_gpu = false;
   // How long to wait for a kernel that --exclude left out; 0 if none may be running.
   std::chrono::milliseconds patience{0};
   bool ever_started = false;
-  bool lacks_sampler = false;  // another context had it first
+  bool lacks_sampler = false;  // another context or process had it first
   bool logs_kernels = false;   // since the last start
 };
 
@@ -39,6 +40,8 @@ class MeterRack {
   MeasuredContext& find(CUcontext handle);
   void remove(CUcontext handle);
 
+  // Before any launch, measured or not.
+  void claim_sampler(MeasuredContext& context);
   // Gives whether the meter now runs. Throws Unmeasurable.
   bool start(MeasuredContext& context, Meter::Call call);
   // Sets the hardware up before the program fills the caches, if the meter gains by that.
@@ -55,7 +58,8 @@ class MeterRack {
   // Runs `work` with the context current, if it has a meter.
   template <typename Work>
   void use(MeasuredContext& context, Work work);
-  void claim_sampler(MeasuredContext& context);
+  [[nodiscard]] bool is_sampler_taken(CUdevice device) const;
+  void give_up_sampler(MeasuredContext& context);
   void release(MeasuredContext& context);
 
   const Settings& settings_;

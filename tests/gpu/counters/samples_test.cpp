@@ -70,11 +70,16 @@ TEST(Samples, LeaveExcludedKernelsConcurrent) {
 
 // The GPU has one sampler, so the others' launches may be losses, but must not be silent.
 TEST(Samples, OfRivalsAreTakenOrReportedLost) {
-  for (const char* rivals : {"contexts", "processes"}) {
+  for (const auto& [rivals, launches] :
+       {std::pair{"contexts", 12U}, {"processes", 4U}, {"early_parent", 3U}, {"late_parent", 3U}}) {
+    SCOPED_TRACE(rivals);
     const MeasuredRun run({"--samples", "--sampling-interval=5"}, rivals);
-    const uint64_t launches = rivals == std::string("contexts") ? 12 : 4;
     EXPECT_GT(samples_of(run.sampled("cosines")), 0);
-    EXPECT_EQ(run.sampled("cosines").launches == launches, run.losses().empty());
+    const uint64_t lost = launches - run.sampled("cosines").launches;
+    EXPECT_EQ(lost == 0, run.losses().empty());
+    EXPECT_THAT(
+        run.losses(),
+        testing::Each(testing::ContainsRegex(fmt::format(" {} launch.*only sampler", lost))));
   }
 }
 

@@ -6,6 +6,7 @@
 #include <dlfcn.h>
 #include <nvtx3/nvToolsExt.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -147,6 +148,31 @@ void processes() {
   if (!is_child) wait(nullptr);
 }
 
+// The parent launches while the child lives, and again after its end. It makes its context before
+// or after the child's launch.
+void outlives_child(bool starts_first) {
+  std::array<int, 2> ends{};
+  if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends.data()) != 0) std::abort();
+  const bool is_child = fork() == 0;
+  const auto meet = [end = ends.at(is_child ? 1 : 0)] {
+    char token = 0;
+    if (write(end, &token, 1) != 1 || read(end, &token, 1) != 1) std::abort();
+  };
+  if (starts_first) check(cudaFree(nullptr));
+  meet();
+  if (!is_child) meet();
+  Values values;
+  values.launch(kCosines, 1);
+  check(cudaDeviceSynchronize());
+  if (is_child) meet();
+  meet();
+  int status = 0;
+  if (is_child) return;
+  if (wait(&status) < 0 || status != 0) std::abort();
+  values.launch(kCosines, 2);
+  values.print_sum();
+}
+
 void ranges() {
   nvtxRangePushA("whole");  // before CUDA starts
   Values values;
@@ -236,8 +262,11 @@ void killed() {
 
 int main(int argc, char** argv) {
   // These must come before any call to CUDA.
-  const std::map<std::string, void (*)()> early{
-      {"processes", processes}, {"ranges", ranges}, {"another_tool", beside_another_tool}};
+  const std::map<std::string, void (*)()> early{{"processes", processes},
+                                                {"early_parent", [] { outlives_child(true); }},
+                                                {"late_parent", [] { outlives_child(false); }},
+                                                {"ranges", ranges},
+                                                {"another_tool", beside_another_tool}};
   if (argc == 2 && early.contains(argv[1])) {
     early.at(argv[1])();
     return 0;
