@@ -101,5 +101,15 @@ TEST(RealTimelines, RanksThatDoTheSameGetNoFinding) {
   EXPECT_EQ(rows_of(*report, "findings", {"text"}), "");
 }
 
+// `srun -N 2 -n 4 -m cyclic warpglass record -- ./transport`
+TEST(RealTimelines, RanksOfSrunKeepTheirHostsApart) {
+  const auto report = open_report(SOURCE_FOLDER "/tests/timeline/srun.wgp");
+  EXPECT_EQ(rows_of(*report, "processes", {"rank", "host", "launches"}),
+            "0|n1|1\n1|n2|1\n2|n1|1\n3|n1|1\n");
+  EXPECT_EQ(rows_of(*report, "gpus", {"processes"}), "3\n1\n");
+  EXPECT_EQ(rows_of(*report, "sensors", {"device"}),
+            "GPU 0 (NVIDIA H100 80GB HBM3) on n1\nGPU 0 (NVIDIA H100 80GB HBM3) on n2\n");
+}
+
 }  // namespace
 }  // namespace warpglass::test

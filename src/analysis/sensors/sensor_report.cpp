@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "analysis/wording.h"
@@ -74,6 +75,8 @@ void SensorRange::add(double value) {
 
 SensorReport::SensorReport(Report& report) {
   const profile::timeline::Timeline& timeline = profile::timeline::timeline_of(report.profile);
+  const bool has_several_hosts = std::ranges::any_of(
+      timeline.gpus, [&](const auto& gpu) { return gpu.host != timeline.gpus[0].host; });
   std::string problem;
   for (const auto& [gpu, all] : report.profile.part<profile::Sensors>().gpus) {
     if (all.readings.empty()) {
@@ -82,6 +85,9 @@ SensorReport::SensorReport(Report& report) {
     }
     GpuSensorRow& row = gpus.emplace_back(summarize_readings(gpu, all));
     row.label = printable(timeline.gpu_label(gpu));
+    if (has_several_hosts && gpu < timeline.gpus.size()) {
+      row.label += " on " + printable(timeline.gpus[gpu].host);
+    }
     const auto finding = find_throttling(row, timeline.processes[all.process].file);
     if (finding) report.findings.push_back(*finding);
   }
