@@ -108,7 +108,8 @@ def main() -> int:
         one_pass = our_verdicts(warpglass, "--counters", [*command, "--repeat", "5"])
         verdicts_are_equal = compare_verdicts(live, one_pass)
         is_within = {}
-        for method, flags in (("on an idle GPU", []), ("queued", ["--queued"])):
+        methods: dict[str, list[str]] = {"on an idle GPU": [], "queued": ["--queued"]}
+        for method, flags in methods.items():
             print(f"Between events, {method}, against no recording", flush=True)
             times = best_times(prefixes, [*command, "--repeat", "25", *flags], arguments.rounds)
             unrecorded = times.pop("unrecorded")
