@@ -159,11 +159,12 @@ void Recorder::close_window(Ending ending) {
   if (ending == Ending::kExit) contexts_.let_work_end();
   window_.end_ns = now_ns();
   window_.cut_at_end = ending == Ending::kCut;
+  // At once, since the program runs on, and work from here on would have no call.
+  if (ending == Ending::kCut) activity_.stop();
   write_host_records(window_.end_ns);
   nvtx_.keep_nothing();
   companions_.tell_each([](Companion& companion) { companion.stop(); });
   activity_.flush();
-  if (ending == Ending::kCut) activity_.stop();
   write_window();
 }
 
