@@ -4,7 +4,8 @@
 The program must print and take flags as examples/bottlenecks does. It gives the best of each kernel's
 times between CUDA events, on an idle GPU or with the launch queued beforehand; only the second leaves
 out the host. A second unrecorded series shows the noise of each method. The last comparison is of the
-GPU's own timestamps. Ends with status 1 if a verdict differs, or a queued kernel's time changes by 2%.
+GPU's own timestamps. Ends with status 1 if a verdict differs, or if in any comparison a kernel's
+time changes by 2% under live counters.
 """
 
 import argparse
@@ -36,7 +37,8 @@ def best_times(
         for tool, prefix in prefixes.items():
             # nsys may fail after the program, at its report.
             result = subprocess.run([*prefix, *command], capture_output=True, text=True)
-            if not (times := printed_times(result.stdout)):
+            times = printed_times(result.stdout)
+            if not times or (result.returncode != 0 and tool != "nsys"):
                 sys.exit(f"{command[0]} failed ({tool}):\n{result.stdout}{result.stderr}")
             for launch, time in times.items():
                 best[tool][launch] = min(time, best[tool].get(launch, time))
@@ -106,18 +108,19 @@ def main() -> int:
         timeline = recorded(prefixes["timeline"], profile, repeated)
         live = recorded(prefixes["live"], profile, repeated)
         one_pass = our_verdicts(warpglass, "--counters", [*command, "--repeat", "5"])
-        verdicts_are_equal = compare_verdicts(live, one_pass)
-        is_within = {}
+        targets_met = [compare_verdicts(live, one_pass)]
         methods: dict[str, list[str]] = {"on an idle GPU": [], "queued": ["--queued"]}
         for method, flags in methods.items():
             print(f"Between events, {method}, against no recording", flush=True)
             times = best_times(prefixes, [*command, "--repeat", "25", *flags], arguments.rounds)
             unrecorded = times.pop("unrecorded")
             for tool, after in times.items():
-                is_within[method, tool] = compare_times(tool, unrecorded, after)
+                is_within = compare_times(tool, unrecorded, after)
+                if tool == "live":
+                    targets_met.append(is_within)
     print("By the GPU's timestamps, against the timeline")
-    compare_times("live", median_durations(timeline), median_durations(live))
-    return 0 if verdicts_are_equal and is_within["queued", "live"] else 1
+    targets_met.append(compare_times("live", median_durations(timeline), median_durations(live)))
+    return 0 if all(targets_met) else 1
 
 
 if __name__ == "__main__":
