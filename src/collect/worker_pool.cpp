@@ -1,5 +1,6 @@
 #include "collect/worker_pool.h"
 
+#include <pthread.h>
 #include <sched.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -33,6 +34,7 @@ std::thread start_collector_thread(std::function<void()> work) {
   const std::unique_ptr<sigset_t, decltype(restore)> restorer(&original, restore);
   return std::thread([work = std::move(work)] {
     inside_collector = true;
+    pthread_setname_np(pthread_self(), "warpglass");
     work();
   });
 }

@@ -13,7 +13,8 @@ namespace warpglass::collect {
 // to the driver that are made there are not the program's.
 extern thread_local bool inside_collector;
 
-// Starts a thread that never receives the program's signals. `work` must let no exception out.
+// Starts a thread named "warpglass" that never receives the program's signals. `work` must let no
+// exception out.
 std::thread start_collector_thread(std::function<void()> work);
 
 // Threads that share the compressing of records, on half of the cores that the process may use.

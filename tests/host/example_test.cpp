@@ -49,7 +49,13 @@ TEST(HostExample, RecordsOnThisGpu) {
   const HostRun run({"--", built("timeline")});
   if (run.output.status.code == kNoGpuStatus) GTEST_SKIP() << "there is no GPU";
   ASSERT_EQ(run.output.out, "graph: 8, managed: 4\n") << run.output.err;
-  expect_example_stacks(HostProfile(run.path), 1);
+  const HostProfile profile(run.path);
+  expect_example_stacks(profile, 1);
+  // The example does not use NVML; the collector's thread for the sensors does.
+  for (const analysis::HostFunctionRow& row : profile.host.functions) {
+    EXPECT_THAT(row.function->name, testing::Not(testing::StartsWith("nvml")));
+  }
+  EXPECT_GT(profile.at({"warpglass", "[Warpglass]", "ioctl"}).calls, 0);
 }
 
 }  // namespace

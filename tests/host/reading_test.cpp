@@ -147,6 +147,22 @@ TEST(HostReading, JoinsLaunchesWithTheirKernelsAndDeviceFunctions) {
   EXPECT_THAT(profile.text(), HasSubstr("GPU: inner"));
 }
 
+TEST(HostReading, ChargesNvidiasLibrariesToWhoeverCalledThem) {
+  WrittenHost run;
+  uint64_t time = 0;
+  for (const char* caller : {"app:monitor", "libwarpglass_collect.so:"}) {
+    for (const char* callee : {"libnvidia-ml.so.1:nvmlInit", "libnvperf_host.so:NVPW_Decode"}) {
+      run.add(EventKind::kSample, ++time, 0,
+              run.stack({"app:main", caller, callee, "libc.so.6:ioctl"}));
+    }
+  }
+  const HostProfile profile(run.write());
+  EXPECT_EQ(profile.at({"main", "[Warpglass]"}).samples, 2);
+  EXPECT_EQ(profile.at({"monitor", "nvmlInit"}).samples, 1);
+  EXPECT_EQ(profile.at({"monitor", "NVPW_Decode"}).samples, 1);
+  EXPECT_EQ(profile.at({"ioctl"}).samples, 2);
+}
+
 TEST(HostReading, TellsTheTimelineWhatAThreadDid) {
   WrittenHost run;
   write_small_run(run);

@@ -222,7 +222,6 @@ void Recorder::finish() {
 }
 
 void Recorder::run_flusher() {
-  pthread_setname_np(pthread_self(), "warpglass");
   for (bool goes_on = true; goes_on;) {
     const uint64_t now = now_ns();
     uint64_t next = now + kFlushEveryNs;

@@ -41,6 +41,12 @@ bool is_start_up(const Function& function) {
          starts_with_any(function.name, {"__libc_start", "clone", "__clone", "start_thread"});
 }
 
+// Under Warpglass's frames, only a named function of the program is not part of Warpglass's work.
+bool may_work_for_warpglass(const Function& function) {
+  return function.origin != Origin::kProgram || !function.is_named() ||
+         starts_with_any(function.module, {"libnvidia-", "libnvperf"});
+}
+
 }  // namespace
 
 const Function* StackNames::function_in(uint32_t module, const std::string& symbol) {
@@ -101,8 +107,7 @@ void StackNames::enter(State& state, const Frame& frame, bool is_outermost) {
     state.context = contexts_.add({state.context, &function});
     return;
   }
-  // A library's helpers are part of Warpglass's work, but a named function of the program is not.
-  if (state.in_collector && (function.origin != Origin::kProgram || !function.is_named())) return;
+  if (state.in_collector && may_work_for_warpglass(function)) return;
   state.in_collector = false;
   if (&function != last || function.is_named()) {
     state.resumed = contexts_.add({state.resumed, &function, state.last.file, state.last.line});
