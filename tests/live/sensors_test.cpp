@@ -3,8 +3,10 @@
 #include <random>
 
 #include "analysis/sensors/energy.h"
+#include "base/files.h"
 #include "collect/sensors/sensor_recorder.h"
 #include "live/made_run.h"
+#include "live/nvidia_smi.h"
 #include "profile/timeline/timeline.h"
 
 namespace warpglass::test {
@@ -127,6 +129,19 @@ TEST(Throttling, IsAFindingOnlyWhileTheGpuWorks) {
   EXPECT_THAT(findings_with(3000),
               Contains(AllOf(throttling, HasSubstr("10 of the 30 readings"), HasSubstr("power cap"),
                              HasSubstr("1500 of 1980 MHz"))));
+}
+
+// tests/gpu/programs/heavy_products.py on an H200, and what it printed.
+TEST(Throttling, OfARealGpuIsAsNvidiaSmiReadIt) {
+  const analysis::Report report(SOURCE_FOLDER "/tests/live/fixtures/throttled.wgp");
+  const Bytes printed = read_file(SOURCE_FOLDER "/tests/live/fixtures/throttled.txt");
+  const std::vector<SmiReading> theirs = parse_smi_readings({printed.begin(), printed.end()});
+  expect_sensors_as_read(report, theirs);
+  expect_throttling_as_read(report, theirs);
+  // The products run for ten seconds, from 4.54 s on.
+  const analysis::Moment stretch = report.findings.at(0).moment.value();
+  EXPECT_NEAR(stretch.start_ns, 4540 * kMs, 300 * kMs);
+  EXPECT_NEAR(stretch.end_ns, 14'540 * kMs, 300 * kMs);
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include "base/names.h"
 #include "gpu/counters/measured_run.h"
 #include "gpu/programs/measured.h"
+#include "live/nvidia_smi.h"
 #include "profile/live/live_counters.h"
 #include "profile/sensors/sensors.h"
 #include "profile/sm_counts.h"
@@ -85,6 +86,21 @@ TEST(Sensors, AreReadInEveryTimeline) {
   }
   const uint64_t counted = readings.back().energy_mj.value() - readings[0].energy_mj.value();
   EXPECT_NEAR(static_cast<double>(counted) / millijoules, 1, 0.15);
+}
+
+TEST(Sensors, ShowTheThrottlingThatNvidiaSmiSees) {
+  if (!find_program("python3")) GTEST_SKIP() << "python3 is not on PATH";
+  const ScratchFolder folder;
+  const Captured run = run_on_gpu({warpglass_program(), "record", "-o", folder / "run.wgp", "--",
+                                   "python3", test_program("heavy_products.py")});
+  ASSERT_EQ(run.status.code, 0) << run.err;
+  const analysis::Report report(folder / "run.wgp");
+  const std::vector<SmiReading> theirs = parse_smi_readings(run.out);
+  expect_sensors_as_read(report, theirs);
+  if (std::ranges::none_of(theirs, &SmiReading::is_capped)) {
+    GTEST_SKIP() << "this GPU stays below its power cap";
+  }
+  expect_throttling_as_read(report, theirs);
 }
 
 TEST(Metrics, AreCountedForEachSm) {

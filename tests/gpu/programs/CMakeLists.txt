@@ -113,6 +113,6 @@ if(TARGET CUDA::cublas AND CUBLAS_HEADER)
   add_program(blas_products blas_products.cpp LIBRARIES CUDA::cublas)
 endif()
 
-foreach(script cudnn_convolutions.py pytorch_products.py triton_kernels.py)
+foreach(script cudnn_convolutions.py heavy_products.py pytorch_products.py triton_kernels.py)
   configure_file(${script} ${script} COPYONLY)
 endforeach()
