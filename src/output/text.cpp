@@ -39,7 +39,8 @@ std::string devices_text(const std::set<std::string>& devices) {
 }
 
 void write_measured_totals(const Report& report, Sink& sink) {
-  const size_t launches = report.profile.measurements.launches.size();
+  uint64_t launches = 0;
+  for (const auto& measured : report.profile.measurements.launches) launches += measured.launches;
   if (launches == 0) return;
   std::set<std::string_view> kernels;
   std::set<std::string> devices;

@@ -1,4 +1,5 @@
 #include <random>
+#include <set>
 
 #include "base/error.h"
 #include "collect/live/live_metrics.h"
@@ -43,7 +44,7 @@ struct SampledProcess : MadeProcess {
                  {});
     collect::SampleLog log(output, 0, kInterval, kRunStart);
     for (uint64_t at = 0; at < end_ns; at += kInterval) {
-      if (at < lost_from_ns || at >= lost_to_ns) log.add(sample_at(at));
+      if (at < lost_from_ns || at >= lost_to_ns) log.add(sample_at(at), partial_at.contains(at));
     }
     log.finish(kRunStart + end_ns);
   }
@@ -64,12 +65,25 @@ struct SampledProcess : MadeProcess {
   }
 
   std::vector<Load> loads;
+  std::set<uint64_t> partial_at;  // the starts of the samples that lack some of their counts
 };
 
 const std::vector<std::string_view> kVerdict{"kernel", "verdict",       "dram_pct",
                                              "sm_pct", "occupancy_pct", "launches"};
 const std::vector<std::string_view> kCoverage{"kernel", "judged", "overlapped", "too_short",
                                               "unsampled"};
+
+// The series' changes, with their times in ms.
+std::vector<std::string> points_of(const MadeRun& run) {
+  std::vector<std::string> points;
+  for (const auto& series : run->profile.timeline->processes[0].series) {
+    for (const auto& [time_ns, value] : series.samples) {
+      if (time_ns != 0)
+        points.push_back(fmt::format("{} {} {}", series.name, time_ns / kMs, value));
+    }
+  }
+  return points;
+}
 
 TEST(Live, JudgesKernelsThatHaveSamplesOfTheirOwnHoweverTheyFallInThem) {
   SampledProcess process;
@@ -89,6 +103,7 @@ TEST(Live, JudgesKernelsThatHaveSamplesOfTheirOwnHoweverTheyFallInThem) {
                            "first compute-bound 5 80 50 1", "second balanced 75 75 50 1"));
   EXPECT_THAT(run.rows("live_coverage", kCoverage),
               testing::IsSupersetOf({"between 0 0 1 0", "tiny 0 0 1 0", "repeated 50 0 0 0"}));
+  EXPECT_THAT(run.text(), HasSubstr("Counters of 53 launches of 4 kernels"));
   EXPECT_THAT(run.text(), HasSubstr("a verdict on 53 of 55"));
   EXPECT_THAT(run->losses, testing::IsEmpty());
   EXPECT_EQ(run.rows("launches", {"kernel"}).size(), 55U);
@@ -132,20 +147,30 @@ TEST(Live, CountsLostSamplesAndJudgesNothingByThem) {
   EXPECT_THAT(run.rows("losses", {"kind", "count"}), ElementsAre("records_dropped 13"));
 }
 
+TEST(Live, UsesNoSampleThatLacksSomeOfItsCounts) {
+  SampledProcess process;
+  process.run("long", {1 * kMs, 3 * kMs, 5, 80});
+  process.run("short", {4 * kMs, 4200 * kUs, 5, 80});
+  // As those samples arrive, with a tenth of the instructions.
+  process.loads.push_back({2 * kMs, 2200 * kUs, 0, -72});
+  process.loads.push_back({4 * kMs, 4200 * kUs, 0, -72});
+  process.partial_at = {2 * kMs, 4 * kMs};
+  process.sample(6 * kMs);
+  const MadeRun run({&process});
+  EXPECT_THAT(run.rows("verdicts", kVerdict), ElementsAre("long compute-bound 5 80 50 1"));
+  EXPECT_THAT(run.rows("live_coverage", kCoverage), ElementsAre("long 1 0 0 0", "short 0 0 1 0"));
+  EXPECT_THAT(run->losses, testing::IsEmpty());
+  EXPECT_THAT(points_of(run), testing::IsSupersetOf({"SM throughput 1 80", "SM throughput 3 0"}));
+  EXPECT_EQ(points_of(run).size(), 6U);
+}
+
 TEST(Live, MakesTracksAndStoresIdleTimeInOneSample) {
   SampledProcess process;
   process.run("k", {1 * kMs, 2 * kMs, 90, 5});
   process.sample(200 * kMs);
   EXPECT_EQ(format::decode_live_samples(process.output.chunks.at(1).second).samples.size(), 7U);
   const MadeRun run({&process});
-  std::vector<std::string> points;
-  for (const auto& series : run->profile.timeline->processes[0].series) {
-    for (const auto& [time_ns, value] : series.samples) {
-      if (time_ns != 0)
-        points.push_back(fmt::format("{} {} {}", series.name, time_ns / kMs, value));
-    }
-  }
-  EXPECT_THAT(points,
+  EXPECT_THAT(points_of(run),
               ElementsAre("DRAM throughput 1 90", "DRAM throughput 2 0", "SM throughput 1 5",
                           "SM throughput 2 0", "Occupancy 1 50", "Occupancy 2 0"));
 }

@@ -74,7 +74,7 @@ void GpuSampler::keep_sampling() {
        stop.wait_until(next) == std::future_status::timeout;) {
     next = std::chrono::steady_clock::now() + round;
     if (session_ && read_samples()) {
-      session_->clear();
+      session_->make_room();
       continue;
     }
     if (session_) session_->stop();
@@ -96,10 +96,12 @@ bool GpuSampler::read_samples() {
   std::vector<format::LiveSample>& samples = decoded.samples;
   pool_.run(kImageSlices, [&](size_t slice) {
     for (size_t index = slice; index < samples.size(); index += kImageSlices) {
-      metrics_[slice].evaluate(session_->image(), index, samples[index]);
+      metrics_[slice].evaluate(session_->image(), decoded.first_index + index, samples[index]);
     }
   });
-  for (format::LiveSample& sample : samples) log_->add(std::move(sample));
+  for (size_t index = 0; index < samples.size(); ++index) {
+    log_->add(std::move(samples[index]), index == 0 && decoded.first_is_partial);
+  }
   return !decoded.overflowed;
 }
 

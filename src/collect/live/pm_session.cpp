@@ -51,6 +51,13 @@ void PmSession::clear() {
              .pCounterData = image_.data());
 }
 
+void PmSession::make_room() {
+  if (completed_ < kSamplesInImage / 8) return;
+  clear();
+  completed_ = 0;
+  starts_with_partial_ = ends_in_partial_;
+}
+
 void PmSession::stop() {
   CUPTI_CALL(cuptiPmSamplingStop, CUpti_PmSampling_Stop_Params,
              .pPmSamplingObject = sampler_.get());
@@ -62,13 +69,16 @@ PmSession::Decoded PmSession::decode() {
   const CUptiResult result = CUPTI_FUNCTION(cuptiPmSamplingDecodeData)(&call);
   if (call.overflow != 0 || result == CUPTI_ERROR_OUT_OF_MEMORY) return {.overflowed = true};
   Cupti::for_measuring().check(result, "cuptiPmSamplingDecodeData");
-  Decoded decoded{.overflowed = call.decodeStopReason ==
+  Decoded decoded{.first_index = completed_,
+                  .first_is_partial = completed_ == 0 && starts_with_partial_,
+                  .overflowed = call.decodeStopReason ==
                                 CUPTI_PM_SAMPLING_DECODE_STOP_REASON_COUNTER_DATA_FULL};
-  const size_t count =
+  const auto counts =
       CUPTI_CALL(cuptiPmSamplingGetCounterDataInfo, CUpti_PmSampling_GetCounterDataInfo_Params,
-                 .pCounterDataImage = image_.data(), .counterDataImageSize = image_.size())
-          .numCompletedSamples;
-  for (size_t index = 0; index < count; ++index) {
+                 .pCounterDataImage = image_.data(), .counterDataImageSize = image_.size());
+  completed_ = counts.numCompletedSamples;
+  ends_in_partial_ = counts.numPopulatedSamples > completed_;
+  for (size_t index = decoded.first_index; index < completed_; ++index) {
     const auto times = CUPTI_CALL(
         cuptiPmSamplingCounterDataGetSampleInfo, CUpti_PmSampling_CounterData_GetSampleInfo_Params,
         .pPmSamplingObject = sampler_.get(), .pCounterDataImage = image_.data(),

@@ -17,7 +17,7 @@ void SampleLog::count_gap(uint64_t until_ns) {
   if (until_ns > reached_ns_) lost_ += (until_ns - reached_ns_ + interval_ns_ / 2) / interval_ns_;
 }
 
-void SampleLog::add(format::LiveSample sample) {
+void SampleLog::add(format::LiveSample sample, bool is_partial) {
   if (sample.end_ns <= std::max(sample.start_ns, reached_ns_)) return;
   if (sample.end_ns - sample.start_ns > kMostIntervalsInSample * interval_ns_) return;
   // CUPTI converts each batch's times anew, so they may not meet exactly.
@@ -26,8 +26,10 @@ void SampleLog::add(format::LiveSample sample) {
   if (follows) sample.start_ns = reached_ns_;
   if (!is_first || sample.start_ns > reached_ns_ + 2 * interval_ns_) count_gap(sample.start_ns);
   reached_ns_ = sample.end_ns;
+  if (is_partial) return;
   std::vector<format::LiveSample>& samples = unwritten_.samples;
-  if (follows && sample.shares.empty() && !samples.empty() && samples.back().shares.empty()) {
+  if (sample.shares.empty() && !samples.empty() && samples.back().shares.empty() &&
+      samples.back().end_ns == sample.start_ns) {
     samples.back().end_ns = sample.end_ns;
   } else {
     samples.push_back(std::move(sample));

@@ -12,8 +12,8 @@ class SampleLog {
   SampleLog(timeline::Output& output, uint32_t gpu, uint64_t interval_ns, uint64_t start_ns)
       : output_(output), interval_ns_(interval_ns), reached_ns_(start_ns), unwritten_{gpu} {}
 
-  // In the order of time.
-  void add(format::LiveSample sample);
+  // In the order of time. One with only a part of its counts is left out, and is no loss.
+  void add(format::LiveSample sample, bool is_partial = false);
   // They were expected until then.
   void finish(uint64_t end_ns);
 

@@ -36,11 +36,21 @@ void Attribution::retire(uint64_t time_ns) {
   }
 }
 
-void Attribution::add(const format::LiveSample& sample) {
+void Attribution::move_to(const format::LiveSample& sample) {
   retire(sample.start_ns);
   for (; next_ < work_.size() && work_[next_].start_ns < sample.end_ns; ++next_) {
     under_way_.push_back({work_[next_]});
   }
+}
+
+void Attribution::skip(const format::LiveSample& sample) {
+  move_to(sample);
+  for (LaunchShare& launch : under_way_)
+    launch.with_neighbours_ns += time_within(launch.work, sample);
+}
+
+void Attribution::add(const format::LiveSample& sample) {
+  move_to(sample);
   double kernels_ns = 0;
   double transfers_ns = 0;  // at the peak's rate
   for (const LaunchShare& launch : under_way_) {

@@ -37,11 +37,14 @@ class Attribution {
 
   // In the order of time.
   void add(const format::LiveSample& sample);
+  // One that has no counts. It is of no more use to a launch than one that it shares.
+  void skip(const format::LiveSample& sample);
   void finish() { retire(UINT64_MAX); }
 
  private:
   // Ends the work that is over by then, begun or not.
   void retire(uint64_t time_ns);
+  void move_to(const format::LiveSample& sample);
 
   std::vector<Work> work_;
   Visitor visitor_;

@@ -90,6 +90,12 @@ void LiveCounters::read_gpu(Profile& profile, uint32_t gpu,
       sample.start_ns = process.time_of(sample.start_ns);
       sample.end_ns = process.time_of(sample.end_ns);
       if (sample.start_ns < reached_ns || sample.end_ns == sample.start_ns) return;
+      // A single sample is missing each time that the recorder has cleared CUPTI's image.
+      const uint64_t gap_ns = sample.start_ns - reached_ns;
+      if (reached_ns != 0 && gap_ns != 0 && gap_ns < set_up.interval_ns * 3 / 2) {
+        attribution.skip({reached_ns, sample.start_ns});
+        tracks.skip({reached_ns, sample.start_ns});
+      }
       reached_ns = sample.end_ns;
       attribution.add(sample);
       tracks.add(sample);

@@ -13,6 +13,8 @@ class TrackMaker {
 
   // In the order of time.
   void add(const format::LiveSample& sample);
+  // One that has no counts, through which the last values hold.
+  void skip(const format::LiveSample& sample) { end_ns_ = sample.end_ns; }
   void finish(timeline::Process& process);
 
  private:

@@ -5,6 +5,7 @@
 
 #include "analysis/report.h"
 #include "base/names.h"
+#include "format/chunk_file.h"
 #include "gpu/counters/measured_run.h"
 #include "gpu/programs/measured.h"
 #include "live/nvidia_smi.h"
@@ -44,6 +45,45 @@ TEST(LiveCounters, GiveEachKindOfVerdict) {
   EXPECT_THAT(verdicts, testing::UnorderedElementsAre(
                             "copy_vectors memory-bound", "multiply_add compute-bound",
                             "chains_on_few_sms latency-bound", "chains_on_all_sms compute-bound"));
+}
+
+// In hundredths of a percent, of each sample in which all SMs were active throughout.
+std::vector<double> issue_while_busy(const profile::Profile& profile) {
+  std::vector<double> issue;
+  std::vector<std::string> metrics;
+  format::ChunkReader reader(profile.processes.at(0).file);
+  while (const auto header = reader.next()) {
+    if (header->type == format::kLiveSetUpChunk) {
+      metrics = format::decode_live_set_up(reader.payload()).metrics;
+    }
+    if (header->type != format::kLiveSamplesChunk) continue;
+    for (const format::LiveSample& sample : format::decode_live_samples(reader.payload()).samples) {
+      const auto share = [&](std::string_view name) {
+        return sample.shares.at(std::ranges::find(metrics, name) - metrics.begin());
+      };
+      if (!sample.shares.empty() && share(format::kLiveActive) >= 9990) {
+        issue.push_back(share(format::kLiveIssue));
+      }
+    }
+  }
+  return issue;
+}
+
+// With the first interval CUPTI's image is cleared after each decoding, and with the last never.
+TEST(LiveCounters, AreSteadyWhileTheKernelIs) {
+  for (const uint64_t interval_ns : {200'000, 4'000'000, 20'000'000}) {
+    SCOPED_TRACE(interval_ns);
+    const MeasuredRun run(
+        {"--counters=live", fmt::format("--pm-sampling-interval={}", interval_ns)}, "steady");
+    EXPECT_THAT(run.losses(), testing::IsEmpty());
+    const std::vector<double> issue = issue_while_busy(run.profile());
+    const profile::Profile profile = profile::open_profile(run.profile().path);
+    const uint64_t intervals = profile.part<LiveCounters>().kernels.at(0).total_ns / interval_ns;
+    EXPECT_GE(issue.size() + 2, intervals - intervals / 100);
+    ASSERT_THAT(issue, testing::Not(testing::IsEmpty()));
+    const auto [least, most] = std::ranges::minmax(issue);
+    EXPECT_GT(least, 0.9 * most);
+  }
 }
 
 TEST(LiveCounters, GoOnAfterAReset) {

@@ -216,6 +216,13 @@ void stalls() {
   values.print_sum();
 }
 
+// For about a second.
+void steady() {
+  Values values;
+  values.launch(kCosines, 8'000'000);
+  values.print_sum();
+}
+
 void fault() {
   Values values;
   values.launch(kAddOne, 1);
@@ -280,6 +287,7 @@ int main(int argc, char** argv) {
                     {"reset", reset},
                     {"side_effects", side_effects},
                     {"stalls", stalls},
+                    {"steady", steady},
                     {"fault", fault},
                     {"killed", killed},
                     {"many", many}});
