@@ -22,7 +22,8 @@ struct LaunchShare {
   Work work;
   Activity own;            // from samples that saw only it, and launches like it before and after
   Activity beside_others;  // of the whole GPU, while other work ran at the same time
-  double with_neighbours_ns = 0;  // in samples that also hold other work before or after it
+  // In samples that also hold other work before or after it, or that were skipped.
+  double with_neighbours_ns = 0;
 };
 
 // Gives the samples of one GPU to its launches. The counters are the whole GPU's, so a sample is
