@@ -210,6 +210,12 @@ std::vector<std::string> method_notes(const Profile& profile, const profile::Tra
        "Launch times, waves and idle SMs are on the GPU's own clock, so they include the probes.",
        "Lanes are seen only at calls, returns and exits. Divergence between those points is "
        "invisible, so waiting is a lower bound."});
+  if (trace.debts.saw_coarse_timer()) {
+    notes.emplace_back(
+        "This GPU's timer often stood still for a whole probe. Sums over many calls are right, but "
+        "one call, or a function that all warps run once at the same moment, can be off by a step "
+        "of the timer, which is about 1 us before Hopper.");
+  }
   if (trace.tree.folded_recursion()) {
     notes.push_back(
         fmt::format("Recursion beyond depth {}, or in a tree of {} nodes, is folded onto the "

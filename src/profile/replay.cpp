@@ -24,8 +24,8 @@ class ProcessReplay {
       : process_(profile.processes[index]),
         index_(index),
         only_(only),
-        target_{profile.code, process_.probes, profile.origin_ns,
-                trace.tree,   trace.losses,    observer},
+        target_{profile.code, process_.probes, profile.origin_ns, trace.tree,
+                trace.losses, trace.debts,     observer},
         launches_(process_, index, trace) {}
 
   void add(const format::EventBlock& block) {

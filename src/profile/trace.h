@@ -58,6 +58,7 @@ struct Trace {
   std::map<FunctionId, TracedKernel> kernels;
   std::deque<TracedLaunch> launches;  // by start; those without records last
   ReplayLosses losses;
+  ProbeDebts debts;
   std::map<uint32_t, std::string> damaged_events;  // by process: why its replay stopped early
 };
 

@@ -50,7 +50,9 @@ void WarpReplay::advance_clock(const format::Event& event) {
     target_.losses.buffer_wait_ns += elapsed_ns;
   } else {
     const uint64_t cost_ns = held_ == 0 ? costs_.writing_ns : costs_.holding_ns;
-    uncharged_ns_ += std::max(elapsed_ns, cost_ns) - cost_ns;
+    uncharged_ns_ += target_.debts.without_cost(elapsed_ns, cost_ns, [&] {
+      return std::pair(stacks_.node(event.lanes != 0 ? first_lane(event.lanes) : 0), event.site);
+    });
   }
   waiting_for_buffer_ = event.site == kWaitSite;
   if (++held_ >= costs_.batch_size || waiting_for_buffer_) held_ = 0;

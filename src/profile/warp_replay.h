@@ -6,6 +6,7 @@
 #include "format/events.h"
 #include "profile/lane_ledger.h"
 #include "profile/lane_stacks.h"
+#include "profile/probe_debts.h"
 #include "profile/thread_observer.h"
 
 namespace warpglass::profile {
@@ -32,6 +33,7 @@ struct ReplayTarget {
   uint64_t origin_ns;
   CallTree& tree;
   ReplayLosses& losses;
+  ProbeDebts& debts;
   ThreadObserver* observer;
 };
 

@@ -105,7 +105,7 @@ class RandomWarp {
   }
 
   void record(const Where& where) {
-    const uint64_t elapsed_ns = random_() % 50;
+    const uint64_t elapsed_ns = 1 + random_() % 50;  // a fine timer never stands still
     const uint64_t time_ns = std::max<uint64_t>(elapsed_ns, kProbeCostNs) - kProbeCostNs;
     uint32_t lanes = 0;
     for (Thread& thread : threads_) {
