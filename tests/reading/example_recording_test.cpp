@@ -67,7 +67,9 @@ TEST(ExampleRecording, GivesAnEstimateNearTheMeasuredGain) {
   const analysis::BalanceAdvice& advice = example().kernels.at(0).balance;
   EXPECT_EQ(advice.cure, analysis::Cure::kCompaction);
   EXPECT_THAT(std::string(advice.long_case), testing::StartsWith("transport::collide("));
-  EXPECT_NEAR(advice.regrouping.value_or(0) / 1.31, 1, 0.25);
+  // Of the part above 1, so that an estimate of no gain cannot pass.
+  EXPECT_NEAR(advice.regrouping.value_or(0) - 1, 0.31, 0.15);
+  EXPECT_NEAR(advice.compaction.value_or(0), advice.regrouping.value_or(0), 0.07);
 }
 
 // The tracer has followed tasks from thread to thread, and lost no call.
