@@ -112,8 +112,9 @@ std::vector<RankedCure> Evaluation::cures() const {
   for (const CureRule& rule : rules_->cures) {
     if (!is_true(value(rule.when))) continue;
     const double gain = value(rule.gain);
-    // A user's rule is shown whatever it gains, or its author would wonder where it went.
-    if (gain >= least_gain || (rule.folder != 0 && gain > 0)) all.push_back({&rule, gain});
+    // A user's new rule is shown whatever it gains, or its author would wonder where it went. The
+    // shipped ones leave it to the gain to say whether they apply, and so do their edited copies.
+    if (gain >= least_gain || (!rule.has_shipped_name && gain > 0)) all.push_back({&rule, gain});
   }
   std::vector<RankedCure> kept;
   std::copy_if(all.begin(), all.end(), std::back_inserter(kept),

@@ -32,8 +32,10 @@ class RuleFileReader {
   RuleFileReader(const RuleText& file, RuleSet& rules, UsedSlots& used)
       : file_(file), rules_(rules), used_(used) {}
 
-  void read() {
-    const toml::table root = parse();
+  void read(std::vector<toml::table>& shipped_files) {
+    toml::table root = parse();
+    // A copy would otherwise undo, or clash with, what the user's other files change.
+    if (file_.folder != 0 && std::ranges::count(shipped_files, root) != 0) return;
     allow(root, {"values", "largest", "what_if", "verdict", "cure", "note", "section", "roof"});
     for (const auto& [name, node] : entries(root.get("values"))) {
       define(name, *node, {{name, expression(*node)}});
@@ -48,6 +50,7 @@ class RuleFileReader {
     for (const toml::table* table : list(root, "note")) read_note(*table);
     for (const toml::table* table : list(root, "section")) read_section(*table);
     for (const toml::table* table : list(root, "roof")) read_roof(*table);
+    if (file_.folder == 0) shipped_files.push_back(std::move(root));
   }
 
  private:
@@ -81,6 +84,9 @@ class RuleFileReader {
     if (table.contains("cause")) verdict.cause = message(need(table, "cause"));
     verdict.text = message(need(table, "text"));
     if (table.contains("healthy")) verdict.healthy = message(need(table, "healthy"));
+    for (const VerdictRule& other : rules_.verdicts) {
+      verdict.has_shipped_name |= other.folder == 0 && other.name == verdict.name;
+    }
     rules_.verdicts.push_back(std::move(verdict));
   }
 
@@ -131,7 +137,7 @@ class RuleFileReader {
   [[nodiscard]] Rule head(const toml::table& table) const {
     const std::string name = text(need(table, "name"));
     if (name.empty()) refuse(table, "`name` is empty");
-    return {name, place(table), file_.folder};
+    return {name, place(table), file_.folder, file_.folder == 0};
   }
 
   template <typename Kind>
@@ -140,6 +146,7 @@ class RuleFileReader {
                                    [&](const Kind& other) { return other.name == rule.name; });
     if (same == known.end()) return known.push_back(std::move(rule));
     check_may_replace(*same, rule.place);
+    rule.has_shipped_name = same->has_shipped_name;
     *same = std::move(rule);
   }
 
@@ -188,7 +195,13 @@ class RuleFileReader {
   }
 
   Expression expression(const toml::node& node) {
-    if (node.is_string()) return compile<Expression>(text(node), node, "expression");
+    Expression result =
+        node.is_string() ? compile<Expression>(text(node), node, "expression") : constant(node);
+    if (file_.folder == 0) rules_.shipped_expressions.insert(result.text());
+    return result;
+  }
+
+  Expression constant(const toml::node& node) {
     const std::optional<double> number =
         node.is_boolean() ? std::optional<double>(node.value_or(false)) : node.value<double>();
     if (!number || !std::isfinite(*number)) {
@@ -274,7 +287,8 @@ RuleSet parse_rules(const std::vector<RuleText>& files) {
   RuleSet rules;
   try {
     UsedSlots used;
-    for (const RuleText& file : files) RuleFileReader(file, rules, used).read();
+    std::vector<toml::table> shipped_files;
+    for (const RuleText& file : files) RuleFileReader(file, rules, used).read(shipped_files);
     link_rules(rules);
     check_unused_values(rules, used);
   } catch (const Error& error) {

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -16,6 +17,8 @@ struct Rule {
   std::string name;
   std::string place;  // "file:line"
   size_t folder = 0;  // 0 for the shipped rules
+  // It is shipped, or it is a user's version of a shipped rule, whose name it has.
+  bool has_shipped_name = false;
 };
 
 // A name in an expression. A metric has no choices, a [values] entry one and a [largest] table any.
@@ -77,6 +80,13 @@ struct RuleSet {
   std::vector<NoteRule> notes;
   std::vector<SectionRule> sections;
   std::vector<RoofRule> roofs;
+  std::set<std::string, std::less<>> shipped_expressions;
+
+  // False for what a user's version of a shipped rule has left as it was.
+  [[nodiscard]] bool is_users_own(const Rule& rule, const Expression& expression) const {
+    return rule.folder != 0 &&
+           !(rule.has_shipped_name && shipped_expressions.contains(expression.text()));
+  }
 };
 
 struct RuleText {
@@ -87,8 +97,8 @@ struct RuleText {
 
 constexpr size_t kMaxRuleFileBytes = 256 << 10;
 
-// A later folder's rule replaces an earlier one's of the same name. Both throw Error for a mistake,
-// with its file and line.
+// A later folder's rule replaces an earlier one's of the same name, and an unchanged copy of a
+// shipped file is passed over. Both throw Error for a mistake, with its file and line.
 RuleSet parse_rules(const std::vector<RuleText>& files);
 // The shipped rules, and then every *.toml file of each folder.
 RuleSet load_rules(const std::vector<std::string>& folders = {});
