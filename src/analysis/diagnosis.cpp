@@ -44,6 +44,7 @@ void note_silent_rules(const rules::RuleSet& rules, const Evaluation& evaluation
                        Diagnosis& diagnosis) {
   const auto check = [&](const rules::Rule& rule, const rules::Expression& expression) {
     if (rule.folder == 0 || is_known(evaluation.value(expression))) return true;
+    if (!rules.is_users_own(rule, expression)) return true;
     std::vector<std::string_view> missing = evaluation.missing_metrics(expression);
     missing.resize(std::min<size_t>(missing.size(), 3));
     diagnosis.notes.push_back(
@@ -146,7 +147,7 @@ std::vector<Finding> verdict_findings(const std::vector<Diagnosis>& diagnoses) {
   return findings;
 }
 
-std::vector<std::string> summed_notes(const std::vector<Diagnosis>& diagnoses) {
+std::vector<std::string> summed_notes(const std::vector<Diagnosis>& diagnoses, NoteKind kind) {
   constexpr size_t kMaxNotes = 20;
   struct Subjects {
     std::string_view text;
@@ -156,6 +157,7 @@ std::vector<std::string> summed_notes(const std::vector<Diagnosis>& diagnoses) {
   std::vector<Subjects> all;
   for (const Diagnosis& diagnosis : diagnoses) {
     for (const KernelNote& note : diagnosis.notes) {
+      if ((note.name == "no_verdict") != (kind == NoteKind::kWhyNoVerdict)) continue;
       auto same = std::find_if(all.begin(), all.end(),
                                [&](const Subjects& known) { return known.text == note.text; });
       if (same == all.end() && all.size() > kMaxNotes) continue;

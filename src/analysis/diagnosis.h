@@ -53,8 +53,11 @@ std::vector<Diagnosis> diagnose(const rules::RuleSet& rules, const Configuration
 // A finding for each kernel that has a verdict or a cure.
 std::vector<Finding> verdict_findings(const std::vector<Diagnosis>& diagnoses);
 
-// Each note once, with the kernels that it is about.
-std::vector<std::string> summed_notes(const std::vector<Diagnosis>& diagnoses);
+// Why a verdict is missing is the first thing that a reader wants to know. Caveats can come last.
+enum class NoteKind : uint8_t { kWhyNoVerdict, kCaveat };
+
+// Each note of that kind once, with the kernels that it is about.
+std::vector<std::string> summed_notes(const std::vector<Diagnosis>& diagnoses, NoteKind kind);
 
 struct WhatIfAnswer {
   std::string_view verdict = kNoVerdict;

@@ -41,6 +41,7 @@ void visit_measured(const profile::Profile& profile, const profile::MeasuredLaun
       profile.from_ncu ? nullptr : &profile.processes[launch.process].description;
   // Live counters are of launches that the timeline lists already.
   if (process != nullptr && process->task == format::Task::kTimeline) return;
+  if (launch.from_ncu && launch.launches > 1) return;  // a summary's average is no launch
   const bool shaped = launch.grid[0] != 0;
   const std::string grid = dimensions_text(launch.grid);
   const std::string block = dimensions_text(launch.block);

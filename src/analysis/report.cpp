@@ -74,7 +74,8 @@ Report::Report(const std::filesystem::path& path, rules::RuleSet loaded_rules)
                              profile.ncu_cut_line)});
   }
   append(findings, find_findings(kernels));
-  append(method, summed_notes(diagnoses));
+  append(scope, summed_notes(diagnoses, NoteKind::kWhyNoVerdict));
+  append(method, summed_notes(diagnoses, NoteKind::kCaveat));
   add_parts(*this);
 }
 

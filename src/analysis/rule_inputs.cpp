@@ -62,6 +62,7 @@ rules::Evaluation evaluate_launch(const rules::RuleSet& rules,
                                   const SourcePage* samples) {
   Facts facts{{"launch__grid_size", size_of(launch.grid)},
               {"launch__block_size", size_of(launch.block)}};
+  if (launch.from_ncu) facts.emplace_back("warpglass__from_ncu", 1);
   if (const auto occupancy = launch_occupancy(launch)) add_occupancy_facts(*occupancy, facts);
   return {rules, [&](std::string_view name) -> std::optional<double> {
             if (const auto measured = launch.metrics.find(name)) return measured;

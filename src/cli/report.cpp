@@ -37,7 +37,8 @@ void add_report(CommandLine& command_line) {
   Verb verb = command_line.add_verb(
       "report", "Explain a profile: findings, time by kernel, verdicts, call tree");
   ReportOptions& options = verb.runs(run_report);
-  verb.text("PROFILE", "", options.profile, "A folder written by `warpglass record`, or ncu's CSV")
+  verb.text("PROFILE", "", options.profile,
+            "A folder written by `warpglass record`, or ncu's output; - is stdin")
       .required();
   verb.flag("--json", options.json, "Print the findings and tables as JSON");
   verb.flag("--editor", options.editor, "Print only the findings, each as FILE:LINE: message");
@@ -46,6 +47,7 @@ void add_report(CommandLine& command_line) {
       "Examples:\n"
       "  warpglass report run.wgp\n"
       "  warpglass report run.wgp --json > run.json\n"
+      "  ncu --set full ./app | warpglass report -\n"
       "  vim -q <(warpglass report run.wgp --editor)");
 }
 

@@ -9,6 +9,8 @@
 namespace warpglass::profile {
 namespace {
 
+constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+
 // What does not decode, such as half a character at the end of a cut file, ends the text.
 std::string from_utf16(std::string_view bytes, const char* encoding) {
   iconv_t converter = iconv_open("UTF-8", encoding);
@@ -33,7 +35,7 @@ std::string decode_text(ByteView bytes) {
   std::string_view text(reinterpret_cast<const char*>(bytes.data()), bytes.size());
   if (text.starts_with("\xFF\xFE")) return from_utf16(text.substr(2), "UTF-16LE");
   if (text.starts_with("\xFE\xFF")) return from_utf16(text.substr(2), "UTF-16BE");
-  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
+  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
   return std::string(text);
 }
 
@@ -46,6 +48,8 @@ void CsvCursor::skip_line() {
   rest_.remove_prefix(line().size());
   if (rest_.starts_with('\r')) rest_.remove_prefix(1);
   if (rest_.starts_with('\n')) rest_.remove_prefix(1);
+  // Each of the files that were joined may start with a byte-order mark.
+  if (rest_.starts_with(kByteOrderMark)) rest_.remove_prefix(kByteOrderMark.size());
   ++line_;
 }
 

@@ -9,6 +9,8 @@
 // CSV as programs and spreadsheets write it.
 namespace warpglass::profile {
 
+constexpr std::string_view kCsvSeparators = ",;\t|";
+
 // UTF-8 without a byte-order mark. UTF-16 is converted; other bytes stay as they are.
 std::string decode_text(ByteView bytes);
 
@@ -26,6 +28,8 @@ class CsvCursor {
 
   [[nodiscard]] bool at_end() const { return rest_.empty(); }
   [[nodiscard]] std::string_view line() const;
+  [[nodiscard]] size_t line_number() const { return line_; }
+  [[nodiscard]] bool is_at_unended_line() const { return line().size() == rest_.size(); }
   void skip_line();
   // A quoted field may go on for several lines.
   void read(char separator, CsvRecord& record);

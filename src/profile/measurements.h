@@ -40,6 +40,7 @@ struct MeasuredLaunch {
   std::array<uint32_t, 3> grid{};
   std::array<uint32_t, 3> block{};
   uint32_t passes = 0;  // 0 if not known
+  bool from_ncu = false;
   MetricValues metrics;
   uint64_t launches = 1;  // more where it is the mean of this launch and of later ones like it
 };

@@ -9,7 +9,7 @@
 #include "profile/limiter/limiter_runs.h"
 #include "profile/live/live_counters.h"
 #include "profile/measurement_reader.h"
-#include "profile/ncu_csv.h"
+#include "profile/ncu/import.h"
 #include "profile/probing/probe_results.h"
 #include "profile/sensors/sensors.h"
 #include "profile/sm_counts.h"
@@ -147,24 +147,15 @@ void assume_timeline_task(std::vector<RecordedProcess>& processes) {
 }
 
 constexpr const char* kHint =
-    "\n  A profile is the folder that `warpglass record` writes, or the output of `ncu --csv`.";
+    "\n  A profile is the folder that `warpglass record` writes, or what `ncu` prints.";
 
-Profile open_ncu_csv(const fs::path& path) {
-  const Bytes bytes = read_file(path);
-  std::optional<NcuImport> read;
-  try {
-    read = read_ncu_csv(bytes);
-  } catch (const Error& error) {
-    fail("cannot read {}: {}.", path.string(), error.what());
-  }
+Profile open_ncu_output(const fs::path& path) {
+  std::optional<NcuImport> read = import_ncu_output(path);
   if (!read) {
     fail(
-        "{} is not a profile: it is not a folder, and no line of it is Nsight Compute's CSV "
-        "header, "
-        "with the columns \"ID\" and \"Kernel Name\".{}",
-        path.string(),
-        path.extension() == ".ncu-rep" ? "\n  Convert it with `ncu --import FILE --csv --page raw`."
-                                       : kHint);
+        "{} is not a profile: it is not a folder, and it has neither a kernel's heading of Nsight "
+        "Compute's nor its CSV header, with \"ID\" and \"Kernel Name\".{}",
+        path.string(), kHint);
   }
   return {.path = path,
           .measurements = std::move(read->measurements),
@@ -226,7 +217,7 @@ uint32_t Profile::block_sampling() const {
 }
 
 Profile open_profile(const fs::path& path, SourceLines lines) {
-  if (std::error_code ignored; fs::is_regular_file(path, ignored)) return open_ncu_csv(path);
+  if (may_be_ncu_output(path)) return open_ncu_output(path);
   Profile profile{.path = path};
   const std::vector<fs::path> files = files_of_profile(path);
   profile.processes.reserve(files.size());

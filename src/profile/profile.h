@@ -65,7 +65,7 @@ struct Profile {
   std::vector<RecordedProcess> processes;  // none if the program made no CUDA call
   Measurements measurements;
   uint64_t origin_ns = 0;  // the GPU timer at the first record
-  // A CSV of Nsight Compute's gives measurements and no processes.
+  // Nsight Compute's output gives measurements and no processes.
   bool from_ncu = false;
   std::string ncu_program;
   std::vector<std::string> import_notes;
@@ -88,8 +88,8 @@ struct Profile {
 // kSkip also leaves the timeline and the other parts unread, so that opening is quick.
 enum class SourceLines : uint8_t { kRead, kSkip };
 
-// The path is a profile's folder or a CSV of Nsight Compute's. Throws Error if it is neither, or if
-// none of its files can be opened. Lesser damage is noted in the result.
+// The path is a profile's folder or Nsight Compute's output, in a file or a pipe. Throws Error if
+// it is neither, or if none of its files can be opened. Lesser damage is noted in the result.
 Profile open_profile(const std::filesystem::path& path, SourceLines lines = SourceLines::kRead);
 
 }  // namespace warpglass::profile

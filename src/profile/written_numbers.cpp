@@ -90,8 +90,16 @@ double prefix_scale(std::string_view unit) {
 
 WrittenNumber read_number(std::string_view text) {
   if (text.ends_with(')')) text = text.substr(0, text.find(" ("));
+  if (text.ends_with('}')) text = text.substr(0, text.find(" {"));
   if (text.ends_with('%')) text = without_blanks(text.substr(0, text.size() - 1));
   return {read_with_marks(text, '.', ','), read_with_marks(text, ',', '.')};
+}
+
+std::optional<uint32_t> read_whole_number(std::string_view text) {
+  const auto [with_point, with_comma] = read_number(text);
+  const double value = std::max(with_point.value_or(-1), with_comma.value_or(-1));
+  if (value < 0 || value >= UINT32_MAX || value != std::floor(value)) return std::nullopt;
+  return static_cast<uint32_t>(value);
 }
 
 double unit_scale(std::string_view unit) {

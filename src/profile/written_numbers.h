@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string_view>
 
@@ -14,8 +15,11 @@ struct WrittenNumber {
 };
 
 // Spaces and apostrophes may group thousands too. A trailing '%' is dropped, and so is a list of
-// instances, as in "12 (4; 8)".
+// instances or their count, as in "12 (4; 8)" and "12 {2}".
 WrittenNumber read_number(std::string_view text);
+
+// A spreadsheet may have made "1,132" or "1132.0" of 1132.
+std::optional<uint32_t> read_whole_number(std::string_view text);
 
 // What turns a value in this unit into one in ns, bytes or Hz: 1e6 for "Mbyte", 1e9 for
 // "sector/ns". Anything that has no scale, such as "warp" or "%", gives 1.

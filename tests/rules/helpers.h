@@ -6,6 +6,7 @@
 #include <sstream>
 
 #include "base/error.h"
+#include "profile/ncu/import.h"
 
 namespace warpglass::test {
 
@@ -24,6 +25,10 @@ inline std::string text_of_file(const std::string& path) {
   std::ostringstream text;
   text << std::ifstream(path).rdbuf();
   return text.str();
+}
+
+inline std::optional<profile::NcuImport> imported(std::string_view text) {
+  return profile::read_ncu_output({reinterpret_cast<const uint8_t*>(text.data()), text.size()});
 }
 
 // The message of the Error that it throws; empty if it throws none.

@@ -1,6 +1,4 @@
 // Nsight Compute's CSV, as it and spreadsheets write it.
-#include "profile/ncu_csv.h"
-
 #include <random>
 
 #include "profile/csv_records.h"
@@ -11,10 +9,6 @@ namespace warpglass::test {
 namespace {
 
 using profile::NcuImport;
-
-std::optional<NcuImport> imported(std::string_view text) {
-  return profile::read_ncu_csv({reinterpret_cast<const uint8_t*>(text.data()), text.size()});
-}
 
 std::optional<double> metric_of(const NcuImport& import, size_t launch, const char* metric) {
   return import.measurements.launches.at(launch).metrics.find(metric);
@@ -99,10 +93,8 @@ TEST(NcuCsv, TakesTitlesInAnyCaseAndFilesThatWereJoined) {
 }
 
 TEST(NcuCsv, SaysWhatIsWrongWithOtherFiles) {
-  EXPECT_FALSE(imported(""));
   EXPECT_FALSE(imported("name,time\nk,1\n"));
   EXPECT_THAT(error_of([] { imported("ID,Kernel Name\n"); }), HasSubstr("no launch"));
-  EXPECT_THAT(error_of([] { imported("Kernel Name,Invocations\nk,1\n"); }), HasSubstr("summary"));
 }
 
 std::string in_convention(std::string field, bool decimal_comma, bool grouped) {

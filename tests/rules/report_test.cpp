@@ -64,6 +64,89 @@ TEST(UsersRules, AddAndReplaceAndSayWhyTheyAreSilent) {
                     ContainsRegex("mine.toml:8\\)[ \n]+needs[ \n]+dram__bytes_red.sum")));
 }
 
+TEST(UsersRules, ACopyOfAShippedFileChangesOnlyWhatIsEditedInIt) {
+  int files = 0;
+  for (const std::string& path : {fixture("ncu-details.csv"), fixture("one-pass.wgp")}) {
+    const ScratchFolder folder;
+    std::ofstream(folder / "mine.toml") << "[values]\nunlike_ours = 1\n[[note]]\nname = 'mine'\n"
+                                           "when = 'unlike_ours'\ntext = 'Mine.'\n";
+    const auto report = [&](const char* form) {
+      return run_warpglass({"report", "--rules", folder.path(), form, path}).out;
+    };
+    const std::string json = report("--json");
+    const std::string text = report("--");
+    ASSERT_THAT(text, AllOf(HasSubstr("healthy"), HasSubstr("Mine.")));
+    for (const auto& file : std::filesystem::directory_iterator(in_source("rules"))) {
+      if (file.path().extension() != ".toml") continue;
+      SCOPED_TRACE(file.path());
+      ++files;
+      std::ofstream copy(folder / "copy.toml");
+      copy << text_of_file(file.path()) << std::flush;
+      EXPECT_TRUE(report("--json") == json);
+      copy << "\n[[cure]]\nname = 'an_edit'\nwhen = false\n" << std::flush;
+      EXPECT_EQ(report("--"), text);
+    }
+  }
+  EXPECT_GE(files, 14);
+}
+
+TEST(UsersRules, AnUnchangedCopyDoesNotUndoTheirOtherFiles) {
+  const ScratchFolder folder;
+  std::ofstream(folder / "mine.toml")
+      << "[values]\nhigh = 95\n[[verdict]]\nname = 'tiny'\nwhen = 'threads == 32'\ntext = ''\n";
+  const auto report = [&] {
+    return run_warpglass({"report", fixture("ncu-raw.csv"), "--rules", folder.path()}).out;
+  };
+  const std::string expected = report();
+  ASSERT_THAT(expected, AllOf(HasSubstr(": tiny"), Not(HasSubstr("memory-bound"))));
+  std::filesystem::copy(in_source("rules"), folder.path());
+  EXPECT_EQ(report(), expected);
+}
+
+TEST(UsersRules, ANewCureIsShownAtAnyGainAndAnEditedOneSaysWhyItIsSilent) {
+  const ScratchFolder folder;
+  std::ofstream(folder / "mine.toml")
+      << "[[cure]]\nname = 'slight'\nwhen = true\ngain = 1.01\nevidence = ''\nadvice = ''\n"
+         "[[cure]]\nname = 'tail'\nwhen = 'a__typo.sum'\ngain = 2\nevidence = ''\nadvice = ''\n";
+  EXPECT_THAT(run_warpglass({"report", fixture("ncu-raw.csv"), "--rules", folder.path()}).out,
+              AllOf(HasSubstr("- slight, about 1.0x"), HasSubstr("a__typo.sum")));
+}
+
+TEST(CounterReport, SaysAtTheTopWhyThereIsNoVerdict) {
+  const ScratchFolder folder;
+  std::ofstream(folder / "a.csv") << "ID,Kernel Name,Metric Name,Metric Unit,Metric Value\n"
+                                     "0,a,Duration,us,9.5\n1,b,DRAM Throughput,%,9.5\n";
+  const std::string text = run_warpglass({"report", folder / "a.csv"}).out;
+  EXPECT_THAT(text.substr(0, text.find("\n\n")),
+              AllOf(HasSubstr("\na: There is no verdict, because the measurements lack both"),
+                    HasSubstr("\nb: There is no verdict, because the measurements lack the SM")));
+}
+
+TEST(CounterReport, HasNoNotesOnOurWayOfMeasuringForNsightComputesData) {
+  const ScratchFolder folder;
+  std::ofstream(folder / "parts.csv")
+      << "ID,Kernel Name,Metric Name,Metric Unit,Metric Value\n0,k,Issue Slots Busy,%,20.5\n"
+         "0,k,DRAM Throughput,%,9.5\n0,k,Duration,us,9.5\n"
+         "0,k,lts__lts2xbar_cycles_active.avg.pct_of_peak_sustained_elapsed,%,90.5\n";
+  const auto notes = [](const std::string& path) {
+    return run_warpglass({"export", path, "--format", "csv", "--table", "kernel_notes"}).out;
+  };
+  const auto of_ours = ContainsRegex(",(lower_bounds|l2_may_be_high|cache_state|start_up),");
+  EXPECT_THAT(notes(fixture("one-pass.wgp")), of_ours);
+  EXPECT_THAT(notes(fixture("ncu-bottlenecks.csv")), AllOf(HasSubstr("kernel"), Not(of_ours)));
+  EXPECT_THAT(notes(folder / "parts.csv"), AllOf(HasSubstr(",sm_from_parts,"), Not(of_ours)));
+}
+
+TEST(CounterReport, CountsASummarysLaunchesButListsNone) {
+  EXPECT_THAT(run_warpglass({"report", fixture("scale-summary.txt")}).out,
+              AllOf(HasSubstr("Counters of 4 launches of 2 kernels"),
+                    ContainsRegex("memory-bound.* 1.40 ms .*scale_by_columns")));
+  EXPECT_THAT(run_warpglass({"export", fixture("scale-summary.txt"), "--format", "csv", "--table",
+                             "launches"})
+                  .out,
+              AllOf(HasSubstr("kernel"), Not(HasSubstr("scale_by"))));
+}
+
 TEST(UsersRules, CanSilenceACure) {
   const ScratchFolder folder;
   const auto cures = [&](const char* when) {

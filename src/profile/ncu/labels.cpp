@@ -1,4 +1,4 @@
-#include "profile/ncu_labels.h"
+#include "profile/ncu/labels.h"
 
 #include <algorithm>
 #include <map>
@@ -91,7 +91,56 @@ std::string metric_of_body_row(std::string label, const std::string& item) {
   return "smsp__average_warps_issue_stalled_" + label + "_per_issue_active.ratio";
 }
 
+std::pair<std::string_view, std::string_view> name_and_unit(std::string_view title) {
+  const size_t open = title.ends_with(']') ? title.rfind('[') : title.npos;
+  if (open == title.npos) return {title, ""};
+  return {without_blanks(title.substr(0, open)), title.substr(open + 1, title.size() - open - 2)};
+}
+
 }  // namespace
+
+std::string plain_title(std::string_view title) {
+  std::string plain = lower_case(name_and_unit(title).first);
+  std::ranges::replace(plain, '_', ' ');
+  return plain;
+}
+
+std::optional<NcuFact> fact_of_title(std::string_view plain) {
+  using enum NcuFact;
+  static const std::map<std::string_view, NcuFact> facts{
+      {"id", kId},
+      {"kernel name", kKernel},
+      {"demangled name", kKernel},
+      {"function name", kFunction},
+      {"process", kProcess},
+      {"process id", kPid},
+      {"process name", kProgram},
+      {"host name", kHost},
+      {"context", kContext},
+      {"grid size", kGrid},
+      {"block size", kBlock},
+      {"cc", kComputeCapability},
+      {"device", kDevice},
+      {"device name", kDeviceName},
+      {"device  attribute display name", kDeviceName},
+      {"invocations", kInvocations},
+  };
+  const auto found = facts.find(plain);
+  return found != facts.end() ? std::optional(found->second) : std::nullopt;
+}
+
+bool is_kernel_title(std::string_view title) {
+  const std::optional<NcuFact> fact = fact_of_title(plain_title(title));
+  return fact == NcuFact::kKernel || fact == NcuFact::kFunction;
+}
+
+std::optional<TitledMetric> metric_of_title(std::string_view title) {
+  const auto [name, unit] = name_and_unit(title);
+  if (name.find("__") == name.npos) return std::nullopt;
+  // Only the names that have a group, such as "TPC.TriageCompute.sm__cycles_active", have capitals.
+  const bool has_group = name.find('.') < name.find("__");
+  return TitledMetric{has_group ? std::string(name) : lower_case(name), std::string(unit)};
+}
 
 std::string metric_of_label(std::string_view label, std::string_view item, std::string_view unit) {
   // --print-metric-name gives "name" or "Label (name)", and --metrics the name.

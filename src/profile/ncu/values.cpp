@@ -1,4 +1,4 @@
-#include "profile/ncu_values.h"
+#include "profile/ncu/values.h"
 
 #include <cmath>
 
@@ -76,11 +76,10 @@ void NcuValues::add(const Cell& cell) {
   }
 }
 
-std::optional<std::string> NcuValues::decide(char separator) {
+std::optional<std::string> NcuValues::decide(bool is_as_ncu_writes) {
   if (undecided_.empty()) return std::nullopt;
   const bool is_shown = saw_decimal_point_ != saw_decimal_comma_;
-  const bool is_as_ncu_writes = separator == ',' && !saw_decimal_comma_ && !undecided_has_point_;
-  if (!is_shown && !is_as_ncu_writes) {
+  if (!is_shown && (!is_as_ncu_writes || saw_decimal_comma_ || undecided_has_point_)) {
     return fmt::format(
         "Left out {} in which the mark may be for decimals or for thousands, such as {}: the "
         "file's other numbers {}. Use the file as Nsight Compute wrote it.",
@@ -95,9 +94,10 @@ std::optional<std::string> NcuValues::decide(char separator) {
                      values_text(ambiguous_.count), ambiguous_.first);
 }
 
-std::vector<std::string> NcuValues::finish(std::deque<MeasuredLaunch>& launches, char separator) {
+std::vector<std::string> NcuValues::finish(std::deque<MeasuredLaunch>& launches,
+                                           bool is_as_ncu_writes) {
   std::vector<std::string> notes;
-  if (auto doubt = decide(separator)) notes.push_back(std::move(*doubt));
+  if (auto doubt = decide(is_as_ncu_writes)) notes.push_back(std::move(*doubt));
   if (unreadable_.count != 0) {
     notes.push_back(fmt::format("Left out {} that cannot be read as numbers, such as {}.",
                                 values_text(unreadable_.count), unreadable_.first));

@@ -10,7 +10,7 @@
 
 namespace warpglass::profile {
 
-// Gathers the values of an Nsight Compute CSV. One such as "1,234" waits until the file's other
+// Gathers the values of Nsight Compute's output. One such as "1,234" waits until the file's other
 // numbers have shown which mark is the decimal one.
 class NcuValues {
  public:
@@ -31,7 +31,7 @@ class NcuValues {
 
   // Fills the launches' metrics. Gives a sentence for each kind of value that it had to leave out
   // or to make an assumption about.
-  std::vector<std::string> finish(std::deque<MeasuredLaunch>& launches, char separator);
+  std::vector<std::string> finish(std::deque<MeasuredLaunch>& launches, bool is_as_ncu_writes);
 
  private:
   struct Undecided {
@@ -50,7 +50,7 @@ class NcuValues {
   void note(Trouble& trouble, const Cell& cell) const;
   void store(size_t launch, uint32_t metric, double value);
   void check_size(size_t launches) const;
-  std::optional<std::string> decide(char separator);
+  std::optional<std::string> decide(bool is_as_ncu_writes);
 
   std::map<std::string, uint32_t> indexes_;
   std::vector<std::string_view> names_;
