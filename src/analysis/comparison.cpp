@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "analysis/comparison_noise.h"
+#include "analysis/comparison_totals.h"
 #include "analysis/wording.h"
 #include "base/error.h"
 #include "base/names.h"
@@ -107,6 +109,20 @@ bool mixes_tracing(const ComparedKernel& pair) {
          (pair.before->timing == Timing::kTraced) != (pair.after->timing == Timing::kTraced);
 }
 
+void estimate_noise(std::vector<ComparedKernel>& kernels) {
+  constexpr double kShareThatMatters = 0.001;
+  double all_ns = 0;
+  for (const ComparedKernel& pair : kernels) all_ns += pair.after ? pair.after->total_ns() : 0;
+  for (ComparedKernel& pair : kernels) {
+    if (!pair.before || !pair.after || !pair.change_pct() || !(pair.before->mean_ns > 0)) continue;
+    pair.chance_ns = chance_ns(*pair.before, *pair.after);
+    const auto launches = static_cast<double>(pair.after->launches);
+    const double ns =
+        std::max(launches * kLaunchNoiseNs + pair.chance_ns, kShareThatMatters * all_ns);
+    pair.noise_pct = 100 * ns / launches / pair.before->mean_ns.value_or(1);
+  }
+}
+
 constexpr const char* kMixedTracing =
     "One profile was traced (--calls) and the other was not. Tracing slows a kernel down, so their "
     "times are not compared.";
@@ -153,11 +169,11 @@ std::vector<std::string> pair_notes(const std::vector<ComparedKernel>& kernels) 
     }
     if (before.launches != after.launches) other_counts.push_back(after.name);
     constexpr double kClockTolerancePct = 5;
-    const auto clock = [&](bool of_new) {
-      const auto of_sm = pair.metric(of_new, "sm__cycles_elapsed.avg.per_second");
-      return of_sm ? of_sm : pair.metric(of_new, "gpc__cycles_elapsed.avg.per_second");
+    const auto clock = [](const KernelSummary& kernel) {
+      const auto of_sm = kernel.counter("sm__cycles_elapsed.avg.per_second");
+      return of_sm ? of_sm : kernel.counter("gpc__cycles_elapsed.avg.per_second");
     };
-    const auto drift = percent_change(clock(false), clock(true));
+    const auto drift = percent_change(clock(before), clock(after));
     if (std::abs(drift.value_or(0)) > kClockTolerancePct) other_clocks.push_back(after.name);
   }
   if (!untimed.empty())
@@ -203,47 +219,65 @@ std::optional<double> ComparedKernel::change_pct() const {
   return percent_change(before->mean_ns, after->mean_ns);
 }
 
-std::optional<double> ComparedKernel::metric(bool of_new, const std::string& name) const {
-  const std::optional<KernelSummary>& side = of_new ? after : before;
-  if (!side) return std::nullopt;
-  const auto found = side->metrics.find(name);
-  return found == side->metrics.end() ? std::nullopt : std::optional(found->second);
+std::vector<ComparedMetric> ComparedKernel::metrics() const {
+  if (!before || !after) return {};
+  const MetricMeans now = after->metrics();
+  std::vector<ComparedMetric> shared;
+  for (const auto& [name, then] : before->metrics()) {
+    const auto found = now.find(name);
+    if (found != now.end()) shared.push_back({name, then, found->second});
+  }
+  return shared;
 }
 
-std::vector<const ComparedKernel*> Comparison::slower_than(double percent) const {
+std::optional<double> ComparedTotal::change_pct() const { return percent_change(old_ns, new_ns); }
+
+std::optional<double> ComparedTotal::noise_pct() const {
+  return percent_change(old_ns, old_ns + noise_ns);
+}
+
+std::vector<Excess> Comparison::slower_than(double percent) const {
   if (std::ranges::any_of(kernels, mixes_tracing)) {
     fail(
         "--fail-above cannot judge traced times by untraced ones.\n  Record both in the same way.");
   }
-  if (std::ranges::none_of(kernels,
+  std::vector<Excess> slower;
+  const auto judge = [&](std::string subject, double change_pct, std::optional<double> noise_pct) {
+    constexpr double kRounding = 1e-9;
+    if (change_pct > percent + kRounding)
+      slower.push_back({std::move(subject), change_pct, change_pct <= noise_pct});
+  };
+  for (const ComparedTotal& total : totals) {
+    judge(std::string(total.label), total.change_pct().value_or(0), total.noise_pct());
+  }
+  if (std::ranges::all_of(slower, &Excess::is_noise) &&
+      std::ranges::none_of(kernels,
                            [](const auto& pair) { return pair.change_pct().has_value(); })) {
     fail("--fail-above has nothing to judge: no kernel has a time in both profiles");
   }
-  std::vector<const ComparedKernel*> slower;
   for (const ComparedKernel& pair : kernels) {
-    constexpr double kRounding = 1e-9;
-    if (pair.change_pct().value_or(0) > percent + kRounding) slower.push_back(&pair);
+    judge("time of " + short_name(pair.name()), pair.change_pct().value_or(0), pair.noise_pct);
   }
   return slower;
 }
 
 Comparison compare(const Report& old_report, const Report& new_report,
                    const ComparisonScope& scope) {
-  const Summaries before = summarize_kernels(old_report, new_report);
-  const Summaries after = summarize_kernels(new_report, old_report);
+  Summaries before = summarize_kernels(old_report, new_report);
+  Summaries after = summarize_kernels(new_report, old_report);
+  const std::vector<std::string> names = summary_names(after.empty() ? before : after);
   Comparison comparison;
   if (scope.twin) {
     comparison.kernels.push_back(
         {the_one_kernel(before, scope.kernels, "old"), the_one_kernel(after, *scope.twin, "new")});
   } else {
-    comparison.kernels =
-        pair_kernels(chosen_kernels(before, scope.kernels), chosen_kernels(after, scope.kernels),
-                     old_report.profile.from_ncu || new_report.profile.from_ncu);
+    comparison.kernels = pair_kernels(chosen_kernels(std::move(before), scope.kernels),
+                                      chosen_kernels(std::move(after), scope.kernels),
+                                      old_report.profile.from_ncu || new_report.profile.from_ncu);
   }
-  if (before.empty() && after.empty()) fail("neither profile holds a kernel");
+  if (names.empty()) fail("neither profile holds a kernel");
   if (comparison.kernels.empty()) {
-    fail("no kernel matches '{}'.\n  There are {}.", scope.kernels.pattern,
-         name_list(summary_names(after.empty() ? before : after)));
+    fail("no kernel matches '{}'.\n  There are {}.", scope.kernels.pattern, name_list(names));
   }
   for (ComparedKernel& pair : comparison.kernels) {
     if (pair.before && pair.after && pair.before->traced != nullptr &&
@@ -251,7 +285,10 @@ Comparison compare(const Report& old_report, const Report& new_report,
       pair.tree = compare_trees(*pair.before->traced, *pair.after->traced);
     }
   }
+  estimate_noise(comparison.kernels);
   comparison.notes = pair_notes(comparison.kernels);
+  // Twins need not run equally often.
+  if (!scope.twin) add_totals(old_report, new_report, scope.kernels.pattern.empty(), comparison);
   add_profile_notes(old_report, new_report, comparison);
   return comparison;
 }

@@ -17,14 +17,12 @@ void visit_compared_kernel(const ComparedKernel& pair, const RowVisitor& visit) 
          after.launches, cell_of(before.mean_ns), cell_of(after.mean_ns),
          cell_of(pair.change_pct()), timing_cell(before), timing_cell(after),
          cell_if(!before.verdict.empty(), before.verdict),
-         cell_if(!after.verdict.empty(), after.verdict)});
+         cell_if(!after.verdict.empty(), after.verdict), cell_of(pair.noise_pct)});
 }
 
 void visit_compared_metrics(const ComparedKernel& pair, const RowVisitor& visit) {
-  if (!pair.before || !pair.after) return;
-  for (const auto& [name, before] : pair.before->metrics) {
-    const auto after = pair.metric(true, name);
-    if (after) visit({pair.name(), name, before, *after, cell_of(percent_change(before, after))});
+  for (const auto& [name, before, after] : pair.metrics()) {
+    visit({pair.name(), name, before, after, cell_of(percent_change(before, after))});
   }
 }
 
@@ -58,9 +56,18 @@ std::vector<Table> Comparison::tables() const {
       for (const ComparedKernel& pair : kernels) visit_one(pair, visit);
     };
   };
-  return {{"diff_kernels",
+  return {{"diff_totals",
+           {"total", "old_ns", "new_ns", "change_pct", "noise_pct"},
+           [this](const RowVisitor& visit) {
+             for (const ComparedTotal& total : totals) {
+               visit({total.name, total.old_ns, total.new_ns, cell_of(total.change_pct()),
+                      cell_of(total.noise_pct())});
+             }
+           }},
+          {"diff_kernels",
            {"kernel", "old_kernel", "status", "old_launches", "new_launches", "old_mean_ns",
-            "new_mean_ns", "change_pct", "old_timing", "new_timing", "old_verdict", "new_verdict"},
+            "new_mean_ns", "change_pct", "old_timing", "new_timing", "old_verdict", "new_verdict",
+            "noise_pct"},
            for_each_kernel(visit_compared_kernel)},
           {"diff_metrics",
            {"kernel", "metric", "old", "new", "change_pct"},

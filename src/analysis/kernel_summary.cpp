@@ -11,44 +11,49 @@ namespace warpglass::analysis {
 namespace {
 
 // Counts are means by launch, and percentages and rates are weighted by time, as in the report.
-void add_configuration(const Diagnosis& diagnosis, std::map<std::string, RunningMean>& means) {
-  const Configuration& configuration = *diagnosis.configuration;
+void add_to_mean(RunningMean& mean, const Configuration& configuration, std::string_view metric,
+                 std::optional<double> value) {
+  if (!value || !std::isfinite(*value)) return;
   const auto launches = static_cast<double>(configuration.launches);
-  const double time = std::max(configuration.total_ns.value_or(launches), 1.0);
-  const auto add = [&](const std::string& name, std::optional<double> value) {
-    if (!value || !std::isfinite(*value) || name.starts_with("device__")) return;
-    means[name].add(*value, is_count(name) ? launches : time);
-  };
-  const profile::MetricValues& metrics = configuration.mean.metrics;
-  for (size_t i = 0; i < metrics.values.size(); ++i) add((*metrics.names)[i], metrics.values[i]);
-  add(kDramFigure, diagnosis.dram);
-  add(kSmFigure, diagnosis.sm);
-  add(kOccupancyFigure, diagnosis.occupancy);
+  mean.add(*value,
+           is_count(metric) ? launches : std::max(configuration.total_ns.value_or(launches), 1.0));
+}
+
+std::string_view stall_share_name(std::string_view reason) {
+  static const auto kNames = [] {
+    std::map<std::string_view, std::string> names;
+    for (const std::string_view each : kSampledStalls)
+      names[each] = fmt::format("samples.{}_pct", each);
+    return names;
+  }();
+  return kNames.at(reason);
 }
 
 void add_counted(const Report& report, std::map<std::string, KernelSummary>& kernels) {
-  std::map<std::string_view, std::vector<const Diagnosis*>> by_kernel;
   for (const Diagnosis& diagnosis : report.diagnoses) {
     const Configuration& configuration = *diagnosis.configuration;
-    if (configuration.launches != 0) by_kernel[configuration.mean.kernel].push_back(&diagnosis);
+    if (configuration.launches == 0) continue;
+    const profile::MeasuredLaunch& launch = configuration.mean;
+    KernelSummary& kernel = kernels[launch.kernel];
+    if (kernel.diagnoses.empty() && diagnosis.verdict != kNoVerdict)
+      kernel.verdict = diagnosis.verdict;
+    kernel.diagnoses.push_back(&diagnosis);
+    kernel.launches += configuration.launches;
+    // Nsight Compute's details page gives only the architecture in its place.
+    if (!launch.device_name.starts_with("sm_")) kernel.devices.insert(launch.device_name);
+    kernel.arch = launch.arch;
   }
-  for (const auto& [name, diagnoses] : by_kernel) {
-    KernelSummary& kernel = kernels[std::string(name)];
-    if (diagnoses[0]->verdict != kNoVerdict) kernel.verdict = diagnoses[0]->verdict;
-    std::map<std::string, RunningMean> means;
-    for (const Diagnosis* diagnosis : diagnoses) {
-      add_configuration(*diagnosis, means);
-      kernel.launches += diagnosis->configuration->launches;
-      const profile::MeasuredLaunch& launch = diagnosis->configuration->mean;
-      // Nsight Compute's details page gives only the architecture in its place.
-      if (!launch.device_name.starts_with("sm_")) kernel.devices.insert(launch.device_name);
-      kernel.arch = launch.arch;
-    }
-    for (const auto& [metric, mean] : means) kernel.metrics[metric] = mean.value;
-    const auto duration = kernel.metrics.find(std::string(kDurationMetric));
-    if (duration == kernel.metrics.end() || duration->second <= 0) continue;
-    kernel.mean_ns = duration->second;
+  for (auto& [name, kernel] : kernels) {
+    const std::optional<double> duration = kernel.counter(kDurationMetric);
+    if (!(duration > 0)) continue;
+    kernel.mean_ns = duration;
     kernel.timing = report.profile.from_ncu ? Timing::kNsightCompute : Timing::kCounted;
+  }
+  for (const profile::MeasuredLaunch& launch : report.profile.measurements.launches) {
+    const std::optional<double> ns = launch.metrics.find(kDurationMetric);
+    if (!ns || launch.launches != 1) continue;
+    kernels[launch.kernel].launch_ns[{launch.grid, launch.block}].push_back(
+        static_cast<float>(*ns));
   }
 }
 
@@ -60,8 +65,11 @@ void add_traced(const Report& report, std::map<std::string, KernelSummary>& kern
     const auto& contexts = report.profile.processes[launch.process].contexts;
     const auto context = contexts.find(launch.context);
     if (context != contexts.end()) kernels[name].devices.insert(context->second.device_name);
-    if (!launch.complete || launch.duration_ns() == 0) continue;
+    if (!launch.complete || launch.records == 0) continue;
     whole[name].add(static_cast<double>(launch.duration_ns()), 1);
+    if (launch.shape == nullptr || kernels[name].timing == Timing::kCounted) continue;
+    kernels[name].launch_ns[{launch.shape->grid, launch.shape->block}].push_back(
+        static_cast<float>(launch.duration_ns()));
   }
   for (const KernelAnalysis& traced : report.kernels) {
     KernelSummary& kernel = kernels[std::string(traced.name)];
@@ -69,7 +77,7 @@ void add_traced(const Report& report, std::map<std::string, KernelSummary>& kern
     if (kernel.timing == Timing::kCounted) continue;
     kernel.launches += traced.totals->launches;
     const RunningMean& mean = whole[traced.name];
-    if (mean.weight == 0) continue;
+    if (!(mean.value > 0)) continue;
     kernel.mean_ns = mean.value;
     kernel.timing = Timing::kTraced;
   }
@@ -79,10 +87,7 @@ void add_sampled(const Report& report, std::map<std::string, KernelSummary>& ker
   for (const SourcePage& page : report.sources.pages) {
     KernelSummary& kernel = kernels[page.kernel];
     if (kernel.launches == 0) kernel.launches = page.launches;
-    for (const std::string_view reason : kSampledStalls) {
-      const auto share = ratio(page.total.stall(reason), page.total.samples);
-      if (share) kernel.metrics.emplace(fmt::format("samples.{}_pct", reason), 100 * *share);
-    }
+    if (kernel.samples == nullptr) kernel.samples = &page;
   }
 }
 
@@ -91,16 +96,60 @@ void add_timed(const TimelineSummary& summary, std::map<std::string, KernelSumma
   for (size_t gpu = 0; gpu < summary.model.gpus.size(); ++gpu) {
     if (summary.uses.gpus[gpu].processes != 0) devices.insert(summary.model.gpus[gpu].name);
   }
+  std::vector<KernelSummary*> by_name(summary.model.names.size());
   for (const timeline::KernelTotal& total : summary.totals.kernels) {
     KernelSummary& kernel = kernels[summary.model.names[total.name]];
     kernel.launches = total.times.count;
     kernel.mean_ns = ratio(total.times.total_ns, total.times.count);
     kernel.timing = Timing::kTimeline;
     kernel.devices = devices;
+    kernel.ranks = total.ranks.size();
+    kernel.launch_ns.clear();
+    by_name[total.name] = &kernel;
   }
+  summary.model.visit_launches([&](const timeline::Launch& launch) {
+    const timeline::Detail& detail = summary.model.details[launch.kernel.detail];
+    by_name[launch.kernel.name]->launch_ns[{detail.grid, detail.block}].push_back(
+        static_cast<float>(launch.kernel.duration_ns()));
+  });
 }
 
 }  // namespace
+
+std::optional<double> KernelSummary::counter(std::string_view metric) const {
+  RunningMean mean;
+  for (const Diagnosis* diagnosis : diagnoses) {
+    const Configuration& configuration = *diagnosis->configuration;
+    add_to_mean(mean, configuration, metric, configuration.mean.metrics.find(metric));
+  }
+  return mean.weight > 0 ? std::optional(mean.value) : std::nullopt;
+}
+
+MetricMeans KernelSummary::metrics() const {
+  std::map<std::string_view, RunningMean> means;
+  for (const Diagnosis* diagnosis : diagnoses) {
+    const auto add = [&](std::string_view metric, std::optional<double> value) {
+      if (!metric.starts_with("device__"))
+        add_to_mean(means[metric], *diagnosis->configuration, metric, value);
+    };
+    const profile::MetricValues& measured = diagnosis->configuration->mean.metrics;
+    for (size_t i = 0; i < measured.values.size(); ++i)
+      add((*measured.names)[i], measured.values[i]);
+    add(kDramFigure, diagnosis->dram);
+    add(kSmFigure, diagnosis->sm);
+    add(kOccupancyFigure, diagnosis->occupancy);
+  }
+  MetricMeans result;
+  for (const auto& [metric, mean] : means) {
+    if (mean.weight > 0) result.emplace_hint(result.end(), metric, mean.value);
+  }
+  if (samples == nullptr) return result;
+  for (const std::string_view reason : kSampledStalls) {
+    const auto share = ratio(samples->total.stall(reason), samples->total.samples);
+    if (share) result.emplace(stall_share_name(reason), 100 * *share);
+  }
+  return result;
+}
 
 std::vector<KernelSummary> summarize_kernels(const Report& report, const Report& other) {
   std::map<std::string, KernelSummary> kernels;

@@ -13,17 +13,29 @@ namespace warpglass::analysis {
 // Only times that were taken in the same way are alike.
 enum class Timing : uint8_t { kNone, kTraced, kCounted, kNsightCompute, kTimeline };
 
+using MetricMeans = std::map<std::string_view, double>;
+
+// It points into the report. A kernel may have thousands of metrics, and a profile thousands of
+// kernels, so the metrics are summed up only when they are asked for.
 struct KernelSummary {
+  using Shape = std::array<std::array<uint32_t, 3>, 2>;  // the grid and the block
+
   std::string name;
   uint64_t launches = 0;
+  size_t ranks = 1;
   Timing timing = Timing::kNone;
   std::optional<double> mean_ns;
-  std::set<std::string> devices;  // their names, where they are known
+  std::map<Shape, std::vector<float>> launch_ns;  // in the order in which they ran, where known
+  std::set<std::string> devices;                  // their names, where they are known
   uint32_t arch = 0;
   std::string verdict;  // of the configuration that takes the most time; empty if there is none
-  std::map<std::string, double> metrics;
-  const KernelAnalysis* traced = nullptr;  // in the report
+  std::vector<const Diagnosis*> diagnoses;
+  const SourcePage* samples = nullptr;
+  const KernelAnalysis* traced = nullptr;
 
+  // The counters, the verdict's figures and the shares of the sampled stalls.
+  [[nodiscard]] MetricMeans metrics() const;
+  [[nodiscard]] std::optional<double> counter(std::string_view metric) const;
   [[nodiscard]] double total_ns() const {
     return mean_ns.value_or(0) * static_cast<double>(launches);
   }

@@ -41,6 +41,25 @@ analysis::KernelChoice kernel_choice(const std::string& pattern) {
           }};
 }
 
+int judge_growth(const analysis::Comparison& comparison, double allowed) {
+  int status = 0;
+  size_t ignored = 0;
+  for (const analysis::Excess& excess : comparison.slower_than(allowed)) {
+    if (excess.is_noise) {
+      ++ignored;
+      continue;
+    }
+    status = kSlowerThanAllowed;
+    tell_user(fmt::format("the {} changed by {}, and the limit is {}%", excess.subject,
+                          output::change_text(excess.change_pct), allowed));
+  }
+  if (ignored != 0) {
+    tell_user(fmt::format("ignored {} of over {}%, as within the noise or too small to matter",
+                          analysis::counted(ignored, "change"), allowed));
+  }
+  return status;
+}
+
 int run_diff(const DiffOptions& options) {
   const std::optional<double> allowed = allowed_growth(options.fail_above);
   analysis::ComparisonScope scope{kernel_choice(options.kernel)};
@@ -55,14 +74,7 @@ int run_diff(const DiffOptions& options) {
     output::write_comparison(comparison, sink);
   }
   sink.finish();
-  if (!allowed) return 0;
-  const auto slower = comparison.slower_than(*allowed);
-  for (const analysis::ComparedKernel* kernel : slower) {
-    tell_user(fmt::format("the time of {} changed by {}, and the limit is {}%",
-                          analysis::short_name(kernel->name()),
-                          output::change_text(kernel->change_pct()), *allowed));
-  }
-  return slower.empty() ? 0 : kSlowerThanAllowed;
+  return allowed ? judge_growth(comparison, *allowed) : 0;
 }
 
 }  // namespace
@@ -70,13 +82,13 @@ int run_diff(const DiffOptions& options) {
 void add_diff(CommandLine& command_line) {
   Verb verb = command_line.add_verb("diff", "Compare two profiles: times, counters, call trees");
   DiffOptions& options = verb.runs(run_diff);
-  verb.text("OLD", "", options.old_profile, "A profile, or Nsight Compute's CSV").required();
+  verb.text("OLD", "", options.old_profile, "A profile, or Nsight Compute's output").required();
   verb.text("NEW", "", options.new_profile, "Another, or the same with --new-kernel").required();
   verb.text("--kernel", "REGEX", options.kernel, "Compare only kernels whose name matches");
   verb.text("--new-kernel", "REGEX", options.new_kernel,
             "Compare OLD's --kernel with this kernel of NEW");
   verb.texts("--fail-above", "N%", options.fail_above,
-             "Exit with status 3 if a kernel's mean time grew by more than this");
+             "Exit with status 3 if a total or a kernel's time grew by more than this");
   verb.texts("--rules", "DIR", options.rules, "Also apply the rules in DIR/*.toml");
   verb.flag("--json", options.json, "Print the notes and tables as JSON");
   verb.footer(

@@ -13,6 +13,7 @@ namespace warpglass::output {
 namespace {
 
 using analysis::ComparedKernel;
+using analysis::ComparedMetric;
 using analysis::ComparedNode;
 using analysis::KernelSummary;
 using analysis::NodeCost;
@@ -40,7 +41,7 @@ std::string figure_text(double value) {
   return fmt::format("{:.3g}", value);
 }
 
-bool is_percentage(const std::string& metric) { return metric.find("pct") != std::string::npos; }
+bool is_percentage(std::string_view metric) { return metric.find("pct") != metric.npos; }
 
 std::string mean_time_text(std::optional<double> ns) {
   return ns ? analysis::duration_text(std::llround(*ns)) : "-";
@@ -57,6 +58,23 @@ std::string pair_name(const ComparedKernel& pair, size_t width) {
                       analysis::short_name(after.name, width));
 }
 
+std::string noise_text(std::optional<double> percent) {
+  if (!percent) return "-";
+  return *percent > 100 ? ">100%" : fmt::format("{:.1f}%", *percent);
+}
+
+void write_compared_totals(const std::vector<analysis::ComparedTotal>& totals, Sink& sink) {
+  if (totals.empty()) return;
+  TextTable table({"old", "new", "change", "noise", "<total"});
+  for (const analysis::ComparedTotal& total : totals) {
+    table.add({mean_time_text(total.old_ns), mean_time_text(total.new_ns),
+               change_text(total.change_pct()), noise_text(total.noise_pct()),
+               std::string(total.label)});
+  }
+  write_heading(sink, "Total time");
+  table.write(sink);
+}
+
 void write_kernel_list(const std::vector<ComparedKernel>& kernels, std::string_view title,
                        bool in_old, bool in_new, Sink& sink) {
   std::vector<const ComparedKernel*> listed;
@@ -68,7 +86,7 @@ void write_kernel_list(const std::vector<ComparedKernel>& kernels, std::string_v
   const size_t omitted = listed.size() - std::min(listed.size(), kMaxComparedKernels);
   listed.resize(listed.size() - omitted);
   using Titles = std::vector<std::string>;
-  TextTable table(in_old && in_new ? Titles{"old", "new", "change", "launches"}
+  TextTable table(in_old && in_new ? Titles{"old", "new", "change", "noise", "launches"}
                                    : Titles{"time", "launches"});
   std::vector<std::string> verdicts;
   for (const ComparedKernel* pair : listed) {
@@ -76,7 +94,8 @@ void write_kernel_list(const std::vector<ComparedKernel>& kernels, std::string_v
     const KernelSummary& after = in_new ? *pair->after : *pair->before;
     std::vector<std::string> row{mean_time_text(before.mean_ns)};
     if (in_old && in_new)
-      row.insert(row.end(), {mean_time_text(after.mean_ns), change_text(pair->change_pct())});
+      row.insert(row.end(), {mean_time_text(after.mean_ns), change_text(pair->change_pct()),
+                             noise_text(pair->noise_pct)});
     row.push_back(
         old_then_new(analysis::count_text(before.launches), analysis::count_text(after.launches)));
     table.add(row);
@@ -102,45 +121,48 @@ void write_kernel_list(const std::vector<ComparedKernel>& kernels, std::string_v
 
 // Percentages go by the points that they moved. Any tiny count may double, so counts are shown only
 // where so few were measured that the user will have asked for them.
-std::vector<std::string> moved_metrics(const ComparedKernel& pair) {
+std::vector<const ComparedMetric*> moved_metrics(const std::vector<ComparedMetric>& metrics) {
   constexpr double kLeastMove = 5;
   constexpr size_t kFewMetrics = 40;
-  std::vector<std::pair<double, std::string>> moves;
-  for (const auto& [name, before] : pair.before->metrics) {
-    const auto after = pair.metric(true, name);
-    const auto is_it = [&name = name](const auto& key) { return key.first == name; };
-    if (!after || name == analysis::kDurationMetric || std::ranges::any_of(kKeyMetrics, is_it))
+  std::vector<std::pair<double, const ComparedMetric*>> moves;
+  for (const ComparedMetric& metric : metrics) {
+    const auto is_it = [&](const auto& key) { return key.first == metric.name; };
+    if (metric.name == analysis::kDurationMetric || std::ranges::any_of(kKeyMetrics, is_it))
       continue;
-    const bool is_share = is_percentage(name) && std::max(before, *after) <= 100;
-    if (!is_share && pair.before->metrics.size() > kFewMetrics) continue;
+    const auto& [name, before, after] = metric;
+    const bool is_share = is_percentage(name) && std::max(before, after) <= 100;
+    if (!is_share && metrics.size() > kFewMetrics) continue;
     const double move =
-        is_share ? *after - before : analysis::percent_change(before, after).value_or(100);
-    if (std::abs(move) >= kLeastMove) moves.emplace_back(-std::abs(move), name);
+        is_share ? after - before : analysis::percent_change(before, after).value_or(100);
+    if (std::abs(move) >= kLeastMove) moves.emplace_back(-std::abs(move), &metric);
   }
   std::ranges::sort(moves);
-  std::vector<std::string> names(std::min(moves.size(), kMaxMovedMetrics));
-  for (size_t i = 0; i < names.size(); ++i) names[i] = moves[i].second;
-  return names;
+  std::vector<const ComparedMetric*> moved(std::min(moves.size(), kMaxMovedMetrics));
+  for (size_t i = 0; i < moved.size(); ++i) moved[i] = moves[i].second;
+  return moved;
 }
 
 bool write_compared_metrics(const ComparedKernel& pair, Sink& sink) {
   TextTable table({"old", "new", "change", "<counter"});
   bool any = false;
-  const auto add = [&](const std::string& name, const std::string& label) {
-    const auto before = pair.metric(false, name);
-    const auto after = pair.metric(true, name);
-    if (!before || !after || (name.starts_with("launch__") && *before == *after)) return;
+  const auto add = [&](const ComparedMetric& metric, std::string_view label) {
+    const auto& [name, before, after] = metric;
+    if (name.starts_with("launch__") && before == after) return;
     if (is_percentage(name)) {
-      table.add({fmt::format("{:.1f}", *before), fmt::format("{:.1f}", *after),
-                 fmt::format("{:+.1f} points", *after - *before), analysis::printable(label)});
+      table.add({fmt::format("{:.1f}", before), fmt::format("{:.1f}", after),
+                 fmt::format("{:+.1f} points", after - before), analysis::printable(label)});
     } else {
-      table.add({figure_text(*before), figure_text(*after),
+      table.add({figure_text(before), figure_text(after),
                  change_text(analysis::percent_change(before, after)), analysis::printable(label)});
     }
     any = true;
   };
-  for (const auto& [name, label] : kKeyMetrics) add(name, label);
-  for (const std::string& name : moved_metrics(pair)) add(name, name);
+  const std::vector<ComparedMetric> metrics = pair.metrics();
+  for (const auto& [name, label] : kKeyMetrics) {
+    const auto found = std::ranges::find(metrics, std::string_view(name), &ComparedMetric::name);
+    if (found != metrics.end()) add(*found, label);
+  }
+  for (const ComparedMetric* metric : moved_metrics(metrics)) add(*metric, metric->name);
   if (!any) return false;
   write_heading(sink, "Counters of " + pair_name(pair, kPageWidth / 2));
   table.write(sink);
@@ -208,6 +230,7 @@ std::string change_text(std::optional<double> percent) {
 
 void write_comparison(const analysis::Comparison& comparison, Sink& sink) {
   for (const std::string& note : comparison.notes) write_paragraph(sink, note, "Note: ");
+  write_compared_totals(comparison.totals, sink);
   write_kernel_list(comparison.kernels, "Mean time of a launch", true, true, sink);
   write_kernel_list(comparison.kernels, "New kernels", false, true, sink);
   write_kernel_list(comparison.kernels, "Kernels that are gone", true, false, sink);

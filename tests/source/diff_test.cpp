@@ -69,13 +69,13 @@ TEST_F(Diff, PairsKernelsAndListsThoseThatAreNewOrGone) {
   EXPECT_EQ(row_with(rows_of(json, "diff_metrics"), {{"new", "70"}})["old"], "40");
   EXPECT_THAT(diff({before, after}).out,
               AllOf(HasSubstr("number of launches differs for step"),
-                    ContainsRegex("2.00 us +2.50 us +\\+25.0% +2 -> 1 +step"),
+                    ContainsRegex("2.00 us +2.50 us +\\+25.0% +50.0% +2 -> 1 +step"),
                     ContainsRegex("40.0 +70.0 +\\+30.0 points +lts__t_sector_hit_rate.pct")));
 }
 
 TEST_F(Diff, FailsOnlyAboveTheLimit) {
-  const std::string before = counted({{"a", 1000}, {"b", 1000}});
-  const std::string after = counted({{"a", 1050}, {"b", 500}, {"c", 1e9}});
+  const std::string before = counted({{"a", 1e6}, {"b", 1e6}});
+  const std::string after = counted({{"a", 1.05e6}, {"b", 5e5}, {"c", 4e5}});
   EXPECT_EQ(diff({before, after}).status.code, 0);
   EXPECT_EQ(diff({before, after, "--fail-above", "5%"}).status.code, 0);
   const Captured failed = diff({before, after, "--fail-above", "4.9"});
@@ -89,6 +89,26 @@ TEST_F(Diff, FailsOnlyAboveTheLimit) {
   const Captured unrelated = diff({before, counted({{"z", 1}}), "--fail-above", "5%"});
   EXPECT_EQ(unrelated.status.code, 1);
   EXPECT_THAT(unrelated.err, HasSubstr("nothing to judge"));
+}
+
+TEST_F(Diff, FailsOnTheTotalWhereOtherKernelsDoTheWork) {
+  const std::string before = counted({{"fused", 1e6}});
+  const std::string after = counted({{"first", 3e6}, {"second", 1e6}, {"second", 7e5}});
+  const Captured run = diff({before, after, "--fail-above", "5%"});
+  EXPECT_EQ(run.status.code, 3);
+  EXPECT_THAT(run.out, ContainsRegex("1.00 ms +4.70 ms +\\+370.0% .*time of all kernels"));
+}
+
+TEST_F(Diff, TakesScatterForNoiseButNotLaunchesOfOtherGrids) {
+  const auto status = [&](const std::vector<TimedLaunch>& before,
+                          const std::vector<TimedLaunch>& after) {
+    return diff({counted(before), counted(after), "--fail-above", "5%"}).status.code;
+  };
+  EXPECT_EQ(status({{"k", 1500}}, {{"k", 2200}}), 0);
+  EXPECT_EQ(status({{"k", 1e5}, {"k", 14e4}, {"k", 9e4}}, {{"k", 15e4}, {"k", 1e5}, {"k", 11e4}}),
+            0);
+  EXPECT_EQ(status({{"k", 1e5, 50, 1}, {"k", 1e6, 50, 2}}, {{"k", 1e5, 50, 1}, {"k", 12e5, 50, 2}}),
+            3);
 }
 
 TEST_F(Diff, ComparesAKernelWithItsTwin) {

@@ -184,7 +184,7 @@ TEST(TimelineDiff, FailsAboveTheLimit) {
   const Captured slower = before.run("diff", {after.path(), "--fail-above", "5%"});
   EXPECT_EQ(slower.status.code, 3);
   EXPECT_THAT(unwrapped(slower.out),
-              AllOf(HasSubstr("100 us 108 us +8.0% 1 k"), Not(HasSubstr("Note"))));
+              AllOf(HasSubstr("100 us 108 us +8.0% 1.0% 1 k"), Not(HasSubstr("Note"))));
   EXPECT_EQ(before.run("diff", {after.path(), "--fail-above", "10%"}).status.code, 0);
 }
 

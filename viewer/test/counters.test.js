@@ -146,6 +146,15 @@ describe("the pages of counters and samples", h.IN_BROWSER, () => {
             row.change_pct,
           ]),
         );
+        assert.ok(diff.diff_totals.length > 0);
+        assert.deepEqual(
+          (await h.gridRows(page, "Totals")).map((row) => [
+            row.old_total,
+            row.new_total,
+            row.noise,
+          ]),
+          diff.diff_totals.map((row) => [row.old_ns, row.new_ns, row.noise_pct]),
+        );
         const metrics = diff.diff_metrics.filter(
           (row) => row.kernel === diff.diff_kernels[0].kernel,
         );

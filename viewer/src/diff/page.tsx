@@ -12,7 +12,8 @@ import "./diff.css";
 // The tables are those of docs/diff.md.
 type Side = "old" | "new";
 type Sides<Name extends string, Value> = Record<`${Side}_${Name}`, Value | null>;
-type Change = { change_pct: number | null };
+type Change = { change_pct: number | null; noise_pct?: number | null };
+type Total = Change & Sides<"ns", number> & { total: string };
 type Kernel = Change &
   Sides<"mean_ns", number> &
   Sides<"verdict", string> & { kernel: string; status: string };
@@ -24,7 +25,7 @@ type Call = Change &
     function: string;
   };
 
-// Less is usually noise.
+// Less is usually noise, even where the row gives none.
 const NOTABLE_PCT = 2;
 
 function sides<Row>(
@@ -43,14 +44,42 @@ function sides<Row>(
 
 /** Only a change of time is good or bad in itself. */
 function change<Row extends Change>(id: string, isTime: boolean): Column<Row> {
-  const show = ({ change_pct: pct }: Row): JSX.Element | string => {
+  const show = ({ change_pct: pct, noise_pct: noise }: Row): JSX.Element | string => {
     if (pct === null) return UNKNOWN;
-    const tone =
-      !isTime || Math.abs(pct) < NOTABLE_PCT ? "" : pct > 0 ? "change bad" : "change good";
+    const isNotable = isTime && Math.abs(pct) > Math.max(NOTABLE_PCT, noise ?? 0);
+    const tone = !isNotable ? "" : pct > 0 ? "change bad" : "change good";
     return <span class={tone}>{`${pct < 0 ? "−" : "+"}${Math.abs(pct).toFixed(1)}%`}</span>;
   };
   return { id, title: "Change", value: (row) => row.change_pct, show };
 }
+
+function noise<Row extends Change>(): Column<Row> {
+  return {
+    id: "noise",
+    title: "Noise",
+    value: (row) => row.noise_pct ?? null,
+    show: ({ noise_pct: pct = null }) =>
+      pct === null ? UNKNOWN : pct > 100 ? ">100%" : `${pct.toFixed(1)}%`,
+  };
+}
+
+const TOTAL_LABELS: Record<string, string> = {
+  kernel_time: "Time of all kernels",
+  span: "Span of the run without start-up",
+};
+
+const TOTAL_COLUMNS: Column<Total>[] = [
+  {
+    id: "total",
+    title: "Total",
+    text: true,
+    value: (row) => row.total,
+    show: (row) => TOTAL_LABELS[row.total] ?? row.total,
+  },
+  ...sides<Total>("total", "time", (row, side) => row[`${side}_ns`], duration),
+  change("total_change", true),
+  noise(),
+];
 
 const METRIC_COLUMNS: Column<Metric>[] = [
   {
@@ -97,6 +126,7 @@ export function DiffPage(): JSX.Element {
     },
     ...sides<Kernel>("time", "mean time", (row, side) => row[`${side}_mean_ns`], duration),
     change("change", true),
+    noise(),
     ...(kernels.some((row) => row.old_verdict ?? row.new_verdict)
       ? (["old", "new"] as const)
       : []
@@ -139,6 +169,16 @@ export function DiffPage(): JSX.Element {
         <CutTable name="diff_metrics" />
         <CutTable name="diff_tree" />
       </div>
+      {tables.has("diff_totals") && (
+        <section class="panel totals">
+          <Grid
+            label="Totals"
+            rows={tables.rows<Total>("diff_totals")}
+            columns={TOTAL_COLUMNS}
+            keyOf={(row) => row.total}
+          />
+        </section>
+      )}
       <section class="panel clickable">
         <Grid
           label="Kernels"
