@@ -1,6 +1,8 @@
 #include "base/files.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include <array>
@@ -8,6 +10,7 @@
 #include <cerrno>
 #include <csignal>
 #include <fstream>
+#include <random>
 #include <utility>
 
 #include "base/error.h"
@@ -46,7 +49,37 @@ fs::path replaceable_file(const fs::path& path) {
   return fs::canonical(path, ignored);
 }
 
+// Until it has the target's owner, group and access list, a draft is for its maker alone.
+int create_draft(const fs::path& draft, const fs::path& target) {
+  constexpr const char* kAccessList = "system.posix_acl_access";
+  struct stat old {};
+  const bool replaces = stat(target.c_str(), &old) == 0;
+  const int file =
+      ::open(draft.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, replaces ? 0600 : 0666);
+  if (file < 0 || !replaces) return file;
+  const bool keeps_group =
+      fchown(file, old.st_uid, old.st_gid) == 0 || fchown(file, -1, old.st_gid) == 0;
+  std::array<char, 4096> list{};
+  const ssize_t size = getxattr(target.c_str(), kAccessList, list.data(), list.size());
+  size > 0 ? fsetxattr(file, kAccessList, list.data(), size, 0) : fremovexattr(file, kAccessList);
+  fchmod(file, old.st_mode & (keeps_group ? 0777 : 0707));
+  return file;
+}
+
 }  // namespace
+
+bool is_standard_output(const fs::path& path) { return path.empty() || path == "-"; }
+
+bool is_read_only(const fs::path& path) {
+  struct stat status {};
+  if (stat(path.c_str(), &status) != 0) return false;
+  return (status.st_mode & 0222) == 0 || (access(path.c_str(), W_OK) != 0 && errno != ENOENT);
+}
+
+std::string random_name() {
+  std::random_device source;
+  return fmt::format("{:08x}{:04x}", source(), source() >> 16);
+}
 
 Bytes read_file(const fs::path& path, uint64_t max_bytes) {
   std::error_code error;
@@ -72,12 +105,15 @@ bool write_fully(int descriptor, ByteView bytes) {
   return true;
 }
 
-OutputFile::OutputFile(const fs::path& path) : path_(path), descriptor_(STDOUT_FILENO) {
-  if (path.empty()) return;
+OutputFile::OutputFile(const fs::path& path) : descriptor_(STDOUT_FILENO) {
+  if (is_standard_output(path)) return;
+  path_ = path;
+  if (is_read_only(path)) fail("cannot write {}: it is read-only", path.string());
   target_ = replaceable_file(path);
-  if (!target_.empty()) draft_ = fmt::format("{}.{}.part", target_.string(), getpid());
-  descriptor_ = ::open((draft_.empty() ? path : draft_).c_str(),
-                       (draft_.empty() ? O_WRONLY : O_RDWR) | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+  if (!target_.empty()) draft_ = fmt::format("{}.{}.part", target_.string(), random_name());
+  descriptor_ = draft_.empty()
+                    ? ::open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666)
+                    : create_draft(draft_, target_);
   if (descriptor_ < 0) fail_to_write();
   if (!draft_.empty()) replace_open_draft(nullptr, draft_.c_str());
 }

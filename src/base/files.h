@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <string>
 
 #include "base/bytes.h"
 
@@ -9,11 +10,20 @@ namespace warpglass {
 // Reads a regular file of at most `max_bytes`.
 Bytes read_file(const std::filesystem::path& path, uint64_t max_bytes = uint64_t{1} << 31);
 
+// An empty path, or "-".
+bool is_standard_output(const std::filesystem::path& path);
+
+// It exists, and this user may not write it, or nobody may: root could, but was not meant to.
+bool is_read_only(const std::filesystem::path& path);
+
+// Twelve hexadecimal digits, for a name that processes on other hosts will not choose too.
+std::string random_name();
+
 // A regular file is written beside its path and renamed by finish(), so that a failure leaves an
-// existing one as it was. Any failed write throws Error.
+// existing one as it was. The new file has the mode of the old from its first byte, and a read-only
+// one is refused. Any failed write throws Error.
 class OutputFile {
  public:
-  // An empty path is stdout.
   explicit OutputFile(const std::filesystem::path& path);
   OutputFile(const OutputFile&) = delete;
   OutputFile& operator=(const OutputFile&) = delete;
@@ -33,7 +43,7 @@ class OutputFile {
  private:
   [[noreturn]] void fail_to_write() const;
 
-  std::filesystem::path path_;
+  std::filesystem::path path_;    // empty for stdout
   std::filesystem::path target_;  // the path, or the file that it links to
   std::filesystem::path draft_;   // empty unless there is one to rename or remove
   int descriptor_;

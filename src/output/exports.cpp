@@ -254,7 +254,7 @@ std::vector<std::string> export_formats() {
 
 void check_export(const ExportRequest& request) {
   const ExportFormat& format = format_of(request);
-  if (format.needed_output != nullptr && request.output.empty()) {
+  if (format.needed_output != nullptr && is_standard_output(request.output)) {
     fail("--format {} cannot go to the standard output.\n  Name its path, as in `-o {}`.",
          format.name, format.needed_output);
   }
@@ -271,10 +271,6 @@ void check_export(const ExportRequest& request) {
 }
 
 std::vector<std::string> export_profile(const ExportRequest& request) {
-  std::error_code ignored;
-  if (std::filesystem::equivalent(request.profile, request.output, ignored)) {
-    fail("cannot write {}: that is the profile itself", request.output.string());
-  }
   return format_of(request).run(request);
 }
 

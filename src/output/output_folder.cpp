@@ -31,6 +31,7 @@ OutputFolder::OutputFolder(std::filesystem::path path, const char* marker,
                            std::string_view signature)
     : path_(std::move(path)) {
   make_folder(path_);
+  if (is_read_only(path_)) fail("cannot write {}: it is read-only", path_.string());
   if (!file_starts_with(path_ / marker, signature) && !holds_no_file(path_)) {
     fail("cannot write {}: that folder holds files, and is no earlier export.\n  {}",
          path_.string(), "Choose another name with -o.");

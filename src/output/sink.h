@@ -12,7 +12,7 @@ namespace warpglass::output {
 // Buffered text output that may be larger than memory. Any failed write throws Error.
 class Sink {
  public:
-  // An empty path is stdout.
+  // An empty path, or "-", is stdout.
   explicit Sink(const std::filesystem::path& path = {}) : file_(path) {}
 
   void write(std::string_view text) {
