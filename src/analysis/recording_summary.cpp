@@ -8,6 +8,7 @@
 #include "analysis/limiter/limiter_summary.h"
 #include "analysis/losses.h"
 #include "analysis/notes.h"
+#include "analysis/unfinished_runs.h"
 #include "analysis/wording.h"
 #include "base/error.h"
 #include "base/names.h"
@@ -78,12 +79,13 @@ size_t processes_in_one_run(const profile::Profile& profile) {
 
 }  // namespace
 
-std::vector<std::string> summarize_recording(const std::filesystem::path& profile) {
+std::vector<std::string> summarize_recording(const std::filesystem::path& profile, bool is_kept) {
   constexpr size_t kMaxLosses = 5;
   const profile::Profile opened = profile::open_profile(profile, profile::SourceLines::kSkip);
   std::vector<std::string> lines = scope_notes(opened);
   const TimelineCount timeline = count_timeline(opened);
-  if (const std::vector<std::string> parts = recorded_parts(opened, timeline); !parts.empty()) {
+  if (const std::vector<std::string> parts = recorded_parts(opened, timeline);
+      is_kept && !parts.empty()) {
     const size_t processes = processes_in_one_run(opened);
     lines.insert(lines.begin(),
                  fmt::format("Recorded {}{} in {} ({}).", fmt::join(parts, ", "),
@@ -101,11 +103,13 @@ std::vector<std::string> summarize_recording(const std::filesystem::path& profil
         "never called cudaProfilerStart.");
   }
   for (size_t i = 0; i < std::min(losses.size(), kMaxLosses); ++i) lines.push_back(losses[i].text);
+  if (!is_kept) return lines;
   if (losses.size() > kMaxLosses) {
     lines.push_back(fmt::format("`warpglass report` lists {}.",
                                 counted(losses.size() - kMaxLosses, "more loss")));
   }
   if (!is_complete(losses)) lines.emplace_back("The profile is incomplete.");
+  std::ranges::move(unfinished_run_notes(profile), std::back_inserter(lines));
   return lines;
 }
 

@@ -15,6 +15,7 @@
 #include "analysis/sm_metrics.h"
 #include "analysis/source_tables.h"
 #include "analysis/timeline/summary.h"
+#include "analysis/unfinished_runs.h"
 #include "analysis/waves.h"
 #include "analysis/wording.h"
 #include "profile/replay.h"
@@ -77,6 +78,7 @@ Report::Report(const std::filesystem::path& path, rules::RuleSet loaded_rules)
   append(scope, summed_notes(diagnoses, NoteKind::kWhyNoVerdict));
   append(method, summed_notes(diagnoses, NoteKind::kCaveat));
   add_parts(*this);
+  append(scope, unfinished_run_notes(path));
 }
 
 std::vector<Table> Report::tables() const {

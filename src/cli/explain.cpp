@@ -3,7 +3,6 @@
 #include "cli/record_runs.h"
 #include "cli/record_with.h"
 #include "cli/verbs.h"
-#include "format/chunk_file.h"
 #include "output/explain/explanation.h"
 
 namespace warpglass::cli {
@@ -70,24 +69,22 @@ class Investigation {
   bool has_probes_ = true;
 };
 
+void show_explanation(const std::filesystem::path& profile) {
+  output::Sink sink;
+  output::write_explanation_screen(analysis::Report(profile), sink);
+  sink.finish();
+}
+
 int run_explain(const RecordOptions& options) {
   if (options.command.empty()) fail("name a program to run: warpglass explain -- ./app");
   RecordOptions several = options;
   several.timeline = several.calls = true;
   plan_recording(several);  // refuses what cannot run more than once
   warn_of_piped_input();
-  bool has_profile = false;
-  const int status = record_with(options, [&](const format::ProfileFolder& folder) {
-    const ExitStatus ended = Investigation(options, folder).run();
-    has_profile = !format::list_chunk_files(folder.path()).empty();
-    return ended;
-  });
-  if (has_profile) {
-    output::Sink sink;
-    output::write_explanation_screen(analysis::Report(options.profile), sink);
-    sink.finish();
-  }
-  return status;
+  return record_with(
+      options,
+      [&](const format::ProfileFolder& folder) { return Investigation(options, folder).run(); },
+      true, show_explanation);
 }
 
 }  // namespace

@@ -8,6 +8,7 @@
 #include "cli/remote_ranks.h"
 #include "collect/system_check.h"
 #include "format/chunk_file.h"
+#include "format/profile_files.h"
 #include "profile/sources.h"
 
 namespace warpglass::cli {
@@ -31,45 +32,55 @@ std::string cause_of_empty_run(const RecordOptions& options) {
                                   : "the program used no GPU before --duration had passed.";
 }
 
-void explain_empty_run(const RecordOptions& options, Outcome outcome) {
-  const char* const what = outcome == Outcome::kWritten ? "only the host" : "nothing";
-  tell_user(fmt::format("{} was recorded: {}", what, cause_of_empty_run(options)));
-  if (outcome == Outcome::kEarlierKept) {
-    tell_user(fmt::format("{} still holds the earlier run.", options.profile));
-  } else if (outcome == Outcome::kEarlierAside) {
-    tell_user(fmt::format("the earlier run is now in {}/.earlier.", options.profile));
-  }
-}
-
 void save_source_text(const format::ProfileFolder& folder) {
   try {
+    if (format::list_chunk_files(folder.path()).empty()) return;
     for (const std::string& note : profile::save_sources(folder.path())) tell_user(note);
-  } catch (const Error& error) {
+  } catch (const std::exception& error) {
     tell_user(error.what());
   }
 }
 
-void summarize(const RecordOptions& options, bool may_have_code, format::ProfileFolder& folder) {
-  try {
-    const Outcome outcome = folder.finish();
-    const bool used_cuda =
-        outcome == Outcome::kWritten && !format::list_chunk_files(folder.path()).empty();
-    if (!used_cuda && outcome != Outcome::kOtherRanksRun) {
-      return explain_empty_run(options, outcome);
-    }
-    if (may_have_code) save_source_text(folder);
-    if (outcome == Outcome::kOtherRanksRun) return;
-    for (const std::string& line : analysis::summarize_recording(options.profile)) tell_user(line);
-  } catch (const std::exception& error) {
-    tell_user(error.what());  // the exit status stays the program's
+// Empty if the run is where the user asked for it.
+std::string whereabouts(Outcome outcome, const std::string& name, const std::string& place) {
+  switch (outcome) {
+    case Outcome::kBesideOtherRun:
+      return fmt::format("{} was in other use meanwhile, so this run is in {}.", name, place);
+    case Outcome::kBesideEarlier:
+      return fmt::format("{} still holds the earlier run, and this one is in {}.", name, place);
+    case Outcome::kStillWritten:
+      return fmt::format("{} still holds the earlier run. A process still records into {}.", name,
+                         place);
+    case Outcome::kEarlierKept:
+      return fmt::format("{} still holds the earlier run.", name);
+    default:
+      return "";
   }
+}
+
+// Gives whether the run has left a profile of CUDA processes.
+bool finish_and_summarize(const RecordOptions& options, format::ProfileFolder& folder) {
+  const Outcome outcome = folder.finish();
+  if (outcome == Outcome::kOtherRanksRun) return false;
+  const bool is_kept = outcome != Outcome::kEarlierKept && outcome != Outcome::kEmpty;
+  const bool used_cuda =
+      !format::list_profile_files(folder.place(), format::kFileExtension).empty();
+  if (used_cuda) {
+    for (const auto& line : analysis::summarize_recording(folder.place(), is_kept)) tell_user(line);
+  } else {
+    tell_user(fmt::format("{} was recorded: {}", is_kept ? "only the host" : "nothing",
+                          cause_of_empty_run(options)));
+  }
+  const std::string where = whereabouts(outcome, options.profile, folder.place());
+  if (!where.empty()) tell_user(where);
+  return used_cuda && is_kept;
 }
 
 }  // namespace
 
 int record_with(const RecordOptions& options,
                 const std::function<ExitStatus(const format::ProfileFolder&)>& run,
-                bool may_have_code) {
+                bool may_have_code, const std::function<void(const std::filesystem::path&)>& read) {
   const std::string& program = options.command.at(0);
   if (!find_program(program)) {
     const bool is_here = find_program("./" + program).has_value();
@@ -83,7 +94,15 @@ int record_with(const RecordOptions& options,
   if (status.signal != 0) {
     tell_user(fmt::format("{} was ended by a signal: {}", program, strsignal(status.signal)));
   }
-  summarize(options, may_have_code, folder);
+  if (may_have_code) save_source_text(folder);
+  bool has_profile = false;
+  try {
+    has_profile = finish_and_summarize(options, folder);
+  } catch (const std::exception& error) {  // the exit status stays the program's
+    tell_user(
+        fmt::format("{}\n  What was recorded is in {}.", error.what(), folder.place().string()));
+  }
+  if (has_profile && read) read(folder.place());
   return status.code;
 }
 

@@ -10,6 +10,7 @@
 #include "base/compression.h"
 #include "base/error.h"
 #include "base/files.h"
+#include "format/profile_files.h"
 
 namespace warpglass::format {
 namespace {
@@ -124,17 +125,18 @@ Bytes ChunkReader::payload() {
   return zstd_decompress(stored, current_.raw_size);
 }
 
+bool could_be_chunk_file(const std::filesystem::path& path) {
+  std::ifstream file(path, std::ios::binary);
+  std::string start(kMagic.size(), '\0');
+  start.resize(file.read(start.data(), std::ssize(start)).gcount());
+  return file.is_open() && !file.bad() && kMagic.starts_with(start);
+}
+
 std::vector<std::filesystem::path> list_chunk_files(const std::filesystem::path& profile) {
   std::error_code error;
-  std::vector<std::filesystem::path> files;
-  for (const auto& entry : std::filesystem::directory_iterator(profile, error)) {
-    // Copies made on macOS gain a hidden "._NAME" beside each file.
-    const bool hidden = entry.path().filename().string().starts_with('.');
-    if (!hidden && entry.path().extension() == kFileExtension) files.push_back(entry.path());
-  }
+  const std::filesystem::directory_iterator listing(profile, error);
   if (error) fail("cannot open the profile {}: {}", profile.string(), error.message());
-  std::ranges::sort(files);
-  return files;
+  return list_profile_files(profile, kFileExtension);
 }
 
 }  // namespace warpglass::format

@@ -78,7 +78,10 @@ class ChunkReader {
   std::string problem_;
 };
 
-// The chunk files of a profile folder, by name.
+// By its first bytes. True also for one that is cut off within them, as on a full disk.
+bool could_be_chunk_file(const std::filesystem::path& path);
+
+// The processes' files of a profile, by name. Throws Error if it cannot be listed.
 std::vector<std::filesystem::path> list_chunk_files(const std::filesystem::path& profile);
 
 }  // namespace warpglass::format

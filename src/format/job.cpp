@@ -1,10 +1,13 @@
 #include "format/job.h"
 
 #include <fcntl.h>
+#include <sys/socket.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include <array>
 #include <charconv>
+#include <fstream>
 #include <optional>
 
 #include "base/process.h"
@@ -41,7 +44,38 @@ bool was_typed_into_shell_of_srun() {
   return terminal >= 0 && close(terminal) == 0;
 }
 
+// MPICH gives its ranks no id of their job. But the daemon at the other end of their PMI socket has
+// the address of its mpiexec among its arguments, and that is the same on all hosts.
+std::string address_of_mpiexec() {
+  const auto socket = number_in("PMI_FD");
+  ucred daemon{};
+  socklen_t size = sizeof daemon;
+  if (!socket ||
+      getsockopt(static_cast<int>(*socket), SOL_SOCKET, SO_PEERCRED, &daemon, &size) != 0)
+    return "";
+  std::ifstream arguments("/proc/" + std::to_string(daemon.pid) + "/cmdline");
+  std::string argument;
+  while (std::getline(arguments, argument, '\0') && argument != "--control-port") {
+  }
+  return std::getline(arguments, argument, '\0') ? argument : "";
+}
+
+// Without a scheduler, torchrun's jobs differ only in their port and, on one host, in the folder
+// that has each rank's folder of logs.
+std::string id_from_torchrun(uint32_t ranks) {
+  std::string port = environment_value("MASTER_PORT");
+  if (number_in("LOCAL_WORLD_SIZE") != ranks) return port;
+  const std::filesystem::path log = environment_value("TORCHELASTIC_ERROR_FILE");
+  return port + "@" + this_host() + log.parent_path().parent_path().string();
+}
+
 }  // namespace
+
+std::string this_host() {
+  utsname system{};
+  uname(&system);
+  return system.nodename;
+}
 
 Job Job::from_environment() {
   for (const Launcher& launcher : kLaunchers) {
@@ -50,10 +84,13 @@ Job Job::from_environment() {
     if (!rank || !ranks || *rank >= *ranks) continue;
     if (launcher.may_be_srun && was_typed_into_shell_of_srun()) break;
     Job job{*rank, *ranks, std::to_string(*ranks)};
-    for (const char* part : {"PMIX_NAMESPACE", "OMPI_MCA_orte_precondition_transports",
-                             "SLURM_JOB_ID", "PBS_JOBID", "TORCHELASTIC_RUN_ID"}) {
+    for (const char* part :
+         {"PMIX_NAMESPACE", "OMPI_MCA_orte_precondition_transports", "PMI_JOBID", "SLURM_JOB_ID",
+          "SLURM_RESTART_COUNT", "PBS_JOBID", "LSB_JOBID", "TORCHELASTIC_RUN_ID"}) {
       job.id += "/" + environment_value(part);
     }
+    job.id +=
+        "/" + (&launcher == &kLaunchers.front() ? id_from_torchrun(*ranks) : address_of_mpiexec());
     // Other launchers' daemons may each run in a step of their own.
     if (&launcher == &kLaunchers.back()) job.id += "/" + environment_value("SLURM_STEP_ID");
     return job;

@@ -9,10 +9,12 @@ namespace warpglass::format {
 struct Job {
   uint32_t rank = 0;
   uint32_t ranks = 0;  // 0 outside a job
-  std::string id;      // the same in all ranks; two jobs may share one
+  std::string id;      // the same in all ranks; a later job may have it again
 
   // Knows torchrun, Open MPI, MPICH and its relatives, and srun.
   static Job from_environment();
 };
+
+std::string this_host();
 
 }  // namespace warpglass::format

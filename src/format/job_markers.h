@@ -6,25 +6,29 @@
 
 namespace warpglass::format {
 
-// Lets the ranks of a job, each under a `record` of its own, tell their run from an earlier one.
-// They neither wait nor lock: each leaves empty files in the profile's hidden folder `.jobs`, and
-// of those who create a file, on any file system, exactly one succeeds.
+// Lets the ranks of a job, each under a `record` of its own, find each other. They neither wait nor
+// lock: each leaves empty files among the profile's markers, and of those who create a file, on any
+// file system, exactly one succeeds.
 class JobMarkers {
  public:
   // Joins the first run of this job that this rank has not been part of. Throws Error.
   JobMarkers(const std::filesystem::path& profile, const Job& job);
 
-  // No other rank of the run had started its program when this one began to join.
-  [[nodiscard]] bool is_first() const { return is_first_; }
-  // Gives whether all ranks that have joined have now left, to one of those that leave together.
-  bool leave();
+  // Gives all ranks the proposal of the first.
+  [[nodiscard]] std::string agree_on(const std::string& proposal) const;
 
-  static void remove_all(const std::filesystem::path& profile);
+  enum class Left {
+    kBeforeOthers,
+    kLastSoFar,  // more ranks may yet come, or they run without `record`
+    kLastOfAll,
+  };
+  // Of ranks that leave together, one is the last. The last of all removes the markers.
+  Left leave();
 
  private:
   std::filesystem::path run_;
   uint32_t rank_;
-  bool is_first_ = false;
+  uint32_t ranks_;
 };
 
 }  // namespace warpglass::format

@@ -3,10 +3,11 @@
 #include <xxhash.h>
 
 #include <algorithm>
-#include <random>
 
 #include "base/error.h"
+#include "base/files.h"
 #include "format/chunk_file.h"
+#include "format/profile_files.h"
 
 namespace warpglass::format {
 namespace {
@@ -26,6 +27,7 @@ TypedPayloads encode_archive(const SourceArchive& archive) {
     append_blob(bytes, view_of(path));
     append_varint(bytes, static_cast<uint64_t>(source.state));
     append_blob(bytes, view_of(source.text));
+    if (source.is_excerpt) append_varint(bytes, 1);
   }
   for (const auto& [key, listing] : archive.listings) {
     Bytes& bytes = chunks.emplace_back(kListingChunk, Bytes()).second;
@@ -40,6 +42,21 @@ TypedPayloads encode_archive(const SourceArchive& archive) {
   return chunks;
 }
 
+// Nothing if they disagree, as the files of one name on two hosts may.
+std::optional<std::string> joined_excerpts(std::string_view one, std::string_view other) {
+  for (std::string joined;; joined += '\n') {
+    const std::string_view mine = one.substr(0, one.find('\n'));
+    const std::string_view theirs = other.substr(0, other.find('\n'));
+    if (!mine.empty() && !theirs.empty() && mine != theirs) return std::nullopt;
+    joined += mine.empty() ? theirs : mine;
+    const bool is_last = mine.size() == one.size();
+    if (is_last != (theirs.size() == other.size())) return std::nullopt;
+    if (is_last) return joined;
+    one.remove_prefix(mine.size() + 1);
+    other.remove_prefix(theirs.size() + 1);
+  }
+}
+
 void decode_source(ByteView payload, SourceArchive& archive) {
   using State = SourceText::State;
   ByteReader reader(payload);
@@ -48,9 +65,9 @@ void decode_source(ByteView payload, SourceArchive& archive) {
   const bool known = state <= static_cast<uint64_t>(State::kNotText);
   SourceText source{known ? static_cast<State>(state) : State::kUnreadable, reader.text()};
   if (!source.has_text()) source.text.clear();
-  // One rank may have found a file that another could not.
+  source.is_excerpt = !reader.at_end() && reader.varint() != 0;
   SourceText& kept = archive.files.try_emplace(path, SourceText{source.state}).first->second;
-  if (source.state <= kept.state) kept = std::move(source);
+  merge_source(kept, std::move(source));
 }
 
 // Takes the instructions' own size from `room`, since two bytes of payload can stand for one.
@@ -81,14 +98,20 @@ void read_archive(const fs::path& file, SourceArchive& archive, uint64_t& room) 
 
 uint64_t content_hash(ByteView bytes) { return XXH3_64bits(bytes.data(), bytes.size()); }
 
+void merge_source(SourceText& kept, SourceText more) {
+  if (kept.is_excerpt && more.is_excerpt) {
+    if (const auto joined = joined_excerpts(kept.text, more.text)) kept.text = more.text = *joined;
+  }
+  if (more.state <= kept.state) kept = std::move(more);
+}
+
 void write_source_archive(const fs::path& profile, const SourceArchive& archive) {
   const TypedPayloads chunks = encode_archive(archive);
   if (chunks.empty()) return;
   Bytes hashes;
   for (const auto& chunk : chunks) append(hashes, content_hash(chunk.second));
   const std::string name = fmt::format("source-{:016x}{}", content_hash(hashes), kSourceExtension);
-  // Ranks on different hosts may have the same process id.
-  const fs::path draft = profile / fmt::format(".{}.{:x}", name, std::random_device()());
+  const fs::path draft = profile / fmt::format(".{}.{}", name, random_name());
   std::error_code error;
   try {
     {
@@ -117,14 +140,11 @@ SourceArchive read_source_archives(const fs::path& profile) {
 }
 
 std::vector<fs::path> list_source_archives(const fs::path& profile) {
-  std::error_code error;
-  std::vector<fs::path> files;
-  for (const auto& entry : fs::directory_iterator(profile, error)) {
-    const std::string name = entry.path().filename();
-    if (name.starts_with('.') || !name.ends_with(kSourceExtension)) continue;
-    if (fs::is_regular_file(entry.symlink_status(error))) files.push_back(entry.path());
-  }
-  std::ranges::sort(files);
+  std::vector<fs::path> files = list_profile_files(profile, kSourceExtension);
+  std::erase_if(files, [](const fs::path& file) {
+    std::error_code ignored;
+    return !fs::is_regular_file(fs::symlink_status(file, ignored));
+  });
   return files;
 }
 

@@ -28,11 +28,15 @@ struct SourceText {
     kNotText = 6,
   };
   State state = State::kUnreadable;
-  std::string text;  // the file's bytes, which need not be UTF-8
+  std::string text;         // the file's bytes, which need not be UTF-8
+  bool is_excerpt = false;  // the lines that are left out are empty
 
   [[nodiscard]] bool has_text() const { return state <= State::kUnverified; }
   bool operator==(const SourceText&) const = default;
 };
+
+// Adds what another rank has found: text where there was none, or more lines of the same file.
+void merge_source(SourceText& kept, SourceText more);
 
 struct ListedInstruction {
   std::string sass;

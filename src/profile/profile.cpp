@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "format/chunk_file.h"
+#include "format/run_markers.h"
 #include "profile/host/host.h"
 #include "profile/limiter/limiter_runs.h"
 #include "profile/live/live_counters.h"
@@ -172,7 +173,7 @@ std::vector<fs::path> files_of_profile(const fs::path& path) {
   if (!fs::is_directory(status)) {
     fail("{} is not a profile: it is not a folder.{}", path.string(), kHint);
   }
-  const bool empty = fs::is_empty(path, error);
+  const bool empty = fs::is_empty(path, error) || fs::exists(path / format::kMarkersFolder, error);
   if (error) fail("cannot open {}: {}.", path.string(), error.message());
   std::vector<fs::path> files = format::list_chunk_files(path);
   if (files.empty() && !empty && format::host::list_files(path).empty()) {

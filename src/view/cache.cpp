@@ -13,6 +13,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/process.h"
+#include "format/profile_files.h"
 
 namespace warpglass::view {
 namespace {
@@ -85,6 +86,7 @@ std::string fingerprint_of(const std::vector<fs::path>& inputs) {
     files.insert(input);
     std::error_code ignored;
     for (const auto& entry : fs::directory_iterator(input, ignored)) files.insert(entry.path());
+    for (const fs::path& file : format::list_profile_files(input)) files.insert(file);
   }
   std::string facts;
   for (const fs::path& input : inputs)

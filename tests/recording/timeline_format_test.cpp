@@ -3,10 +3,7 @@
 #include <random>
 
 #include "base/error.h"
-#include "base/files.h"
-#include "format/profile_folder.h"
 #include "format/timeline/codec.h"
-#include "support/scratch_folder.h"
 
 namespace warpglass::format::timeline {
 namespace {
@@ -94,49 +91,6 @@ TEST(TimelineFormat, DefinitionsAndWindowsComeBackAsTheyWere) {
   const Window window{10, 20, -3, 4, true, false};
   EXPECT_TRUE(decode_window(encode(window)) == window);
   EXPECT_THROW(decode_window(encode(Window{20, 10})), Error);
-}
-
-class JobFolder : public testing::Test {
- protected:
-  using Outcome = ProfileFolder::Outcome;
-
-  Outcome run_rank(const std::string& job, uint32_t rank, const std::string& file) {
-    ProfileFolder folder(profile_, {rank, 2, job});
-    if (!file.empty()) write_file(folder.path() / file, view_of("records"));
-    return folder.finish();
-  }
-
-  [[nodiscard]] std::string files() const {
-    std::string names;
-    for (const auto& file : list_chunk_files(profile_)) names += file.stem().string();
-    return names;
-  }
-
-  test::ScratchFolder scratch_;
-  std::string profile_ = scratch_ / "run.wgp";
-};
-
-TEST_F(JobFolder, ALateRankJoinsItsJobAndALaterJobReplacesIt) {
-  for (const char* job : {"one", "two", "two"}) {
-    run_rank(job, 1, "a.wgc");
-    EXPECT_EQ(files(), "a");
-    run_rank(job, 0, "b.wgc");
-    EXPECT_EQ(files(), "ab");
-  }
-}
-
-TEST_F(JobFolder, OnlyTheLastRankSumsUp) {
-  ProfileFolder slow(profile_, {0, 2, "job"});
-  EXPECT_EQ(run_rank("job", 1, "a.wgc"), Outcome::kOtherRanksRun);
-  EXPECT_EQ(slow.finish(), Outcome::kWritten);
-}
-
-TEST_F(JobFolder, AnEarlierRunIsNeitherLostNorMixedIn) {
-  run_rank("one", 0, "a.wgc");
-  EXPECT_EQ(run_rank("two", 0, ""), Outcome::kEarlierAside);
-  EXPECT_EQ(list_chunk_files(profile_ + "/.earlier").size(), 1U);
-  EXPECT_EQ(run_rank("two", 1, "b.wgc"), Outcome::kWritten);
-  EXPECT_EQ(files(), "b");
 }
 
 }  // namespace

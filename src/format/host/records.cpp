@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "format/profile_files.h"
 
 namespace warpglass::format::host {
 namespace {
@@ -161,14 +162,7 @@ Lost decode_lost(ByteView payload) {
 }
 
 std::vector<std::filesystem::path> list_files(const std::filesystem::path& profile) {
-  std::error_code error;
-  std::vector<std::filesystem::path> files;
-  for (const auto& entry : std::filesystem::directory_iterator(profile, error)) {
-    const std::string name = entry.path().filename();
-    if (!name.starts_with('.') && name.ends_with(kExtension)) files.push_back(entry.path());
-  }
-  std::ranges::sort(files);
-  return files;
+  return list_profile_files(profile, kExtension);
 }
 
 }  // namespace warpglass::format::host

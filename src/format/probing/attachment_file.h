@@ -5,9 +5,10 @@
 #include <optional>
 
 // How `warpglass attach` and `detach` reach the processes of a recording: each command adds a
-// letter to a file in the profile's folder, which the processes watch.
+// letter to a file in the run's folder, which the processes watch.
 namespace warpglass::format {
 
+constexpr const char* kAttachmentName = ".attachment";
 constexpr std::chrono::milliseconds kAttachmentPollInterval{50};
 
 class AttachmentFile {
@@ -25,7 +26,8 @@ class AttachmentFile {
   int descriptor_;
 };
 
-// Throws Error if no process is being recorded with probes into that profile.
+// Takes a profile or the folder of a run in it. Throws Error unless just one run records with
+// probes there.
 void send_attachment(const std::filesystem::path& profile, bool attach);
 
 }  // namespace warpglass::format
