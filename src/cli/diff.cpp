@@ -3,6 +3,7 @@
 
 #include "analysis/wording.h"
 #include "base/error.h"
+#include "cli/output_check.h"
 #include "cli/verbs.h"
 #include "collect/settings.h"
 #include "output/comparison_text.h"
@@ -64,6 +65,7 @@ int run_diff(const DiffOptions& options) {
   const std::optional<double> allowed = allowed_growth(options.fail_above);
   analysis::ComparisonScope scope{kernel_choice(options.kernel)};
   if (!options.new_kernel.empty()) scope.twin = kernel_choice(options.new_kernel);
+  check_output("-", {options.old_profile, options.new_profile}, options.rules);
   const analysis::Report old_report(options.old_profile, options.rules);
   const analysis::Report new_report(options.new_profile, options.rules);
   const analysis::Comparison comparison = analysis::compare(old_report, new_report, scope);

@@ -3,6 +3,7 @@
 #include "analysis/table_export.h"
 #include "base/error.h"
 #include "base/files.h"
+#include "cli/output_check.h"
 #include "cli/verbs.h"
 #include "collect/settings.h"
 #include "output/exports.h"
@@ -58,6 +59,7 @@ int run_export(const ExportOptions& options) {
     tell_user(error.what());
     return kUsageError;
   }
+  check_output(options.output, {options.profile}, options.rules);
   remove_drafts_on_signals();
   for (const std::string& note : output::export_profile(request)) tell_user(note);
   return 0;
@@ -80,7 +82,7 @@ void add_export(CommandLine& command_line) {
           "For csv, one of these (the default is functions, or for a timeline kernel_times): {}",
           fmt::join(analysis::table_names(), ", ")));
   verb.text("-o,--output", "PATH", options.output,
-            "The file to write, instead of stdout; for hpctoolkit, a folder");
+            "The file to write, or - for stdout, the default; for hpctoolkit, a folder");
   verb.texts("--rules", "DIR", options.rules, "Also apply the rules in DIR/*.toml");
   verb.text("--kernel", "REGEX", options.kernel, "Timelines of these kernels only");
   verb.text("--launch", "RANGE", options.launch,

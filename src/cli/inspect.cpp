@@ -2,6 +2,7 @@
 
 #include "analysis/wording.h"
 #include "base/error.h"
+#include "cli/output_check.h"
 #include "cli/verbs.h"
 #include "collect/settings.h"
 #include "output/inspection_text.h"
@@ -32,6 +33,7 @@ uint32_t architecture_number(const std::string& name) {
 }
 
 int run_inspect(const InspectOptions& options) {
+  check_output("-", {options.binary});
   const collect::KernelFilter filter(options.kernel);
   const analysis::Inspection inspection = analysis::inspect(
       options.binary, {[&](const std::string& symbol) { return filter.selects(symbol); },

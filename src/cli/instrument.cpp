@@ -3,6 +3,7 @@
 #include "base/names.h"
 #include "binary/architecture.h"
 #include "binary/fatbin.h"
+#include "cli/output_check.h"
 #include "cli/verbs.h"
 #include "instrument/image_file.h"
 
@@ -16,6 +17,12 @@ struct InstrumentOptions {
 
 int run_instrument(const InstrumentOptions& options) {
   if (options.output.empty()) fail("-o needs the name of a file");
+  check_output(options.output, {options.input});
+  remove_drafts_on_signals();
+  OutputFile output(options.output);
+  if (output.is_terminal()) {
+    fail("will not write a cubin to a terminal.\n  Name a file with -o, or use a pipe.");
+  }
   const Bytes input = read_file(options.input, binary::kMaxImageBytes);
   instrument::RewrittenFile result;
   try {
@@ -23,7 +30,8 @@ int run_instrument(const InstrumentOptions& options) {
   } catch (const Error& error) {
     fail("cannot instrument {}: {}", options.input, error.what());
   }
-  write_file(options.output, result.bytes);
+  output.write(result.bytes);
+  output.finish();
   for (const instrument::RewrittenFile::Part& part : result.parts) {
     tell_user(fmt::format("sm_{}: {} probes in {} kernel{} and the functions called", part.sm,
                           part.probes, part.kernels, part.kernels == 1 ? "" : "s"));
@@ -42,7 +50,8 @@ void add_instrument(CommandLine& command_line) {
   Verb verb = command_line.add_verb("instrument", "Put probes into a cubin, with no GPU");
   InstrumentOptions& options = verb.runs(run_instrument);
   verb.text("CUBIN", "", options.input, "A linked cubin, or a fatbin").required();
-  verb.text("-o,--output", "CUBIN", options.output, "The file to write").required();
+  verb.text("-o,--output", "CUBIN", options.output, "The file to write, or - for stdout")
+      .required();
   verb.footer(
       "Examples:\n"
       "  warpglass instrument kernels.cubin -o probed.cubin\n"

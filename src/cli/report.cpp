@@ -1,6 +1,7 @@
 #include "analysis/report.h"
 
 #include "base/error.h"
+#include "cli/output_check.h"
 #include "cli/verbs.h"
 #include "output/explain/editor_text.h"
 #include "output/json.h"
@@ -18,6 +19,7 @@ struct ReportOptions {
 
 int run_report(const ReportOptions& options) {
   if (options.json && options.editor) fail("choose one of --json and --editor");
+  check_output("-", {options.profile}, options.rules);
   const analysis::Report report(options.profile, options.rules);
   output::Sink sink;
   if (options.json) {

@@ -3,6 +3,7 @@
 #include "analysis/wording.h"
 #include "base/error.h"
 #include "base/files.h"
+#include "cli/output_check.h"
 #include "cli/verbs.h"
 #include "collect/settings.h"
 #include "serve/browser.h"
@@ -29,6 +30,7 @@ enum class ViewForm : uint8_t { kServer, kPage, kPicture };
 
 ViewForm form_of(const ViewOptions& options) {
   if (options.output.empty()) return ViewForm::kServer;
+  if (is_standard_output(options.output)) return ViewForm::kPage;
   std::string extension = std::filesystem::path(options.output).extension();
   std::ranges::transform(extension, extension.begin(), [](uint8_t c) { return std::tolower(c); });
   if (extension == ".png") return ViewForm::kPicture;
@@ -75,6 +77,9 @@ std::string first_view(const ViewOptions& options,
 int run_view(const ViewOptions& options) {
   const ViewForm form = form_of(options);
   const collect::KernelFilter filter(options.kernel);
+  check_output(options.output, {options.input.profile, options.input.baseline},
+               options.input.rule_folders);
+  if (form != ViewForm::kServer) remove_drafts_on_signals();
   view::Viewer viewer(options.input);
   const auto launches = chosen_launches(viewer, options, filter);
 
@@ -115,7 +120,7 @@ void add_view(CommandLine& command_line) {
       .required();
   const Flag output =
       verb.text("-o,--output", "FILE", options.output,
-                "Write NAME.html, a page that needs no server, or NAME.png, the thread view");
+                "Write NAME.html or -, a page that needs no server, or NAME.png, the thread view");
   verb.text("--kernel", "REGEX", options.kernel, "Show the threads of a kernel whose name matches");
   verb.number("--launch", "N", options.launch, "Show the threads of this launch, not the longest",
               1);

@@ -76,7 +76,7 @@ TEST_F(CommandLine, RecordReplacesAProfileOnlyWithAnother) {
   EXPECT_TRUE(fs::exists(profile + "/first.wgc"));
   record_a_copy_named("second.wgc");
   EXPECT_THAT(std::vector<fs::path>(fs::directory_iterator(profile), {}),
-              testing::UnorderedElementsAre(profile + "/second.wgc",
+              testing::UnorderedElementsAre(profile + "/second.wgc", profile + "/.runs",
                                             testing::Property(&fs::path::extension, ".wgs")));
 }
 
@@ -115,9 +115,12 @@ TEST_F(CommandLine, InstrumentWritesACubinAndSaysWhetherItsProbesHaveRun) {
   const Bytes written = read_file(output);
   EXPECT_GT(written.size(), test::read_image("whole_90.cubin").size());
 
-  const Captured again = warpglass({"instrument", output, "-o", output});
-  EXPECT_EQ(again.status.code, 1);
-  EXPECT_EQ(read_file(output), written);
+  const std::string second = folder / "second.cubin";
+  write_file(second, view_of("earlier"));
+  EXPECT_EQ(warpglass({"instrument", output, "-o", second}).status.code, 1);
+  EXPECT_EQ(read_file(second).size(), 7U);
+  EXPECT_EQ(warpglass({"instrument", test::image_path("whole_90.cubin"), "-o", "-"}).out,
+            std::string(written.begin(), written.end()));
   EXPECT_THAT(warpglass({"instrument", test::image_path("whole_75.cubin"), "-o", output}).err,
               HasSubstr("sm_75 have never run"));
 }
