@@ -131,6 +131,14 @@ LineTable::LineTable(ByteView cubin) {
   });
 }
 
+std::vector<std::set<uint32_t>> LineTable::lines_by_file() const {
+  std::vector<std::set<uint32_t>> lines(files_.size());
+  for (const Row& row : rows_) {
+    if (row.line != 0) lines[row.file].insert(row.line);
+  }
+  return lines;
+}
+
 SourceLine LineTable::line_of(const Row& row) const {
   return row.line == 0 ? SourceLine{} : SourceLine{files_[row.file].path, row.line};
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -37,6 +38,8 @@ class LineTable {
   [[nodiscard]] bool has_inlined_code() const { return inlinings_.size() > 1; }
   // The files that hold code. One that several units include may stand more than once.
   [[nodiscard]] const std::vector<CompiledFile>& files() const { return files_; }
+  // For each of those, the lines that hold code.
+  [[nodiscard]] std::vector<std::set<uint32_t>> lines_by_file() const;
 
  private:
   struct Row {

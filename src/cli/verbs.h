@@ -11,6 +11,7 @@ void add_report(CommandLine& command_line);
 void add_view(CommandLine& command_line);
 void add_diff(CommandLine& command_line);
 void add_export(CommandLine& command_line);
+void add_share(CommandLine& command_line);
 void add_inspect(CommandLine& command_line);
 void add_metrics(CommandLine& command_line);
 void add_probes(CommandLine& command_line);  // with attach and detach

@@ -6,6 +6,7 @@
 #include <array>
 
 #include "base/error.h"
+#include "binary/blanked_cubin.h"
 #include "format/job.h"
 
 namespace warpglass::collect {
@@ -28,11 +29,13 @@ std::vector<std::string> own_command() {
 
 // A process keeps its number through exec, and numbers come round again.
 std::filesystem::path unused_file_name(const std::filesystem::path& profile) {
+  std::error_code ignored;
+  // For a process that starts CUDA after `record` has ended, and has removed the run's folder.
+  std::filesystem::create_directory(profile, ignored);
   for (int attempt = 1;; ++attempt) {
     auto path = profile / fmt::format("{}-{}{}{}", host_name(), getpid(),
                                       attempt == 1 ? "" : fmt::format("-{}", attempt),
                                       format::kFileExtension);
-    std::error_code ignored;
     if (!std::filesystem::exists(path, ignored)) return path;
   }
 }
@@ -68,6 +71,7 @@ void Recording::use_site(uint32_t site) {
   const std::lock_guard lock(modules_mutex_);
   const auto held = held_modules_.upper_bound(site);
   if (held == held_modules_.end() || site < held->second.sites.first_site) return;
+  held->second.cubin = binary::without_ptx_text(std::move(held->second.cubin));
   write_chunk(ChunkType::kModule, encode(held->second));
   held_modules_.erase(held);
 }
@@ -112,7 +116,8 @@ void Recording::write(const format::Counters& counters) {
 }
 
 void Recording::write(const format::SampledCubin& cubin) {
-  write_chunk(ChunkType::kCubin, encode(cubin));
+  write_chunk(ChunkType::kCubin,
+              encode(format::SampledCubin{cubin.id, binary::without_ptx_text(cubin.cubin)}));
 }
 
 void Recording::write(const format::Samples& samples) {

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "format/inlined_frames.h"
+#include "format/masked_command.h"
 
 namespace warpglass::format {
 namespace {
@@ -38,7 +39,7 @@ Bytes encode(const Process& process) {
   append_text(bytes, process.writer_version);
   append_text(bytes, process.host);
   append_numbers(bytes, process.pid, process.command.size());
-  for (const std::string& argument : process.command) append_text(bytes, argument);
+  for (const std::string& argument : masked_command(process.command)) append_text(bytes, argument);
   const Selection& selection = process.selection;
   append_text(bytes, selection.kernel);
   append_numbers(bytes, selection.launch_skip, selection.launch_count, selection.sample_blocks);
@@ -53,6 +54,7 @@ Process decode_process(ByteView payload) {
   ByteReader reader(payload);
   Process process{reader.text(), reader.text(), reader.varint32()};
   for (size_t left = reader.count(); left > 0; --left) process.command.push_back(reader.text());
+  process.command = masked_command(std::move(process.command));
   process.selection = {reader.text(), reader.varint32(), reader.varint32(), reader.varint32()};
   if (process.selection.sample_blocks == 0) fail("it is damaged (one block in 0 is sampled)");
   if (reader.at_end()) return process;  // as release 0.1 wrote it

@@ -62,7 +62,7 @@ struct Process {
   std::string writer_version;
   std::string host;
   uint32_t pid = 0;
-  std::vector<std::string> command;
+  std::vector<std::string> command;  // encoding and decoding both mask its secrets
   Selection selection;
   Task task = Task::kCalls;
   uint32_t parent_pid = 0;
@@ -90,7 +90,7 @@ struct Context {
 // Written before the first event of any of its kernels, and not at all if none of them ran.
 struct Module {
   SiteTable sites;
-  Bytes cubin;  // as it was before rewriting
+  Bytes cubin;  // as it was before rewriting, but without its PTX text
 
   bool operator==(const Module&) const = default;
 };

@@ -11,23 +11,40 @@
 #include "profile/listings.h"
 #include "profile/measurement_reader.h"
 #include "profile/profile.h"
+#include "profile/python_excerpt.h"
 
 namespace warpglass::profile {
 namespace {
 
 namespace fs = std::filesystem;
 using SourceState = format::SourceText::State;
-using CompiledFiles = std::map<std::string, std::vector<binary::CompiledFile>>;
 
-CompiledFiles files_named_in(const fs::path& profile) {
-  CompiledFiles files;
+struct CompiledSource {
+  std::vector<binary::CompiledFile> versions;
+  std::set<uint32_t> lines;  // that hold code
+};
+
+std::map<std::string, CompiledSource> files_named_in(const fs::path& profile) {
+  std::map<std::string, CompiledSource> files;
   std::set<uint64_t> seen;  // the ranks of a job all hold the same cubins
   visit_cubins(profile, [&](ByteView cubin) {
     if (!seen.insert(format::content_hash(cubin)).second) return;
-    const binary::LineTable lines(cubin);
-    for (const binary::CompiledFile& file : lines.files()) files[file.path].push_back(file);
+    const binary::LineTable table(cubin);
+    std::vector<std::set<uint32_t>> lines = table.lines_by_file();
+    for (size_t i = 0; i < lines.size(); ++i) {
+      CompiledSource& source = files[table.files()[i].path];
+      source.versions.push_back(table.files()[i]);
+      source.lines.merge(lines[i]);
+    }
   });
   return files;
+}
+
+void cut_to_excerpt(const std::string& path, const std::set<uint32_t>& lines,
+                    format::SourceText& source) {
+  if (!source.has_text() || !is_python(path, source.text)) return;
+  source.text = python_excerpt(source.text, lines);
+  source.is_excerpt = true;
 }
 
 // For a toolkit in a folder whose name does not give it away.
@@ -83,9 +100,12 @@ std::vector<std::string> save_sources(const fs::path& profile) {
   Sources added;
   for (const auto& [path, compiled] : files_named_in(profile)) {
     const auto known = saved.files.find(path);
-    if (known != saved.files.end() && known->second.has_text()) continue;
-    format::SourceText source = read_source(path, compiled, room);
-    if (known != saved.files.end() && !source.has_text()) continue;
+    const bool is_known = known != saved.files.end();
+    // Another rank's excerpt may lack the kernels of this one.
+    if (is_known && known->second.has_text() && !known->second.is_excerpt) continue;
+    format::SourceText source = read_source(path, compiled.versions, room);
+    cut_to_excerpt(path, compiled.lines, source);
+    if (is_known && (!source.has_text() || source == known->second)) continue;
     room -= source.text.size();
     added.files[path] = std::move(source);
   }
@@ -98,11 +118,23 @@ std::vector<std::string> save_sources(const fs::path& profile) {
   return notes;
 }
 
+void keep_python_excerpts(const fs::path& profile, Sources& sources) {
+  if (sources.files.empty()) return;
+  std::map<std::string, CompiledSource> compiled = files_named_in(profile);
+  for (auto& [path, source] : sources.files) cut_to_excerpt(path, compiled[path].lines, source);
+}
+
 std::string_view source_caveat(const Sources& sources, const std::string& path) {
   const auto found = sources.files.find(path);
   if (found == sources.files.end()) {
     return sources.problem.empty() ? "The profile does not hold this file."
                                    : "The profile's saved source text is damaged.";
+  }
+  if (found->second.is_excerpt) {
+    return found->second.state == SourceState::kAsCompiled
+               ? "Only the functions that hold device code were saved."
+               : "Only the functions that hold device code were saved, as they were after the run. "
+                 "They may have been edited after they were compiled.";
   }
   switch (found->second.state) {
     case SourceState::kAsCompiled:

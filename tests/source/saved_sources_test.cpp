@@ -109,6 +109,22 @@ TEST_F(SavedSources, OfRanksThatEndTogetherAreAllKept) {
   EXPECT_EQ(std::distance(fs::directory_iterator(profile), {}), 4);
 }
 
+// The first file of a cubin has code in line 1, the second in line 2, and so on.
+TEST_F(SavedSources, OfPythonAreTheKernelsOfAllRanksAndNothingElse) {
+  const std::string other = write_source("other.cu", "");
+  const std::string script = write_source("k.py", "def a(): pass\ndef b(): pass\nkey = 'secret'\n");
+  record({script});
+  profile::save_sources(profile);
+  EXPECT_EQ(saved(script).text, "def a(): pass\n\n\n");
+  EXPECT_THAT(std::string(profile::source_caveat(profile::load_sources(profile), script)),
+              HasSubstr("Only the functions that hold device code"));
+
+  fs::remove(profile / "a.wgc");  // as a rank that cannot see the other's file yet
+  record({other, script}, "b.wgc");
+  profile::save_sources(profile);
+  EXPECT_EQ(saved(script).text, "def a(): pass\ndef b(): pass\n\n");
+}
+
 TEST_F(SavedSources, ShareTheFateOfAnEarlierRun) {
   const std::string path = write_source("k.cu", "old");
   record({path});
@@ -117,9 +133,10 @@ TEST_F(SavedSources, ShareTheFateOfAnEarlierRun) {
   EXPECT_EQ(saved(path).text, "old");
 
   format::ProfileFolder again(profile);
-  record({write_source("k.cu", "newer")});
+  record({write_source("k.cu", "newer")}, again.path() / "a.wgc");
+  profile::save_sources(again.path());
+  EXPECT_EQ(saved(path).text, "old");
   again.finish();
-  profile::save_sources(profile);
   EXPECT_EQ(saved(path).text, "newer");
 }
 

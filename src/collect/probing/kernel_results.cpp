@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "binary/blanked_cubin.h"
+
 namespace warpglass::collect {
 
 KernelResults::KernelResults(uint32_t id, const std::string& symbol, CubinWithProbes& cubin,
@@ -9,7 +11,8 @@ KernelResults::KernelResults(uint32_t id, const std::string& symbol, CubinWithPr
     : recording_(recording), unsaved_{id} {
   const instrument::ProbedPart& shared = cubin.parts.shared;
   const instrument::ProbedPart& own = cubin.parts.kernels.at(symbol);
-  format::ProbedKernel kernel{id, symbol, cubin.id, std::exchange(cubin.original, {}),
+  format::ProbedKernel kernel{id, symbol, cubin.id,
+                              binary::without_ptx_text(std::exchange(cubin.original, {})),
                               shared.opcodes};
   kernel.opcodes.insert(own.opcodes.begin(), own.opcodes.end());
   for (size_t i = 0; i < files.size(); ++i) {
