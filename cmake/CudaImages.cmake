@@ -1,11 +1,14 @@
 # Device code that is needed as a file (a cubin or a fatbin), not linked into a program.
-set(WARPGLASS_ARCHITECTURES 75 80 86 89 90 100 120)
+set(WARPGLASS_ARCHITECTURES 75 80 86 87 88 89 90 100 103 110 120 121)
+# Examples and test programs are built for fewer, to save time.
+set(WARPGLASS_PROGRAM_ARCHITECTURES 75 80 86 89 90 100 110 120)
 
 # An older toolkit cannot compile for the newest GPUs.
 execute_process(COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} --list-gpu-code OUTPUT_VARIABLE nvcc_targets)
 foreach(arch IN LISTS WARPGLASS_ARCHITECTURES)
   if(NOT nvcc_targets MATCHES "sm_${arch}\n")
     list(REMOVE_ITEM WARPGLASS_ARCHITECTURES ${arch})
+    list(REMOVE_ITEM WARPGLASS_PROGRAM_ARCHITECTURES ${arch})
   endif()
 endforeach()
 

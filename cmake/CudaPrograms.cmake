@@ -42,7 +42,7 @@ endfunction()
 
 # Machine code for every architecture that Warpglass can trace, as a value for CODE. Those
 # that are not tested on a GPU share sm_80's PTX, which halves the time to compile.
-list(TRANSFORM WARPGLASS_ARCHITECTURES REPLACE "(.+)" "-gencode=arch=compute_\\1,code=sm_\\1"
+list(TRANSFORM WARPGLASS_PROGRAM_ARCHITECTURES REPLACE "(.+)" "-gencode=arch=compute_\\1,code=sm_\\1"
   OUTPUT_VARIABLE every_architecture)
 list(TRANSFORM every_architecture REPLACE "compute_(8.|1..)," "compute_80,")
 set(WARPGLASS_EVERY_ARCHITECTURE ${every_architecture} CACHE INTERNAL "")

@@ -1,6 +1,6 @@
 include(CudaPrograms)
 
-list(GET WARPGLASS_ARCHITECTURES 0 oldest)
+list(GET WARPGLASS_PROGRAM_ARCHITECTURES 0 oldest)
 add_executable(imbalance)
 target_link_libraries(imbalance PRIVATE CUDA::cudart_static)
 target_cuda_sources(imbalance SOURCES main.cu

@@ -1,7 +1,7 @@
 include(CudaPrograms)
 
 file(GLOB transport_sources CONFIGURE_DEPENDS *.cu)
-list(GET WARPGLASS_ARCHITECTURES -1 newest)
+list(GET WARPGLASS_PROGRAM_ARCHITECTURES -1 newest)
 add_executable(transport)
 target_link_libraries(transport PRIVATE CUDA::cudart_static)
 # Host and GPU would fuse different multiplications and additions, and then round differently.

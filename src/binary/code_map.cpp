@@ -33,6 +33,22 @@ std::optional<uint32_t> find_before(const CodeSection& section, uint32_t offset,
   return std::nullopt;
 }
 
+// On sm_87, a kernel starts with a test, and a branch over code that clears the convergence
+// barriers. Gives where that code ends, or 0 if there is none.
+uint32_t end_of_prologue(const Architecture& arch, const CodeSection& kernel) {
+  constexpr uint32_t kFirst = 2 * kInstructionBytes;
+  constexpr unsigned kSetBarrier = 0x156, kClearBarrier = 0x155, kMoveUniform = 0x082;
+  const auto is_of_prologue = [](Instruction each) {
+    return each.is(kSetBarrier) || each.is(kClearBarrier) || each.is(kMoveUniform);
+  };
+  const std::vector<Instruction>& code = kernel.instructions;
+  if (code.size() < 3 || !code[1].is(operation::kBranch)) return 0;
+  const auto end = std::find_if_not(code.begin() + 2, code.end(), is_of_prologue);
+  const auto offset = static_cast<uint32_t>(end - code.begin()) * kInstructionBytes;
+  const bool is_skipped = end != code.end() && kFirst + relative_target(arch, code[1]) == offset;
+  return is_skipped && code[2].is(kSetBarrier) ? offset : 0;
+}
+
 class Mapper {
  public:
   explicit Mapper(const Cubin& cubin) : cubin_(cubin), arch_(branch_encoding(cubin.sm())) {}
@@ -81,6 +97,8 @@ class Mapper {
           add_function({section.name.substr(6), FunctionKind::kDevice, index, 0});
       map_.sections.push_back({index, first, map_.functions[first].kind == FunctionKind::kKernel,
                                section.entries<Instruction>()});
+      CodeSection& code = map_.sections.back();
+      if (code.is_kernel) code.entry = end_of_prologue(arch_, code);
     }
   }
 
@@ -186,8 +204,8 @@ class Mapper {
       if (next_start != starts_.end() && next_start->first == Place{section.index, at}) {
         function = next_start++->second;
         const bool is_kernel = at == 0 && section.is_kernel;
-        entries.push_back(
-            {is_kernel ? SiteKind::kKernelEntry : SiteKind::kFunctionEntry, function, at});
+        entries.push_back(is_kernel ? Site{SiteKind::kKernelEntry, function, section.entry}
+                                    : Site{SiteKind::kFunctionEntry, function, at});
       }
       const auto add = [&](SiteKind kind, uint32_t callee = kNoFunction) {
         section.sites.push_back({kind, function, at, callee});
@@ -214,8 +232,9 @@ class Mapper {
     const bool has_indirect_call =
         std::ranges::count(section.sites, SiteKind::kIndirectCall, &Site::kind) > 0;
     std::erase_if(entries, [&](const Site& entry) {
-      const bool reachable = addresses_taken_.contains({section.index, entry.offset}) ||
-                             (entry.offset > 0 && has_indirect_call);
+      const uint32_t start = map_.functions[entry.function].offset;
+      const bool reachable =
+          addresses_taken_.contains({section.index, start}) || (start > 0 && has_indirect_call);
       if (reachable) map_.pointed_to.insert(entry.function);
       return entry.kind == SiteKind::kFunctionEntry &&
              (!reachable || !can_move(section.at(entry.offset)));

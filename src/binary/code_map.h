@@ -17,6 +17,8 @@ struct CodeSection {
   std::vector<Instruction> instructions;
   // By offset. Where several share one, they stand in the order in which a thread passes them.
   std::vector<Site> sites;
+  // Where a kernel loads its stack pointer. Only on sm_87 does other code come first.
+  uint32_t entry = 0;
 
   [[nodiscard]] Instruction at(uint32_t offset) const {
     return instructions.at(offset / kInstructionBytes);

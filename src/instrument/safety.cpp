@@ -25,7 +25,8 @@ bool loads_stack_pointer(const binary::Architecture& arch, Instruction instructi
 std::string why_entry_is_unsafe(const binary::Architecture& arch,
                                 const binary::CodeSection& kernel) {
   const auto is_load = [&](Instruction each) { return loads_stack_pointer(arch, each); };
-  if (!is_load(kernel.at(0)) || std::ranges::count_if(kernel.instructions, is_load) > 1) {
+  if (!is_load(kernel.at(kernel.entry)) ||
+      std::ranges::count_if(kernel.instructions, is_load) > 1) {
     return "it does not set up its stack as the CUDA compiler does";
   }
   return "";

@@ -150,7 +150,8 @@ TEST_P(Encodings, OfLaunchConstantsAreTheCompilers) {
   const Section& text = cubin.elf().section(cubin.elf().find_section(".text.without_calls"));
   const std::vector<std::string> lines = test::disassemble(text.data, GetParam());
   const LaunchConstants& constants = code.arch().constants;
-  EXPECT_THAT(lines[0], HasSubstr(fmt::format("c[0x0][{:#x}]", constants.stack_top)));
+  const size_t entry = GetParam() == 87 ? 20 : 0;  // after its prologue
+  EXPECT_THAT(lines[entry], HasSubstr(fmt::format("c[0x0][{:#x}]", constants.stack_top)));
   for (const uint16_t offset : {constants.block_dim, constants.grid_dim, constants.grid_id}) {
     EXPECT_THAT(lines, Contains(::testing::AnyOf(
                            HasSubstr(fmt::format("c[0x0][{:#x}]", offset)),

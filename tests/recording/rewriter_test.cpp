@@ -118,7 +118,13 @@ TEST_P(Rewriting, DivertsEachCallReturnAndExitAndMovesNothingElse) {
       bool has_original = site->second == SiteKind::kKernelEntry;
       std::string moved = old_code[i];
       while (mentions(moved, ".reuse")) moved.erase(moved.find(".reuse"), 6);
-      for (; new_code.at(at) != back; ++at) has_original |= new_code[at] == moved;
+      for (; new_code.at(at) != back; ++at) {
+        has_original |= new_code[at] == moved;
+        const size_t jump = new_code[at].find("BRA 0x");
+        if (jump == std::string::npos || site->second != SiteKind::kKernelEntry) continue;
+        ASSERT_GT(std::stoul(new_code[at].substr(jump + 4), nullptr, 16), i * kInstructionBytes)
+            << "the entry would run again";
+      }
       ASSERT_TRUE(has_original);
     }
   }

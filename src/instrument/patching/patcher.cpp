@@ -76,10 +76,11 @@ class Patcher::Work {
     }
   }
 
-  // A kernel's first instruction loads the stack pointer, so probes come after it.
+  // A kernel's entry loads the stack pointer, so probes come after it.
   Side side_for(uint32_t section, uint32_t offset) {
     const SectionWork& work = sections_.at(section);
-    return offset == 0 && work.code->is_kernel && work.has_stack ? Side::kAfter : Side::kBefore;
+    const bool is_entry = work.code->is_kernel && offset == work.code->entry;
+    return is_entry && work.has_stack ? Side::kAfter : Side::kBefore;
   }
 
   Outcome plan(uint32_t section, uint32_t offset, Side side, const ProbeNeeds& needs) {
@@ -94,8 +95,8 @@ class Patcher::Work {
     auto allocation =
         Allocation::make(work.facts->registers_before(next), needs, guards_of(instruction));
     if (!allocation) return work.facts->shortage_for(needs);
-    if (!work.has_stack && allocation->stack_bytes() + needs.stack_bytes > 0)
-      return Hazard::kNoStack;
+    const bool has_stack = work.has_stack && offset >= work.code->entry;
+    if (!has_stack && allocation->stack_bytes() + needs.stack_bytes > 0) return Hazard::kNoStack;
     const unsigned cycles = work.facts->cycles_before(next);
     const unsigned idle = side == Side::kAfter ? std::max(cycles, kScoreboardDelay)
                                                : cycles - std::min(cycles, binary::kDetourCycles);
@@ -142,7 +143,8 @@ class Patcher::Work {
   void replace_entry(uint32_t section, EmitEntry emit, uint32_t stack_bytes) {
     SectionWork& work = sections_.at(section);
     work.plan.entry = std::move(emit);
-    work.plan.places.try_emplace(0);
+    work.plan.entry_offset = work.code->entry;
+    work.plan.places.try_emplace(work.code->entry);
     entry_stack_ = std::max(entry_stack_, stack_bytes);
   }
 

@@ -46,7 +46,7 @@ class Patcher {
                                      Emit emit);
   // At one of the map's own sites, where a probe within R4 to R21 is safe even with no analysis.
   void insert_at_site(uint32_t section, const Site& site, const ProbeNeeds& needs, Emit emit);
-  // Stands in for a kernel's first instruction. Call tracing does this, and only one can.
+  // Stands in for the instruction at a kernel's entry. Call tracing does this, and only one can.
   void replace_entry(uint32_t section, EmitEntry emit, uint32_t stack_bytes);
 
   // Writes the trampolines into the cubin, and raises its stack sizes and register counts.

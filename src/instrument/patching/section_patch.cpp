@@ -28,8 +28,8 @@ class SectionPatch {
       Instruction& slot = program_.at(offset / kInstructionBytes);
       const Instruction original = std::exchange(slot, code_.detour(slot, offset));
       for (const PlannedProbe& probe : place.before) write_probe(probe);
-      if (offset == 0 && plan.entry) {
-        write_entry(plan.entry, place.after.empty());
+      if (offset == plan.entry_offset && plan.entry) {
+        write_entry(plan.entry, offset, place.after.empty());
       } else {
         code_.copy(original, offset);
         new_offsets_[offset] = code_.latest();
@@ -79,12 +79,12 @@ class SectionPatch {
     if (!probe.threads_end) probe.allocation.restore(code_);
   }
 
-  void write_entry(const Patcher::EmitEntry& emit, bool is_last) {
+  void write_entry(const Patcher::EmitEntry& emit, uint32_t offset, bool is_last) {
     const Allocation nothing;
     ProbeSite site = site_for(nothing);
     const Assembler::Label resume = code_.new_label();
     emit(site, resume);
-    if (is_last) return code_.place_at(resume, kInstructionBytes);
+    if (is_last) return code_.place_at(resume, offset + kInstructionBytes);
     code_.jump(resume);  // which finishes its work, as the jumps of its other paths do
     code_.place(resume);
   }

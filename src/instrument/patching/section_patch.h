@@ -19,6 +19,7 @@ struct SectionPlan {
   };
   std::map<uint32_t, Place> places;  // by offset
   Patcher::EmitEntry entry;
+  uint32_t entry_offset = 0;
   unsigned scoreboards = binary::kAllScoreboards;  // those that probes wait for, and may use
 };
 

@@ -13,7 +13,7 @@ std::vector<ProbePlacer::Place> ProbePlacer::places_in(const binary::CodeSection
   const binary::SectionFlow& flow = patcher_.flow().at(section.index);
   std::set<uint32_t> entries;
   for (const Function& function : patcher_.map().functions) {
-    if (function.section == section.index) entries.insert(function.offset);
+    if (function.section == section.index) entries.insert(std::max(function.offset, section.entry));
   }
   std::vector<Place> places;
   const auto add = [&](uint32_t offset, const Occasion& occasion) {
@@ -23,8 +23,8 @@ std::vector<ProbePlacer::Place> ProbePlacer::places_in(const binary::CodeSection
   for (const binary::BasicBlock& block : flow.blocks) {
     if (!block.reachable) continue;
     if (entries.contains(block.begin)) {
-      add(block.begin,
-          {block.begin == 0 && section.is_kernel ? where::kKernelEntry : where::kFunctionEntry});
+      add(block.begin, {block.begin == section.entry && section.is_kernel ? where::kKernelEntry
+                                                                          : where::kFunctionEntry});
     }
     for (uint32_t at = block.begin, run_end = at; at < block.end; at += kStep) {
       if (at == run_end) {
