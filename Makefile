@@ -4,7 +4,7 @@ CUDA_HOME ?= /usr/local/cuda
 
 NVCC := $(realpath $(shell command -v nvcc || echo $(CUDA_HOME)/bin/nvcc))
 TOOLS := $(abspath $(BUILD))/tools
-export PATH := $(PATH)$(if $(NVCC),:$(dir $(NVCC))):$(TOOLS)/bin
+export PATH := $(PATH)$(if $(NVCC),:$(dir $(NVCC))):$(TOOLS)/bin:$(TOOLS)-lint/bin
 # Huge pages save the compilers and clang-tidy 5 to 10% of their time.
 HUGE_PAGES := GLIBC_TUNABLES=glibc.malloc.hugetlb=1
 
@@ -34,5 +34,5 @@ package: all
 	@scripts/package $(BUILD) dist
 
 lint: all configure-tests
-	@scripts/setup lint
+	@scripts/setup lint $(TOOLS)-lint
 	@$(HUGE_PAGES) scripts/lint $(BUILD)

@@ -61,11 +61,15 @@ def main() -> None:
 
     print(f"{'inclusive share, %':44} {'separate':>8} {'inlined':>8} {'sampled':>8}")
     for name in sorted(set(separate) | set(inlined), key=lambda name: -sampled.get(name, 0)):
-        cells = [f"{each[name]:.1f}" if name in each else "-" for each in (separate, inlined, sampled)]
+        cells = [
+            f"{each[name]:.1f}" if name in each else "-" for each in (separate, inlined, sampled)
+        ]
         print(f"{name[:44]:44} " + " ".join(f"{cell:>8}" for cell in cells))
     worst = max(abs(share - sampled.get(name, 0)) for name, share in inlined.items())
     print(f"largest difference from sampling: {worst:.1f} points")
-    missing = [name for name, share in separate.items() if share >= MAIN_SHARE and name not in inlined]
+    missing = [
+        name for name, share in separate.items() if share >= MAIN_SHARE and name not in inlined
+    ]
     if missing:
         sys.exit(f"main functions that the inlined build does not show: {', '.join(missing)}")
 

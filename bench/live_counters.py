@@ -1,11 +1,11 @@
 #!/usr/bin/env python3
 """Compares `--counters=live` with `--counters` in verdicts, and with no recording in kernel times.
 
-The program must print and take flags as examples/bottlenecks does. It gives the best of each kernel's
-times between CUDA events, on an idle GPU or with the launch queued beforehand; only the second leaves
-out the host. A second unrecorded series shows the noise of each method. The last comparison is of the
-GPU's own timestamps. Ends with status 1 if a verdict differs, or if in any comparison a kernel's
-time changes by 2% under live counters.
+The program must print and take flags as examples/bottlenecks does. It gives the best of each
+kernel's times between CUDA events, on an idle GPU or with the launch queued beforehand; only the
+second leaves out the host. A second unrecorded series shows the noise of each method. The last
+comparison is of the GPU's own timestamps. Ends with status 1 if a verdict differs, or if in any
+comparison a kernel's time changes by 2% under live counters.
 """
 
 import argparse

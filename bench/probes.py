@@ -60,7 +60,8 @@ def record(options: argparse.Namespace, profile: Path, probes: str, *flags: str)
 
 
 def plain_name(kernel: str) -> str:
-    return re.split(r"[<(]", kernel.replace("(anonymous namespace)", ""))[0].split(":")[-1].split()[-1]
+    name = re.split(r"[<(]", kernel.replace("(anonymous namespace)", ""))[0]
+    return name.split(":")[-1].split()[-1]
 
 
 def probed_counts(options: argparse.Namespace, profile: Path) -> Counts:

@@ -39,7 +39,9 @@ def main() -> None:
         if options.exports:
             exports |= {name: ["-o", f"{folder}/{name}"] for name in ("perfetto", "sqlite")}
         for name, flags in exports.items():
-            measure(f"  export --format {name}", [warpglass, "export", many, "--format", name, *flags])
+            measure(
+                f"  export --format {name}", [warpglass, "export", many, "--format", name, *flags]
+            )
 
         rank_s = {}
         for ranks in (128, 256, 512, 1024):

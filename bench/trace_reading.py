@@ -27,7 +27,9 @@ def main() -> None:
     parser.add_argument("--records", type=int, default=30_000_000, help="of the smaller profile")
     options = parser.parse_args()
     warpglass = str(options.build / "bin/warpglass")
-    each = sum(launch["records"] or 0 for launch in read_tables(warpglass, options.trace)["launches"])
+    each = sum(
+        launch["records"] or 0 for launch in read_tables(warpglass, options.trace)["launches"]
+    )
     if each == 0:
         sys.exit(f"{options.trace} holds no records of calls")
     copies = max(1, round(options.records / each))
@@ -36,13 +38,17 @@ def main() -> None:
     costs = []
     for count in (copies, 10 * copies):
         with tempfile.TemporaryDirectory() as profile:
-            run([str(options.build / "bin/large_timeline"), profile, str(count), str(options.trace)])
+            run(
+                [str(options.build / "bin/large_timeline"), profile, str(count), str(options.trace)]
+            )
             label = f"{count * each / 1e6:.0f} million records, {count} copies"
             costs.append(measure(label, [warpglass, "report", profile], 3))
     small, large = costs
     rate = 10 * copies * each / large.wall_s / 1e6
     growth = large.wall_s / small.wall_s
-    print(f"{rate:.1f} million records a second; ten times as many take {growth:.1f} times as long.")
+    print(
+        f"{rate:.1f} million records a second; ten times as many take {growth:.1f} times as long."
+    )
     if rate < 20 or growth > 11 or large.peak_mib > 1.25 * small.peak_mib:
         sys.exit("a target is missed")
 
