@@ -16,7 +16,7 @@ from pathlib import Path
 from harness import Row, add_nsys_argument, add_warpglass_argument, nsys_prefix, run
 
 BENCH = Path(__file__).resolve().parent
-PARTS = ["launch", "start", "many", "eager", "graphs", "jax"]
+PARTS = ["launch", "start", "many", "replay", "eager", "graphs", "jax"]
 # workloads.py idles longer than this before the steps that are counted.
 PAUSE_NS = 250_000_000
 
@@ -32,30 +32,41 @@ class Tools:
         if options.nsys:
             self.prefixes["nsys"] = nsys_prefix(options.nsys, folder)
 
-    def measure(self, tool: str, command: list[str]) -> Row:
+    def measure(self, tool: str, command: list[str], prefix: list[str] | None = None) -> Row:
         """What the program printed, and the wall time. nsys may fail after it, at its report."""
         start = time.perf_counter()
-        result = subprocess.run(self.prefixes[tool] + command, capture_output=True, text=True)
+        result = subprocess.run(
+            (prefix or self.prefixes[tool]) + command, capture_output=True, text=True
+        )
         wall_s = time.perf_counter() - start
         lines = [line for line in result.stdout.splitlines() if line.startswith("{")]
-        if not lines or (result.returncode != 0 and tool != "nsys"):
+        if not lines or (result.returncode != 0 and not tool.startswith("nsys")):
             sys.exit(f"{command[0]} failed under {tool}:\n{result.stdout}{result.stderr}")
         if tool == "warpglass" and "incomplete" in result.stderr:
             sys.exit(result.stderr)
         return {"wall_s": wall_s, **json.loads(lines[-1])}
 
-    def compare(self, command: list[str], field: str, rounds: int) -> None:
-        values: dict[str, list[float]] = {tool: [] for tool in self.prefixes}
+    def compare(
+        self,
+        command: list[str],
+        fields: list[str],
+        rounds: int,
+        prefixes: dict[str, list[str]] | None = None,
+    ) -> None:
+        prefixes = prefixes or self.prefixes
+        rows: dict[str, list[Row]] = {tool: [] for tool in prefixes}
         for _ in range(rounds):
-            for tool, seen in values.items():
-                seen.append(self.measure(tool, command)[field])
-        plain = statistics.median(values["plain"])
-        for tool, seen in values.items():
-            median = statistics.median(seen)
-            print(
-                f"  {tool:10} {field} {median:7.3f} ({min(seen):.3f} to {max(seen):.3f}),"
-                f" {median - plain:+.3f}"
-            )
+            for tool, prefix in prefixes.items():
+                rows[tool].append(self.measure(tool, command, prefix))
+        for field in fields:
+            plain = statistics.median(row[field] for row in rows["plain"])
+            for tool in prefixes:
+                seen = [row[field] for row in rows[tool]]
+                median = statistics.median(seen)
+                print(
+                    f"  {tool:10} {field} {median:7.3f} ({min(seen):.3f} to {max(seen):.3f}),"
+                    f" {median - plain:+.3f}"
+                )
 
     def last_kernels(self) -> list[int]:
         """The durations of the recorded kernels after the last pause."""
@@ -70,6 +81,16 @@ class Tools:
             durations.append(duration)
             previous = start
         return durations
+
+
+def graph_replays(tools: Tools, rounds: int) -> None:
+    """A graph of small kernels, timed by its nodes and as a whole."""
+    command = [str(Path(tools.warpglass).with_name("graph_cost"))]
+    prefixes = dict(tools.prefixes)
+    prefixes["whole"] = [*prefixes["warpglass"][:-1], "--graphs=whole", "--"]
+    if "nsys" in prefixes:
+        prefixes["nsys whole"] = [word.replace("=node", "=graph") for word in prefixes["nsys"]]
+    tools.compare(command, ["awaited_us", "queued_us"], rounds, prefixes)
 
 
 def many_launches(tools: Tools, launch_cost: str) -> None:
@@ -104,7 +125,7 @@ def main() -> None:
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"of {', '.join(PARTS)}; all")
     add_warpglass_argument(parser)
     add_nsys_argument(parser)
-    parser.add_argument("--rounds", type=int, default=3, help="of launch and start")
+    parser.add_argument("--rounds", type=int, default=3, help="of launch, start and replay")
     parser.add_argument("--batch", type=int, default=128, help="of the training loops")
     parser.add_argument("--keep", type=Path, metavar="DIR", help="copy each part's profile here")
     options = parser.parse_args()
@@ -116,11 +137,13 @@ def main() -> None:
         for part in options.parts or PARTS:
             print(part, flush=True)
             if part == "launch":
-                tools.compare([launch_cost, "21", "2000"], "launch_us", options.rounds)
+                tools.compare([launch_cost, "21", "2000"], ["launch_us"], options.rounds)
             elif part == "start":
-                tools.compare([launch_cost, "1", "1"], "wall_s", options.rounds)
+                tools.compare([launch_cost, "1", "1"], ["wall_s"], options.rounds)
             elif part == "many":
                 many_launches(tools, launch_cost)
+            elif part == "replay":
+                graph_replays(tools, options.rounds)
             else:
                 workload(tools, part, options.batch)
             if options.keep:

@@ -103,6 +103,20 @@ void add_totals(const Report& old_report, const Report& new_report, bool of_whol
         "--profile-from-start off, choose the same work in each run.");
     return;
   }
+  const auto has_whole_graphs = [](const Report& report) {
+    return std::ranges::any_of(report.part<TimelineSummary>().model.details,
+                               &timeline::Detail::is_whole_graph);
+  };
+  const auto has_nodes = [](const Report& report) {
+    return std::ranges::any_of(report.part<TimelineSummary>().totals.graphs,
+                               [](const auto& graph) { return !graph.nodes.empty(); });
+  };
+  if ((has_whole_graphs(old_report) && has_nodes(new_report)) ||
+      (has_nodes(old_report) && has_whole_graphs(new_report))) {
+    comparison.notes.emplace_back(
+        "Only one run was recorded with --graphs whole, so their totals are not compared.");
+    return;
+  }
   comparison.totals.push_back(kernel_time(comparison.kernels));
   const auto& before = old_report.part<TimelineSummary>();
   const auto& after = new_report.part<TimelineSummary>();

@@ -145,6 +145,17 @@ void add_collector_loss(const Loss& loss, bool all_kernels_traced, LossList& los
       return add("probes_unavailable", Severity::kError, "Probes did not work");
     case Loss::Kind::kRecordingStopped:
       return add("recording_stopped", Severity::kError, "The recording was stopped early");
+    case Loss::Kind::kLaunchesNotReplayed:
+      return add_launches("launch_not_replayed", "counters beyond those of one pass");
+    case Loss::Kind::kDeviceLaunchesUnseen:
+      return losses.add({"device_launch_unseen", Severity::kError, demangle(loss.subject),
+                         loss.count,
+                         fmt::format("{} can launch work from the GPU, and the timeline lacks what "
+                                     "it launched in {}: {}.",
+                                     short_name(demangle(loss.subject)),
+                                     counted(loss.count, "launch"), clause(loss.cause))});
+    case Loss::Kind::kProbesUntried:
+      return add("probes_untried", Severity::kWarning, "The probes are untried on this GPU");
     case Loss::Kind::kPartUnavailable:
       return losses.add(
           {"part_unavailable", Severity::kWarning, loss.subject, 1,
@@ -162,7 +173,8 @@ void add_collector_loss(const Loss& loss, bool all_kernels_traced, LossList& los
 bool is_summed_loss(Loss::Kind kind) {
   return kind == Loss::Kind::kLaunchesNotMeasured || kind == Loss::Kind::kLaunchesNotSampled ||
          kind == Loss::Kind::kLaunchesNotCounted || kind == Loss::Kind::kLaunchesNotProbed ||
-         kind == Loss::Kind::kRecordsDropped;
+         kind == Loss::Kind::kRecordsDropped || kind == Loss::Kind::kLaunchesNotReplayed ||
+         kind == Loss::Kind::kDeviceLaunchesUnseen;
 }
 
 void add_dropped_samples(const Profile& profile, LossList& losses) {

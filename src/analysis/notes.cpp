@@ -77,7 +77,11 @@ std::string why_nothing_was_traced(const Profile& profile) {
     }
   }
   const format::Selection& selection = selection_of(profile);
-  if (seen.empty() && saw_all) return "The program used CUDA, but launched no kernel.";
+  if (seen.empty() && saw_all) {
+    return std::ranges::all_of(profile.processes, traces_or_measures)
+               ? "The program used CUDA, but launched no kernel."
+               : "The program launched no kernel when it was run again.";
+  }
   if (!seen.empty() && !any_selected && !selection.exclude.empty()) {
     return fmt::format("No kernel was selected by{}. These kernels ran: {}.",
                        selection_flags(selection), name_list({seen.begin(), seen.end()}, 20));

@@ -72,4 +72,9 @@ std::string without_signature(std::string_view demangled) {
   return std::string(name.substr(start));
 }
 
+bool is_communication_kernel(std::string_view name) {
+  const auto has = [name](std::string_view part) { return name.find(part) != name.npos; };
+  return (has("nccl") && has("Kernel")) || has("nvshmem") || has("_on_stream_kernel");
+}
+
 }  // namespace warpglass

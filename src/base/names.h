@@ -12,4 +12,8 @@ std::string demangle(std::string_view symbol);
 // A demangled name without its return type and parameters: "ns::step<float>".
 std::string without_signature(std::string_view demangled);
 
+// Whether it is NCCL's or NVSHMEM's, which wait for the kernels of other GPUs. The name may be
+// mangled.
+bool is_communication_kernel(std::string_view name);
+
 }  // namespace warpglass

@@ -72,19 +72,29 @@ ExitStatus run_in_foreground(const Command& command, const std::function<void()>
   posix_spawnattr_destroy(&attributes);
 
   int status = 0;
+  int interruption = 0;
   while (waitpid(child, &status, WNOHANG) == 0) {
     const timespec interval{0, 200'000'000};
     siginfo_t cause{};
     const int signal = sigtimedwait(&watched, &cause, &interval);
     const bool from_terminal = cause.si_code == SI_KERNEL && signal != SIGHUP;
     if (signal < 0) tick();
-    if (signal > 0 && signal != SIGCHLD && !from_terminal) kill(child, signal);
+    if (signal < 0 || signal == SIGCHLD) continue;
+    interruption = signal;
+    if (!from_terminal) kill(child, signal);
   }
   const timespec no_wait{};
-  while (sigtimedwait(&watched, nullptr, &no_wait) > 0) {
+  for (int signal = 0; (signal = sigtimedwait(&watched, nullptr, &no_wait)) > 0;) {
+    if (signal != SIGCHLD) interruption = signal;
   }
   pthread_sigmask(SIG_SETMASK, &original, nullptr);
-  return decode(status);
+  ExitStatus ended = decode(status);
+  // Under nohup, a hang-up is no request to end.
+  struct sigaction action {};
+  if (sigaction(interruption, nullptr, &action) == 0 && action.sa_handler != SIG_IGN) {
+    ended.interruption = interruption;
+  }
+  return ended;
 }
 
 Captured run_captured(const Command& command) {

@@ -17,6 +17,7 @@ struct Command {
 struct ExitStatus {
   int code = 0;  // as a shell gives it: 128 + the signal, if one ended the program
   int signal = 0;
+  int interruption = 0;  // a signal, such as Ctrl-C's, that asked this process to end meanwhile
 };
 
 struct Captured {

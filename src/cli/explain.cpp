@@ -3,6 +3,7 @@
 #include "cli/record_runs.h"
 #include "cli/record_with.h"
 #include "cli/verbs.h"
+#include "format/chunk_file.h"
 #include "output/explain/explanation.h"
 
 namespace warpglass::cli {
@@ -10,16 +11,26 @@ namespace {
 
 using format::Task;
 
+analysis::WantedKernels wanted_kernels(const RecordOptions& options) {
+  return [filter = collect::KernelFilter(options.kernel, options.exclude)](
+             const std::string& name) { return filter.selects(name); };
+}
+
 // The runs of `explain`. Each later one looks at what the timeline showed to matter.
 class Investigation {
  public:
   Investigation(const RecordOptions& options, const format::ProfileFolder& folder)
       : options_(options), folder_(folder), runs_(options.command, folder) {}
 
+  [[nodiscard]] const std::string& why_stopped() const { return runs_.why_stopped(); }
+
   ExitStatus run() {
-    if (!run_for(Task::kTimeline, options_)) return runs_.status();
-    const std::vector<analysis::Focus> focuses = analysis::choose_focuses(
-        analysis::Report(folder_.path()).part<analysis::TimelineSummary>());
+    RecordOptions unfiltered = options_;  // the busy and idle times need all kernels
+    unfiltered.kernel = unfiltered.exclude = "";
+    if (!run_for(Task::kTimeline, unfiltered)) return runs_.status();
+    const std::vector<analysis::Focus> focuses =
+        analysis::choose_focuses(analysis::Report(folder_.path()).part<analysis::TimelineSummary>(),
+                                 wanted_kernels(options_));
     for (const analysis::Focus& focus : focuses) {
       if (!look_at(focus)) break;
     }
@@ -40,8 +51,10 @@ class Investigation {
     options.kernel = focus.kernel;
     options.launch_skip = focus.launch_skip;
     options.launch_count = focus.launch_count;
-    // Calls come first: they need no permission, and replay can upset a program.
+    // Calls come first: they need no permission.
+    const size_t files = format::list_chunk_files(folder_.path()).size();
     if (!run_for(Task::kCalls, options)) return false;
+    if (format::list_chunk_files(folder_.path()).size() == files) return false;  // it used no GPU
     if (has_counters_) {
       options.counters = "full";
       if (!run_for(Task::kCounters, options)) return false;
@@ -69,22 +82,26 @@ class Investigation {
   bool has_probes_ = true;
 };
 
-void show_explanation(const std::filesystem::path& profile) {
-  output::Sink sink;
-  output::write_explanation_screen(analysis::Report(profile), sink);
-  sink.finish();
-}
-
 int run_explain(const RecordOptions& options) {
   if (options.command.empty()) fail("name a program to run: warpglass explain -- ./app");
   RecordOptions several = options;
   several.timeline = several.calls = true;
   plan_recording(several);  // refuses what cannot run more than once
   warn_of_piped_input();
-  return record_with(
-      options,
-      [&](const format::ProfileFolder& folder) { return Investigation(options, folder).run(); },
-      true, show_explanation);
+  std::string why_stopped;
+  const auto investigate = [&](const format::ProfileFolder& folder) {
+    Investigation investigation(options, folder);
+    ExitStatus ended = investigation.run();
+    why_stopped = investigation.why_stopped();
+    if (ended.interruption != 0) ended.code = kFirstSignalStatus + ended.interruption;
+    return ended;
+  };
+  return record_with(options, investigate, true, [&](const std::filesystem::path& profile) {
+    output::Sink sink;
+    output::write_explanation_screen(analysis::Report(profile), wanted_kernels(options),
+                                     why_stopped, sink);
+    sink.finish();
+  });
 }
 
 }  // namespace
@@ -95,6 +112,8 @@ void add_explain(CommandLine& command_line) {
   RecordOptions& options = verb.runs(run_explain);
   verb.text("-o,--output", "NAME.wgp", options.profile,
             "The profile to write or replace (run.wgp)");
+  verb.text("--kernel", "REGEX", options.kernel, "Explain only kernels whose name matches");
+  verb.text("--exclude", "REGEX", options.exclude, "Leave out kernels whose name matches");
   verb.command(options.command);
   verb.footer(
       "The program runs four times, or up to ten if its main kernels run far apart:\n"

@@ -71,7 +71,7 @@ void add_export(CommandLine& command_line) {
   Verb verb = command_line.add_verb("export", "Write a profile's data for other tools");
   ExportOptions& options = verb.runs(run_export);
   verb.text("PROFILE", "", options.profile,
-            "A folder written by `warpglass record`, or Nsight Compute's CSV")
+            "A folder written by `warpglass record`, or Nsight Compute's output")
       .required();
   verb.text("--format", "FORMAT", options.format, "The format to write")
       .required()

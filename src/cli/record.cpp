@@ -43,6 +43,9 @@ void add_record(CommandLine& command_line) {
   verb.text("--delay", "SECONDS", options.delay, "Start the timeline this long after the program");
   verb.text("--duration", "SECONDS", options.duration,
             "End the timeline after this long; the program runs on");
+  verb.text("--graphs", "nodes|whole", options.graphs,
+            "With whole, the timeline times each graph as one, which slows it far less")
+      .one_of({"nodes", "whole"});
   verb.number("--launch-skip", "N", options.launch_skip, "Leave out the first N matching launches");
   verb.number("--launch-count", "N", options.launch_count, "At most N matching launches", 1);
   verb.number("--sample-blocks", "N", options.sample_blocks, "Trace one block in N", 1);

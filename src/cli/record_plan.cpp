@@ -57,7 +57,8 @@ collect::TimelineRequest requested_timeline(const RecordOptions& options) {
           .live_counters = options.counters == "live",
           .delay_ns = parse_seconds("--delay", options.delay, 0),
           .duration_ns = parse_seconds("--duration", options.duration, 0.001),
-          .live_interval_ns = options.live_interval_ns};
+          .live_interval_ns = options.live_interval_ns,
+          .whole_graphs = options.graphs == "whole"};
 }
 
 std::vector<Task> requested_tasks(const RecordOptions& options) {
@@ -71,6 +72,8 @@ std::vector<Task> requested_tasks(const RecordOptions& options) {
   if (options.limiter) tasks.push_back(Task::kLimiter);
   if (tasks.empty() || options.timeline || options.cpu || options.counters == "live") {
     tasks.insert(tasks.begin(), Task::kTimeline);
+  } else if (options.graphs == "whole") {
+    fail("--graphs is for the timeline only.\n  Add --timeline.");
   } else if (!options.delay.empty() || !options.duration.empty()) {
     fail("{} is for the timeline only.\n  Add --timeline, or use --launch-skip and --launch-count.",
          options.delay.empty() ? "--duration" : "--delay");
@@ -122,6 +125,9 @@ void check_counter_options(const RecordOptions& options) {
         "--rules adds metrics to --counters=full only.\n  To apply the rules, give it to "
         "`report`.");
   }
+  if (set == "live" && options.graphs == "whole") {
+    fail("--counters=live gives each kernel a verdict, and with --graphs whole a graph has none");
+  }
   if (options.live_interval_ns != 0 && set != "live") {
     fail("--pm-sampling-interval is for --counters=live");
   }
@@ -169,11 +175,8 @@ RecordPlan plan_recording(const RecordOptions& options) {
   if (options.limiter) check_limiter_options(options);
   if (plan.tasks.size() > 1 || plan.replays_program) check_that_it_can_run_again();
   const collect::KernelFilter valid(options.kernel, options.exclude);
-  for (const auto& library : {collect::collector_path(), collect::nvtx_library_path()}) {
-    if (!std::filesystem::exists(library)) {
-      fail("{} is missing.\n  See `warpglass doctor`.", library.string());
-    }
-    if (options.nvtx.empty()) break;
+  if (!std::filesystem::exists(collect::collector_path())) {
+    fail("{} is missing.\n  See `warpglass doctor`.", collect::collector_path().string());
   }
   plan.settings = {.selection = {options.kernel, options.launch_skip, options.launch_count,
                                  options.sample_blocks, options.exclude, options.nvtx,

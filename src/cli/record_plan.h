@@ -17,6 +17,7 @@ struct RecordOptions {
   std::string delay;  // these two in seconds; empty if not given
   std::string duration;
   uint32_t live_interval_ns = 0;  // 0 for the default
+  std::string graphs = "nodes";
   bool calls = false;
   bool no_inlined = false;
   std::string function;

@@ -7,6 +7,7 @@
 
 #include <chrono>
 #include <memory>
+#include <utility>
 
 #include "base/error.h"
 #include "base/progress.h"
@@ -20,8 +21,6 @@ namespace {
 
 namespace fs = std::filesystem;
 using format::Task;
-
-constexpr int kFirstSignalStatus = 128;
 
 const char* purpose_of(Task task) {
   switch (task) {
@@ -77,29 +76,40 @@ ProgramRuns::ProgramRuns(const std::vector<std::string>& command,
       input_start_(lseek(STDIN_FILENO, 0, SEEK_CUR)),
       piped_at_start_(piped_input()) {}
 
+std::string ProgramRuns::obstacle_to_next_run() const {
+  // A program that handles Ctrl-C may well end with status 0.
+  if (status_.interruption != 0) return "it was interrupted";
+  if (status_.code >= kFirstSignalStatus)
+    return fmt::format("it ended with status {}", status_.code);
+  return piped_input() < piped_at_start_ ? "it has used up its piped input. Give it a file" : "";
+}
+
 bool ProgramRuns::run(const collect::Settings& settings) {
   if (runs_++ == 0) {
     status_ = run_once(settings);
     return !format::list_chunk_files(settings.profile).empty();
   }
-  if (status_.code >= kFirstSignalStatus || piped_input() < piped_at_start_) {
+  why_stopped_ = obstacle_to_next_run();
+  if (!why_stopped_.empty()) {
     tell_user(fmt::format("the program is not run again {}, since {}.", purpose_of(settings.task),
-                          status_.code >= kFirstSignalStatus
-                              ? fmt::format("it ended with status {}", status_.code)
-                              : "it has used up its piped input. Give it a file"));
+                          why_stopped_));
     return false;
   }
   tell_user(fmt::format("run {} of the program, {}.", runs_, purpose_of(settings.task)));
   if (input_start_ >= 0) lseek(STDIN_FILENO, input_start_, SEEK_SET);
   const DiscardedStdout quiet;
-  const ExitStatus later = run_once(settings);
-  if (later.code == status_.code) return true;
-  tell_user(
-      fmt::format("that run ended with status {}, and the first with {}, so it is the last."
-                  "\n  Each run must do the same. Give it its input in a file, not a pipe.",
-                  later.code, status_.code));
-  status_ = later;
-  return false;
+  const ExitStatus first = std::exchange(status_, run_once(settings));
+  if (status_.interruption != 0) {
+    why_stopped_ = obstacle_to_next_run();
+  } else if (status_.code != first.code) {
+    why_stopped_ = fmt::format("a later run ended with status {}, and the first with {}",
+                               status_.code, first.code);
+    tell_user(
+        fmt::format("that run ended with status {}, and the first with {}, so it is the last."
+                    "\n  Each run must do the same. Give it its input in a file, not a pipe.",
+                    status_.code, first.code));
+  }
+  return why_stopped_.empty();
 }
 
 // Each pass records into a folder of its own, and only the last one holds results.
@@ -132,16 +142,16 @@ ExitStatus ProgramRuns::run_once(collect::Settings settings) const {
   settings.timeline.started_ns = static_cast<uint64_t>(now.count());
   Command command{command_, settings.as_environment()};
   command.environment["CUDA_INJECTION64_PATH"] = collect::collector_path();
-  if (settings.task == Task::kTimeline) {
+  if (settings.task == Task::kTimeline || !settings.selection.nvtx.empty()) {
     command.environment["NVTX_INJECTION64_PATH"] = collect::collector_path();
+  }
+  if (settings.task == Task::kTimeline) {
     // At these levels the libraries put an NVTX range round each call that does work.
     for (const auto& [variable, level] : {std::pair{"CUBLAS_NVTX_LEVEL", "2"},
                                           {"CUBLASLT_NVTX_LEVEL", "1"},
                                           {"CUDNN_NVTX_LEVEL", "1"}}) {
       if (environment_value(variable).empty()) command.environment[variable] = level;
     }
-  } else if (!settings.selection.nvtx.empty()) {
-    command.environment["NVTX_INJECTION64_PATH"] = collect::nvtx_library_path();
   }
   const std::unique_ptr<RunWatch> watch = watch_run(settings, command);
   const RemoteRanks remote_ranks(command, folder_.path());

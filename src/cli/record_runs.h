@@ -6,6 +6,8 @@
 
 namespace warpglass::cli {
 
+constexpr int kFirstSignalStatus = 128;
+
 // The runs of one recording.
 class ProgramRuns {
  public:
@@ -13,11 +15,15 @@ class ProgramRuns {
 
   [[nodiscard]] ExitStatus status() const { return status_; }
 
+  // Why no further run may follow, such as "it was interrupted"; empty if one may.
+  [[nodiscard]] const std::string& why_stopped() const { return why_stopped_; }
+
   // Each gives whether another run may follow.
   bool run(const collect::Settings& settings);
   bool run_for_each_pass(collect::Settings settings);
 
  private:
+  [[nodiscard]] std::string obstacle_to_next_run() const;
   [[nodiscard]] ExitStatus run_once(collect::Settings settings) const;
 
   const std::vector<std::string>& command_;
@@ -26,6 +32,7 @@ class ProgramRuns {
   int piped_at_start_;
   int runs_ = 0;
   ExitStatus status_;
+  std::string why_stopped_;
 };
 
 // For a program that will run more than once.

@@ -116,7 +116,7 @@ void add_view(CommandLine& command_line) {
   Verb verb = command_line.add_verb("view", "Show a profile in a browser, or as a page or picture");
   ViewOptions& options = verb.runs(run_view);
   verb.text("PROFILE", "", options.input.profile,
-            "A folder written by `warpglass record`, or Nsight Compute's CSV")
+            "A folder written by `warpglass record`, or Nsight Compute's output")
       .required();
   const Flag output =
       verb.text("-o,--output", "FILE", options.output,

@@ -8,12 +8,11 @@
 
 #include "base/error.h"
 #include "binary/fatbin.h"
+#include "collect/embedded_image.h"
 #include "collect/rewrite_settings.h"
 #include "instrument/rewriter.h"
 
-asm(".pushsection .rodata\n.balign 8\n.hidden warpglass_calibration_image\n"
-    "warpglass_calibration_image: .incbin \"" CALIBRATION_IMAGE "\"\n.popsection");
-extern "C" __attribute__((visibility("hidden"))) const uint8_t warpglass_calibration_image[];
+WARPGLASS_EMBED_IMAGE(warpglass_calibration_image, IMAGE_PATH);
 
 namespace warpglass::collect {
 namespace {
@@ -77,7 +76,7 @@ std::vector<uint32_t> choose_near_rings(const Gpu& gpu, const Channel& channel,
   const uint32_t rings = channel.ring_count();
   const std::span cycles =
       cubin.run<uint32_t>("time_rings", gpu.sm_count, 1, size_t{gpu.sm_count} * rings, gpu.sm_count,
-                          channel.ring(0), channel.ring_bytes(), rings);
+                          channel.ring_table(), rings);
   std::vector<uint32_t> pairs(cycles.size());
   std::iota(pairs.begin(), pairs.end(), 0);
   // Less one, so that an SM on which no block ran comes last.

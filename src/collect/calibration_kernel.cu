@@ -15,13 +15,14 @@ __device__ __forceinline__ unsigned own_sm() {
 }
 
 // Writes the cycles that atomic operations take from each SM to each ring. A block is one thread.
-extern "C" __global__ void time_rings(unsigned* cycles, unsigned sm_count, char* rings,
-                                      size_t ring_bytes, unsigned ring_count) {
+extern "C" __global__ void time_rings(unsigned* cycles, unsigned sm_count, unsigned* const* rings,
+                                      unsigned ring_count) {
   const unsigned sm = own_sm();
   if (sm >= sm_count) return;
   for (unsigned step = 0; step < ring_count; ++step) {
     const unsigned ring = (blockIdx.x + step) % ring_count;
-    auto* head = reinterpret_cast<unsigned*>(rings + ring * ring_bytes);
+    unsigned* const head = rings[ring];
+    __builtin_assume(__isGlobal(head));
     // Each address depends on the last result, so that the operations cannot overlap.
     unsigned zero = atomicOr(head, 0) >> 31;
     if (zero != 0) return;

@@ -24,13 +24,12 @@ constexpr size_t kPageBytes = 4096;
 // The program's own allocations must still succeed.
 constexpr size_t kTotalMemoryShare = 32;
 constexpr size_t kFreeMemoryShare = 8;
+// The driver needs memory too, for code and for the stacks of a launch.
+constexpr size_t kLeftForDriver = size_t{256} << 20;
 
 // One ring for each SM, or fewer, shared by several SMs, where memory is short.
 uint32_t choose_ring_count(const Gpu& gpu, uint32_t ring_slots) {
-  size_t free = 0;
-  size_t total = 0;
-  check(driver().cuMemGetInfo(&free, &total), "ask for the GPU's free memory");
-  const size_t affordable = free / kFreeMemoryShare / (ring_slots * sizeof(Record));
+  const size_t affordable = free_gpu_memory() / kFreeMemoryShare / (ring_slots * sizeof(Record));
   return static_cast<uint32_t>(std::clamp<size_t>(affordable, 1, gpu.sm_count));
 }
 
@@ -90,14 +89,56 @@ Channel::Channel(const Gpu& gpu, uint32_t ring_slots)
       heads_(ring_count_ * sizeof(uint32_t)),
       selection_counter_(kPageBytes, selection_counter_file()) {
   check(driver().cuStreamCreate(&stream_, CU_STREAM_NON_BLOCKING), "make a stream");
-  check(driver().cuMemAlloc(&control_, kControlBytes + ring_count_ * ring_bytes()),
-        "get GPU memory for the trace buffers");
-  rings_ = control_ + kControlBytes;
+  constexpr const char* kAction = "get GPU memory for the trace buffers";
+  check(driver().cuMemAlloc(&control_, kControlBytes), kAction);
+  uint32_t first = 0;
+  for (const uint32_t end : {1U, std::min(8U, ring_count_), ring_count_}) {
+    if (end == first) continue;
+    Tier& tier = tiers_.emplace_back(Tier{first, end - first});
+    check(driver().cuMemAlloc(&tier.memory, tier.count * ring_bytes()), kAction);
+    first = end;
+  }
   // Probes take an upper address word of 0 to mean that they are off.
-  if (control_ >> 32 == 0) fail("the driver put the trace buffers below 4 GiB");
+  if (control_ >> 32 == 0 || std::ranges::min(tiers_, {}, &Tier::memory).memory >> 32 == 0)
+    fail("the driver put the trace buffers below 4 GiB");
 }
 
 size_t Channel::ring_bytes() const { return sizeof(RingHeader) + ring_slots_ * sizeof(Record); }
+
+CUdeviceptr Channel::ring(uint32_t index) const {
+  const Tier& tier = *std::prev(std::ranges::upper_bound(tiers_, index, {}, &Tier::first));
+  return tier.memory + (index - tier.first) * ring_bytes();
+}
+
+CUdeviceptr Channel::ring_table() const { return control_ + offsetof(Control, ring_of_sm); }
+
+std::array<uint64_t, instrument::kMaxSms> Channel::rings_of_sms(uint32_t count) const {
+  std::array<uint64_t, instrument::kMaxSms> rings{};
+  for (uint32_t sm = 0; sm < rings.size(); ++sm) {
+    rings[sm] = ring((sm < ring_of_sm_.size() ? ring_of_sm_[sm] : sm) % count);
+  }
+  return rings;
+}
+
+uint32_t Channel::rings_that_leave(size_t bytes, size_t free) const {
+  for (size_t tier = tiers_.size() - 1;; free += tiers_[tier--].count * ring_bytes()) {
+    const uint32_t kept = tiers_[tier].first + tiers_[tier].count;
+    if (free >= kLeftForDriver && free - kLeftForDriver >= bytes) return kept;
+    if (tier == 0) return free >= bytes ? kept : ring_count_;  // or it fails whatever we do
+  }
+}
+
+void Channel::use_only(uint32_t count) {
+  const auto rings = rings_of_sms(count);
+  check(driver().cuMemcpyHtoDAsync(ring_table(), rings.data(), sizeof rings, stream_),
+        "make the trace buffers smaller");
+  wait();
+}
+
+void Channel::free_rings_from(uint32_t count) {
+  ring_count_ = count;
+  for (; tiers_.back().first >= count; tiers_.pop_back()) driver().cuMemFree(tiers_.back().memory);
+}
 
 Door& Channel::door(uint32_t ring) const { return doors_.as<Door>()[ring]; }
 
@@ -123,21 +164,22 @@ void Channel::reset(const format::Selection& selection, instrument::DoorState do
   control->launch_skip = selection.launch_skip;
   control->launch_count = std::min(selection.launch_count - 1, ~selection.launch_skip - 1) + 1;
   set_sampling(*control, selection.sample_blocks);
-  for (uint32_t sm = 0; sm < instrument::kMaxSms; ++sm) {
-    control->ring_of_sm[sm] = ring(sm < ring_of_sm_.size() ? ring_of_sm_[sm] : sm % ring_count_);
-  }
+  control->ring_of_sm = rings_of_sms(ring_count_);
 
-  check(driver().cuMemsetD8Async(control_, 0, ring(ring_count_) - control_, stream_), kAction);
+  check(driver().cuMemsetD8Async(control_, 0, kControlBytes, stream_), kAction);
   check(driver().cuMemcpyHtoDAsync(control_, control.get(), sizeof(Control), stream_), kAction);
-  const CUDA_MEMCPY2D copy{.srcMemoryType = CU_MEMORYTYPE_HOST,
-                           .srcHost = headers.data(),
-                           .srcPitch = sizeof(RingHeader),
-                           .dstMemoryType = CU_MEMORYTYPE_DEVICE,
-                           .dstDevice = rings_,
-                           .dstPitch = ring_bytes(),
-                           .WidthInBytes = sizeof(RingHeader),
-                           .Height = ring_count_};
-  check(driver().cuMemcpy2DAsync(&copy, stream_), kAction);
+  for (const Tier& tier : tiers_) {
+    check(driver().cuMemsetD8Async(tier.memory, 0, tier.count * ring_bytes(), stream_), kAction);
+    const CUDA_MEMCPY2D copy{.srcMemoryType = CU_MEMORYTYPE_HOST,
+                             .srcHost = &headers[tier.first],
+                             .srcPitch = sizeof(RingHeader),
+                             .dstMemoryType = CU_MEMORYTYPE_DEVICE,
+                             .dstDevice = tier.memory,
+                             .dstPitch = ring_bytes(),
+                             .WidthInBytes = sizeof(RingHeader),
+                             .Height = tier.count};
+    check(driver().cuMemcpy2DAsync(&copy, stream_), kAction);
+  }
   wait();
 }
 
@@ -148,17 +190,19 @@ void Channel::connect(CUdeviceptr control_variable) const {
 }
 
 std::span<const uint32_t> Channel::fetch_heads() const {
-  const CUDA_MEMCPY2D copy{.srcMemoryType = CU_MEMORYTYPE_DEVICE,
-                           .srcDevice = rings_ + offsetof(RingHeader, head),
-                           .srcPitch = ring_bytes(),
-                           .dstMemoryType = CU_MEMORYTYPE_HOST,
-                           .dstHost = heads_.as<uint32_t>().data(),
-                           .dstPitch = sizeof(uint32_t),
-                           .WidthInBytes = sizeof(uint32_t),
-                           .Height = ring_count_};
-  check(driver().cuMemcpy2DAsync(&copy, stream_), "read the GPU's memory");
+  for (const Tier& tier : tiers_) {
+    const CUDA_MEMCPY2D copy{.srcMemoryType = CU_MEMORYTYPE_DEVICE,
+                             .srcDevice = tier.memory + offsetof(RingHeader, head),
+                             .srcPitch = ring_bytes(),
+                             .dstMemoryType = CU_MEMORYTYPE_HOST,
+                             .dstHost = &heads_.as<uint32_t>()[tier.first],
+                             .dstPitch = sizeof(uint32_t),
+                             .WidthInBytes = sizeof(uint32_t),
+                             .Height = tier.count};
+    check(driver().cuMemcpy2DAsync(&copy, stream_), "read the GPU's memory");
+  }
   wait();
-  return heads_.as<uint32_t>();
+  return heads_.as<uint32_t>().first(ring_count_);
 }
 
 void Channel::start_copy(uint32_t index, uint32_t first_slot, std::span<Record> to) const {

@@ -43,7 +43,9 @@ class Channel {
   [[nodiscard]] uint32_t ring_slots() const { return ring_slots_; }
   [[nodiscard]] uint32_t ring_count() const { return ring_count_; }
   [[nodiscard]] size_t ring_bytes() const;
-  [[nodiscard]] CUdeviceptr ring(uint32_t index) const { return rings_ + index * ring_bytes(); }
+  [[nodiscard]] CUdeviceptr ring(uint32_t index) const;
+  // Where the GPU has the address of each SM's ring. Until rings are assigned, SM n has ring n.
+  [[nodiscard]] CUdeviceptr ring_table() const;
   [[nodiscard]] CUstream stream() const { return stream_; }
   [[nodiscard]] instrument::Door& door(uint32_t ring) const;
   [[nodiscard]] std::span<instrument::Record> staging() const;
@@ -55,12 +57,28 @@ class Channel {
   // Makes a loaded module's probes write here.
   void connect(CUdeviceptr control_variable) const;
 
+  // How many rings to keep so that the program can allocate `bytes` of the GPU's `free` ones.
+  [[nodiscard]] uint32_t rings_that_leave(size_t bytes, size_t free) const;
+  // Warps that start from now on use only the first `count` rings.
+  void use_only(uint32_t count);
+  // Frees the others, which must be empty and out of use. That waits for all kernels.
+  void free_rings_from(uint32_t count);
+
   // Each ring's next unreserved slot.
   [[nodiscard]] std::span<const uint32_t> fetch_heads() const;
   void start_copy(uint32_t index, uint32_t first_slot, std::span<instrument::Record> to) const;
   void wait() const;
 
  private:
+  // Rings that are allocated, and freed, together.
+  struct Tier {
+    uint32_t first;
+    uint32_t count;
+    CUdeviceptr memory;
+  };
+
+  [[nodiscard]] std::array<uint64_t, instrument::kMaxSms> rings_of_sms(uint32_t count) const;
+
   uint32_t ring_slots_;
   uint32_t ring_count_;
   std::vector<uint32_t> ring_of_sm_;
@@ -70,7 +88,7 @@ class Channel {
   PinnedMemory selection_counter_;
   CUstream stream_ = nullptr;
   CUdeviceptr control_ = 0;
-  CUdeviceptr rings_ = 0;
+  std::vector<Tier> tiers_;
 };
 
 }  // namespace warpglass::collect

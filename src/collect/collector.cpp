@@ -5,6 +5,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "collect/call_parameters.h"
+#include "collect/measured_calls.h"
+
 namespace warpglass::collect {
 namespace {
 
@@ -15,7 +18,10 @@ enum class Role {
   kContextStart,
   kContextEnd,
   kLimit,
-  kBlockingCopy
+  kBlockingCopy,
+  kAllocation,
+  kCaptureStart,
+  kCaptureEnd
 };
 
 const std::map<CUpti_CallbackId, Role>& roles() {
@@ -43,14 +49,47 @@ const std::map<CUpti_CallbackId, Role>& roles() {
                             CALL(cuDevicePrimaryCtxRelease), CALL(cuDevicePrimaryCtxRelease_v2)});
     add(Role::kLimit, {CALL(cuCtxSetLimit), CALL(cuCtxGetLimit)});
     add(Role::kBlockingCopy, {CALL(cuMemcpyDtoH_v2), CALL(cuMemcpyDtoH_v2_ptds)});
+    add(Role::kAllocation,
+        {CALL(cuMemAlloc_v2), CALL(cuMemAllocPitch_v2), CALL(cuMemCreate), CALL(cuMemAllocAsync),
+         CALL(cuMemAllocAsync_ptsz), CALL(cuMemAllocFromPoolAsync),
+         CALL(cuMemAllocFromPoolAsync_ptsz), CALL(cuArrayCreate_v2), CALL(cuArray3DCreate_v2),
+         CALL(cuMipmappedArrayCreate)});
+    for (const auto& [call, kind] : measured_calls()) {
+      if (kind == CallKind::kCaptureStart) add(Role::kCaptureStart, {call});
+      if (kind == CallKind::kCaptureEnd) add(Role::kCaptureEnd, {call});
+    }
     for (const CUpti_CallbackId call : ModuleLoads::watched_calls()) add(Role::kModuleLoad, {call});
     return roles;
   }();
   return *table;
 }
 
-bool succeeded(const CUpti_CallbackData& call) {
-  return *static_cast<const CUresult*>(call.functionReturnValue) == CUDA_SUCCESS;
+bool succeeded(const CUpti_CallbackData& call) { return result_of(call) == CUDA_SUCCESS; }
+
+// For an array it is the most that its size allows.
+size_t bytes_asked_for(CUpti_CallbackId id, const CUpti_CallbackData& call) {
+  const auto of_array = [](const auto* array, size_t depth) -> size_t {
+    constexpr size_t kWidestChannel = 4;
+    return array->Width * std::max<size_t>(array->Height, 1) * std::max<size_t>(depth, 1) *
+           array->NumChannels * kWidestChannel;
+  };
+  switch (id) {
+    case CALL(cuMemAllocPitch_v2): {
+      const auto& rows = parameters_of<cuMemAllocPitch_v2_params>(call);
+      return round_up(rows.WidthInBytes, 512) * rows.Height;
+    }
+    case CALL(cuArrayCreate_v2): {
+      const auto* array = parameters_of<cuArrayCreate_v2_params>(call).pAllocateArray;
+      return array != nullptr ? of_array(array, 1) : 0;
+    }
+    case CALL(cuArray3DCreate_v2):
+    case CALL(cuMipmappedArrayCreate): {
+      const auto* array = parameters_of<cuArray3DCreate_v2_params>(call).pAllocateArray;
+      return array != nullptr ? of_array(array, array->Depth) : 0;
+    }
+    default:  // the size is the second parameter of all the others
+      return parameters_of<cuMemAlloc_v2_params>(call).bytesize;
+  }
 }
 
 }  // namespace
@@ -87,6 +126,19 @@ bool Collector::on_call(CUpti_CallbackId id, const CUpti_CallbackData& call) {
       break;
     case Role::kLimit:
       around_limit(id, call);
+      break;
+    case Role::kAllocation:
+      // Waiting for the GPU would end a capture.
+      if (const auto context =
+              entering && captures_ == 0 ? find_context(call.context, false) : nullptr) {
+        context->make_room_for(bytes_asked_for(id, call));
+      }
+      break;
+    case Role::kCaptureStart:
+      if (entering || !succeeded(call)) captures_ += entering ? 1 : -1;
+      break;
+    case Role::kCaptureEnd:
+      if (!entering && ends_capture(result_of(call))) --captures_;
       break;
     case Role::kBlockingCopy:
       // The copy would wait for this stream anyway, but would hold up the drainer meanwhile.

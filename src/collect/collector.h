@@ -37,6 +37,7 @@ class Collector {
   CallRewriter rewriter_;
   ModuleLoads modules_;
   WorkerPool pool_;
+  std::atomic<int> captures_ = 0;  // streams that are being captured
 
   std::mutex mutex_;
   Contexts contexts_;

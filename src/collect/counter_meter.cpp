@@ -1,13 +1,13 @@
 #include "collect/counter_meter.h"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 namespace warpglass::collect {
 namespace {
 
 constexpr size_t kBatchInOnePass = 256;  // ending one takes 50 ms
-constexpr size_t kBatchUnderKernelReplay = 1;
 constexpr size_t kBatchUnderApplicationReplay = 64;
 constexpr size_t kFirstBatch = 32;
 // Changing the mode costs about as much as this many launches lose in the slower one.
@@ -29,26 +29,37 @@ void CounterMeter::open_session() {
 
 void CounterMeter::make_plan() {
   const Settings& settings = place_.settings;
-  plan_.emplace(MetricCatalog(chip_of_device(place_.gpu.device)), settings.metrics);
+  use_plan(whole_plan_.emplace(MetricCatalog(chip_of_device(place_.gpu.device)), settings.metrics));
   device_facts_ = device_facts(place_.gpu.device);
   for (const std::string& name : plan_->skipped()) {
     place_.recording.write(
         format::Loss{format::Loss::Kind::kMetricSkipped, name, plan_->chip() + " lacks it"});
   }
-  if (passes() == 1) {
-    options_ = {.replay = CUPTI_UserReplay, .capacity = kBatchInOnePass};
-  } else if (settings.replay_folder.empty()) {
-    options_ = {.replay = CUPTI_KernelReplay, .capacity = kBatchUnderKernelReplay};
-    if (place_.id == 1 && settings.metrics.full.empty()) {
-      tell_user(fmt::format("these metrics take {} passes, so each kernel is replayed.", passes()));
-    }
-  } else {
+  const uint32_t passes = planned_passes();
+  if (passes == 1) return;
+  if (!settings.replay_folder.empty()) {
     options_ = {.replay = CUPTI_ApplicationReplay,
                 .capacity = kBatchUnderApplicationReplay,
-                .first_pass = std::min(settings.replay_pass, passes() - 1)};
+                .first_pass = std::min(settings.replay_pass, passes - 1)};
     earlier_.emplace(settings, place_.id);
-    if (settings.replay_pass + 1 < passes()) earlier_->ask_for_next_run();
+    if (settings.replay_pass + 1 < passes) earlier_->ask_for_next_run();
+  } else if (place_.id == 1 && settings.metrics.full.empty()) {
+    tell_user(fmt::format("these metrics take {} passes, so each kernel is replayed.", passes));
   }
+}
+
+const MetricPlan& CounterMeter::one_pass_plan() {
+  if (!one_pass_plan_) {
+    one_pass_plan_.emplace(MetricCatalog(plan_->chip()), place_.settings.metrics,
+                           MetricPlan::Passes::kOne);
+  }
+  return *one_pass_plan_;
+}
+
+void CounterMeter::use_plan(const MetricPlan& plan) {
+  release();
+  plan_ = &plan;
+  options_ = {.replay = CUPTI_UserReplay, .capacity = planned_passes() == 1 ? kBatchInOnePass : 1};
 }
 
 // CUPTI counts a graph's kernels only in its mode for kernel replay. That is much slower, but
@@ -63,18 +74,17 @@ void CounterMeter::make_room_for_graph(size_t kernels) {
   if (options_.replay == CUPTI_KernelReplay && kernels <= options_.capacity) return;
   release();
   options_ = {.replay = CUPTI_KernelReplay,
-              .capacity = std::max<size_t>(kernels, passes() == 1 ? kFirstBatch : 1)};
+              .capacity = std::max<size_t>(kernels, planned_passes() == 1 ? kFirstBatch : 1)};
 }
 
 void CounterMeter::before(Call call) {
-  if (!plan_) make_plan();
-  if (call.is_graph) make_room_for_graph(call.kernels);
+  const MetricPlan& wanted = passes() == 1 || call.may_repeat ? *whole_plan_ : one_pass_plan();
   since_graph_ = call.is_graph ? 0 : since_graph_ + 1;
-  if (passes() == 1 && options_.replay == CUPTI_KernelReplay &&
-      since_graph_ > kLaunchesToSwitchBack) {
-    release();
-    options_ = {.replay = CUPTI_UserReplay, .capacity = kBatchInOnePass};
-  }
+  // In the mode for graphs, CUPTI would repeat a launch itself, and restore all memory.
+  const bool leaves_graph_mode = options_.replay == CUPTI_KernelReplay &&
+                                 since_graph_ > (planned_passes() == 1 ? kLaunchesToSwitchBack : 0);
+  if (&wanted != plan_ || leaves_graph_mode) use_plan(wanted);
+  if (call.is_graph) make_room_for_graph(call.kernels);
   if (batch_.size() + call.kernels > options_.capacity) end_batch();
   if (!session_) open_session();
   if (running_) return;
@@ -83,6 +93,11 @@ void CounterMeter::before(Call call) {
 }
 
 void CounterMeter::after(std::vector<KernelRun> runs) {
+  if (options_.replay == CUPTI_UserReplay && ++passes_done_ < planned_passes()) {
+    running_ = false;
+    return session_->stop();
+  }
+  passes_done_ = 0;
   if (batch_.empty()) batch_start_ = std::chrono::steady_clock::now();
   launches_ += runs.size();
   // Only the number of ranges can confirm a guess, so no later launch may add to that.
@@ -94,7 +109,7 @@ void CounterMeter::after(std::vector<KernelRun> runs) {
 // A process that is killed loses its batch, so the first is small, and none is kept for long.
 bool CounterMeter::is_batch_due() const {
   if (earlier_) return false;  // each run must cut the batches alike
-  return replays() > 1 || launches_ == kFirstBatch ||
+  return planned_passes() > 1 || launches_ == kFirstBatch ||
          std::chrono::steady_clock::now() - batch_start_ > std::chrono::seconds(1);
 }
 
@@ -110,16 +125,20 @@ void CounterMeter::release() {
 }
 
 bool CounterMeter::stays_running() {
-  if (!plan_) make_plan();
   // In the mode for graphs, CUPTI refuses to switch the kernel log on again.
-  return options_.replay != CUPTI_KernelReplay;
+  return passes() == 1 && options_.replay != CUPTI_KernelReplay;
 }
 
-uint32_t CounterMeter::replays() const {
-  return options_.replay == CUPTI_KernelReplay ? passes() : 1;
+uint32_t CounterMeter::passes() {
+  if (plan_ == nullptr) make_plan();
+  return earlier_ ? 1 : whole_plan_->configuration().passes;
 }
 
 void CounterMeter::end_batch() {
+  if (std::exchange(passes_done_, 0) != 0) {  // the launch was not repeated to the end
+    if (std::exchange(running_, false)) session_->stop();
+    session_.reset();
+  }
   if (!std::exchange(running_, false)) return;
   std::vector<KernelRun> runs = std::exchange(batch_, {});
   try {
@@ -138,7 +157,7 @@ void CounterMeter::end_batch() {
     }
     if (ranges != runs.size())
       fail("CUPTI gave {} sets of counters for {} kernels", ranges, runs.size());
-    if (earlier_ && options_.first_pass + 1 < passes()) {
+    if (earlier_ && options_.first_pass + 1 < planned_passes()) {
       earlier_->keep(session_->image(), runs);
     } else {
       save(runs);
@@ -152,11 +171,15 @@ void CounterMeter::end_batch() {
 }
 
 void CounterMeter::save(const std::vector<KernelRun>& runs) {
-  format::Counters counters{place_.id, passes()};
+  format::Counters counters{place_.id, planned_passes()};
   for (size_t range = 0; range < runs.size(); ++range) {
     const KernelRun& run = runs[range];
     if (run.number == 0) continue;
     Facts all = plan_->evaluate(session_->image(), range);
+    if (const auto time = all.find("gpu__time_duration.sum");
+        run.duration_ns == 0 && time != all.end() && time->second > 0) {
+      place_.slowdown.add_kernel_time(std::chrono::nanoseconds(std::llround(time->second)));
+    }
     all.merge(launch_facts(run, device_facts_));
     const bool is_first = counters.launches.empty();
     counters.launches.push_back({run.number, run.symbol, run.grid, run.block});

@@ -22,24 +22,29 @@ class CounterMeter : public Meter {
   void pause() override;
   void release() override;
   bool stays_running() override;
-  [[nodiscard]] uint32_t replays() const override;
+  uint32_t passes() override;
 
  private:
-  [[nodiscard]] uint32_t passes() const { return plan_->configuration().passes; }
+  [[nodiscard]] uint32_t planned_passes() const { return plan_->configuration().passes; }
   [[nodiscard]] bool is_batch_due() const;
   void make_plan();
+  const MetricPlan& one_pass_plan();
+  void use_plan(const MetricPlan& plan);
   void make_room_for_graph(size_t kernels);
   void open_session();
   void end_batch();
   void save(const std::vector<KernelRun>& runs);
 
   Place place_;
-  std::optional<MetricPlan> plan_;
+  std::optional<MetricPlan> whole_plan_;
+  std::optional<MetricPlan> one_pass_plan_;  // for launches that must not be repeated
+  const MetricPlan* plan_ = nullptr;         // the one in use
   Facts device_facts_;
   RangeSession::Options options_;
   std::optional<EarlierPasses> earlier_;  // only under application replay
   std::optional<RangeSession> session_;
   bool running_ = false;
+  uint32_t passes_done_ = 0;  // of a launch that is being repeated
   std::vector<KernelRun> batch_;
   uint64_t launches_ = 0;
   uint64_t since_graph_ = 0;  // launches

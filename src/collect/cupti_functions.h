@@ -35,7 +35,8 @@ namespace warpglass::collect {
   X(cuptiSassMetricsEnable) X(cuptiSassMetricsFlushData) X(cuptiSassMetricsGetDataProperties) \
   X(cuptiSassMetricsGetMetrics) X(cuptiSassMetricsGetNumOfMetrics) \
   X(cuptiSassMetricsGetProperties) X(cuptiSassMetricsSetConfig) X(cuptiSassMetricsUnsetConfig) \
-  X(cuptiSetThreadIdType) X(cuptiSubscribe)
+  X(cuptiSetThreadIdType) X(cuptiSubscribe) X(cuptiGetGraphExecId) X(cuptiGetGraphNodeId) \
+  X(cuptiActivityEnableDeviceGraph)
 // clang-format on
 
 #define WARPGLASS_NAME(name) std::string_view(#name),

@@ -2,14 +2,13 @@
 
 #include <cupti_version.h>
 #include <dlfcn.h>
-#include <link.h>
 
 #include <filesystem>
 #include <utility>
 #include <vector>
 
 #include "base/error.h"
-#include "base/process.h"
+#include "collect/cupti_search.h"
 #include "collect/driver.h"
 
 namespace warpglass::collect {
@@ -19,27 +18,31 @@ namespace fs = std::filesystem;
 
 constexpr int kOldestMajor = 12;
 
-std::string path_of(void* library) {
-  link_map* loaded = nullptr;
-  return dlinfo(library, RTLD_DI_LINKMAP, &loaded) == 0 ? loaded->l_name : "";
-}
-
 // From CUDA 13 on the number is XXYYZZ, and updates, which change only ZZ, are compatible.
 std::string release_of(uint32_t version) {
   if (version < 130000) return fmt::format("API version {}", version);
   return fmt::format("{}.{}", version / 10000, version / 100 % 100);
 }
 
-void* open_newest_cupti() {
+std::string cupti_file(int major) { return fmt::format("libcupti.so.{}", major); }
+
+// CUPTI serves one tool in a process, and tells a second so only if both use the same copy.
+void* open_programs_or_newest_cupti() {
   int driver_version = 0;
   check(driver().cuDriverGetVersion(&driver_version), "ask for the driver's version");
-  for (const fs::path& folder : cuda_library_folders()) {
-    for (int major = driver_version / 1000; major >= kOldestMajor; --major) {
-      const fs::path file = folder / fmt::format("libcupti.so.{}", major);
-      if (void* library = dlopen(file.c_str(), RTLD_NOW)) return library;
+  const int newest = driver_version / 1000;
+  for (const auto find_copy : {unlisted_copy, loaded_copy, copy_in_python_packages}) {
+    for (int major = newest; major >= kOldestMajor; --major) {
+      const fs::path copy = find_copy(cupti_file(major));
+      if (void* library = copy.empty() ? nullptr : dlopen(copy.c_str(), RTLD_NOW)) return library;
     }
   }
-  fail("cannot find libcupti.so.{}", driver_version / 1000);
+  for (const fs::path& folder : cuda_library_folders()) {
+    for (int major = newest; major >= kOldestMajor; --major) {
+      if (void* library = open_unlisted(folder / cupti_file(major))) return library;
+    }
+  }
+  fail("cannot find {}", cupti_file(newest));
 }
 
 // CUPTI opens its helper libraries with RTLD_DEEPBIND, for which a sanitizer ends the program.
@@ -57,51 +60,41 @@ void refuse_sanitizers() {
 
 void* open_matching_cupti() {
   refuse_sanitizers();
-  const std::string file = fmt::format("libcupti.so.{}", CUDA_VERSION / 1000);
+  const std::string file = cupti_file(CUDA_VERSION / 1000);
   const std::string wanted = release_of(CUPTI_API_VERSION);
   std::string found = "there is no " + file;
-  // Two copies in one process would share their helper libraries.
-  const bool already_loaded = dlopen(file.c_str(), RTLD_NOW | RTLD_NOLOAD) != nullptr;
-  for (const fs::path& folder : cuda_library_folders()) {
-    void* library = dlopen((folder / file).c_str(), RTLD_NOW);
-    if (library == nullptr) continue;
+  const auto matches = [&](void* library) {
+    if (library == nullptr) return false;
     uint32_t version = 0;
     void* get_version = dlsym(library, "cuptiGetVersion");
     if (get_version != nullptr) reinterpret_cast<decltype(&cuptiGetVersion)>(get_version)(&version);
-    if (release_of(version) == wanted) return library;
-    found = fmt::format("{} is {}", path_of(library), release_of(version));
+    if (release_of(version) == wanted) return true;
+    found = fmt::format("{} is {}", path_of_library(library), release_of(version));
     dlclose(library);
-    if (already_loaded) break;
+    return false;
+  };
+  fs::path loaded = loaded_copy(file);
+  if (loaded.empty()) loaded = unlisted_copy(file);
+  if (const fs::path copy = loaded.empty() ? copy_in_python_packages(file) : loaded;
+      !copy.empty()) {
+    if (void* library = dlopen(copy.c_str(), RTLD_NOW); matches(library)) return library;
+  }
+  // A copy that is in use has its helper libraries, which a second would share.
+  for (const fs::path& folder : loaded.empty() ? cuda_library_folders() : std::vector<fs::path>()) {
+    if (void* library = open_unlisted(folder / file); matches(library)) return library;
   }
   fail(
       "counters and samples need CUPTI {}, but {}. Install that one and {}, or build Warpglass "
       "with your toolkit",
-      wanted, found, already_loaded ? "name it in LD_PRELOAD" : "set CUDA_HOME to it");
+      wanted, found, loaded.empty() ? "set CUDA_HOME to it" : "name it in LD_PRELOAD");
 }
 
 }  // namespace
 
-std::vector<fs::path> cuda_library_folders() {
-  std::vector<fs::path> toolkits{environment_value("CUDA_HOME"), environment_value("CUDA_PATH")};
-  if (const auto nvcc = find_program("nvcc")) {
-    std::error_code ignored;
-    toolkits.push_back(fs::canonical(*nvcc, ignored).parent_path().parent_path());
-  }
-  toolkits.emplace_back("/usr/local/cuda");
-  // The empty one leaves it to the loader, which prefers a CUPTI that the program has already.
-  std::vector<fs::path> folders{""};
-  for (const fs::path& toolkit : toolkits) {
-    if (toolkit.empty()) continue;
-    for (const char* below : {"lib64", "lib", "extras/CUPTI/lib64"}) {
-      folders.push_back(toolkit / below);
-    }
-  }
-  return folders;
-}
+Cupti::Cupti() : Cupti(open_programs_or_newest_cupti()) {}
 
-Cupti::Cupti() : Cupti(open_newest_cupti()) {}
-
-Cupti::Cupti(void* library) : functions_(library, kCuptiFunctions), path_(path_of(library)) {}
+Cupti::Cupti(void* library)
+    : functions_(library, kCuptiFunctions), path_(path_of_library(library)) {}
 
 Cupti& Cupti::for_measuring() {
   // It is never destroyed, since it is used while the program exits.
@@ -177,6 +170,20 @@ void Cupti::enable_every_driver_call() {
   constexpr const char* kName = "cuptiEnableDomain";
   check(find<decltype(cuptiEnableDomain)>(kName)(1, subscriber_, CUPTI_CB_DOMAIN_DRIVER_API),
         kName);
+}
+
+std::vector<std::string> Cupti::call_names(CUpti_CallbackDomain domain) const {
+  constexpr CUpti_CallbackId kMostCallIds = 2048;
+  const auto find_name = find<decltype(cuptiGetCallbackName)>("cuptiGetCallbackName");
+  std::vector<std::string> names(1);
+  for (CUpti_CallbackId id = 1; id < kMostCallIds; ++id) {
+    const char* found = nullptr;
+    if (find_name(domain, id, &found) != CUPTI_SUCCESS || found == nullptr) continue;
+    const std::string_view name = found;
+    names.resize(id);
+    names.emplace_back(name.starts_with("cu") ? name.substr(0, name.find('_')) : name);
+  }
+  return names;
 }
 
 }  // namespace warpglass::collect

@@ -2,7 +2,6 @@
 
 #include <cupti_callbacks.h>
 
-#include <filesystem>
 #include <functional>
 #include <string>
 #include <vector>
@@ -12,13 +11,11 @@
 
 namespace warpglass::collect {
 
-// Where NVIDIA's libraries are looked for, in order. The empty path stands for the loader's own.
-std::vector<std::filesystem::path> cuda_library_folders();
-
 // CUPTI, opened at run time. Its callback interface is the same in all its versions since CUDA 12.
 class Cupti {
  public:
-  // Finds the newest CUPTI that the driver supports. Throws Error if there is none.
+  // Takes the copy that the program has or will import, and otherwise the newest that the driver
+  // supports. Throws Error if there is none.
   Cupti();
   // The one for counters and samples. Their interfaces change between releases, so it must be of
   // the release that Warpglass was built with. Needs no driver. Throws Error if there is none.
@@ -33,11 +30,18 @@ class Cupti {
   // A driver call that is newer than this CUPTI is passed over.
   void enable(CUpti_CallbackDomain domain, CUpti_CallbackId id);
   void enable_every_driver_call();
+  // By callback id, without suffixes such as _v2 and _ptsz; empty where there is no such call.
+  [[nodiscard]] std::vector<std::string> call_names(CUpti_CallbackDomain domain) const;
 
   // Throws Error if this CUPTI lacks it.
   template <typename Function>
   Function* find(CuptiFunction function) const {
     return reinterpret_cast<Function*>(find_symbol(function.name));
+  }
+  // Null if it lacks it.
+  template <typename Function>
+  Function* find_if_there(CuptiFunction function) const {
+    return functions_.find<Function>(function.name);
   }
   // Throws Error with the cause and, where one is known, the remedy.
   void check(CUptiResult result, const char* function) const;

@@ -19,6 +19,17 @@ constexpr auto kRescueInterval = 50us;
 constexpr size_t kLargestCopy = 1 << 15;
 // A killed process loses the records of at most this long.
 constexpr auto kFlushInterval = 250ms;
+constexpr int kIntervalsOfBacklog = 8;
+
+void warn_of_backlog() {
+  static std::atomic<bool> has_warned = false;
+  if (has_warned.exchange(true)) return;
+  tell_user(
+      fmt::format("the kernels make records faster than they can be saved, and wait. That can make "
+                  "them hundreds "
+                  "of times slower.\n  {}.",
+                  how_to_record_less(format::Task::kCalls)));
+}
 
 }  // namespace
 
@@ -79,7 +90,7 @@ size_t Drainer::copy_once() {
     in_driver_since_ = Clock::now();
     const ContextScope scope(source_.context);
     const std::span<const uint32_t> heads = channel_.fetch_heads();
-    for (uint32_t ring = 0; ring < rings_.size(); ++ring) {
+    for (uint32_t ring = 0; ring < heads.size(); ++ring) {
       const uint32_t first = rings_[ring].consumed();
       const auto reserved = static_cast<int32_t>(heads[ring] - first);
       if (reserved <= 0) continue;
@@ -87,6 +98,7 @@ size_t Drainer::copy_once() {
     }
     // Fullest first: a launch is held up as soon as one of its rings is full.
     std::ranges::sort(copies, std::greater(), &Copy::available);
+    if (!copies.empty() && copies[0].available > channel_.ring_slots() / 16 * 15) was_full_ = true;
     std::span<instrument::Record> room = channel_.staging();
     for (Copy& copy : copies) {
       copy.records = room.first(std::min({size_t{copy.available}, kLargestCopy, room.size()}));
@@ -130,8 +142,10 @@ void Drainer::copy_until_stopped() {
 void Drainer::rescue_until_stopped() {
   Clock::duration interval = kBlockedAfter;
   Clock::time_point last_flush = Clock::now();
+  int intervals_full = 0;
   while (sleep_unless_stopped(interval)) {
     const Clock::time_point now = Clock::now();
+    if (recording_.is_full()) failed_ = true;
     const bool blocked = !failed_ && (paused_ || in_driver_since_.load() < now - kBlockedAfter);
     set_doors(failed_   ? DoorState::kAbandoned
               : blocked ? DoorState::kPushWanted
@@ -144,8 +158,11 @@ void Drainer::rescue_until_stopped() {
     }
     interval =
         std::clamp<Clock::duration>(taken > 0 ? 0ms : interval * 2, kRescueInterval, kBlockedAfter);
+    if (taken > 0) was_full_ = true;  // only warps that wait send their records
     if (now - last_flush > kFlushInterval) {
       flush();
+      intervals_full = was_full_.exchange(false) ? intervals_full + 1 : 0;
+      if (intervals_full == kIntervalsOfBacklog) warn_of_backlog();
       last_flush = now;
     }
   }

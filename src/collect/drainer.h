@@ -54,6 +54,7 @@ class Drainer {
   std::mutex copy_mutex_;
   std::atomic<bool> paused_ = false;
   std::atomic<bool> failed_ = false;
+  std::atomic<bool> was_full_ = false;  // some ring, since the last flush
   std::atomic<Clock::time_point> in_driver_since_ = Clock::time_point::max();
   std::mutex stop_mutex_;
   std::condition_variable stop_requested_;

@@ -30,6 +30,7 @@ Driver open_driver() {
   WARPGLASS_DRIVER_FUNCTIONS(WARPGLASS_FIND_IN_DRIVER)
   find_optional("cuCtxRecordEvent", functions.cuCtxRecordEvent);
   find_optional("cuFuncGetName", functions.cuFuncGetName);
+  find_optional("cuGraphGetEdges_v2", functions.cuGraphGetEdges_v2);
   find_optional("cuKernelGetName", functions.cuKernelGetName);
   return functions;
 }
@@ -59,6 +60,13 @@ int device_attribute(CUdevice device, CUdevice_attribute which) {
   int value = 0;
   check(driver().cuDeviceGetAttribute(&value, which, device), "ask about the GPU");
   return value;
+}
+
+size_t free_gpu_memory() {
+  size_t free = 0;
+  size_t total = 0;
+  check(driver().cuMemGetInfo(&free, &total), "ask for the GPU's free memory");
+  return free;
 }
 
 Gpu describe_gpu(CUdevice device) {

@@ -20,7 +20,7 @@ namespace warpglass::collect {
   X(cuDevicePrimaryCtxGetState) X(cuDevicePrimaryCtxRelease) \
   X(cuDevicePrimaryCtxRetain) X(cuDriverGetVersion) X(cuGetErrorString) X(cuInit) \
   X(cuLaunchKernel) X(cuLibraryGetGlobal) X(cuLibraryGetModule) X(cuLibraryLoadData) \
-  X(cuLibraryUnload) X(cuMemAlloc) X(cuMemFree) X(cuMemGetInfo) X(cuMemHostGetDevicePointer) \
+  X(cuLibraryGetKernel) X(cuLibraryUnload) X(cuMemAlloc) X(cuMemFree) X(cuMemGetInfo) X(cuMemHostGetDevicePointer) \
   X(cuMemHostRegister) X(cuMemcpy2DAsync) X(cuMemcpyDtoHAsync) \
   X(cuMemcpyHtoDAsync) X(cuMemsetD8Async) X(cuModuleGetFunction) X(cuModuleGetGlobal) \
   X(cuModuleLoadData) X(cuModuleLoadDataEx) X(cuModuleUnload) X(cuStreamCreate) \
@@ -33,7 +33,8 @@ struct Driver {
   WARPGLASS_DRIVER_FUNCTIONS(WARPGLASS_DECLARE)
 #undef WARPGLASS_DECLARE
   CUresult (*cuCtxRecordEvent)(CUcontext, CUevent);     // null before CUDA 12.5
-  CUresult (*cuFuncGetName)(const char**, CUfunction);  // these two are null before CUDA 12.3
+  CUresult (*cuFuncGetName)(const char**, CUfunction);  // these three are null before CUDA 12.3
+  decltype(&::cuGraphGetEdges_v2) cuGraphGetEdges_v2;
   CUresult (*cuKernelGetName)(const char**, CUkernel);
 };
 
@@ -59,6 +60,8 @@ struct Gpu {
 };
 Gpu describe_gpu(CUdevice device);
 std::vector<Gpu> all_gpus();
+// Of the current context's GPU.
+size_t free_gpu_memory();
 int device_attribute(CUdevice device, CUdevice_attribute which);
 // "GPU-6b1e...", as NVML names a CUDA device, whatever CUDA_VISIBLE_DEVICES is.
 std::string uuid_of(int device);

@@ -4,8 +4,12 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <fstream>
 #include <mutex>
 #include <set>
+#include <thread>
+
+#include "base/error.h"
 
 namespace warpglass::collect {
 namespace {
@@ -16,6 +20,8 @@ enum LockedByte : off_t { kTurnByte, kQueueByte };
 // Handing the counters over takes some tenths of a second.
 constexpr std::chrono::milliseconds kBusyTurn{1500};
 constexpr std::chrono::milliseconds kIdleTurn{50};
+constexpr std::chrono::seconds kLongWait{3};
+constexpr std::chrono::milliseconds kLockPollInterval{5};
 
 struct flock lock_byte(int descriptor, int command, short type, LockedByte byte) {
   struct flock lock {
@@ -29,6 +35,15 @@ struct flock lock_byte(int descriptor, int command, short type, LockedByte byte)
 
 bool is_held_elsewhere(int descriptor, LockedByte byte) {
   return lock_byte(descriptor, F_GETLK, F_WRLCK, byte).l_type != F_UNLCK;
+}
+
+std::string holder_of(int descriptor) {
+  const pid_t holder = lock_byte(descriptor, F_GETLK, F_WRLCK, kTurnByte).l_pid;
+  std::string name;
+  // One in another container has no number here.
+  if (!std::getline(std::ifstream(fmt::format("/proc/{}/comm", holder)), name))
+    return "another process";
+  return fmt::format("process {} ({})", holder, name);
 }
 
 struct HeldTurns {
@@ -52,10 +67,20 @@ GpuTurn::GpuTurn(const std::filesystem::path& lock_file)
 GpuTurn::GpuTurn(const std::filesystem::path& lock_file,
                  const std::function<void()>& before_waiting)
     : GpuTurn(lock_file) {
+  auto tell_at = std::chrono::steady_clock::now() + kLongWait;
   for (const LockedByte byte : {kQueueByte, kTurnByte}) {
     if (lock_byte(descriptor_, F_SETLK, F_WRLCK, byte).l_type == F_WRLCK) continue;
     before_waiting();
-    lock_byte(descriptor_, F_SETLKW, F_WRLCK, byte);
+    while (lock_byte(descriptor_, F_SETLK, F_WRLCK, byte).l_type != F_WRLCK &&
+           (errno == EAGAIN || errno == EACCES)) {
+      std::this_thread::sleep_for(kLockPollInterval);
+      if (std::chrono::steady_clock::now() < tell_at) continue;
+      tell_at = std::chrono::steady_clock::time_point::max();
+      tell_user(
+          fmt::format("waiting for the GPU's counters, which {} holds for another recording or "
+                      "rank.\n  It gives them up between two launches, or when it ends.",
+                      holder_of(descriptor_)));
+    }
   }
   lock_byte(descriptor_, F_SETLK, F_UNLCK, kQueueByte);
 }

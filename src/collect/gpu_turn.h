@@ -12,8 +12,9 @@ namespace warpglass::collect {
 // locks on a file. The system frees the turn of one that dies.
 class GpuTurn {
  public:
-  // Waits for the turn. Where the file cannot be locked, it goes ahead.
-  // `before_waiting` must give up the process's other turns, for which the holder may wait.
+  // Waits for the turn, and says for whom if that takes long. Where the file cannot be locked, it
+  // goes ahead. `before_waiting` must give up the process's other turns, for which the holder may
+  // wait.
   GpuTurn(const std::filesystem::path& lock_file, const std::function<void()>& before_waiting);
   GpuTurn(const GpuTurn&) = delete;
   GpuTurn& operator=(const GpuTurn&) = delete;

@@ -70,11 +70,17 @@ Bytes CallRewriter::rewrite_cubin(Bytes cubin, ProbedImage& probed) {
   return std::move(result.image);
 }
 
+Bytes ImageRewriter::rewrite_for(uint32_t gpu_sm, const Bytes& cubin, ProbedImage& probed) {
+  Bytes rewritten = rewrite_cubin(cubin, probed);
+  if (!rewritten.empty()) probed.growth.add(gpu_sm, cubin, rewritten);
+  return rewritten;
+}
+
 ProbedImage ImageRewriter::rewrite(const void* image, const CompileOptions& options) {
   ProbedImage probed;
   const uint8_t* start = unwrap(image);
   if (binary::is_elf(magic_of(start))) {
-    probed.bytes = rewrite_cubin(Bytes(start, start + binary::elf_size(start)), probed);
+    probed.bytes = rewrite_for(0, Bytes(start, start + binary::elf_size(start)), probed);
     return probed;
   }
   std::vector<binary::FatbinEntry> entries;
@@ -96,7 +102,7 @@ ProbedImage ImageRewriter::rewrite(const void* image, const CompileOptions& opti
     const auto entry = best_cubin(entries, gpu.sm);
     if (!added.insert(entry ? entry->sm() : gpu.sm).second) continue;
     const Bytes original = entry ? entry->contents() : compile_with_driver(image, options, gpu);
-    const Bytes rewritten = rewrite_cubin(original, probed);
+    const Bytes rewritten = rewrite_for(gpu.sm, original, probed);
     const Bytes& chosen = rewritten.empty() ? original : rewritten;
     if (entry) {
       entry->append_with(chosen, body);

@@ -4,6 +4,7 @@
 #include <unordered_set>
 
 #include "collect/driver_compiler.h"
+#include "collect/original_attributes.h"
 #include "collect/recording.h"
 #include "collect/settings.h"
 
@@ -14,6 +15,7 @@ struct CubinWithProbes;
 struct ProbedImage {
   Bytes bytes;                         // empty where nothing is to be traced
   std::unordered_set<size_t> kernels;  // the hashes of the traced kernels' symbols
+  CodeGrowth growth;
   std::vector<std::shared_ptr<CubinWithProbes>> cubins;  // with --probe; one for each kind of GPU
 };
 
@@ -27,6 +29,7 @@ class ImageRewriter {
   ProbedImage rewrite(const void* image, const CompileOptions& options);
 
  private:
+  Bytes rewrite_for(uint32_t gpu_sm, const Bytes& cubin, ProbedImage& probed);
   // Adds its kernels to `probed`. Gives nothing if none of them got probes.
   virtual Bytes rewrite_cubin(Bytes cubin, ProbedImage& probed) = 0;
 };

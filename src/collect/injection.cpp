@@ -111,7 +111,7 @@ extern "C" __attribute__((visibility("default"))) int InitializeInjection() {
   return 1;
 }
 
-// For the timeline. Each copy of NVTX in the process calls it, when NVTX_INJECTION64_PATH says so.
+// Each copy of NVTX in the process calls it, when NVTX_INJECTION64_PATH says so.
 extern "C" __attribute__((visibility("default"))) int InitializeInjectionNvtx2(
     NvtxGetExportTableFunc_t find_table) {
   return warpglass::collect::timeline::receive_nvtx_calls(find_table) ? 1 : 0;

@@ -16,6 +16,7 @@ using KernelRecord = CUpti_ActivityKernel9;
 
 struct LoggedKernel {
   uint32_t correlation_id;
+  uint32_t graph;
   uint64_t graph_node;
   KernelRun run;
 };
@@ -65,8 +66,8 @@ void CUPTIAPI read_buffer(CUcontext /*unused*/, uint32_t /*unused*/, uint8_t* bu
     // the driver makes with a kernel, there is no other sign.
     const bool is_wait = std::string_view(record.name) == "WaitNs";
     if (is_wait && record.graphNodeId == 0) continue;
-    log.kernels.push_back(
-        {record.correlationId, record.graphNodeId, is_wait ? KernelRun() : describe_run(record)});
+    log.kernels.push_back({record.correlationId, record.graphId, record.graphNodeId,
+                           is_wait ? KernelRun() : describe_run(record)});
   }
   std::free(buffer);
 }
@@ -88,7 +89,8 @@ void switch_kernel_log(bool on) {
   kernel_log().on = on;
 }
 
-std::vector<KernelRun> take_kernel_runs(uint32_t correlation_id) {
+std::vector<KernelRun> take_kernel_runs(std::optional<uint32_t> correlation_id,
+                                        LaunchNames& names) {
   check_activity(CUPTI_FUNCTION(cuptiActivityFlushAll)(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED));
   KernelLog& log = kernel_log();
   const std::lock_guard lock(log.mutex);
@@ -97,10 +99,14 @@ std::vector<KernelRun> take_kernel_runs(uint32_t correlation_id) {
   // A replayed node has records of its later passes, and of CUPTI's work.
   std::map<uint64_t, size_t> run_of_node;
   for (LoggedKernel& kernel : log.kernels) {
-    if (kernel.correlation_id != correlation_id) continue;
+    if (correlation_id && kernel.correlation_id != correlation_id) continue;
     const auto [place, is_new] = run_of_node.try_emplace(kernel.graph_node, runs.size());
     if (is_new) runs.emplace_back();
-    if (KernelRun& run = runs[place->second]; run.symbol.empty()) run = std::move(kernel.run);
+    KernelRun& run = runs[place->second];
+    if (!run.symbol.empty() || kernel.run.symbol.empty()) continue;
+    run = kernel.run;
+    run.symbol =
+        names.name_of(kernel.correlation_id, kernel.graph, kernel.graph_node, kernel.run.symbol);
   }
   log.kernels.clear();
   return runs;

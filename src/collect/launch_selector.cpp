@@ -1,24 +1,25 @@
 #include "collect/launch_selector.h"
 
-#include <dlfcn.h>
-
 #include <algorithm>
 
-#include "base/error.h"
-#include "base/process.h"
-#include "collect/nvtx_ranges.h"
+#include "collect/timeline/nvtx_log.h"
 
 namespace warpglass::collect {
 
 LaunchSelector::LaunchSelector(const format::Selection& selection, Recording& recording)
     : selection_(selection), recording_(recording), filter_(selection.kernel, selection.exclude) {
-  if (selection.nvtx.empty()) return;
-  if (void* library = dlopen(environment_value(kNvtxLibraryVariable).c_str(), RTLD_NOW)) {
-    in_nvtx_range_ = reinterpret_cast<bool (*)()>(dlsym(library, "warpglass_in_nvtx_range"));
-  }
-  if (in_nvtx_range_ == nullptr) {
-    tell_user(fmt::format("--nvtx selects nothing, since {} was changed.", kNvtxLibraryVariable));
-  }
+  // Only which ranges are open matters here.
+  if (!selection.nvtx.empty()) timeline::NvtxLog::of_process().keep_nothing();
+}
+
+void LaunchSelector::note_launch_call() const {
+  if (!selection_.nvtx.empty()) timeline::NvtxLog::of_process().note_launch();
+}
+
+bool LaunchSelector::excludes(const std::string& symbol) {
+  const auto [known, is_new] = excluded_.try_emplace(symbol);
+  if (is_new) known->second = filter_.excludes(symbol);
+  return known->second;
 }
 
 bool LaunchSelector::matches(const std::string& symbol) {
@@ -32,7 +33,7 @@ bool LaunchSelector::matches(const std::string& symbol) {
 
 bool LaunchSelector::is_open() const {
   return (selection_.from_start || started_) &&
-         (selection_.nvtx.empty() || (in_nvtx_range_ != nullptr && in_nvtx_range_()));
+         (selection_.nvtx.empty() || timeline::NvtxLog::of_process().in_wanted_range());
 }
 
 size_t LaunchSelector::peek(size_t launches) const {
@@ -40,6 +41,11 @@ size_t LaunchSelector::peek(size_t launches) const {
   const uint64_t skip = selection_.launch_skip;
   const uint64_t end = selection_.launch_count == 0 ? UINT64_MAX : skip + selection_.launch_count;
   return std::clamp(taken_ + launches, skip, end) - std::clamp(taken_, skip, end);
+}
+
+bool LaunchSelector::may_select_more() const {
+  return selection_.launch_count == 0 ||
+         taken_ < uint64_t{selection_.launch_skip} + selection_.launch_count;
 }
 
 bool LaunchSelector::take() {

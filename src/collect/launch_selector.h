@@ -14,13 +14,16 @@ class LaunchSelector {
 
   // By name. It also notes the kernel in the recording.
   bool matches(const std::string& symbol);
-  [[nodiscard]] bool excludes(const std::string& symbol) const { return filter_.excludes(symbol); }
+  bool excludes(const std::string& symbol);
+  // For each call that launches, whether its kernels match or not.
+  void note_launch_call() const;
 
   // For cudaProfilerStart and cudaProfilerStop.
   void set_started(bool started) { started_ = started; }
 
   // How many of this thread's next `launches` matching ones will be selected.
   [[nodiscard]] size_t peek(size_t launches) const;
+  [[nodiscard]] bool may_select_more() const;
   // Counts one matching launch, and gives whether it is selected.
   bool take();
 
@@ -31,7 +34,7 @@ class LaunchSelector {
   Recording& recording_;
   KernelFilter filter_;
   std::unordered_map<std::string, bool> matches_;
-  bool (*in_nvtx_range_)() = nullptr;
+  std::unordered_map<std::string, bool> excluded_;
   bool started_ = false;
   uint64_t taken_ = 0;
 };

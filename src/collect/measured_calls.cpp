@@ -6,15 +6,11 @@
 #include <span>
 #include <string_view>
 
+#include "collect/call_parameters.h"
 #include "collect/driver.h"
 
 namespace warpglass::collect {
 namespace {
-
-template <typename Parameters>
-const Parameters& parameters_of(const CUpti_CallbackData& call) {
-  return *static_cast<const Parameters*>(call.functionParams);
-}
 
 // The runtime passes a CUkernel in place of a CUfunction.
 double kernel_attribute(CUfunction function, CUfunction_attribute which) {

@@ -7,27 +7,18 @@
 #include <thread>
 #include <utility>
 
+#include "collect/call_parameters.h"
 #include "collect/cupti_library.h"
 #include "collect/kernel_log.h"
+#include "collect/memory/host_side.h"
 #include "collect/worker_pool.h"
 
 namespace warpglass::collect {
 namespace {
 
-using Clock = std::chrono::steady_clock;
-
 constexpr std::chrono::seconds kPatience{10};
-constexpr int kWatchedLaunches = 16;  // each ends a batch of counters
-constexpr const char* kWaitingAdvice =
-    "Kernels that wait for each other or for the host would wait for ever: leave them out with "
-    "--exclude REGEX.";
 
-// Whether this thread is in a launch that is being measured.
-thread_local bool in_flight = false;
-
-CUresult result_of(const CUpti_CallbackData& call) {
-  return *static_cast<const CUresult*>(call.functionReturnValue);
-}
+thread_local bool is_adding_wait = false;
 
 }  // namespace
 
@@ -41,6 +32,9 @@ Measurer::Measurer(Settings settings)
 void Measurer::watch(CUpti_CallbackFunc callback) {
   try {
     Cupti& cupti = Cupti::for_measuring();
+    launches_.emplace(
+        LaunchMeasurer::Services{selector_, rack_, kernels_, guard_, names_.emplace(cupti)});
+    adopt_threads_of_nvidia();
     cupti.subscribe(callback, [this](auto& cause) { on_stop(cause); });
     set_up_kernel_log(settings_.task == format::Task::kSamples);
     for (const CUpti_CallbackId event :
@@ -48,8 +42,7 @@ void Measurer::watch(CUpti_CallbackFunc callback) {
           CUPTI_CBID_RESOURCE_MODULE_LOADED, CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING}) {
       cupti.enable(CUPTI_CB_DOMAIN_RESOURCE, event);
     }
-    for (const auto& [call, kind] : measured_calls())
-      cupti.enable(CUPTI_CB_DOMAIN_DRIVER_API, call);
+    cupti.enable_every_driver_call();
   } catch (const Error& error) {
     return rack_.note_unavailable("every GPU", error.what());
   }
@@ -59,16 +52,52 @@ void Measurer::watch(CUpti_CallbackFunc callback) {
 // It may come in the middle of a launch, on any thread, and the lock may never be released.
 void Measurer::on_stop(const std::string& cause) {
   recording_.note_stop(cause);
-  let_output_go();
+  launches_->let_output_go();
+  guard_.give_up();
   GpuTurn::give_up_all();
 }
 
+void Measurer::on_unmeasured_call(const CUpti_CallbackData& call) {
+  if (call.functionName == nullptr) return;
+  if (makes_stream_wait(call.functionName)) {
+    if (call.callbackSite == CUPTI_API_ENTER) before_stream_waits(call.context);
+    if (call.callbackSite == CUPTI_API_EXIT && std::exchange(is_adding_wait, false))
+      --waits_being_added_;
+  }
+  guard_.on_call(call);
+}
+
+// Pausing a meter waits for all streams, so afterwards it would be too late.
+void Measurer::before_stream_waits(CUcontext context) {
+  std::unique_lock lock(mutex_, std::defer_lock);
+  if (context == nullptr || !lock_unless_stopped(lock, recording_) || finished_) return;
+  rack_.pause_all();
+  rack_.find(context);
+  for (MeasuredContext& each : rack_.contexts()) each.earlier_work.note_may_wait();
+  if (!std::exchange(is_adding_wait, true)) ++waits_being_added_;
+}
+
+// Until another thread's wait is in its stream, the GPU looks idle. If that call blocks, it is
+// busy.
+void Measurer::await_other_threads_waits() const {
+  const Clock::time_point deadline = Clock::now() + std::chrono::seconds(1);
+  while (waits_being_added_ > 0 && Clock::now() < deadline) std::this_thread::yield();
+}
+
 bool Measurer::on_call(CUpti_CallbackId id, const CUpti_CallbackData& call) {
-  const CallKind kind = measured_calls().at(id);
+  if (kernels_.removals() != 0 && call.functionName != nullptr) names_->on_call(call);
+  const auto measured = measured_calls().find(id);
+  if (measured == measured_calls().end()) {
+    on_unmeasured_call(call);
+    return false;
+  }
+  const CallKind kind = measured->second;
   const bool launches = kind == CallKind::kKernelLaunch || kind == CallKind::kGraphLaunch;
   if (call.callbackSite == CUPTI_API_ENTER) {
+    const Clock::time_point start = Clock::now();
     if (!lock_unless_stopped(mutex_, recording_)) return false;
-    if (launches) before_launch(id, call, kind == CallKind::kGraphLaunch);
+    await_other_threads_waits();
+    if (launches) before_launch(id, call, kind == CallKind::kGraphLaunch, start);
     if (kind == CallKind::kGraphMade || kind == CallKind::kGraphUpdate) {
       before_graph_is_made(call.context, graph_of_call(kind, call).graph);
     }
@@ -79,7 +108,7 @@ bool Measurer::on_call(CUpti_CallbackId id, const CUpti_CallbackData& call) {
   if (recording_.was_stopped()) return false;  // the call may have got no lock
   const std::lock_guard lock(mutex_, std::adopt_lock);
   if (launches) {
-    after_launch(id, call);
+    launches_->after(id, call);
   } else {
     after_other_call(kind, call);
   }
@@ -90,7 +119,7 @@ void Measurer::after_other_call(CallKind kind, const CUpti_CallbackData& call) {
   const CUresult result = result_of(call);
   if (kind == CallKind::kCaptureEnd && ends_capture(result) && captures_ > 0) --captures_;
   if (result != CUDA_SUCCESS) return;
-  if (kind == CallKind::kContextStart && captures_ == 0 && !finished_) {
+  if (kind == CallKind::kContextStart && captures_ == 0 && !has_ended()) {
     // The first parameter of each of these calls is where the context is put.
     rack_.start_early(rack_.find(**static_cast<CUcontext* const*>(call.functionParams)));
   }
@@ -107,11 +136,12 @@ void Measurer::after_other_call(CallKind kind, const CUpti_CallbackData& call) {
 
 // Unless counters are running now, the driver chains kernels so that they cannot be told apart.
 void Measurer::before_graph_is_made(CUcontext context, CUgraph graph) {
-  if (finished_ || context == nullptr || settings_.task != format::Task::kCounters) return;
+  if (has_ended() || context == nullptr || settings_.task != format::Task::kCounters) return;
   const GraphKernels kernels = kernels_of_graph(graph);
   const bool wanted = std::any_of(kernels.symbols.begin(), kernels.symbols.end(),
                                   [this](auto& name) { return selector_.matches(name); });
-  if (!wanted || !obstacle_to(kernels, rack_.find(context)).empty()) return rack_.pause_all();
+  if (!wanted || !launches_->obstacle_to(kernels, rack_.find(context), captures_ > 0).empty())
+    return rack_.pause_all();
   try {
     rack_.start(rack_.find(context), {kernels.symbols.size() + kernels.copies, true});
   } catch (const Unmeasurable&) {
@@ -119,138 +149,41 @@ void Measurer::before_graph_is_made(CUcontext context, CUgraph graph) {
   }
 }
 
-std::string Measurer::obstacle_to(const GraphKernels& kernels, MeasuredContext& context) {
-  if (captures_ > 0)
-    return "another stream was being captured into a graph, which waiting would end";
-  if (!kernels.complete) return "its graph has conditional nodes, or cannot be looked into";
-  const bool has_excluded = std::any_of(kernels.symbols.begin(), kernels.symbols.end(),
-                                        [this](auto& name) { return selector_.excludes(name); });
-  if (has_excluded) return "its graph also has a kernel that --exclude leaves out";
-  // An excluded kernel may be waiting for one that the program launches after this.
-  if (context.patience.count() == 0) return "";
-  const ContextScope scope(context.handle);
-  const bool idle = finishes_within(context.handle, context.patience);
-  context.patience = std::chrono::milliseconds(idle ? 0 : 1);
-  return idle ? "" : "a kernel that --exclude leaves out was still running";
-}
-
-void Measurer::before_launch(CUpti_CallbackId id, const CUpti_CallbackData& call, bool is_graph) {
-  const CUstream stream = stream_of_launch(id, call);
-  if (finished_ || call.context == nullptr || (captures_ > 0 && is_being_captured(stream))) return;
+void Measurer::before_launch(CUpti_CallbackId id, const CUpti_CallbackData& call, bool is_graph,
+                             Clock::time_point start) {
+  if (recording_.is_full()) rack_.pause_all();
+  if (has_ended() || call.context == nullptr ||
+      (captures_ > 0 && is_being_captured(stream_of_launch(id, call)))) {
+    return;
+  }
   const GraphKernels single{{!is_graph && call.symbolName != nullptr ? call.symbolName : ""}};
   const GraphKernels& kernels =
       is_graph ? graphs_[graph_of_call(CallKind::kGraphLaunch, call).executable] : single;
-  Flight flight{&rack_.find(call.context)};
-  rack_.claim_sampler(*flight.context);
-  for (const std::string& symbol : kernels.symbols) {
-    if (selector_.matches(symbol)) {
-      flight.symbols.push_back(symbol);
-    } else if (flight.context->patience.count() == 0 && selector_.excludes(symbol)) {
-      flight.context->patience = std::chrono::seconds(2);
-    }
-  }
-  if (!kernels.complete && selector_.peek(1) != 0) {
-    rack_.missed().add("conditional graph nodes", "CUPTI cannot measure the kernels in them");
-  }
-  if (selector_.peek(flight.symbols.size()) == 0) return pass_over(flight, "");
-  if (const std::string cause = obstacle_to(kernels, *flight.context); !cause.empty())
-    return pass_over(flight, cause);
-  if (stream != CU_STREAM_LEGACY && !std::exchange(warned_of_streams_, true)) {
-    tell_user(fmt::format("the program uses streams, but measured kernels run one at a time.\n  {}",
-                          kWaitingAdvice));
-  }
-  const Meter::Call size{kernels.symbols.size() + kernels.copies, is_graph,
-                         kernel_of_launch(id, call).has_value()};
-  flight_start_ = Clock::now();
-  try {
-    if (!rack_.start(*flight.context, size)) return pass_over(flight, "");
-  } catch (const Unmeasurable& error) {
-    return pass_over(flight, error.what());
-  }
-  flight_ = std::move(flight);
-  in_flight = true;
-  hold_back_replayed_output();
-}
-
-// An empty cause means that nothing is lost, or that the loss has been noted.
-void Measurer::pass_over(const Flight& flight, const std::string& cause) {
-  flight_start_ = Clock::time_point();
-  for (const std::string& symbol : flight.symbols) {
-    ++flight.context->launches;
-    if (selector_.take() && !cause.empty()) rack_.missed().add(symbol, cause);
-  }
-  rack_.pause_all();
-}
-
-void Measurer::after_launch(CUpti_CallbackId id, const CUpti_CallbackData& call) {
-  if (!std::exchange(in_flight, false)) return;
-  const Flight flight = std::move(*flight_);
-  flight_.reset();
-  MeasuredContext& context = *flight.context;
-  const ContextScope scope(context.handle);
-  const CUresult ended = driver().cuCtxSynchronize();
-  let_output_go();
-  flight_start_ = Clock::time_point();
-  std::vector<KernelRun> runs;
-  if (context.logs_kernels) {
-    runs = take_kernel_runs(call.correlationId);
-  } else if (result_of(call) == CUDA_SUCCESS) {
-    runs.push_back(kernel_of_launch(id, call).value());
-  }
-  if (ended != CUDA_SUCCESS) {
-    pass_over(flight, fmt::format("the kernel failed (CUDA error {})", static_cast<int>(ended)));
-  } else if (runs.empty() && result_of(call) == CUDA_SUCCESS) {
-    pass_over(flight, "CUPTI did not report its launch. Another profiler may have taken it over");
-  } else {
-    for (KernelRun& run : runs) {
-      if (run.symbol.empty() || !selector_.matches(run.symbol)) continue;
-      ++context.launches;
-      if (selector_.take()) run.number = context.launches;
-    }
-    if (launches_to_watch_for_driver_ > 0) {
-      --launches_to_watch_for_driver_;
-      runs.insert(runs.begin(), {.is_guess = true});
-    }
-    context.meter->after(std::move(runs));
-    if (context.turn) context.turn->note_use();
-    rack_.tick();
-  }
-}
-
-void Measurer::hold_back_replayed_output() {
-  const uint32_t runs = flight_->context->meter->replays();
-  const std::lock_guard lock(output_mutex_);
-  if (runs > 1 && kernels_may_print_ && !output_ && !recording_.was_stopped()) {
-    output_.emplace(runs);
-  }
-}
-
-void Measurer::let_output_go() {
-  const std::lock_guard lock(output_mutex_);
-  output_.reset();
+  launches_->before({id, call, kernels, is_graph, captures_ > 0, start});
 }
 
 void Measurer::on_module(const CUpti_ModuleResourceData& module) {
   if (module.pCubin == nullptr) return;
   const std::string_view cubin(module.pCubin, module.cubinSize);
+  kernels_.add(module.moduleId, view_of(cubin));
   if (settings_.task != format::Task::kCounters) {
     const auto sum = CUPTI_SIZED_CALL(cuptiGetCubinCrc, CUpti_GetCubinCrcParams,
                                       .cubinSize = cubin.size(), .cubin = cubin.data());
     return cubins_.add(module.moduleId, static_cast<uint32_t>(sum.cubinCrc), view_of(cubin));
   }
-  const auto names = [&](std::string_view symbol) {
-    return memmem(cubin.data(), cubin.size(), symbol.data(), symbol.size()) != nullptr;
-  };
-  if (names("__cuda_syscall_cnp")) launches_to_watch_for_driver_ = kWatchedLaunches;
-  if (kernels_may_print_ || !names("vprintf")) return;
-  kernels_may_print_ = true;
-  if (in_flight) hold_back_replayed_output();  // the launch itself loads the code
+  constexpr std::string_view kDeviceRuntime = "__cuda_syscall_cnp";
+  if (memmem(cubin.data(), cubin.size(), kDeviceRuntime.data(), kDeviceRuntime.size()) != nullptr) {
+    launches_->expect_kernel_of_driver();
+  }
 }
 
 void Measurer::on_resource(CUpti_CallbackId id, const CUpti_ResourceData& resource) {
   const auto* module = static_cast<const CUpti_ModuleResourceData*>(resource.resourceDescriptor);
   if (id == CUPTI_CBID_RESOURCE_MODULE_LOADED) return on_module(*module);
-  if (id == CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING) return cubins_.remove(module->moduleId);
+  if (id == CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING) {
+    kernels_.remove(module->moduleId);
+    return cubins_.remove(module->moduleId);
+  }
   const bool created = id == CUPTI_CBID_RESOURCE_CONTEXT_CREATED;
   if (created && settings_.task != format::Task::kSamples) return;
   std::unique_lock lock(mutex_, std::defer_lock);
@@ -265,14 +198,9 @@ void Measurer::on_resource(CUpti_CallbackId id, const CUpti_ResourceData& resour
 // Saves, and hands the counters over, while the program does not launch, and speaks up if a launch
 // hangs.
 void Measurer::keep_watch() {
-  for (bool warned = false;; std::this_thread::sleep_for(std::chrono::milliseconds(50))) {
-    if (recording_.was_stopped()) return;
-    const Clock::time_point start = flight_start_;
-    if (!warned && start != Clock::time_point() && Clock::now() - start > kPatience) {
-      warned = true;
-      tell_user(fmt::format("a launch has been measured for {} s. It may just be long.\n  {}",
-                            kPatience.count(), kWaitingAdvice));
-    }
+  for (;; std::this_thread::sleep_for(std::chrono::milliseconds(50))) {
+    if (recording_.was_stopped()) return guard_.give_up();  // a meter may have stopped it
+    launches_->warn_of_long_launch();
     const std::unique_lock lock(mutex_, std::try_to_lock);
     if (!lock || captures_ > 0) continue;
     if (finished_) return;

@@ -7,6 +7,7 @@
 #include "collect/kernel_run.h"
 #include "collect/recording.h"
 #include "collect/settings.h"
+#include "collect/slowdown_watch.h"
 
 namespace warpglass::collect {
 
@@ -53,11 +54,15 @@ class Meter {
     const Settings& settings;
     Recording& recording;
     MissedLaunches& missed;
+    SlowdownWatch& slowdown;
   };
   struct Call {
     size_t kernels = 1;  // at most
     bool is_graph = false;
     bool is_described = false;  // by its parameters, so that it needs no kernel log
+    // Whether it may run passes() times. A launch then comes that often, each time between before()
+    // and after(); a graph comes once, and CUPTI repeats its kernels.
+    bool may_repeat = false;
   };
 
   Meter() = default;
@@ -80,8 +85,8 @@ class Meter {
   // Whether the hardware counts from one launch to the next. The kernel log's timestamps would then
   // add a microsecond to each, and what the set-up leaves in L2 would show in the first.
   virtual bool stays_running() { return false; }
-  // How often each kernel runs.
-  [[nodiscard]] virtual uint32_t replays() const { return 1; }
+  // How often each kernel must run for all that was asked.
+  virtual uint32_t passes() { return 1; }
 };
 
 }  // namespace warpglass::collect

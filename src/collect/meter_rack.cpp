@@ -44,7 +44,8 @@ MeterRack::MeterRack(const Settings& settings, Recording& recording, LoadedCubin
       recording_(recording),
       cubins_(cubins),
       missed_(recording, for_task(settings.task, LossKind::kLaunchesNotMeasured,
-                                  LossKind::kLaunchesNotSampled, LossKind::kLaunchesNotCounted)) {}
+                                  LossKind::kLaunchesNotSampled, LossKind::kLaunchesNotCounted)),
+      in_one_pass_(recording, LossKind::kLaunchesNotReplayed) {}
 
 void MeterRack::note_unavailable(const std::string& device, const std::string& cause) {
   recording_.write(
@@ -99,7 +100,8 @@ MeasuredContext& MeterRack::find(CUcontext handle) {
     recording_.write(format::Context{context.id, gpu.name, gpu.sm, gpu.sm_count});
     context.lacks_sampler = settings_.task == Task::kSamples && is_sampler_taken(gpu.device);
     if (context.lacks_sampler) return context;
-    context.meter = make_meter({handle, context.id, gpu, settings_, recording_, missed_}, cubins_);
+    context.meter =
+        make_meter({handle, context.id, gpu, settings_, recording_, missed_, slowdown_}, cubins_);
   } catch (const Error& error) {
     note_unavailable(context.gpu.name, error.what());
   }
@@ -136,11 +138,17 @@ void MeterRack::claim_sampler(MeasuredContext& context) {
   if (!context.sampler) give_up_sampler(context);
 }
 
-bool MeterRack::start(MeasuredContext& context, Meter::Call call) {
+uint32_t MeterRack::passes(MeasuredContext& context) {
   if (context.lacks_sampler) {
     throw Unmeasurable("another context or process had the GPU's only sampler");
   }
-  if (!context.meter) return false;
+  uint32_t passes = 0;
+  use(context, [&](Meter& meter) { passes = meter.passes(); });
+  return passes;
+}
+
+bool MeterRack::start(MeasuredContext& context, Meter::Call call) {
+  if (passes(context) == 0) return false;
   if (!std::exchange(context.holds_gpu, true)) {
     for (MeasuredContext& other : contexts_) {
       if (&other != &context && other.gpu.device == context.gpu.device) release(other);
@@ -159,7 +167,7 @@ bool MeterRack::start(MeasuredContext& context, Meter::Call call) {
   use(context, [&](Meter& meter) {
     // Earlier work would be counted too. If it failed, the program is told by its own next call.
     if (driver().cuCtxSynchronize() != CUDA_SUCCESS) throw Unmeasurable("an earlier kernel failed");
-    context.logs_kernels = !call.is_described || !meter.stays_running();
+    context.logs_kernels = !call.is_described || (!meter.stays_running() && !call.may_repeat);
     switch_kernel_log(context.logs_kernels);
     meter.before(call);
   });
@@ -170,6 +178,11 @@ void MeterRack::start_early(MeasuredContext& context) {
   bool wanted = false;
   use(context, [&](Meter& meter) { wanted = !context.ever_started && meter.stays_running(); });
   if (wanted) start(context, {.is_described = true});
+}
+
+void MeterRack::log_without_measuring(MeasuredContext& context) {
+  any_running_ = true;
+  use(context, [](Meter& /*unused*/) { switch_kernel_log(true); });
 }
 
 void MeterRack::pause_all() {
@@ -187,10 +200,19 @@ void MeterRack::release(MeasuredContext& context) {
 void MeterRack::release_all() {
   for (MeasuredContext& context : contexts_) release(context);
   missed_.write();
+  in_one_pass_.write();
+}
+
+void MeterRack::free_if_idle(MeasuredContext& context) {
+  if (context.unfreed.empty()) return;
+  const ContextScope scope(context.handle);
+  if (!finishes_within(context.handle, {})) return;
+  for (const CUdeviceptr memory : std::exchange(context.unfreed, {})) driver().cuMemFree(memory);
 }
 
 void MeterRack::tick() {
   for (MeasuredContext& context : contexts_) {
+    free_if_idle(context);
     if (context.turn && context.turn->is_over()) release(context);
     if (context.holds_gpu) use(context, [](Meter& meter) { meter.tick(); });
   }

@@ -6,7 +6,9 @@
 
 #include "collect/gpu_turn.h"
 #include "collect/loaded_cubins.h"
+#include "collect/memory/survey.h"
 #include "collect/meter.h"
+#include "collect/waiting_kernels.h"
 
 namespace warpglass::collect {
 
@@ -19,8 +21,9 @@ struct MeasuredContext {
   std::unique_ptr<GpuTurn> turn;
   std::unique_ptr<GpuTurn> sampler;  // from its first launch to its end
   bool holds_gpu = false;
-  // How long to wait for a kernel that --exclude left out; 0 if none may be running.
-  std::chrono::milliseconds patience{0};
+  EarlierWork earlier_work;
+  MemorySurvey survey;
+  std::vector<CUdeviceptr> unfreed;  // our own memory, until the context is idle
   bool ever_started = false;
   bool lacks_sampler = false;  // another context or process had it first
   bool logs_kernels = false;   // since the last start
@@ -33,6 +36,9 @@ class MeterRack {
   MeterRack(const Settings& settings, Recording& recording, LoadedCubins& cubins);
 
   MissedLaunches& missed() { return missed_; }
+  MissedLaunches& in_one_pass() { return in_one_pass_; }
+  SlowdownWatch& slowdown() { return slowdown_; }
+  std::list<MeasuredContext>& contexts() { return contexts_; }
   // Records that nothing can be measured on a device, and tells the user.
   void note_unavailable(const std::string& device, const std::string& cause);
 
@@ -42,12 +48,16 @@ class MeterRack {
 
   // Before any launch, measured or not.
   void claim_sampler(MeasuredContext& context);
+  // How often a kernel must run; 0 if the meter has failed. Throws Unmeasurable.
+  uint32_t passes(MeasuredContext& context);
   // Gives whether the meter now runs. Throws Unmeasurable.
   bool start(MeasuredContext& context, Meter::Call call);
   // Sets the hardware up before the program fills the caches, if the meter gains by that.
   void start_early(MeasuredContext& context);
   // Whether a meter has run for its first time since the last call.
   bool take_first_start() { return std::exchange(first_start_, false); }
+  // Switches only the kernel log on, until the next pause.
+  void log_without_measuring(MeasuredContext& context);
   void pause_all();
   void release_all();
   // Releases the GPUs that another process waits for, and lets the meters save.
@@ -61,11 +71,14 @@ class MeterRack {
   [[nodiscard]] bool is_sampler_taken(CUdevice device) const;
   void give_up_sampler(MeasuredContext& context);
   void release(MeasuredContext& context);
+  void free_if_idle(MeasuredContext& context);
 
   const Settings& settings_;
   Recording& recording_;
   LoadedCubins& cubins_;
   MissedLaunches missed_;
+  MissedLaunches in_one_pass_;
+  SlowdownWatch slowdown_;
   std::list<MeasuredContext> contexts_;
   std::vector<std::unique_ptr<Meter>> abandoned_;
   uint32_t next_id_ = 1;

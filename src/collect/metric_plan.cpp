@@ -1,6 +1,7 @@
 #include "collect/metric_plan.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <set>
 
@@ -20,12 +21,19 @@ MetricNames counters_of(const MetricPlan::Formulas& formulas) {
   return {names.begin(), names.end()};
 }
 
+// The built-in rules name these for the chips that have such a unit, and do without elsewhere.
+bool is_of_some_chips_only(const std::string& name) {
+  return std::ranges::any_of(std::array{"sm__ops_path_tensor_", "_gmma", "_imc_miss"},
+                             [&](const char* part) { return name.find(part) != name.npos; });
+}
+
 }  // namespace
 
-MetricPlan::MetricPlan(MetricCatalog catalog, const MetricRequest& request)
+MetricPlan::MetricPlan(MetricCatalog catalog, const MetricRequest& request, Passes passes)
     : catalog_(std::move(catalog)) {
-  MetricNames exact = request.full;
-  if (!request.full.empty()) {
+  MetricNames exact;
+  if (!request.full.empty() && passes == Passes::kAsNeeded) {
+    exact = request.full;
     for (const auto& [name, formula] : clock_metrics()) exact.push_back(name);
     exact.emplace_back("dram__cycles_elapsed.avg.per_second");
   } else if (request.verdict) {
@@ -41,9 +49,18 @@ MetricPlan::MetricPlan(MetricCatalog catalog, const MetricRequest& request)
   }
   Formulas more;
   for (const std::string& name : exact) {
-    if (catalog_.can_measure(name)) more[name] = {name};
+    if (const std::string here = name_on_chip(catalog_, name); catalog_.can_measure(here)) {
+      more[name] = {here};
+    } else if (!is_of_some_chips_only(name) && std::ranges::count(skipped_, name) == 0) {
+      skipped_.push_back(name);
+    }
   }
-  if (!more.empty()) try_to_add(more, UINT32_MAX);
+  if (passes == Passes::kOne) {
+    for (const auto& formula : more) try_to_add({formula}, 1);
+    if (formulas_.empty()) try_to_add(clock_metrics(), 1);
+  } else if (!more.empty()) {
+    try_to_add(more, UINT32_MAX);
+  }
   if (formulas_.empty()) fail("{} has none of these metrics", catalog_.chip());
   if (!request.verdict) try_to_add(clock_metrics(), configuration_.passes);
 }

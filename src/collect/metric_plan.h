@@ -11,13 +11,17 @@ namespace warpglass::collect {
 // hardware can give some metrics only through cheaper counters that stand in for them.
 class MetricPlan {
  public:
+  // In one pass, a full set gives way to the verdict's, and the named metrics are those that fit.
+  enum class Passes : uint8_t { kAsNeeded, kOne };
+
   // Throws Error if the chip has none of the metrics.
-  MetricPlan(MetricCatalog catalog, const MetricRequest& request);
+  MetricPlan(MetricCatalog catalog, const MetricRequest& request,
+             Passes passes = Passes::kAsNeeded);
 
   // The names to give CUPTI.
   [[nodiscard]] const MetricNames& counted() const { return counted_; }
   [[nodiscard]] const MetricCatalog::Configuration& configuration() const { return configuration_; }
-  // Those that the user named and the chip lacks.
+  // Those that were asked for and the chip lacks.
   [[nodiscard]] const MetricNames& skipped() const { return skipped_; }
   [[nodiscard]] const std::string& chip() const { return catalog_.chip(); }
   [[nodiscard]] MetricNames stored() const;

@@ -4,10 +4,14 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 
 #include "base/error.h"
 #include "base/files.h"
+#include "binary/architecture.h"
+#include "collect/call_parameters.h"
+#include "collect/graph_kernels.h"
 
 namespace warpglass::collect {
 
@@ -28,7 +32,8 @@ struct ModuleLoads::Load {
 
 namespace {
 
-constexpr std::array<CUpti_CallbackId, 8> kWatchedCalls{
+constexpr std::array<CUpti_CallbackId, 10> kWatchedCalls{
+    CUPTI_DRIVER_TRACE_CBID_cuFuncGetAttribute, CUPTI_DRIVER_TRACE_CBID_cuKernelGetAttribute,
     CUPTI_DRIVER_TRACE_CBID_cuLibraryLoadData,  CUPTI_DRIVER_TRACE_CBID_cuLibraryLoadFromFile,
     CUPTI_DRIVER_TRACE_CBID_cuModuleLoad,       CUPTI_DRIVER_TRACE_CBID_cuModuleLoadData,
     CUPTI_DRIVER_TRACE_CBID_cuModuleLoadDataEx, CUPTI_DRIVER_TRACE_CBID_cuModuleLoadFatBinary,
@@ -58,6 +63,12 @@ std::shared_ptr<FILE> file_in_memory(ByteView contents) {
 std::span<const CUpti_CallbackId> ModuleLoads::watched_calls() { return kWatchedCalls; }
 
 void ModuleLoads::on_call(CUpti_CallbackId id, const CUpti_CallbackData& call) {
+  if (id == CUPTI_DRIVER_TRACE_CBID_cuFuncGetAttribute ||
+      id == CUPTI_DRIVER_TRACE_CBID_cuKernelGetAttribute) {
+    if (call.callbackSite == CUPTI_API_EXIT && result_of(call) == CUDA_SUCCESS)
+      hide_probes(id, call);
+    return;
+  }
   if (call.callbackSite == CUPTI_API_EXIT) return end(call);
   *call.correlationData = 0;
   switch (id) {
@@ -99,6 +110,49 @@ void ModuleLoads::on_call(CUpti_CallbackId id, const CUpti_CallbackData& call) {
     default:
       return unload(parameters<cuModuleUnload_params>(call).hmod, call);
   }
+}
+
+// Triton's variants of a kernel share its name, so the handle must tell the module.
+std::shared_ptr<ProbedModule> ModuleLoads::home_of(const std::string& symbol, CUfunction function,
+                                                   CUkernel kernel) {
+  CUmodule module = nullptr;
+  if (function != nullptr) driver().cuFuncGetModule(&module, function);
+  std::vector<std::shared_ptr<ProbedModule>> libraries;
+  {
+    const std::lock_guard lock(mutex_);
+    if (const auto found = loaded_.find(module); found != loaded_.end()) return found->second;
+    for (const auto& [handle, each] : loaded_) {
+      if (each->library != nullptr && each->image.growth.has(symbol)) libraries.push_back(each);
+    }
+  }
+  std::ranges::sort(libraries, std::greater(), &ProbedModule::serial);
+  for (const auto& library : libraries) {
+    const std::lock_guard in_use(library->mutex);
+    if (library->unloaded) continue;
+    CUkernel its_kernel = nullptr;
+    CUmodule its_module = nullptr;
+    if (module == nullptr)
+      driver().cuLibraryGetKernel(&its_kernel, library->library, symbol.c_str());
+    if (module != nullptr) driver().cuLibraryGetModule(&its_module, library->library);
+    if (module != nullptr ? its_module == module : its_kernel == kernel) return library;
+  }
+  return nullptr;
+}
+
+void ModuleLoads::hide_probes(CUpti_CallbackId id, const CUpti_CallbackData& call) {
+  // The two calls begin with the same parameters.
+  const auto& question = parameters_of<cuFuncGetAttribute_params>(call);
+  if (!CodeGrowth::can_change(question.attrib)) return;
+  const bool is_of_kernel = id == CUPTI_DRIVER_TRACE_CBID_cuKernelGetAttribute;
+  CUfunction function = is_of_kernel ? nullptr : question.hfunc;
+  auto* const kernel = reinterpret_cast<CUkernel>(question.hfunc);
+  const char* const symbol = symbol_of_kernel(function, is_of_kernel ? kernel : nullptr);
+  const auto home = symbol != nullptr ? home_of(symbol, function, kernel) : nullptr;
+  if (!home || !home->image.growth.has(symbol)) return;
+  CUdevice device = is_of_kernel ? parameters_of<cuKernelGetAttribute_params>(call).dev : 0;
+  if (!is_of_kernel) driver().cuCtxGetDevice(&device);
+  *question.pi =
+      home->image.growth.original(symbol, describe_gpu(device).sm, question.attrib, *question.pi);
 }
 
 void ModuleLoads::note_untraced(const std::string& cause) {
@@ -193,6 +247,14 @@ std::vector<std::shared_ptr<ProbedModule>> ModuleLoads::loaded_after(uint64_t se
 void ModuleLoads::forget_context(CUcontext context) {
   const std::lock_guard lock(mutex_);
   std::erase_if(loaded_, [&](const auto& entry) { return entry.second->context == context; });
+}
+
+void note_untried_probes(const Gpu& gpu, Recording& recording) {
+  const std::string caveat = binary::hardware_caveat(gpu.sm);
+  if (caveat.empty()) return;
+  recording.write(format::Loss{format::Loss::Kind::kProbesUntried, gpu.name, caveat});
+  static std::atomic<bool> has_told = false;
+  if (!has_told.exchange(true)) tell_user(caveat);
 }
 
 }  // namespace warpglass::collect

@@ -25,7 +25,8 @@ struct ProbedModule {
   bool unloaded = false;
 };
 
-// Swaps the image in each of the program's calls that load code, and knows what is loaded.
+// Swaps the image in each of the program's calls that load code, and knows what is loaded. When the
+// program asks about a kernel, it gets the answer for its own.
 class ModuleLoads {
  public:
   ModuleLoads(ImageRewriter& rewriter, Recording& recording)
@@ -42,6 +43,9 @@ class ModuleLoads {
   void begin(Load load, const CUpti_CallbackData& call);
   void end(const CUpti_CallbackData& call);
   void unload(const void* handle, const CUpti_CallbackData& call);
+  void hide_probes(CUpti_CallbackId id, const CUpti_CallbackData& call);
+  std::shared_ptr<ProbedModule> home_of(const std::string& symbol, CUfunction function,
+                                        CUkernel kernel);
   void note_untraced(const std::string& cause);
 
   ImageRewriter& rewriter_;
@@ -50,5 +54,8 @@ class ModuleLoads {
   std::map<const void*, std::shared_ptr<ProbedModule>> loaded_;  // by handle
   std::atomic<uint64_t> latest_serial_ = 0;
 };
+
+// Tells the profile, and once the user, if probes have never run on a GPU of this kind.
+void note_untried_probes(const Gpu& gpu, Recording& recording);
 
 }  // namespace warpglass::collect

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "base/error.h"
 #include "binary/blanked_cubin.h"
@@ -42,23 +43,55 @@ std::filesystem::path unused_file_name(const std::filesystem::path& profile) {
 
 }  // namespace
 
+const char* how_to_record_less(format::Task task) {
+  if (task == format::Task::kTimeline) return "Record less with --delay and --duration";
+  return task == format::Task::kCalls
+             ? "Trace less with --sample-blocks 64, --launch-count N or --no-inlined"
+             : "Record less with --launch-count N or --kernel REGEX";
+}
+
 Recording::Recording(const std::filesystem::path& profile, const format::Selection& selection,
                      format::Task task)
-    : path_(unused_file_name(profile)), file_(path_) {
+    : path_(unused_file_name(profile)), file_(path_), task_(task), disk_(profile) {
   const format::Job job = format::Job::from_environment();
   const format::Process process{
       WARPGLASS_VERSION, host_name(), static_cast<uint32_t>(getpid()),  own_command(),
       selection,         task,        static_cast<uint32_t>(getppid()), job.rank,
       job.ranks};
-  write_chunk(ChunkType::kProcess, encode(process));
+  write_regardless(ChunkType::kProcess, encode(process));
 }
 
-void Recording::write_chunk(ChunkType type, ByteView payload, format::TimeBounds times) {
+void Recording::write_regardless(ChunkType type, ByteView payload, format::TimeBounds times) {
   try {
     file_.write(type, payload, times);
   } catch (const Error& error) {
+    is_full_ = true;
     tell_user(error.what());
   }
+}
+
+bool Recording::has_room_for(size_t bytes) {
+  const std::lock_guard lock(disk_mutex_);
+  if (is_full_) return false;
+  if (!disk_.admits(bytes)) {
+    is_full_ = true;
+    const std::string cause = fmt::format("it is nearly full. {}", how_to_record_less(task_));
+    write_regardless(ChunkType::kLoss, encode(format::Loss{format::Loss::Kind::kRecordingStopped,
+                                                           "the disk", cause}));
+    tell_user("the disk is nearly full, so the recording ends here.\n  The program runs on.");
+  } else if (const auto forecast = disk_.take_forecast()) {
+    tell_user(
+        fmt::format("the profile grows by up to {:.0f} MB a second. In about {:.0f} min the disk "
+                    "will be nearly "
+                    "full, and the recording will end.\n  {}.",
+                    forecast->bytes_per_second / 1e6, std::ceil(forecast->seconds_left / 60),
+                    how_to_record_less(task_)));
+  }
+  return !is_full_;
+}
+
+void Recording::write_chunk(ChunkType type, ByteView payload, format::TimeBounds times) {
+  if (has_room_for(payload.size())) write_regardless(type, payload, times);
 }
 
 void Recording::hold_module(format::Module module) {
@@ -124,7 +157,7 @@ void Recording::write(const format::Samples& samples) {
   write_chunk(ChunkType::kSamples, encode(samples));
 }
 
-void Recording::finish() { write_chunk(ChunkType::kEnd, {}); }
+void Recording::finish() { write_regardless(ChunkType::kEnd, {}); }
 
 void Recording::discard() { unlink(path_.c_str()); }
 

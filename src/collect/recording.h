@@ -8,13 +8,14 @@
 #include <set>
 
 #include "format/chunk_file.h"
+#include "format/disk_watch.h"
 #include "format/events.h"
 #include "format/measurement_records.h"
 
 namespace warpglass::collect {
 
-// This process's file in the profile. Safe to share between threads. If the disk fails it says so
-// once and drops the rest, so that the program runs on.
+// This process's file in the profile. Safe to share between threads. If the disk fails or is nearly
+// full, it says so once and drops the rest, so that the program runs on.
 class Recording {
  public:
   Recording(const std::filesystem::path& profile, const format::Selection& selection,
@@ -39,19 +40,31 @@ class Recording {
   // Tells the profile and the user that CUPTI has ended itself.
   void note_stop(const std::string& cause);
   [[nodiscard]] bool was_stopped() const { return was_stopped_; }
+  // Nothing more is written, so nothing more need be measured.
+  [[nodiscard]] bool is_full() const { return is_full_; }
   void finish();
   // Takes the file out of the profile.
   void discard();
 
  private:
+  bool has_room_for(size_t bytes);
+  void write_regardless(format::ChunkType type, ByteView payload, format::TimeBounds times = {});
+
   std::filesystem::path path_;
   format::ChunkWriter file_;
+  format::Task task_;
+  std::mutex disk_mutex_;
+  format::DiskWatch disk_;
+  std::atomic<bool> is_full_ = false;
   std::atomic<bool> was_stopped_ = false;
   std::mutex modules_mutex_;
   std::map<uint32_t, format::Module> held_modules_;  // by the end of their site numbers
   std::mutex kernels_mutex_;
   std::set<std::string, std::less<>> kernels_seen_;
 };
+
+// A sentence without its full stop.
+const char* how_to_record_less(format::Task task);
 
 // For a lock that is held from one callback to the next, which never comes once CUPTI has stopped.
 template <typename Lock>

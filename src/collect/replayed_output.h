@@ -10,7 +10,7 @@ namespace warpglass::collect {
 // times, such as those of other host threads, all stay.
 std::string printed_once(std::string_view text, uint32_t runs);
 
-// CUPTI restores a replayed kernel's memory, but its printf prints in every pass. While this lives
+// A replayed kernel's memory is restored, but its printf prints in every pass. While this lives
 // it holds back stdout, and then it passes on one run's share.
 class ReplayedOutput {
  public:
@@ -18,6 +18,8 @@ class ReplayedOutput {
   ReplayedOutput(const ReplayedOutput&) = delete;
   ReplayedOutput& operator=(const ReplayedOutput&) = delete;
   ~ReplayedOutput();
+
+  void add_run() { ++runs_; }
 
  private:
   uint32_t runs_;

@@ -21,7 +21,6 @@ constexpr const char* kLaunchCount = "WARPGLASS_LAUNCH_COUNT";
 constexpr const char* kSampleBlocks = "WARPGLASS_SAMPLE_BLOCKS";
 constexpr const char* kRingSlots = "WARPGLASS_RING_SLOTS";
 constexpr const char* kExclude = "WARPGLASS_EXCLUDE";
-constexpr const char* kNvtx = "WARPGLASS_NVTX";
 constexpr const char* kFromStart = "WARPGLASS_FROM_START";
 constexpr const char* kTask = "WARPGLASS_TASK";
 constexpr const char* kVerdictMetrics = "WARPGLASS_VERDICT_METRICS";
@@ -36,6 +35,7 @@ constexpr const char* kDelay = "WARPGLASS_DELAY_NS";
 constexpr const char* kDuration = "WARPGLASS_DURATION_NS";
 constexpr const char* kStarted = "WARPGLASS_STARTED_NS";
 constexpr const char* kLiveInterval = "WARPGLASS_LIVE_INTERVAL_NS";
+constexpr const char* kWholeGraphs = "WARPGLASS_WHOLE_GRAPHS";
 constexpr const char* kInlined = "WARPGLASS_INLINED";
 constexpr const char* kInlinedFunctions = "WARPGLASS_INLINED_FUNCTIONS";
 constexpr const char* kProbes = "WARPGLASS_PROBES";
@@ -72,7 +72,7 @@ std::map<std::string, std::string> Settings::as_environment() const {
           {kSampleBlocks, std::to_string(selection.sample_blocks)},
           {kRingSlots, std::to_string(ring_slots)},
           {kExclude, selection.exclude},
-          {kNvtx, selection.nvtx},
+          {kNvtxRangeVariable, selection.nvtx},
           {kFromStart, selection.from_start ? "1" : "0"},
           {kTask, std::to_string(static_cast<uint32_t>(task))},
           {kVerdictMetrics, metrics.verdict ? "1" : "0"},
@@ -87,6 +87,7 @@ std::map<std::string, std::string> Settings::as_environment() const {
           {kDuration, std::to_string(timeline.duration_ns)},
           {kStarted, std::to_string(timeline.started_ns)},
           {kLiveInterval, std::to_string(timeline.live_interval_ns)},
+          {kWholeGraphs, timeline.whole_graphs ? "1" : "0"},
           {kInlined, inlined ? "1" : "0"},
           {kInlinedFunctions, inlined_functions},
           {kProbes, fmt::to_string(fmt::join(probes, "\n"))},
@@ -97,8 +98,8 @@ Settings Settings::from_environment() {
   Settings settings{
       environment_value(kProfile),
       {environment_value(kKernel), number_setting(kLaunchSkip), number_setting(kLaunchCount),
-       number_setting(kSampleBlocks), environment_value(kExclude), environment_value(kNvtx),
-       number_setting(kFromStart) != 0},
+       number_setting(kSampleBlocks), environment_value(kExclude),
+       environment_value(kNvtxRangeVariable), number_setting(kFromStart) != 0},
       number_setting(kRingSlots),
       static_cast<format::Task>(number_setting(kTask)),
       {number_setting(kVerdictMetrics) != 0, list_setting(kFullMetrics),
@@ -108,7 +109,8 @@ Settings Settings::from_environment() {
       number_setting(kReplayPass),
       {number_setting(kCpu) != 0, number_setting(kLiveCounters) != 0,
        number_setting<uint64_t>(kDelay), number_setting<uint64_t>(kDuration),
-       number_setting<uint64_t>(kStarted), number_setting(kLiveInterval)},
+       number_setting<uint64_t>(kStarted), number_setting(kLiveInterval),
+       number_setting(kWholeGraphs) != 0},
       number_setting(kInlined) != 0,
       environment_value(kInlinedFunctions),
       list_setting(kProbes, '\n'),

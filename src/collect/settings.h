@@ -26,6 +26,7 @@ struct TimelineRequest {
   uint64_t duration_ns = 0;  // 0 for no limit
   uint64_t started_ns = 0;   // the delay counts from here, by CLOCK_REALTIME, which hosts share
   uint32_t live_interval_ns = 0;  // 0 for the default
+  bool whole_graphs = false;      // one record for each launch of a graph, and none for its nodes
 };
 
 // What `warpglass record` asks of the collector. It travels in the environment, which reaches
@@ -48,6 +49,9 @@ struct Settings {
   [[nodiscard]] std::map<std::string, std::string> as_environment() const;
   static Settings from_environment();
 };
+
+// NVTX may load the collector long before the driver does, and then needs this one setting.
+constexpr const char* kNvtxRangeVariable = "WARPGLASS_NVTX";
 
 // A process leaves this file beside its recording if its counters need the program to run again.
 constexpr const char* kRunAgainFile = ".again";

@@ -133,10 +133,6 @@ std::filesystem::path collector_path() {
   return program_folder().parent_path() / "lib/warpglass/libwarpglass_collect.so";
 }
 
-std::filesystem::path nvtx_library_path() {
-  return collector_path().replace_filename("libwarpglass_nvtx.so");
-}
-
 Check check_counters() {
   try {
     Cupti::for_measuring();

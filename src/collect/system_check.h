@@ -17,8 +17,6 @@ struct Check {
 // Where the collector stands, in the build tree and in the package.
 std::filesystem::path collector_path();
 
-std::filesystem::path nvtx_library_path();
-
 // Reads a counter on each GPU, so it takes a second. Its state is never kBlocking.
 Check check_counters();
 

@@ -3,7 +3,6 @@
 #include <utility>
 
 #include "base/error.h"
-#include "binary/architecture.h"
 #include "collect/calibration.h"
 
 namespace warpglass::collect {
@@ -43,8 +42,7 @@ void TracedContext::open_channel() {
     gpu = describe_gpu(gpu.device);
     device_name_ = gpu.name;
     if (is_primary(context_, gpu.device)) primary_of_ = gpu.device;
-    const std::string caveat = binary::hardware_caveat(gpu.sm);
-    if (id_ == 1 && !caveat.empty()) tell_user(caveat);
+    note_untried_probes(gpu, services_.recording);
     enlarge_stack();
     has_larger_stack_ = true;
 
@@ -112,6 +110,25 @@ bool TracedContext::prepare_for_launch(std::string_view kernel) {
     return true;
   });
   return first;
+}
+
+void TracedContext::make_room_for(size_t bytes) {
+  const std::lock_guard lock(mutex_);  // which keeps new launches back
+  if (!drainer_ || !channel_) return;
+  const ContextScope scope(context_);
+  const size_t free = free_gpu_memory();
+  const uint32_t rings = channel_->rings_that_leave(bytes, free);
+  if (rings == channel_->ring_count()) return;
+  // Kernels that wait for the host would never end, so waiting is worth it only to avoid a failure.
+  const std::chrono::milliseconds limit =
+      bytes > free ? kLongestWaitAtEnd : std::chrono::milliseconds(50);
+  if (!finishes_within(context_, limit)) return;
+  channel_->use_only(rings);
+  // Another thread's launch may have been on its way.
+  if (!finishes_within(context_, kLongestWaitAtEnd)) return;
+  drainer_->pause();
+  channel_->free_rings_from(rings);
+  drainer_->resume();
 }
 
 void TracedContext::await_kernels() {

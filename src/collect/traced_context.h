@@ -31,6 +31,9 @@ class TracedContext {
   // Whether the threads' stacks were made larger by instrument::kProbeStackBytes.
   [[nodiscard]] bool has_larger_stack() const { return has_larger_stack_; }
 
+  // The program is about to allocate this much. Our buffers shrink if they would make that fail.
+  void make_room_for(size_t bytes);
+
   // Before the context ends: lets queued kernels finish, but not for long, as some never do.
   void await_kernels();
   // Saves what the GPU holds, before the context may end.

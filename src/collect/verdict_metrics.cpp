@@ -75,6 +75,16 @@ MetricChoices address_pipe(const MetricCatalog& catalog) {
 
 }  // namespace
 
+std::string name_on_chip(const MetricCatalog& catalog, const std::string& name) {
+  if (catalog.can_measure(name)) return name;
+  // GB202 and its relatives have dram__bytes_op_read and dram__sectors_op_write, for example.
+  for (const std::string_view direction : {"_read", "_write"}) {
+    const size_t at = name.find(direction);
+    if (at != std::string::npos) return std::string(name).insert(at, "_op");
+  }
+  return name;
+}
+
 Formulas clock_metrics() {
   return as_they_are(
       {"gpu__time_duration.sum", "sm__cycles_elapsed.avg", "sm__cycles_elapsed.avg.per_second"});
@@ -88,6 +98,8 @@ std::vector<MetricChoices> verdict_metrics(const MetricCatalog& catalog) {
       as_they_are({"sm__warps_active.avg.pct_of_peak_sustained_active", "sm__cycles_active.avg"});
   occupancy["smsp__warps_active.avg.per_cycle_active"] = {"sm__warps_active.avg.per_cycle_active",
                                                           "", 1 / kSchedulersInSm};
+  const std::string read = "dram__bytes_read.sum";
+  const std::string written = "dram__bytes_write.sum";
   const std::string to_sms = "lts__lts2xbar_cycles_active";
   const std::string xu = "sm__inst_executed_pipe_xu";
   const std::string wavefronts = "l1tex__data_pipe_lsu_wavefronts";
@@ -95,9 +107,7 @@ std::vector<MetricChoices> verdict_metrics(const MetricCatalog& catalog) {
       {clock_metrics()},
       StandIns::share("dram__throughput", {"dram__throughput", "fbpa__dram_sectors"}),
       {as_they_are({"dram__cycles_elapsed.avg.per_second"})},
-      {as_they_are({"dram__bytes_read.sum", "dram__bytes_write.sum"}),
-       {{"dram__bytes_read.sum", {"dram__bytes_op_read.sum"}},
-        {"dram__bytes_write.sum", {"dram__bytes_op_write.sum"}}}},
+      {{{read, {name_on_chip(catalog, read)}}, {written, {name_on_chip(catalog, written)}}}},
       {occupancy},
       {issue_metrics(executed[0]), issue_metrics(executed[1])},
       stand_ins.realtime_share("sm__pipe_tensor_cycles_active"),

@@ -15,6 +15,9 @@ std::vector<MetricChoices> verdict_metrics(const MetricCatalog& catalog);
 // of a peak. DRAM, the SMs' active time, their warps and their issue slots come first.
 std::vector<MetricChoices> sampled_verdict_metrics(const MetricCatalog& catalog);
 
+// The name under which this chip has a metric, if it has it at all.
+std::string name_on_chip(const MetricCatalog& catalog, const std::string& name);
+
 // The duration and the SM clock.
 MetricPlan::Formulas clock_metrics();
 

@@ -34,7 +34,7 @@ std::thread start_collector_thread(std::function<void()> work) {
   const std::unique_ptr<sigset_t, decltype(restore)> restorer(&original, restore);
   return std::thread([work = std::move(work)] {
     inside_collector = true;
-    pthread_setname_np(pthread_self(), "warpglass");
+    pthread_setname_np(pthread_self(), kCollectorThreadName);
     work();
   });
 }

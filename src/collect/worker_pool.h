@@ -13,7 +13,9 @@ namespace warpglass::collect {
 // to the driver that are made there are not the program's.
 extern thread_local bool inside_collector;
 
-// Starts a thread named "warpglass" that never receives the program's signals. `work` must let no
+constexpr const char* kCollectorThreadName = "warpglass";
+
+// Starts a thread of that name that never receives the program's signals. `work` must let no
 // exception out.
 std::thread start_collector_thread(std::function<void()> work);
 

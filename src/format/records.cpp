@@ -167,7 +167,7 @@ Bytes encode(const Loss& loss) {
 
 Loss decode_loss(ByteView payload) {
   ByteReader reader(payload);
-  Loss loss{read_enum(reader, Loss::Kind::kRecordingStopped), reader.text(), reader.text()};
+  Loss loss{read_enum(reader, Loss::Kind::kProbesUntried), reader.text(), reader.text()};
   if (!reader.at_end()) loss.count = reader.varint();
   return loss;
 }

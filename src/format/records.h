@@ -114,19 +114,22 @@ struct Loss {
     kModuleNotTraced = 1,   // subject: a description of the image
     kContextNotTraced = 2,  // subject: the device
     kRecordsUnread = 3,     // subject: the device. The last records could not be fetched
-    kCountersUnavailable = 4,  // subject: the device
-    kSamplesUnavailable = 5,   // subject: the device
-    kLaunchesNotMeasured = 6,  // subject: a kernel's symbol
-    kLaunchesNotSampled = 7,   // the same
-    kExecutedUnavailable = 8,  // subject: the device
-    kMetricSkipped = 9,        // subject: a metric that the user named
-    kLaunchesNotCounted = 10,  // subject: a kernel whose instructions were not counted
-    kPartUnavailable = 11,     // subject: what is missing, such as "unified-memory faults"
-    kRecordsDropped = 12,      // subject: their kind in the plural, such as "NVTX ranges"
-    kInlinedNotShown = 13,     // subject: a function's symbol, or empty for a whole module
-    kLaunchesNotProbed = 14,   // subject: a kernel's symbol
-    kProbesUnavailable = 15,   // subject: the device or a module
-    kRecordingStopped = 16,    // subject: the library that ended itself
+    kCountersUnavailable = 4,    // subject: the device
+    kSamplesUnavailable = 5,     // subject: the device
+    kLaunchesNotMeasured = 6,    // subject: a kernel's symbol
+    kLaunchesNotSampled = 7,     // the same
+    kExecutedUnavailable = 8,    // subject: the device
+    kMetricSkipped = 9,          // subject: a metric that the user named
+    kLaunchesNotCounted = 10,    // subject: a kernel whose instructions were not counted
+    kPartUnavailable = 11,       // subject: what is missing, such as "unified-memory faults"
+    kRecordsDropped = 12,        // subject: their kind in the plural, such as "NVTX ranges"
+    kInlinedNotShown = 13,       // subject: a function's symbol, or empty for a whole module
+    kLaunchesNotProbed = 14,     // subject: a kernel's symbol
+    kProbesUnavailable = 15,     // subject: the device or a module
+    kRecordingStopped = 16,      // subject: what stopped it, such as CUPTI or the disk
+    kLaunchesNotReplayed = 17,   // subject: a kernel that has only the counters of one pass
+    kDeviceLaunchesUnseen = 18,  // subject: a kernel that can launch work which has no record
+    kProbesUntried = 19,         // subject: a device of a kind on which probes have never run
   };
   Kind kind = Kind::kKernelNotTraced;
   std::string subject;

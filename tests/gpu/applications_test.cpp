@@ -84,5 +84,16 @@ TEST(PyTorch, GivesIdenticalResultsWithCublasAndTriton) {
   EXPECT_EQ(helper_calls, recording.printed("elementwise threads"));
 }
 
+// The script prints each configuration's registers and spills, and whether it was measured.
+TEST(PyTorch, TunesItsKernelsAsItDoesUnrecorded) {
+  if (!find_program("python3")) GTEST_SKIP() << "python3 is not on PATH";
+  const ScratchFolder cache;
+  const Recording recording({"python3", test_program("pytorch_training.py"), "tuning"},
+                            {.environment = {{"TORCHINDUCTOR_FORCE_DISABLE_CACHES", "1"},
+                                             {"TORCHINDUCTOR_CACHE_DIR", cache.path()}},
+                             .timeout_seconds = 150});
+  EXPECT_TRUE(contains(recording.program_output(), "spills 0, measured"));
+}
+
 }  // namespace
 }  // namespace warpglass::test

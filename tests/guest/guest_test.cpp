@@ -87,6 +87,25 @@ TEST_F(Guest, TracesWithACuptiThatIsOlderThanSomeDriverCalls) {
   EXPECT_THAT(run.err, Not(HasSubstr("runs untraced")));
 }
 
+TEST_F(Guest, RecordsATimelineWithACuptiThatCannotLeaveCallsOut) {
+  EXPECT_EQ(record({"wide_range"}).status.code, 0);
+  EXPECT_THAT(table("nvtx_ranges"), HasSubstr("étape,solver"));
+}
+
+TEST(PythonGuest, GetsTheCuptiThatItWillImport) {
+  namespace fs = std::filesystem;
+  const ScratchFolder venv;
+  const fs::path packages = venv / "lib/python3.12/site-packages/nvidia/cuda_cupti/lib";
+  fs::create_directories(packages);
+  fs::create_directories(venv / "bin");
+  fs::copy(GUEST_CASES, venv / "bin/python3.12");
+  fs::copy(FAKE_CUDA "/libcuda.so.1", packages / "libcupti.so.12");
+  const Captured run = run_captured({{WARPGLASS_PROGRAM, "record", "-o", venv / "run.wgp", "--",
+                                      venv / "bin/python3.12", "list_libraries"}});
+  EXPECT_THAT(run.out, testing::AllOf(HasSubstr(packages / "libcupti.so.12"),
+                                      Not(HasSubstr("libcupti.so.13"))));
+}
+
 TEST_F(Guest, SaysSoWhenCuptiEndsItself) {
   for (const char* what : {"--timeline", "--calls", "--counters", "--samples", "--limiter"}) {
     const Captured run = record({"cupti_stops"}, what);

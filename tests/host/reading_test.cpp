@@ -68,10 +68,11 @@ class WrittenHost {
     using format::ChunkType;
     format::Process process{"test", timeline_host, kPid, {"./app"}};
     process.task = format::Task::kTimeline;
+    process.selection.from_start = !window.cut_at_start;
     write_chunks(
         folder / "node-77.wgc",
         {{ChunkType::kProcess, encode(process)},
-         {ChunkType::kTimelineWindow, encode(format::timeline::Window{kBoot, kBoot + 100 * kTick})},
+         {ChunkType::kTimelineWindow, encode(window)},
          {ChunkType::kTimelineDefinitions,
           encode(format::timeline::Definitions{1, {"kernel"}, {{0, "Test GPU", "GPU-1"}}})},
          {ChunkType::kTimelineBatch, encode(batch)},
@@ -85,6 +86,7 @@ class WrittenHost {
   std::vector<records::Event> events;
   std::vector<records::Symbol> symbols;
   format::timeline::Batch batch;
+  format::timeline::Window window{kBoot, kBoot + 100 * kTick};
 };
 
 void write_small_run(WrittenHost& run) {
@@ -202,6 +204,20 @@ TEST(HostReading, CountsTimeThatAHypervisorTookAsWaitingForACore) {
   EXPECT_THAT(running_and_waiting({100, 30, 90, 100}), testing::Pair(320, 80));
   EXPECT_THAT(running_and_waiting({100, 100, 90, 100}), testing::Pair(400, 0)) << "a tick's lag";
   EXPECT_THAT(running_and_waiting({40, 100, 100, 40}), testing::Pair(400, 0)) << "cut polls";
+}
+
+TEST(HostReading, KeepsToWhatLiesBetweenProfilerStartAndStop) {
+  WrittenHost run;
+  run.window = {.start_ns = kBoot + 20 * kTick, .end_ns = kBoot + 50 * kTick, .cut_at_start = true};
+  run.launch(0, 25, 1);
+  run.add(EventKind::kRunning, 0, 100);
+  for (uint64_t time = 0; time < 100; ++time) {
+    run.add(EventKind::kSample, time, 0, run.stack({time < 15 ? "app:prepare" : "app:step"}));
+  }
+  const HostProfile profile(run.write());
+  EXPECT_EQ(profile.thread(kPid).thread->running_ns, 30 * kTick);
+  EXPECT_NEAR(profile.at({"step"}).cpu_ns, 30 * kTick, kTick);
+  EXPECT_EQ(profile.at({"prepare"}).cpu_ns, 0);
 }
 
 TEST(HostReading, SaysWhenARankRanOnAnotherHost) {

@@ -1,20 +1,20 @@
 // The parts of counters and samples that need no GPU: formats, selection, sums and the verbs.
+#include <dlfcn.h>
 #include <gmock/gmock.h>
-#include <nvtx3/nvToolsExt.h>
 
 #include <random>
-#include <thread>
 
 #include "analysis/recording_summary.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "base/process.h"
+#include "collect/cupti_library.h"
 #include "collect/earlier_passes.h"
 #include "collect/launch_selector.h"
 #include "collect/meter.h"
-#include "collect/nvtx_ranges.h"
 #include "collect/replayed_output.h"
 #include "collect/sample_sums.h"
+#include "collect/slowdown_watch.h"
 #include "profile/profile.h"
 #include "support/scratch_folder.h"
 
@@ -82,36 +82,24 @@ TEST_F(Collecting, SkipAndCountApplyOnlyWhileProfilingIsOn) {
               ElementsAre(false, true, true, false));
 }
 
-TEST_F(Collecting, NvtxRangesSelectByThreadDomainAndName) {
-  setenv(kNvtxLibraryVariable, NVTX_LIBRARY, 1);
-  setenv(kNvtxRangeVariable, "solver@étape", 1);
-  Recording recording(profile, {});
-  const LaunchSelector selector({.nvtx = "solver@étape"}, recording);
-  const auto is_in = [&] { return selector.peek(1) == 1; };
-  const auto elsewhere = [&] {
-    bool found = false;
-    std::thread([&] { found = is_in(); }).join();
-    return found;
+TEST(SlowdownWatch, SpeaksOnceAndOnlyWhereMeasuringTakesNearlyAllTheTime) {
+  using std::chrono::microseconds;
+  const auto messages_of = [](microseconds kernel, microseconds held_up) {
+    SlowdownWatch watch;
+    std::vector<std::string> messages;
+    SlowdownWatch::Clock::time_point now;
+    for (int launch = 0; launch < 10'000; ++launch) {
+      watch.add_kernel_time(kernel);
+      const std::string message = watch.add_launch(now, now + held_up);
+      if (!message.empty()) messages.push_back(fmt::format("{}: {}", launch + 1, message));
+      now += held_up + microseconds(3);
+    }
+    return messages;
   };
-  const nvtxDomainHandle_t solver = nvtxDomainCreateA("solver");
-  nvtxEventAttributes_t event{.version = NVTX_VERSION, .size = sizeof event};
-  event.messageType = NVTX_MESSAGE_TYPE_REGISTERED;
-  event.message.registered = nvtxDomainRegisterStringW(solver, L"étape");
-
-  nvtxRangePushA("étape");
-  EXPECT_FALSE(is_in());
-  nvtxDomainRangePushEx(solver, &event);
-  nvtxDomainRangePushEx(solver, &event);
-  nvtxRangePop();
-  nvtxDomainRangePop(solver);
-  EXPECT_TRUE(is_in());
-  EXPECT_FALSE(elsewhere());
-  nvtxDomainRangePop(solver);
-  EXPECT_FALSE(is_in());
-  const nvtxRangeId_t range = nvtxDomainRangeStartEx(solver, &event);
-  EXPECT_TRUE(elsewhere());
-  nvtxDomainRangeEnd(solver, range);
-  EXPECT_FALSE(is_in());
+  EXPECT_THAT(messages_of(microseconds(2), microseconds(1000)),
+              ElementsAre(AllOf(HasSubstr("2000: measuring makes the program about 201 times"),
+                                HasSubstr("--launch-count"))));
+  EXPECT_THAT(messages_of(microseconds(500), microseconds(1500)), ElementsAre());
 }
 
 TEST_F(Collecting, SamplesGoToTheirKernelOrCountAsDropped) {
@@ -223,6 +211,14 @@ TEST_F(Collecting, TheProgramRunsOnceForEachTaskAndPass) {
   EXPECT_THAT(piped.err, HasSubstr("used up its piped input"));
 }
 
+TEST_F(Collecting, AnInterruptionEndsTheRunsThoughTheProgramHandlesIt) {
+  const Captured run = record({"--counters", "--samples"},
+                              R"(: > "$WARPGLASS_PROFILE/$$.wgc"; trap 'exit 0' INT
+                                 kill -INT $PPID; while :; do sleep 0.05; done)");
+  EXPECT_EQ(run.status.code, 0);
+  EXPECT_THAT(run.err, HasSubstr("not run again for samples, since it was interrupted"));
+}
+
 TEST_F(Collecting, MetricsAreListedAndSearchedWithoutAGpu) {
   const auto metrics = [](Words words) {
     words.insert(words.begin(), {WARPGLASS_PROGRAM, "metrics"});
@@ -233,6 +229,14 @@ TEST_F(Collecting, MetricsAreListedAndSearchedWithoutAGpu) {
   EXPECT_THAT(metrics({"--chip=GH100", "sm__throughput"}).out,
               HasSubstr("Passes for sm__throughput: 8"));
   EXPECT_THAT(metrics({"--chip=H100"}).err, HasSubstr("An H100 is GH100"));
+}
+
+TEST_F(Collecting, ALibraryThatIsLoadedLaterGetsTheCuptiThatItShips) {
+  ASSERT_THAT(Cupti::for_measuring().path(), HasSubstr("libcupti.so"));
+  void* const user = dlopen(CUPTI_USER, RTLD_NOW);
+  ASSERT_NE(user, nullptr) << dlerror();
+  EXPECT_EQ(reinterpret_cast<unsigned (*)()>(dlsym(user, "version_of_its_cupti"))(), 990200);
+  dlclose(user);
 }
 
 TEST_F(Collecting, AnotherVersionOfCuptiIsRefused) {

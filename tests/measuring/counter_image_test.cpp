@@ -110,13 +110,28 @@ TEST(MetricPlans, GiveEachChipItsThreeNumbersInOnePass) {
   }
 }
 
+TEST(MetricPlans, KeepAMetricThatTheChipNamesDifferently) {
+  const MetricNames bytes{"dram__bytes_read.sum", "dram__bytes_write.sum"};
+  const MetricPlan plan(MetricCatalog("GB202"), {true, bytes});
+  EXPECT_THAT(plan.skipped(), ::testing::IsEmpty());
+  EXPECT_THAT(plan.stored(), ::testing::IsSupersetOf(bytes));
+  EXPECT_THAT(plan.counted(), ::testing::Contains("dram__bytes_op_read.sum"));
+}
+
+TEST(MetricPlans, GiveTheVerdictsSetWhereOnlyOnePassIsAllowed) {
+  const MetricPlan plan(MetricCatalog("GH100"), {true, {"sm__throughput" + kShare}},
+                        MetricPlan::Passes::kOne);
+  EXPECT_EQ(plan.configuration().passes, 1);
+  EXPECT_EQ(plan.stored(), MetricPlan(MetricCatalog("GH100"), {.verdict = true}).stored());
+}
+
 TEST(MetricPlans, SkipWhatTheChipLacks) {
   const std::string heavy = "sm__pipe_fmaheavy_cycles_active";
   const MetricPlan plan(
       MetricCatalog("TU102"),
       {true, {heavy + kShare, "sm__throughput" + kShare}, {heavy, "sm__warps_launched"}});
   EXPECT_GT(plan.configuration().passes, 1);
-  EXPECT_THAT(plan.skipped(), ::testing::ElementsAre(heavy));
+  EXPECT_THAT(plan.skipped(), ::testing::ElementsAre(heavy, heavy + kShare));
   EXPECT_THAT(plan.stored(), ::testing::AllOf(::testing::Contains("sm__warps_launched.max"),
                                               ::testing::Not(::testing::Contains(heavy + kShare))));
 }

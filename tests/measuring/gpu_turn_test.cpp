@@ -1,6 +1,6 @@
 #include "collect/gpu_turn.h"
 
-#include <gtest/gtest.h>
+#include <gmock/gmock.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -28,6 +28,24 @@ TEST(GpuTurns, OneProcessHasTheTurnUntilItEndsIt) {
   turn.reset();
   EXPECT_FALSE(holds_in_another_process(is_taken));
   EXPECT_TRUE(holds_in_another_process(gets_it));
+}
+
+TEST(GpuTurns, ALongWaitSaysWhoHasTheTurn) {
+  const test::ScratchFolder folder;
+  const std::filesystem::path file = folder / "lock";
+  const pid_t holder = fork();
+  if (holder == 0) {
+    const GpuTurn turn(file, [] {});
+    while (!turn.is_over()) usleep(10'000);  // until the test waits
+    sleep(4);
+    _exit(0);
+  }
+  while (!GpuTurn::is_taken(file)) usleep(1000);
+  testing::internal::CaptureStderr();
+  const GpuTurn turn(file, [] {});
+  EXPECT_THAT(testing::internal::GetCapturedStderr(),
+              testing::HasSubstr("process " + std::to_string(holder) + " (measuring_tests)"));
+  waitpid(holder, nullptr, 0);
 }
 
 TEST(GpuTurns, AreFreeWhereNothingCanBeLocked) {

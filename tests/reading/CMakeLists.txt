@@ -18,7 +18,7 @@ foreach(arch 80 90)
 endforeach()
 add_line_cubin(linked_debug SOURCES ${two_units} FLAGS ${flags} -rdc=true -dlink -G)
 add_line_cubin(without_lines SOURCES ${one_unit} FLAGS ${flags})
-list(GET WARPGLASS_ARCHITECTURES -1 newest)
+list(GET WARPGLASS_PROGRAM_ARCHITECTURES -1 newest)
 add_line_cubin(newest SOURCES ${one_unit} FLAGS -cubin -arch=sm_${newest} -lineinfo)
 add_custom_target(reading_cubins DEPENDS ${cubins})
 

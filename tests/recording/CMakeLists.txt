@@ -1,4 +1,4 @@
-add_suite(recording warpglass_recording warpglass_system warpglass_timeline)
+add_suite(recording warpglass_recording warpglass_loading warpglass_timeline)
 add_dependencies(recording_tests warpglass warpglass_collect recording_images)
 
 set(folder ${CMAKE_CURRENT_BINARY_DIR}/images)
@@ -18,6 +18,20 @@ add_test_image(unlinked_90.cubin -cubin -arch=sm_90 -rdc=true)
 add_cuda_image(${folder}/inlined_90a.cubin SOURCES ${CMAKE_CURRENT_SOURCE_DIR}/kernels/inlined.cu
   FLAGS -cubin -arch=sm_90a -lineinfo)
 list(APPEND images ${folder}/inlined_90a.cubin)
+macro(add_abilities_image name source)
+  add_cuda_image(${folder}/${name}.cubin SOURCES ${CMAKE_CURRENT_SOURCE_DIR}/kernels/${source}.cu
+    FLAGS -cubin ${ARGN})
+  list(APPEND images ${folder}/${name}.cubin)
+endmacro()
+foreach(arch IN ITEMS 75 80 90 120)
+  if(arch IN_LIST WARPGLASS_ARCHITECTURES)
+    add_abilities_image(abilities_${arch} abilities -arch=sm_${arch})
+  endif()
+endforeach()
+add_abilities_image(abilities_linked abilities -arch=sm_90 -rdc=true -dlink)
+add_abilities_image(abilities_debug abilities -arch=sm_90 -G)
+add_abilities_image(launching launching -arch=sm_90 -rdc=true -dlink
+  -L${CUDAToolkit_LIBRARY_DIR} -lcudadevrt)
 add_test_image(ptx_only.fatbin -fatbin -gencode=arch=compute_80,code=compute_80)
 
 set(several -fatbin -gencode=arch=compute_80,code=sm_80 -gencode=arch=compute_90,code=sm_90

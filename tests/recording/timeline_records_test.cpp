@@ -3,11 +3,12 @@
 
 #include <thread>
 
+#include "collect/loaded_objects.h"
 #include "collect/timeline/activity_records.h"
 #include "collect/timeline/api_calls.h"
 #include "collect/timeline/clock.h"
-#include "collect/timeline/imports.h"
 #include "collect/timeline/nvtx_log.h"
+#include "recording/images.h"
 #include "support/scratch_folder.h"
 
 namespace warpglass::collect::timeline {
@@ -65,6 +66,26 @@ TEST(NvtxLog, APushedRangeSelectsItsThreadAndAStartedOneAll) {
   EXPECT_FALSE(elsewhere());
 }
 
+TEST(NvtxLog, APushedRangeSelectsWhatAutogradLaunchesForItsThread) {
+  NvtxLog log("backward");
+  const auto selects_launch_of = [&](const char* thread_name) {
+    bool inside = false;
+    std::thread([&] {
+      pthread_setname_np(pthread_self(), thread_name);
+      log.note_launch();
+      inside = log.in_wanted_range();
+    }).join();
+    return inside;
+  };
+  for (int forward = 0; forward < 5; ++forward) log.note_launch();
+  EXPECT_FALSE(selects_launch_of("pt_autograd_0"));
+  log.push({nullptr, "backward"});
+  EXPECT_FALSE(selects_launch_of("pt_data_pin"));
+  EXPECT_TRUE(selects_launch_of("pt_autograd_0"));
+  log.pop(nullptr);
+  EXPECT_FALSE(selects_launch_of("pt_autograd_0"));
+}
+
 TEST(NvtxLog, CountsWhatItDropsBeforeCudaAndCutsRangesToTheWindow) {
   NvtxLog log("");
   for (int i = 0; i < 100'003; ++i) log.mark({nullptr, "early"});
@@ -93,7 +114,10 @@ TEST(TimelineNames, AreForgottenButNeverRenumbered) {
 
 TEST(Imports, CanBeRedirected) {
   const auto exits_by_replacement = [] {
-    redirect_import("_Exit", reinterpret_cast<void*>(+[](int status) { _exit(status + 1); }));
+    visit_loaded_objects([](const LoadedObject& object) {
+      object.redirect_import("_Exit",
+                             reinterpret_cast<void*>(+[](int status) { _exit(status + 1); }));
+    });
     std::_Exit(4);
   };
   EXPECT_EXIT(exits_by_replacement(), testing::ExitedWithCode(5), "");
@@ -109,17 +133,102 @@ TEST(ApiCalls, OnlyQuestionsAreTrivial) {
   }
 }
 
-TEST(ActivityRecords, AreChosenConvertedOrCountedAsLost) {
-  const test::ScratchFolder folder;
-  const format::Selection selection{.kernel = "scale", .launch_skip = 1};
-  Recording recording(folder / "", selection);
-  KernelChoice choice(selection, recording);
-  Names names;
-  ActivityRecords records({{"", "cudaMemcpy"}, {}}, names, choice);
-  format::timeline::Batch batch;
-  const auto add = [&](const auto& record) {
+// With the toolkit's CUPTI, which is not called.
+class Converting : public testing::Test {
+ protected:
+  explicit Converting(const format::Selection& selection = {})
+      : recording(folder / "", selection), choice(selection, recording) {}
+
+  void add(const auto& record) {
     records.add(reinterpret_cast<const CUpti_Activity&>(record), batch);
+  }
+
+  void add_kernel(uint32_t correlation, const char* name) {
+    add(CUpti_ActivityKernel9{.kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
+                              .start = 10,
+                              .end = 20,
+                              .correlationId = correlation,
+                              .name = name});
+  }
+
+  std::vector<std::string> kernel_names() {
+    const std::vector<std::string> all = names.take_new().names;
+    std::vector<std::string> found;
+    found.reserve(batch.kernels.size());
+    for (const auto& kernel : batch.kernels) found.push_back(all.at(kernel.name - 1));
+    return found;
+  }
+
+  test::ScratchFolder folder;
+  Recording recording;
+  KernelChoice choice;
+  Names names;
+  LaunchNames launch_names{Cupti::for_measuring()};
+  DeviceLaunches device_launches{false};
+  ActivityRecords records{{{"", "cudaMemcpy", "cudaGetDevice"}, {}},
+                          {names, choice, launch_names, device_launches}};
+  format::timeline::Batch batch;
+};
+
+class ConvertingChosen : public Converting {
+ protected:
+  ConvertingChosen() : Converting({.kernel = "scale", .launch_skip = 1}) {}
+};
+
+TEST_F(Converting, NamesAKernelAfterItsLaunchWhereCuptiHasAStaleName) {
+  launch_names.on_call({.callbackSite = CUPTI_API_ENTER,
+                        .functionName = "cuLaunchKernel",
+                        .symbolName = "reloaded",
+                        .correlationId = 2});
+  add_kernel(1, "unloaded");
+  add_kernel(2, "unloaded");
+  EXPECT_THAT(kernel_names(), testing::ElementsAre("unloaded", "reloaded"));
+}
+
+TEST_F(Converting, CountsTheLaunchesOfKernelsThatLaunch) {
+  const Bytes cubin = test::read_image("launching.cubin");
+  device_launches.add_module(cubin);
+  for (const auto& [symbol, abilities] : binary::find_kernel_abilities(binary::Cubin(cubin))) {
+    add_kernel(1, symbol.c_str());
+    add_kernel(2, symbol.c_str());
+  }
+  std::vector<std::string> losses;
+  for (const format::Loss& loss : device_launches.take_losses()) {
+    losses.push_back(fmt::format("{} {}", loss.subject, loss.count));
+  }
+  EXPECT_THAT(losses, testing::UnorderedElementsAre("kernels_directly 2", "kernels_in_a_callee 2",
+                                                    "graphs_directly 2"));
+  EXPECT_THAT(device_launches.take_losses(), testing::IsEmpty());
+}
+
+TEST_F(Converting, KeepsTheMemoryThatWasAllocatedBeforeRecordingStarted) {
+  const auto note = [&](uint64_t time_ns, uint64_t address,
+                        CUpti_ActivityMemoryOperationType what) {
+    add(CUpti_ActivityMemory3{.kind = CUPTI_ACTIVITY_KIND_MEMORY2,
+                              .memoryOperationType = what,
+                              .memoryKind = CUPTI_ACTIVITY_MEMORY_KIND_DEVICE,
+                              .address = address,
+                              .bytes = 100 * address,
+                              .timestamp = time_ns});
   };
+  note(1, 1, CUPTI_ACTIVITY_MEMORY_OPERATION_TYPE_ALLOCATION);
+  note(3, 2, CUPTI_ACTIVITY_MEMORY_OPERATION_TYPE_RELEASE);
+  note(2, 2, CUPTI_ACTIVITY_MEMORY_OPERATION_TYPE_ALLOCATION);
+  EXPECT_THAT(batch.allocations, testing::IsEmpty());
+  records.note_window_edge(10, batch);
+  note(11, 3, CUPTI_ACTIVITY_MEMORY_OPERATION_TYPE_ALLOCATION);
+  const auto with_bytes = [](uint64_t bytes) {
+    return testing::Field(&format::timeline::Allocation::bytes, bytes);
+  };
+  EXPECT_THAT(batch.allocations, testing::ElementsAre(with_bytes(100), with_bytes(300)));
+}
+
+TEST_F(Converting, LeavesOutTrivialCallsWhereCuptiCannot) {
+  add(CUpti_ActivityAPI{.kind = CUPTI_ACTIVITY_KIND_RUNTIME, .cbid = 2, .start = 1, .end = 2});
+  EXPECT_THAT(batch.calls, testing::IsEmpty());
+}
+
+TEST_F(ConvertingChosen, RecordsAreChosenConvertedOrCountedAsLost) {
   uint32_t correlation = 0;
   for (const auto& [name, end] :
        {std::pair{"scale", 20U}, {"other", 20U}, {"scale", 30U}, {"scale", 0U}}) {

@@ -27,6 +27,12 @@ Captured diff_of_pytorch(const std::string& before, const std::string& after,
   return run_captured({flags});
 }
 
+TEST(RunDiff, HasNoTotalsWhereOnlyOneRunTimedWholeGraphs) {
+  const Captured run = diff_of_pytorch("graph-whole", "graph-nodes", {"--fail-above", "5%"});
+  EXPECT_EQ(run.status.code, 0) << run.out;
+  EXPECT_THAT(unwrapped(run.out), HasSubstr("Only one run was recorded with --graphs whole"));
+}
+
 // A loop of a large kernel and a tiny one, which a test may vary.
 struct Loop {
   uint64_t start_up_ns = 0;

@@ -14,9 +14,10 @@ using testing::ElementsAre;
 using testing::FieldsAre;
 using testing::HasSubstr;
 
-std::vector<analysis::Focus> focuses_of(const Program& program) {
+std::vector<analysis::Focus> focuses_of(const Program& program, const std::string& excluded = "") {
   return analysis::choose_focuses(
-      open_report(Recorded(program).path())->part<analysis::TimelineSummary>());
+      open_report(Recorded(program).path())->part<analysis::TimelineSummary>(),
+      [&](const std::string& name) { return name != excluded; });
 }
 
 TEST(Focus, IsTheShortestStretchWithATypicalLaunchOfEachLeadingKernel) {
@@ -39,6 +40,44 @@ TEST(Focus, IsOneLaunchOfEachWhereTheyRunFarApart) {
   EXPECT_THAT(focuses_of(program),
               ElementsAre(FieldsAre("^(first)$", 1, 1), FieldsAre("^(second)$", 1, 1),
                           FieldsAre("^(last)$", 0, 1)));
+}
+
+TEST(Focus, LeavesOutCommunicationAndWhatTheUserExcludes) {
+  Program program;
+  program.launch("ncclDevKernel_AllReduce_Sum_f32_RING_LL", 50 * kMs);
+  program.launch("unwanted", 30 * kMs);
+  program.launch("solve", 10 * kMs);
+  EXPECT_THAT(focuses_of(program, "unwanted"), ElementsAre(FieldsAre("^(solve)$", 0, 1)));
+}
+
+// The script leaves a real timeline in its first run, and then does `rest`.
+Captured explain_timeline_and(const std::string& rest, std::vector<std::string> flags = {}) {
+  const ScratchFolder folder;
+  const std::string timeline = SOURCE_FOLDER "/examples/recordings/transport-ranks.wgp";
+  flags.insert(flags.begin(), {WARPGLASS_PROGRAM, "explain", "-o", folder / "run.wgp"});
+  flags.insert(
+      flags.end(),
+      {"--", "sh", "-c",
+       R"([ $WARPGLASS_TASK != 4 ] || cp "$0"/*.wgc "$WARPGLASS_PROFILE"; )" + rest, timeline});
+  return run_captured({flags});
+}
+
+TEST(Explain, SaysWhatWasNotMeasuredAndWhy) {
+  const auto says = [](const char* cause) {
+    return testing::AllOf(HasSubstr(cause), testing::Not(HasSubstr("suggest none")));
+  };
+  EXPECT_THAT(unwrapped(explain_timeline_and("").out),
+              says("track_particles: the program launched no such kernel when it was run again"));
+  EXPECT_THAT(unwrapped(explain_timeline_and("", {"--exclude", "."}).out),
+              says("No kernel was measured, since all are left out by --kernel or --exclude"));
+}
+
+TEST(Explain, EndsOnCtrlCThoughTheProgramHandlesIt) {
+  const Captured run =
+      explain_timeline_and("trap 'exit 0' INT; kill -INT $PPID; while :; do sleep 0.05; done");
+  EXPECT_EQ(run.status.code, 130);
+  EXPECT_THAT(run.err, testing::Not(HasSubstr("run 2")));
+  EXPECT_THAT(unwrapped(run.out), HasSubstr("not run for counters, since it was interrupted"));
 }
 
 // A script stands in for the program: it leaves a real recording for the timeline and for calls,

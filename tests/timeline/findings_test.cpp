@@ -121,7 +121,7 @@ TEST(Findings, WorkThatWasLaunchedInTimeIsNotTheHostsFault) {
 TEST(Findings, TheRecordingsOwnGapsAreNotTheProgramsFault) {
   Program program;
   program.launch("k", kMs);
-  program.compute(50 * kMs);
+  program.compute(41 * kMs);
   program.batch.overheads.push_back({program.now_ns - 40 * kMs, program.now_ns,
                                      records::Overhead::Kind::kRecording, program.thread});
   program.launch("k", kMs);
@@ -132,6 +132,16 @@ TEST(Findings, TheRecordingsOwnGapsAreNotTheProgramsFault) {
   program.window.start_ns = program.now_ns;
   program.launch("k", kMs);
   EXPECT_EQ(finding_of({program}), "");
+}
+
+TEST(Findings, AGapThatTheRecordingLengthensKeepsItsOwnPart) {
+  Program program;
+  program.launch("k", kMs);
+  program.compute(51 * kMs);
+  program.batch.overheads.push_back({program.now_ns - 40 * kMs, program.now_ns,
+                                     records::Overhead::Kind::kRecording, program.thread});
+  program.launch("k", kMs);
+  EXPECT_THAT(finding_of({program}), HasSubstr("it takes 10.0 ms"));
 }
 
 TEST(Findings, AGpuThatAnotherProcessKeepsBusyIsNotIdle) {

@@ -70,6 +70,41 @@ TEST(Model, ProjectsRangesOntoTheWorkThatTheyLaunched) {
                                             {"cublasSgemm", {5000, 405000, 2}}}));
 }
 
+TEST(Model, GivesAutogradsWorkToTheRangesOfTheThreadThatItServes) {
+  Program program;
+  program.definitions.threads = {{101, "pt_autograd_0"}};
+  for (int i = 0; i < 3; ++i) program.launch("forward", 10 * kUs);
+  program.thread = 102;
+  program.push("load data");
+  program.thread = 100;
+  program.push("backward");
+  program.launch("ones", kUs);
+  program.thread = 101;
+  program.launch("gradient", 500 * kUs);
+  program.pop();
+  program.pop();
+  EXPECT_EQ(rows_of(*open_report(Recorded(program).path()), "nvtx_ranges",
+                    {"name", "launches", "gpu_ns", "other_threads_gpu_ns"}),
+            "backward|2|501000|0\nload data|0|0|0\n");
+}
+
+TEST(Model, GivesThePeakOfMemoryOnlyIfEarlierAllocationsAreKnown) {
+  Program program;
+  program.window.cut_at_start = true;
+  for (const auto& [before_ms, frees, address] :
+       {std::tuple(3U, false, 1U), {2, false, 2}, {1, true, 2}}) {
+    program.batch.allocations.push_back(
+        {program.now_ns - before_ms * kMs, 0, frees, Memory::kDevice, 0, 0, address, 500});
+  }
+  program.launch("k", kMs);
+  const auto peak = [&] {
+    return rows_of(*open_report(Recorded(program).path()), "processes", {"peak_device_bytes"});
+  };
+  EXPECT_EQ(peak(), "\n");
+  program.window.follows_allocations = true;
+  EXPECT_EQ(peak(), "500\n");
+}
+
 TEST(Model, SumsCopiesCallsAndMemory) {
   Program program;
   const auto allocate = [&](uint64_t address, uint64_t bytes, bool frees) {

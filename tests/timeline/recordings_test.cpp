@@ -85,6 +85,49 @@ TEST(RealTimelines, EachFaultOfTheExampleIsFoundInItsRange) {
                           "pageable_copies in pageable copies"}));
 }
 
+TEST(RealTimelines, TheExamplesSleepIsTheHostsGapAlsoWithHostSamples) {
+  const auto report = open_report(SOURCE_FOLDER "/examples/recordings/timeline-cpu.wgp");
+  EXPECT_THAT(rows_of(*report, "idle_gaps", {"cause", "range"}),
+              testing::HasSubstr("host|read input"));
+  EXPECT_THAT(rows_of(*report, "findings", {"text"}),
+              testing::AllOf(testing::HasSubstr("leave_gpu_idle"),
+                             testing::Not(testing::HasSubstr("Warpglass"))));
+}
+
+// PyTorch on an H200 replays a graph of 376 kernels 101 times, and waits for each. Unrecorded, a
+// replay takes 478 us, of which the GPU is idle for 15.
+TEST(RealTimelines, TheCostOfRecordingAGraphIsNotTheHosts) {
+  for (const auto& [name, added_ns] :
+       {std::pair("graph-nodes", 535 * kUs), {"graph-whole", 73 * kUs}}) {
+    SCOPED_TRACE(name);
+    const auto report =
+        open_report(fmt::format("{}/tests/timeline/pytorch/{}.wgp", SOURCE_FOLDER, name));
+    EXPECT_EQ(rows_of(*report, "findings", {"text"}), "");
+    EXPECT_EQ(rows_of(*report, "graphs", {"launches"}), "101\n");
+    EXPECT_EQ(rows_of(*report, "gpus", {"host_idle_ns"}), "0\n");
+    EXPECT_NEAR(std::stod(rows_of(*report, "gpus", {"recording_idle_ns"})) / 101, added_ns,
+                25 * kUs);
+  }
+}
+
+// Three backward passes of an embedding and a linear layer, each in a range.
+TEST(RealTimelines, ARangeOwnsItsBackwardPass) {
+  const auto report = open_report(SOURCE_FOLDER "/tests/timeline/pytorch/backward.wgp");
+  uint64_t autograd_ns = 0;
+  const auto& model = report->part<analysis::TimelineSummary>().model;
+  const auto& process = model.processes.at(0);
+  model.visit_launches([&](const profile::timeline::Launch& launch) {
+    const auto thread = process.thread_names.find(launch.thread);
+    if (thread != process.thread_names.end() && thread->second.starts_with("pt_autograd")) {
+      autograd_ns += launch.kernel.duration_ns();
+    }
+  });
+  ASSERT_GT(autograd_ns, 30 * kMs);
+  const std::string ranges = rows_of(*report, "nvtx_ranges", {"gpu_ns", "name"});
+  EXPECT_THAT(ranges, testing::ContainsRegex("^[0-9]+.backward\n"));
+  EXPECT_NEAR(std::stod(ranges), autograd_ns, 0.01 * autograd_ns) << "the rest is memsets";
+}
+
 // tests/gpu/programs/blas_products makes seven products, and launches nothing itself.
 TEST(RealTimelines, GiveEachKernelOfCublasToItsCall) {
   const std::string path = SOURCE_FOLDER "/tests/timeline/cublas.wgp";

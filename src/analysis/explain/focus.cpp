@@ -85,24 +85,27 @@ std::optional<Focus> shortest_stretch(const TimelineSummary& summary,
 
 }  // namespace
 
-std::span<const timeline::KernelTotal> leading_kernels(const TimelineSummary& summary) {
-  const auto& kernels = summary.totals.kernels;
-  size_t count = std::min(kernels.size(), kMaxLeadingKernels);
-  while (count > 1 && ratio(kernels[count - 1].times.total_ns,
-                            summary.totals.all_kernels.total_ns) < kLeadingShare) {
-    --count;
+std::vector<const timeline::KernelTotal*> leading_kernels(const TimelineSummary& summary,
+                                                          const WantedKernels& is_wanted) {
+  std::vector<const timeline::KernelTotal*> leading;
+  for (const timeline::KernelTotal& kernel : summary.totals.kernels) {
+    const bool is_small =
+        ratio(kernel.times.total_ns, summary.totals.all_kernels.total_ns) < kLeadingShare;
+    if (leading.size() == kMaxLeadingKernels || (is_small && !leading.empty())) break;
+    const std::string& name = summary.model.names[kernel.name];
+    if (!is_communication_kernel(name) && is_wanted(name)) leading.push_back(&kernel);
   }
-  return std::span(kernels).first(count);
+  return leading;
 }
 
-std::vector<Focus> choose_focuses(const TimelineSummary& summary) {
+std::vector<Focus> choose_focuses(const TimelineSummary& summary, const WantedKernels& is_wanted) {
   std::vector<std::string> names;
   std::vector<const timeline::Process*> processes;
-  for (const timeline::KernelTotal& kernel : leading_kernels(summary)) {
-    std::string name = without_signature(summary.model.names[kernel.name]);
+  for (const timeline::KernelTotal* kernel : leading_kernels(summary, is_wanted)) {
+    std::string name = without_signature(summary.model.names[kernel->name]);
     if (std::ranges::find(names, name) != names.end()) continue;
     names.push_back(std::move(name));
-    processes.push_back(kernel.slowest);
+    processes.push_back(kernel->slowest);
   }
   if (names.empty()) return {};
   if (auto together = shortest_stretch(summary, *processes[0], names)) return {*together};

@@ -36,6 +36,21 @@ const Interval* wait_before(const Gap& gap) {
   return nullptr;
 }
 
+// Sets the gap's recording_ns and its own stretch.
+void take_out(std::vector<Span> held_up, Gap& gap) {
+  std::ranges::sort(held_up, {}, &Span::start_ns);
+  held_up.push_back({gap.end_ns, gap.end_ns});
+  uint64_t free_from_ns = gap.start_ns;
+  gap.own = {gap.start_ns, gap.start_ns};
+  gap.recording_ns = gap.duration_ns();
+  for (const Span& span : held_up) {
+    const Span free{free_from_ns, std::clamp(span.start_ns, free_from_ns, gap.end_ns)};
+    gap.recording_ns -= free.duration_ns();
+    if (free.duration_ns() > gap.own.duration_ns()) gap.own = free;
+    free_from_ns = std::clamp(span.end_ns, free_from_ns, gap.end_ns);
+  }
+}
+
 // What a GPU has done up to some time.
 struct WorkDone {
   uint64_t busy_ns = 0;
@@ -61,7 +76,7 @@ class StretchFinder {
     // The gaps of several processes may come a little out of order.
     if (before.launches > last_.launches) last_ = before;
     open_.end_ns = std::max(open_.end_ns, gap.end_ns);
-    open_.idle_ns += gap.duration_ns();
+    open_.idle_ns += gap.own_ns();
     open_.call_ns += call_ns;
     open_.graph_launches += of_graph ? 1 : 0;
   }
@@ -169,7 +184,10 @@ class GapFinder {
   void settle_waiting(Progress& progress, bool before_new_kernel) {
     constexpr uint64_t kLeastSetUpNs = 1'000'000;
     for (const Waiting& waiting : progress.waiting) {
-      if (before_new_kernel && warms_up(progress, waiting.gap)) {
+      if (waiting.gap.duration_ns() >= kLongGapNs &&
+          progress.host.has_own_range(timeline_, waiting.gap)) {
+        settle(progress, waiting, false);
+      } else if (before_new_kernel && warms_up(progress, waiting.gap)) {
         settle(progress, waiting, true);
       } else if (waiting.gap.duration_ns() >= (before_new_kernel ? kLongGapNs : kLeastSetUpNs) &&
                  progress.host.sets_up(timeline_, waiting.gap)) {
@@ -190,17 +208,31 @@ class GapFinder {
     if (progress.run.count == 0) return true;
     return !gap.process->cut_at_start && progress.all.count >= kLeastKernelsInLoop &&
            3 * progress.run.count < progress.all.count &&
-           3 * progress.run.total_ns < progress.all.total_ns &&
-           (gap.duration_ns() < kLongGapNs || !progress.host.has_own_range(gap));
+           3 * progress.run.total_ns < progress.all.total_ns;
+  }
+
+  void take_out_recording(const Progress& progress, Gap& gap) {
+    gap.own = gap;
+    const bool is_long = gap.duration_ns() >= kLongGapNs;
+    if (is_long && was_paused_in(gap)) return take_out({gap}, gap);
+    std::vector<Span> held_up = is_long ? progress.host.held_up(gap) : std::vector<Span>();
+    // Most gaps come after their call has returned.
+    if (gap.next->link && gap.process->at(gap.next->link).end_ns > gap.start_ns) {
+      const Span graph = graph_recording_of(timeline_, *gap.process, *gap.next);
+      if (graph.duration_ns() != 0) held_up.push_back(graph);
+      uses_.graph_recording_ns += overlap_ns(graph, gap);
+    }
+    if (!held_up.empty()) take_out(std::move(held_up), gap);
   }
 
   void settle(const Progress& progress, const Waiting& waiting, bool is_start_up) {
     Gap gap = waiting.gap;
-    const bool is_long = gap.duration_ns() >= kLongGapNs;
+    take_out_recording(progress, gap);
+    const bool is_long = gap.own_ns() >= kLongGapNs;
     const Interval* const call = gap.next->link ? &gap.process->at(gap.next->link) : nullptr;
     const bool came_late = call == nullptr || call->end_ns > gap.start_ns + gap.duration_ns() / 2;
     if (!waiting.in_graph) gap.wait = wait_before(gap);
-    if (is_long && progress.host.is_recordings(gap)) {
+    if (gap.own_ns() == 0) {
       gap.cause = GapCause::kRecording;
     } else if (is_start_up) {
       gap.cause = GapCause::kStartUp;
@@ -208,27 +240,32 @@ class GapFinder {
       gap.cause = GapCause::kHost;
       ++uses_.host_gaps;
     } else if (is_long) {
-      uses_.unstarted_ns += gap.duration_ns();
+      uses_.unstarted_ns += gap.own_ns();
+    } else if (gap.recording_ns > gap.own_ns()) {
+      gap.cause = GapCause::kOther;  // what is left is too uncertain for a finding
     } else if (gap.wait != nullptr) {
       gap.cause = GapCause::kSync;
       add_sync(gap, waiting);
-    } else if (!waiting.in_graph && 4 * gap.duration_ns() >= waiting.last->duration_ns()) {
-      stretches_.add(gap, waiting.before, call != nullptr ? call->duration_ns() : 0,
+    } else if (!waiting.in_graph && 4 * gap.own_ns() >= waiting.last->duration_ns()) {
+      const uint64_t call_ns = call != nullptr ? call->duration_ns() : 0;
+      stretches_.add(gap, waiting.before, call_ns - std::min(call_ns, gap.recording_ns),
                      timeline_.details[gap.next->detail].graph != 0);
     }
-    use_.idle_ns[static_cast<size_t>(gap.cause)] += gap.duration_ns();
-    if (!is_long) return;
+    use_.idle_ns[static_cast<size_t>(gap.cause)] += gap.own_ns();
+    use_.idle_ns[static_cast<size_t>(GapCause::kRecording)] += gap.recording_ns;
+    if (gap.duration_ns() < kLongGapNs) return;
+    if (!is_long) gap.cause = GapCause::kRecording;  // which alone made it long
     uses_.long_gaps.push_back(gap);
     if (uses_.long_gaps.size() == 4 * GpuUses::kMaxLongGaps) keep_longest_gaps(uses_.long_gaps);
   }
 
   void add_sync(const Gap& gap, const Waiting& waiting) {
     SyncCost& cost = uses_.syncs[gap.wait->name];
-    if (gap.duration_ns() > cost.gaps.max_ns) cost.longest = gap;
-    cost.gaps.add(gap.duration_ns());
+    if (gap.own_ns() > cost.gaps.max_ns) cost.longest = gap;
+    cost.gaps.add(gap.own_ns());
     const uint64_t busy_ns = waiting.before.busy_ns;
-    if (busy_ns <= std::exchange(busy_at_sync_ns_, busy_ns) + 10 * gap.duration_ns()) {
-      cost.dense_ns += gap.duration_ns();
+    if (busy_ns <= std::exchange(busy_at_sync_ns_, busy_ns) + 10 * gap.own_ns()) {
+      cost.dense_ns += gap.own_ns();
     }
     const Interval& last = *waiting.last;
     if (last.kind == Kind::kCopy && timeline_.names[last.name].ends_with("to host")) {

@@ -25,6 +25,11 @@ struct Gap : Span {
   const Process* process = nullptr;  // that of `next`
   const Interval* next = nullptr;    // the work that ends it
   const Interval* wait = nullptr;    // the call in which next's thread waited for the GPU before
+  uint64_t recording_ns = 0;         // the part of it for which the recording held that thread up
+  Span own;                          // its longest stretch without that
+
+  // What it would have taken unrecorded.
+  [[nodiscard]] uint64_t own_ns() const { return duration_ns() - recording_ns; }
 };
 
 // Launches that follow each other closely, with the GPU idle for much of the time between.
@@ -63,12 +68,13 @@ struct GpuUse {
 struct GpuUses {
   static constexpr size_t kMaxLongGaps = 20'000;
 
-  std::vector<GpuUse> gpus;    // as in the timeline
-  GpuUse all;                  // their sums, with a span from 0
-  std::vector<Gap> long_gaps;  // the longest, in order
-  uint64_t host_gaps = 0;      // how many there are of kHost
-  uint64_t unstarted_ns = 0;   // the long gaps of kOther
-  Stretch stretches;           // their sums
+  std::vector<GpuUse> gpus;         // as in the timeline
+  GpuUse all;                       // their sums, with a span from 0
+  std::vector<Gap> long_gaps;       // the longest, in order
+  uint64_t host_gaps = 0;           // how many there are of kHost
+  uint64_t unstarted_ns = 0;        // the long gaps of kOther
+  uint64_t graph_recording_ns = 0;  // of kRecording, in the launches of graphs
+  Stretch stretches;                // their sums
   Stretch worst_stretch;
   std::map<NameId, SyncCost> syncs;
 };

@@ -30,7 +30,7 @@ HostTracks::HostTracks(const Process& process)
       ranges_(tracks_of(process, TrackKind::kRanges)),
       overheads_(tracks_of(process, TrackKind::kOverhead)) {}
 
-bool HostTracks::sets_up(const Timeline& timeline, const Gap& gap) const {
+bool HostTracks::sets_up(const Timeline& timeline, Span gap) const {
   // Any kernel's first launch loads it, so that alone does not make a long gap start-up.
   constexpr uint64_t kLoadingPartOfGap = 4;
   bool found = false;
@@ -48,34 +48,54 @@ bool HostTracks::sets_up(const Timeline& timeline, const Gap& gap) const {
   return found || kLoadingPartOfGap * loading_ns >= gap.duration_ns();
 }
 
-bool HostTracks::has_own_range(const Gap& gap) const {
+bool HostTracks::has_own_range(const Timeline& timeline, Span gap) const {
   bool found = false;
   for (const OwnedTrack& owned : ranges_) {
     owned.track->visit(gap.start_ns, gap.end_ns, [&](const Interval& range) {
-      const uint64_t longer_ns = std::max(range.duration_ns(), gap.duration_ns());
-      found = found ||
-              (range.kind != Kind::kLibraryCall && 10 * overlap_ns(range, gap) >= 9 * longer_ns);
+      const uint64_t ns = overlap_ns(range, gap);
+      found = found || (range.kind != Kind::kLibraryCall && 2 * ns >= gap.duration_ns() &&
+                        10 * ns >= 9 * range.duration_ns() &&
+                        !sets_up(timeline, {range.start_ns, range.end_ns}));
     });
   }
   return found;
 }
 
-bool HostTracks::is_recordings(const Gap& gap) const {
-  const std::vector<Span>& pauses = gap.process->pauses;
-  const auto pause = std::ranges::upper_bound(pauses, gap.start_ns, {}, &Span::end_ns);
-  if (pause != pauses.end() && pause->start_ns < gap.end_ns) return true;
-  Coverage held_up;
+std::vector<Span> HostTracks::held_up(const Gap& gap) const {
+  std::vector<Span> spans;
   for (const OwnedTrack& owned : overheads_) {
     if (owned.track->thread != launching_thread(gap)) continue;
     owned.track->visit(gap.start_ns, gap.end_ns, [&](const Interval& overhead) {
-      if (overhead.kind != Kind::kRecording) return;
-      held_up.add(std::max(overhead.start_ns, gap.start_ns), std::min(overhead.end_ns, gap.end_ns));
+      if (overhead.kind == Kind::kRecording) spans.push_back({overhead.start_ns, overhead.end_ns});
     });
   }
-  return 2 * held_up.ns() >= gap.duration_ns();
+  return spans;
 }
 
-HostDoing HostTracks::doing(const Gap& gap) const {
+bool was_paused_in(const Gap& gap) {
+  const std::vector<Span>& pauses = gap.process->pauses;
+  const auto pause = std::ranges::upper_bound(pauses, gap.start_ns, {}, &Span::end_ns);
+  return pause != pauses.end() && pause->start_ns < gap.end_ns;
+}
+
+// CUPTI has no record of this. On an H200, launching a chain of 376 nodes takes 15 us unrecorded.
+// Recording adds 0.8 to 1.7 us for each node, or 40 to 190 us if the graph is timed as a whole.
+Span graph_recording_of(const Timeline& timeline, const Process& process, const Interval& work) {
+  constexpr uint64_t kUnrecordedNs = 15'000;
+  constexpr uint64_t kMostForNodeNs = 3'000;
+  constexpr uint64_t kMostForWholeNs = 200'000;
+  const Detail& detail = timeline.details[work.detail];
+  if (detail.graph == 0 || !work.link) return {};
+  const Interval& call = process.at(work.link);
+  if (call.duration_ns() <= kUnrecordedNs) return {};
+  const uint64_t most_ns =
+      detail.is_whole_graph() ? kMostForWholeNs : kMostForNodeNs * process.count_work(call);
+  const uint64_t ns = std::min(call.duration_ns() - kUnrecordedNs, most_ns);
+  return {call.end_ns - ns, call.end_ns};
+}
+
+HostDoing HostTracks::doing(Gap gap) const {
+  if (gap.cause != GapCause::kRecording) static_cast<Span&>(gap) = gap.own;
   HostDoing doing{launching_thread(gap)};
   std::map<NameId, uint64_t> in_libraries;
   std::pair<bool, uint64_t> best{true, UINT64_MAX};

@@ -5,7 +5,8 @@
 // What was the host doing while a GPU stood idle?
 namespace warpglass::analysis::timeline {
 
-// Of the thread that launched the work after the gap. Each name is 0 unless it took half the gap.
+// Of the thread that launched the work after the gap. Each name is 0 unless it took half of the
+// gap's own stretch.
 struct HostDoing {
   uint32_t thread = kNone;
   NameId range = 0;  // the innermost; of another thread if this one has none
@@ -18,18 +19,23 @@ class HostTracks {
   explicit HostTracks(const Process& process);
 
   // Whether libraries, code or graphs were being made ready in the gap.
-  [[nodiscard]] bool sets_up(const Timeline& timeline, const Gap& gap) const;
-  // Whether one of the program's ranges holds the gap and little else.
-  [[nodiscard]] bool has_own_range(const Gap& gap) const;
-  // Whether recording was paused in the gap, or held its thread up for half of it.
-  [[nodiscard]] bool is_recordings(const Gap& gap) const;
-  [[nodiscard]] HostDoing doing(const Gap& gap) const;
+  [[nodiscard]] bool sets_up(const Timeline& timeline, Span gap) const;
+  // Whether a range of the program takes half of the gap, little else, and makes nothing ready.
+  [[nodiscard]] bool has_own_range(const Timeline& timeline, Span gap) const;
+  // When CUPTI held up the thread that launched the work after the gap, in order.
+  [[nodiscard]] std::vector<Span> held_up(const Gap& gap) const;
+  [[nodiscard]] HostDoing doing(Gap gap) const;
 
  private:
   std::vector<OwnedTrack> calls_;
   std::vector<OwnedTrack> ranges_;
   std::vector<OwnedTrack> overheads_;
 };
+
+bool was_paused_in(const Gap& gap);
+
+// The part of a graph's launch that recording adds; empty for other work.
+Span graph_recording_of(const Timeline& timeline, const Process& process, const Interval& work);
 
 // One for each gap.
 std::vector<HostDoing> explain_gaps(const std::vector<Gap>& gaps);

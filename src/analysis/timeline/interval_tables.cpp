@@ -187,15 +187,16 @@ void visit_launch_rows(const Timeline& timeline, const RowVisitor& visit) {
       const Detail& detail = timeline.details[kernel.detail];
       const auto& [grid, block] = shapes.of(kernel.detail);
       const Place call = kernel.link;
+      const auto of_kernel = [&](Cell cell) { return detail.is_whole_graph() ? Cell() : cell; };
       visit({timeline.names[kernel.name],
              kernel.start_ns,
              kernel.duration_ns(),
              process.file,
              detail.context,
              ++launches_by_context[detail.context],
-             grid,
-             block,
-             threads_in_grid(detail),
+             of_kernel(grid),
+             of_kernel(block),
+             of_kernel(threads_in_grid(detail)),
              Cell(),
              true,
              process.host,
@@ -211,8 +212,8 @@ void visit_launch_rows(const Timeline& timeline, const RowVisitor& visit) {
              call ? Cell(process.at(call).start_ns) : Cell(),
              nonzero_cell(detail.graph),
              cell_if(detail.graph != 0, detail.node),
-             detail.registers,
-             uint64_t{detail.static_shared_bytes} + detail.dynamic_shared_bytes});
+             of_kernel(detail.registers),
+             of_kernel(uint64_t{detail.static_shared_bytes} + detail.dynamic_shared_bytes)});
     };
     visit_merged(tracks_of(process, TrackKind::kStream), visit_kernel);
   }

@@ -87,8 +87,8 @@ class ProgramFindings {
       if (gap.cause != GapCause::kHost) continue;
       const HostDoing& doing = summary_.doings[i];
       GapGroup& group = groups[{doing.range, doing.call}];
-      if (group.times.count == 0) group.longest = i;
-      group.times.add(gap.duration_ns());
+      if (gap.own_ns() > group.times.max_ns) group.longest = i;
+      group.times.add(gap.own_ns());
       group.in_calls_ns += doing.in_calls_ns;
       group.after_waits += gap.wait != nullptr ? 1 : 0;
     }
@@ -118,8 +118,8 @@ class ProgramFindings {
     const uint32_t thread = summary_.doings[group.longest].thread;
     if (!model_.host_activity || thread == kNone) return "";
     const auto activity_of = [&](uint32_t id) {
-      return shortened(printable(model_.host_activity(*gap.process, id, gap.start_ns, gap.end_ns)),
-                       140);
+      return shortened(
+          printable(model_.host_activity(*gap.process, id, gap.own.start_ns, gap.own.end_ns)), 140);
     };
     std::string text = activity_of(thread);
     if (text.starts_with("blocked") && thread != gap.process->pid) {
@@ -162,12 +162,14 @@ class ProgramFindings {
     const uint64_t idle_ns = uses_.all.idle(GapCause::kHost);
     const std::vector<GapGroup> groups = gap_groups();
     if (!matters(idle_ns) || groups.empty()) return;
-    const Gap& longest = *std::ranges::find(uses_.long_gaps, GapCause::kHost, &Gap::cause);
+    const Gap& longest = *std::ranges::max_element(uses_.long_gaps, {}, [](const Gap& gap) {
+      return gap.cause == GapCause::kHost ? gap.own_ns() : 0;
+    });
     std::string text = fmt::format(
         "The GPU waits for the host for {}, in {}; {} {}, {}. The host is ", cost_text(idle_ns),
         counted(uses_.host_gaps, "idle gap"),
-        uses_.host_gaps == 1 ? "it takes" : "the longest takes",
-        duration_text(longest.duration_ns()), place_text(*longest.process, longest.start_ns));
+        uses_.host_gaps == 1 ? "it takes" : "the longest takes", duration_text(longest.own_ns()),
+        place_text(*longest.process, longest.start_ns));
     const bool has_all = uses_.long_gaps.size() < GpuUses::kMaxLongGaps;
     for (size_t i = 0; i < std::min(groups.size(), kMaxGroups); ++i) {
       const uint64_t ns = groups[i].times.total_ns;

@@ -24,6 +24,11 @@ bool filters_kernels(const profile::RecordedProcess& process) {
           chosen.launch_skip != 0 || chosen.launch_count != 0);
 }
 
+bool has_unseen_work(const profile::RecordedProcess& process) {
+  return std::ranges::count(process.losses, format::Loss::Kind::kDeviceLaunchesUnseen,
+                            &format::Loss::kind) != 0;
+}
+
 void add_missing_ranks(const timeline::Timeline& model, Report& report) {
   std::set<uint32_t> present;
   uint32_t ranks = 0;
@@ -50,7 +55,15 @@ void add_timeline_scope(const TimelineSummary& summary, Report& report) {
         "The timeline is of a part of the run, chosen by --delay, --duration or cudaProfilerStart "
         "and cudaProfilerStop.");
   }
-  if (!summary.has_every_kernel) {
+  if (std::ranges::any_of(summary.model.details, &timeline::Detail::is_whole_graph)) {
+    report.scope.emplace_back(
+        "Graphs were timed as a whole. Each launch of one counts as a kernel, with the pauses "
+        "between its nodes.");
+  }
+  if (std::ranges::any_of(report.profile.processes, has_unseen_work)) {
+    report.scope.emplace_back(
+        "Work that kernels launch is missing, so the GPU's busy and idle times are unknown.");
+  } else if (!summary.has_every_kernel) {
     report.scope.emplace_back(
         "The timeline holds only the kernels that --kernel, --exclude, --nvtx, --launch-skip or "
         "--launch-count chose, so the GPU's busy and idle times are unknown.");
@@ -88,6 +101,14 @@ void add_timeline_method(const TimelineSummary& summary, Report& report) {
                     "callback or another GPU, or the GPU served a program that was not recorded.",
                     duration_text(ns)));
   }
+  if (const uint64_t ns = summary.uses.graph_recording_ns;
+      summary.has_every_kernel && 50 * ns > summary.uses.all.steady_ns()) {
+    const bool by_nodes = std::ranges::none_of(model.details, &timeline::Detail::is_whole_graph);
+    report.scope.push_back(fmt::format(
+        "Recording slows the launch of a graph. That left the GPU idle for about {}, which is "
+        "charged to the recording.{}",
+        duration_text(ns), by_nodes ? " `record --graphs whole` costs far less." : ""));
+  }
   if (summary.uses.all.processes > 1) {
     add("Processes share a GPU. Without MPS they take turns on it, and a kernel's time then "
         "includes the turns of the others.");
@@ -117,7 +138,8 @@ TimelineSummary::TimelineSummary(Report& report)
       uses(timeline::find_gpu_uses(model)),
       doings(timeline::explain_gaps(uses.long_gaps)),
       labels(all_kernel_names(*this)),
-      has_every_kernel(std::ranges::none_of(report.profile.processes, filters_kernels)) {
+      has_every_kernel(std::ranges::none_of(report.profile.processes, filters_kernels) &&
+                       std::ranges::none_of(report.profile.processes, has_unseen_work)) {
   if (model.empty()) return;
   add_timeline_scope(*this, report);
   add_timeline_method(*this, report);

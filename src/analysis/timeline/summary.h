@@ -20,7 +20,8 @@ class TimelineSummary final : public ReportPart {
   timeline::GpuUses uses;
   std::vector<timeline::HostDoing> doings;  // in each of the long gaps
   KernelLabels labels;
-  // False if a filter left kernels out, so that the gaps between the others mean nothing.
+  // False if a filter left kernels out, or kernels launched work that has no record. The gaps
+  // between the others then mean nothing.
   bool has_every_kernel = true;
 };
 

@@ -112,7 +112,8 @@ Table processes_table(const timeline::Totals& totals) {
         const timeline::Process& process = *total.process;
         visit({timeline::file_cell(process), timeline::rank_cell(process), process.host,
                process.pid, process.start_ns, process.end_ns, total.kernels.count,
-               total.kernels.total_ns, total.copy_ns, total.calls, total.peak_device_bytes});
+               total.kernels.total_ns, total.copy_ns, total.calls,
+               cell_if(!process.lacks_allocations, total.peak_device_bytes)});
       });
 }
 
@@ -120,7 +121,7 @@ Table idle_gaps_table(const TimelineSummary& summary) {
   return table_over(
       summary.uses.long_gaps, "idle_gaps",
       {"gpu", "start_ns", "duration_ns", "cause", "process", "thread", "range", "call",
-       "in_calls_ns", "after_call", "next"},
+       "in_calls_ns", "after_call", "next", "recording_ns"},
       [&summary](const timeline::Gap& gap, const RowVisitor& visit) {
         if (!summary.has_every_kernel) return;
         const timeline::Timeline& model = summary.model;
@@ -129,7 +130,7 @@ Table idle_gaps_table(const TimelineSummary& summary) {
                timeline::file_cell(*gap.process), timeline::id_cell(doing.thread),
                name_cell(model, doing.range), name_cell(model, doing.call), doing.in_calls_ns,
                name_cell(model, gap.wait != nullptr ? gap.wait->name : 0),
-               model.names[gap.next->name]});
+               model.names[gap.next->name], gap.recording_ns});
       });
 }
 
@@ -138,12 +139,12 @@ Table idle_gaps_table(const TimelineSummary& summary) {
 std::vector<Table> TimelineSummary::tables() const {
   std::vector<Table> tables = named_tables(model, totals);
   tables.insert(tables.begin(), kernel_times_table(*this));
-  tables.push_back(table_over(totals.graphs, "graphs",
-                              {"process", "graph", "launches", "nodes", "gpu_ns"},
-                              [](const timeline::GraphTotal& graph, const RowVisitor& visit) {
-                                visit({timeline::file_cell(*graph.process), graph.graph,
-                                       graph.launches, graph.nodes.size(), graph.gpu_ns});
-                              }));
+  tables.push_back(
+      table_over(totals.graphs, "graphs", {"process", "graph", "launches", "nodes", "gpu_ns"},
+                 [](const timeline::GraphTotal& graph, const RowVisitor& visit) {
+                   visit({timeline::file_cell(*graph.process), graph.graph, graph.launches,
+                          cell_if(!graph.nodes.empty(), graph.nodes.size()), graph.gpu_ns});
+                 }));
   tables.push_back(gpus_table(*this));
   tables.push_back(processes_table(totals));
   return tables;

@@ -32,19 +32,30 @@ class NamedSums {
   std::array<std::unordered_map<uint64_t, size_t>, 2> indexes_;  // a mark may have a range's name
 };
 
+// Only while recording was on, since the allocations of other times are known just in part.
 uint64_t peak_device_bytes(const Timeline& timeline, const Process& process) {
   std::unordered_map<uint64_t, uint64_t> sizes;
   uint64_t held = 0;
   uint64_t peak = 0;
+  uint64_t since_ns = 0;
+  const auto hold_until = [&](uint64_t end_ns) {
+    const auto pause = std::ranges::upper_bound(process.pauses, since_ns, {}, &Span::end_ns);
+    const bool is_paused =
+        pause != process.pauses.end() && pause->start_ns <= since_ns && end_ns <= pause->end_ns;
+    const bool is_early = process.cut_at_start && end_ns <= process.start_ns;
+    if (!is_paused && !is_early) peak = std::max(peak, held);
+    since_ns = end_ns;
+  };
   for (const Allocation& allocation : process.allocations) {
     const std::string& memory = timeline.names[allocation.memory];
     if (memory != "device" && memory != "array") continue;
+    hold_until(allocation.time_ns);
     uint64_t& size = sizes[allocation.address];
     held -= size;
     size = allocation.frees ? 0 : allocation.bytes;
     held += size;
-    peak = std::max(peak, held);
   }
+  hold_until(std::max(since_ns + 1, process.end_ns));
   return peak;
 }
 
@@ -92,7 +103,8 @@ class TotalsMaker {
     const uint64_t ns = interval.duration_ns();
     if (detail.graph != 0) {
       NodeTotal& node = nodes_[{detail.graph, {detail.node, interval.name}}];
-      if (node.times.count == 0) node = {detail.node, interval.kind, interval.name};
+      if (node.times.count == 0)
+        node = {detail.node, interval.kind, interval.name, {}, detail.is_whole_graph()};
       node.times.add(ns);
     }
     if (interval.kind == Kind::kKernel) {
@@ -146,7 +158,7 @@ class TotalsMaker {
     }
     graphs.back().launches = std::max(graphs.back().launches, node.times.count);
     graphs.back().gpu_ns += node.times.total_ns;
-    graphs.back().nodes.push_back(node);
+    if (!node.is_whole_graph) graphs.back().nodes.push_back(node);
   }
 
   const Timeline& timeline_;

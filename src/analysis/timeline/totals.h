@@ -54,6 +54,7 @@ struct NodeTotal {
   Kind kind = Kind::kKernel;
   NameId name = 0;
   Times times;
+  bool is_whole_graph = false;
 };
 
 struct GraphTotal {
@@ -61,7 +62,7 @@ struct GraphTotal {
   uint32_t graph = 0;
   uint64_t launches = 0;
   uint64_t gpu_ns = 0;
-  std::vector<NodeTotal> nodes;
+  std::vector<NodeTotal> nodes;  // none if it was timed as a whole
 };
 
 struct ProcessTotal {

@@ -18,7 +18,7 @@ constexpr uint32_t kLastModuleNumber = UINT16_MAX;
 
 HostWriter::HostWriter(const std::filesystem::path& file, const records::Run& run,
                        TimeWindow window)
-    : file_(file), window_(window) {
+    : file_(file), disk_(file.parent_path()), window_(window) {
   file_.write(records::kRunChunk, encode(run));
 }
 
@@ -38,17 +38,9 @@ void HostWriter::name_thread(uint32_t pid, uint32_t tid, std::string name) {
 }
 
 void HostWriter::add(Event event) {
-  if (!window_.meets(event.start_ns, event.end_ns())) return;
-  const uint64_t start_ns = std::max(event.start_ns, window_.start_ns);
-  const uint64_t duration_ns = std::min(event.end_ns(), window_.end_ns) - start_ns;
-  if (duration_ns < event.duration_ns) {
-    const double kept = static_cast<double>(duration_ns) / event.duration_ns;
-    event.running_ns = std::min<uint64_t>(event.running_ns * kept, duration_ns);
-    event.waiting_ns = std::min<uint64_t>(event.waiting_ns * kept, duration_ns - event.running_ns);
-  }
-  event.start_ns = start_ns;
-  event.duration_ns = duration_ns;
-  events_.push_back(event);
+  const std::optional<Event> kept = event.within(window_.start_ns, window_.end_ns);
+  if (!has_room_ || !kept) return;
+  events_.push_back(*kept);
   if (events_.size() >= kEventsPerChunk) flush();
 }
 
@@ -69,7 +61,8 @@ void HostWriter::flush() {
   }
   const Bytes payload = encode(events_);
   events_.clear();
-  file_.write(records::kEventsChunk, payload, times);
+  has_room_ = disk_.admits(payload.size());
+  if (has_room_) file_.write(records::kEventsChunk, payload, times);
 }
 
 void HostWriter::write_symbols(uint32_t number, const std::vector<uint64_t>& addresses) {
@@ -94,7 +87,7 @@ void HostWriter::finish() {
   for (const Frame frame : stacks_.frames_seen())
     addresses[module_of(frame)].push_back(address_of(frame));
   for (const auto& [number, list] : addresses) write_symbols(number, list);
-  file_.write(format::ChunkType::kEnd, {});
+  if (has_room_) file_.write(format::ChunkType::kEnd, {});
 }
 
 }  // namespace warpglass::collect::host

@@ -5,6 +5,7 @@
 
 #include "collect/host/module_file.h"
 #include "collect/host/stack_table.h"
+#include "format/disk_watch.h"
 #include "format/host/records.h"
 
 namespace warpglass::collect::host {
@@ -46,6 +47,8 @@ class HostWriter {
   void write_symbols(uint32_t number, const std::vector<uint64_t>& addresses);
 
   format::ChunkWriter file_;
+  format::DiskWatch disk_;
+  bool has_room_ = true;  // if not, the file gets no end, which readers report
   TimeWindow window_;
   std::deque<ModuleFile> modules_;
   std::map<std::pair<std::string, FileVersion>, uint32_t> module_numbers_;

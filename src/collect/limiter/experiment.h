@@ -1,18 +1,18 @@
 #pragma once
 
-#include "collect/limiter/launch.h"
-#include "collect/limiter/memory_copy.h"
+#include "collect/launch_call.h"
+#include "collect/memory/region.h"
 #include "format/limiter/limiter_records.h"
 #include "instrument/limiter/versions.h"
 
 namespace warpglass::collect::limiter {
 
 struct Experiment {
-  const Launch& launch;
+  const LaunchCall& launch;
   CUfunction function;
   ByteView cubin;
   const instrument::limiter::Versions& versions;
-  Allocations allocations;  // all that the program is known to have
+  std::vector<Region> regions;  // all that the program is known to have
 };
 
 // Times the versions on the launch's own arguments and stream, and leaves device memory as it was.

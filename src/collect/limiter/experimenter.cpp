@@ -1,6 +1,7 @@
 #include "collect/limiter/experimenter.h"
 
 #include "base/error.h"
+#include "base/names.h"
 #include "collect/driver.h"
 
 namespace warpglass::collect::limiter {
@@ -37,10 +38,11 @@ void Experimenter::on_call(CUpti_CallbackId id, const CUpti_CallbackData& call) 
 }
 
 void Experimenter::before_call(CUpti_CallbackId id, const CUpti_CallbackData& call) {
-  const std::optional<Launch> launch = launch_of(id, call);
+  const std::optional<LaunchCall> launch = launch_of(id, call);
   if (!launch && !std::string_view(call.functionName).starts_with("cuGraphLaunch")) return;
   const std::lock_guard lock(launch_mutex_);
-  if (finished_) return;
+  if (finished_ || recording_.is_full()) return;
+  selector_.note_launch_call();
   if (launch) {
     if (call.symbolName != nullptr) before_launch(*launch, call.symbolName);
   } else if (!program_.has_captured() && !std::exchange(noted_graphs_, true)) {
@@ -48,7 +50,7 @@ void Experimenter::before_call(CUpti_CallbackId id, const CUpti_CallbackData& ca
   }
 }
 
-void Experimenter::before_launch(const Launch& launch, const std::string& symbol) {
+void Experimenter::before_launch(const LaunchCall& launch, const std::string& symbol) {
   if (!selector_.matches(symbol)) return;
   ++launches_;
   if (!selector_.take()) return;
@@ -74,10 +76,11 @@ void Experimenter::before_launch(const Launch& launch, const std::string& symbol
   write(run);
 }
 
-void Experimenter::experiment(const Launch& launch, Kernel& kernel, format::LimiterRun& run) {
+void Experimenter::experiment(const LaunchCall& launch, Kernel& kernel, format::LimiterRun& run) {
   constexpr const char* kCapturing = "a graph was being captured, so nothing could be run";
   if (program_.is_capturing()) throw Error(kCapturing);
   kernel.ruled_out = true;  // until its code has passed
+  if (is_communication_kernel(run.symbol)) fail("it waits for the kernels of other GPUs");
   if (kernel.shapes.size() > kMostShapes) {
     fail("it has more than {} shapes; choose among the rest with --launch-skip", kMostShapes);
   }
@@ -91,11 +94,8 @@ void Experimenter::experiment(const Launch& launch, Kernel& kernel, format::Limi
     fail("another thread's CUDA call did not end within {} s", kPatience.count());
   }
   if (program_.is_capturing()) throw Error(kCapturing);
-  if (versions.writes_memory && program_.shares_memory()) {
-    fail("the program shares device memory with others, whose writes a restore would undo");
-  }
   await_idle_gpus();
-  run_experiment({launch, function, *cubin, versions, program_.allocations()}, run);
+  run_experiment({launch, function, *cubin, versions, program_.regions()}, run);
 }
 
 void Experimenter::await_idle_gpus() {

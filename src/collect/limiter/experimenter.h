@@ -1,9 +1,9 @@
 #pragma once
 
 #include "collect/launch_selector.h"
-#include "collect/limiter/call_gate.h"
 #include "collect/limiter/experiment.h"
 #include "collect/limiter/program_state.h"
+#include "collect/memory/call_gate.h"
 
 namespace warpglass::collect::limiter {
 
@@ -31,8 +31,8 @@ class Experimenter {
   };
 
   void before_call(CUpti_CallbackId id, const CUpti_CallbackData& call);
-  void before_launch(const Launch& launch, const std::string& symbol);
-  void experiment(const Launch& launch, Kernel& kernel, format::LimiterRun& run);
+  void before_launch(const LaunchCall& launch, const std::string& symbol);
+  void experiment(const LaunchCall& launch, Kernel& kernel, format::LimiterRun& run);
   void await_idle_gpus();
   void write(const format::LimiterRun& run);
 

@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "base/error.h"
-#include "collect/limiter/more_driver.h"
+#include "collect/more_driver.h"
 
 namespace warpglass::collect::limiter {
 namespace {
@@ -45,7 +45,7 @@ bool LoadedVersion::is_loading() { return loading_version; }
 void LoadedVersion::Unload::operator()(CUmodule module) const { driver().cuModuleUnload(module); }
 
 LoadedVersion::LoadedVersion(ByteView cubin, const std::string& symbol, CUfunction original,
-                             const Launch& launch)
+                             const LaunchCall& launch)
     : launch_(launch) {
   CUmodule module = nullptr;
   loading_version = true;
@@ -84,14 +84,7 @@ void LoadedVersion::set_constant(const std::string& name, ByteView value) const 
   check(driver().cuStreamSynchronize(stream), "copy its __constant__ variables");
 }
 
-void LoadedVersion::start() const {
-  std::vector<CUlaunchAttribute> attributes = shaping_attributes(launch_);
-  CUlaunchConfig config = launch_.config;
-  config.attrs = attributes.data();
-  config.numAttrs = attributes.size();
-  check(more_driver().cuLaunchKernelEx(&config, function_, launch_.arguments, launch_.extra),
-        "launch it");
-}
+void LoadedVersion::start() const { check(launch_like(launch_, function_), "launch it"); }
 
 uint64_t LoadedVersion::time_ns(bool after_warm_up) const {
   const TimingEvent before;
@@ -108,7 +101,7 @@ uint32_t registers_of(CUfunction function) {
   return function_attribute(function, CU_FUNC_ATTRIBUTE_NUM_REGS);
 }
 
-uint32_t blocks_per_sm(CUfunction function, const Launch& launch) {
+uint32_t blocks_per_sm(CUfunction function, const LaunchCall& launch) {
   const CUlaunchConfig& config = launch.config;
   const auto threads = static_cast<int>(config.blockDimX * config.blockDimY * config.blockDimZ);
   int blocks = 0;
@@ -122,7 +115,7 @@ Bytes value_of_constant(CUfunction function, const std::string& name, CUstream s
   CUmodule module = nullptr;
   CUdeviceptr address = 0;
   size_t size = 0;
-  check(more_driver().cuFuncGetModule(&module, function), "find its module");
+  check(driver().cuFuncGetModule(&module, function), "find its module");
   check(driver().cuModuleGetGlobal(&address, &size, module, name.c_str()),
         "find its __constant__ variables");
   Bytes value(size);

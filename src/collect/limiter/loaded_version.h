@@ -3,7 +3,7 @@
 #include <memory>
 #include <string>
 
-#include "collect/limiter/launch.h"
+#include "collect/launch_call.h"
 
 namespace warpglass::collect::limiter {
 
@@ -14,7 +14,7 @@ class LoadedVersion {
   // It gets the attributes that the program has set for `original`. Throws Error if it does not
   // load, or would not have the same registers and occupancy in this launch.
   LoadedVersion(ByteView cubin, const std::string& symbol, CUfunction original,
-                const Launch& launch);
+                const LaunchCall& launch);
 
   void set_constant(const std::string& name, ByteView value) const;
   // Of one launch, between two events.
@@ -30,13 +30,13 @@ class LoadedVersion {
     void operator()(CUmodule module) const;
   };
 
-  const Launch& launch_;
+  const LaunchCall& launch_;
   std::unique_ptr<CUmod_st, Unload> module_;
   CUfunction function_ = nullptr;
 };
 
 uint32_t registers_of(CUfunction function);
-uint32_t blocks_per_sm(CUfunction function, const Launch& launch);
+uint32_t blocks_per_sm(CUfunction function, const LaunchCall& launch);
 
 // Of a __constant__ variable in the module of `function`.
 Bytes value_of_constant(CUfunction function, const std::string& name, CUstream stream);

@@ -2,27 +2,16 @@
 
 #include <cupti.h>
 
-#include <algorithm>
-
+#include "collect/call_parameters.h"
+#include "collect/driver.h"
 #include "collect/limiter/loaded_version.h"
-#include "collect/limiter/more_driver.h"
 
 namespace warpglass::collect::limiter {
 namespace {
 
-// By name, which covers each call's later versions and its form for per-thread streams.
-bool is_call_among(std::string_view name, std::initializer_list<std::string_view> starts) {
-  return std::ranges::any_of(starts, [&](auto start) { return name.starts_with(start); });
-}
-
-template <typename T>
-T first_parameter(const CUpti_CallbackData& call) {
-  return *static_cast<const T*>(call.functionParams);
-}
-
 CUmodule module_of_function(CUfunction function) {
   CUmodule module = nullptr;
-  return more_driver().cuFuncGetModule(&module, function) == CUDA_SUCCESS ? module : nullptr;
+  return driver().cuFuncGetModule(&module, function) == CUDA_SUCCESS ? module : nullptr;
 }
 
 CUmodule module_loaded_by(const CUpti_CallbackData& call) {
@@ -38,17 +27,10 @@ CUmodule module_loaded_by(const CUpti_CallbackData& call) {
 
 }  // namespace
 
-// Asking about an address after cuMemFreeAsync is undefined. After the call, another thread may
-// have been given the same address.
-void ProgramState::before_call(const CUpti_CallbackData& call) {
-  if (!is_call_among(call.functionName, {"cuMemFreeAsync", "cuMemFree_v"})) return;
-  const std::lock_guard lock(mutex_);
-  addresses_.erase(first_parameter<CUdeviceptr>(call));
-}
-
 void ProgramState::after_call(const CUpti_CallbackData& call) {
   const std::string_view name = call.functionName;
-  const CUresult result = *static_cast<const CUresult*>(call.functionReturnValue);
+  const CUresult result = result_of(call);
+  allocations_.after_call(call);
   if (ModuleImages::has_unsettled()) {
     images_.settle(result == CUDA_SUCCESS ? module_loaded_by(call) : nullptr);
   }
@@ -62,18 +44,6 @@ void ProgramState::after_call(const CUpti_CallbackData& call) {
   if (name.starts_with("cuStreamBeginCapture")) {
     ++captures_;
     has_captured_ = true;
-  } else if (is_call_among(name, {"cuMemAlloc_v", "cuMemAllocPitch_v", "cuMemAllocAsync",
-                                  "cuMemAllocFromPoolAsync"})) {
-    const std::lock_guard lock(mutex_);
-    addresses_.insert(*first_parameter<CUdeviceptr*>(call));
-  } else if (name == "cuMemMap") {
-    const std::lock_guard lock(mutex_);
-    addresses_.insert(first_parameter<CUdeviceptr>(call));
-  } else if (is_call_among(name, {"cuIpcGetMem", "cuIpcOpenMem", "cuMemExport", "cuMemImport",
-                                  "cuMemPoolExport", "cuMemPoolImport", "cuImportExternalMemory",
-                                  "cuMemGetHandleForAddressRange", "cuPointerSetAttribute",
-                                  "cuGraphicsMapResources", "cuMulticastBind"})) {
-    shares_memory_ = true;
   }
 }
 
@@ -99,15 +69,10 @@ std::shared_ptr<const Bytes> ProgramState::cubin_of(CUfunction function,
   registers_of(function);  // makes the driver load it
   CUmodule module = nullptr;
   CUcontext context = nullptr;
-  check(more_driver().cuFuncGetModule(&module, function), "find its module");
+  check(driver().cuFuncGetModule(&module, function), "find its module");
   check(driver().cuCtxGetCurrent(&context), "ask about the context");
   images_.settle(module);
   return images_.find(context, module, symbol);
-}
-
-Allocations ProgramState::allocations() {
-  const std::lock_guard lock(mutex_);
-  return live_allocations(addresses_);
 }
 
 std::set<CUcontext> ProgramState::contexts() {

@@ -22,17 +22,12 @@ LaunchChooser::LaunchChooser(const Settings& settings, Recording& recording)
   selector_.set_started(settings.selection.from_start);
 }
 
-bool LaunchChooser::is_excluded(const std::string& symbol) {
-  const auto [known, is_new] = excluded_.try_emplace(symbol);
-  if (is_new) known->second = selector_.excludes(symbol);
-  return known->second;
-}
-
 bool LaunchChooser::choose(const std::vector<std::string>& symbols, LaunchSize size) {
   if (const auto attached = take_attachment_request()) {
     selector_.set_started(*attached);
     for (auto& [symbol, kernel] : kernels_) kernel.settling.clear();
   }
+  selector_.note_launch_call();
   bool chosen = false;
   for (const std::string& symbol : symbols) {
     ++launches_;

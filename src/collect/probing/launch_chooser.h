@@ -14,7 +14,7 @@ class LaunchChooser {
 
   bool matches(const std::string& symbol) { return selector_.matches(symbol); }
   // Of a kernel that does not match.
-  bool is_excluded(const std::string& symbol);
+  bool is_excluded(const std::string& symbol) { return selector_.excludes(symbol); }
 
   // Counts a launch of matching kernels: several, if it is a graph's. All of them run with probes,
   // or none.
@@ -40,7 +40,6 @@ class LaunchChooser {
   LaunchSelector selector_;
   uint64_t launches_ = 0;
   std::unordered_map<std::string, Kernel> kernels_;
-  std::unordered_map<std::string, bool> excluded_;
   std::map<std::pair<std::string, std::string>, uint64_t> lost_;  // by symbol and cause
 };
 

@@ -6,7 +6,7 @@
 #include <memory>
 
 #include "base/error.h"
-#include "collect/cupti_library.h"
+#include "collect/cupti_search.h"
 
 namespace warpglass::collect {
 namespace {

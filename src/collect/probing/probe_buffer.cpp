@@ -61,6 +61,7 @@ void ProbeBuffer::attach(std::vector<ProbedRun>& runs, CUstream stream) {
     }
   } catch (const Error&) {
     detach(runs, stream);
+    driver().cuStreamSynchronize(stream);
     throw;
   }
 }
@@ -71,7 +72,6 @@ void ProbeBuffer::detach(const std::vector<ProbedRun>& runs, CUstream stream) {
       driver().cuMemsetD8Async(address, 0, kProbeWordBytes, stream);
     if (run.any_attached != 0) driver().cuMemsetD8Async(run.any_attached, 0, 1, stream);
   }
-  check(driver().cuStreamSynchronize(stream), "run the kernel to its end");
 }
 
 std::vector<uint64_t> ProbeBuffer::read(size_t start, size_t words, CUstream stream) const {

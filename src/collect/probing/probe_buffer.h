@@ -24,7 +24,7 @@ class ProbeBuffer {
 
   // Clears the figures and opens the kernels' gates. Throws Error, with the gates closed.
   void attach(std::vector<ProbedRun>& runs, CUstream stream);
-  // Closes them, and waits for the launch. Throws Error if that failed.
+  // Closes them once the launch has ended.
   static void detach(const std::vector<ProbedRun>& runs, CUstream stream);
   // Adds the figures to the kernel's results, and gives the total of each.
   std::vector<uint64_t> fetch(const ProbedRun& run, uint64_t launch, CUstream stream) const;

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "base/names.h"
 #include "collect/probing/packed_probes.h"
 
 namespace warpglass::collect {
@@ -17,8 +18,11 @@ std::string ProbeRewriter::why_unprobed(const std::string& symbol) {
 }
 
 Bytes ProbeRewriter::rewrite_cubin(Bytes cubin, ProbedImage& probed) {
-  instrument::ProbedCubin parts = instrument::add_user_probes(
-      cubin, files_, [this](const std::string& symbol) { return filter_.selects(symbol); });
+  kernels_.add(++cubins_seen_, cubin);
+  instrument::ProbedCubin parts =
+      instrument::add_user_probes(cubin, files_, [this](const std::string& symbol) {
+        return filter_.selects(symbol) && !is_communication_kernel(symbol);
+      });
   const std::lock_guard lock(mutex_);
   for (const instrument::SkippedKernel& kernel : parts.skipped)
     skipped_[kernel.symbol] = kernel.reason;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "collect/image_rewriter.h"
+#include "collect/loaded_kernels.h"
 #include "instrument/probing/probed_cubin.h"
 
 namespace warpglass::collect {
@@ -18,6 +19,8 @@ class ProbeRewriter : public ImageRewriter {
   explicit ProbeRewriter(const Settings& settings);
 
   [[nodiscard]] const std::vector<instrument::ProbeFile>& files() const { return files_; }
+  // Of the code as the program gave it.
+  LoadedKernels& kernels() { return kernels_; }
   // Why a selected kernel that no loaded module has probes for got none.
   std::string why_unprobed(const std::string& symbol);
 
@@ -26,6 +29,8 @@ class ProbeRewriter : public ImageRewriter {
 
   KernelFilter filter_;
   std::vector<instrument::ProbeFile> files_;
+  LoadedKernels kernels_;
+  std::atomic<uint32_t> cubins_seen_ = 0;
   std::mutex mutex_;
   std::map<std::string, std::string> skipped_;  // the reasons, by symbol
   uint32_t cubins_ = 0;

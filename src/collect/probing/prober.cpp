@@ -7,26 +7,19 @@
 #include <utility>
 
 #include "base/error.h"
+#include "collect/call_parameters.h"
 #include "collect/probing/attachment.h"
 
 namespace warpglass::collect {
 namespace {
 
-constexpr std::chrono::seconds kLongProbedLaunch{10};
 constexpr std::chrono::milliseconds kProbeSaveInterval{500};
-constexpr const char* kProbedWaitingAdvice =
-    "Kernels that wait for each other or for the host would wait for ever: leave them out with "
-    "--exclude REGEX.";
 constexpr uint32_t kRecordSlotsForEachSm = 1 << 16;
 // The sizes of a graph's launches are not known.
 constexpr LaunchSize kSizeInGraph{1 << 16, 1 << 18};
 
 enum class HeldGates : uint8_t { kNone, kShared, kAlone };
 thread_local HeldGates held_gates = HeldGates::kNone;
-
-CUresult returned_by(const CUpti_CallbackData& call) {
-  return *static_cast<const CUresult*>(call.functionReturnValue);
-}
 
 LaunchSize size_of_launch(CUpti_CallbackId id, const CUpti_CallbackData& call) {
   const std::optional<KernelRun> run = kernel_of_launch(id, call);
@@ -56,16 +49,24 @@ Prober::Prober(Settings settings)
   if (const auto attached = commands_.poll()) request_attachment(*attached);
 }
 
-std::vector<CUpti_CallbackId> Prober::watched_calls() {
+std::vector<CUpti_CallbackId> Prober::watched_calls(const Cupti& cupti) {
   std::vector<CUpti_CallbackId> calls(ModuleLoads::watched_calls().begin(),
                                       ModuleLoads::watched_calls().end());
   for (const auto& [call, kind] : measured_calls()) calls.push_back(call);
+  const std::vector<std::string> names = cupti.call_names(CUPTI_CB_DOMAIN_DRIVER_API);
+  for (CUpti_CallbackId id = 1; id < names.size(); ++id) {
+    if (makes_stream_wait(names[id])) calls.push_back(id);
+  }
   return calls;
 }
 
 void Prober::on_call(CUpti_CallbackId id, const CUpti_CallbackData& call) {
   const auto found = measured_calls().find(id);
-  if (found == measured_calls().end()) return modules_.on_call(id, call);
+  if (found == measured_calls().end()) {
+    if (!makes_stream_wait(call.functionName)) return modules_.on_call(id, call);
+    has_new_wait_ = true;
+    return;
+  }
   const CallKind kind = found->second;
   if (call.callbackSite == CUPTI_API_ENTER) {
     if (kind == CallKind::kKernelLaunch || kind == CallKind::kGraphLaunch) {
@@ -84,7 +85,7 @@ void Prober::on_call(CUpti_CallbackId id, const CUpti_CallbackData& call) {
 }
 
 void Prober::after_other_call(CallKind kind, const CUpti_CallbackData& call) {
-  const CUresult result = returned_by(call);
+  const CUresult result = result_of(call);
   const bool capture_is_over = kind == CallKind::kCaptureStart
                                    ? result != CUDA_SUCCESS
                                    : kind == CallKind::kCaptureEnd && ends_capture(result);
@@ -102,59 +103,57 @@ void Prober::after_other_call(CallKind kind, const CUpti_CallbackData& call) {
   if (kind != CallKind::kGraphEnd) graphs_[handles.executable] = kernels_of_graph(handles.graph);
 }
 
-std::optional<Prober::Flight> Prober::choose(CUpti_CallbackId id, const CUpti_CallbackData& call,
-                                             bool is_graph) {
+bool Prober::choose(Flight& flight, CUpti_CallbackId id, const CUpti_CallbackData& call,
+                    bool is_graph) {
   const std::lock_guard lock(mutex_);
-  if (finished_) return std::nullopt;
+  flight.context = &contexts_[call.context];
+  if (finished_ || recording_.is_full()) return false;
   const GraphKernels single{{!is_graph && call.symbolName != nullptr ? call.symbolName : ""}};
   const GraphKernels& kernels =
       is_graph ? graphs_[graph_of_call(CallKind::kGraphLaunch, call).executable] : single;
-  Flight flight{.size = size_of_launch(id, call), .context = &contexts_[call.context]};
-  bool has_excluded = false;
+  flight.size = size_of_launch(id, call);
+  flight.abilities = abilities_of(kernels, rewriter_.kernels());
+  std::string obstacle = waiting_.obstacle_to(kernels.symbols);
+  if (!kernels.complete) obstacle = "its graph has conditional nodes, or cannot be looked into";
   for (const std::string& symbol : kernels.symbols) {
     if (chooser_.matches(symbol)) {
       flight.symbols.push_back(symbol);
     } else if (chooser_.is_excluded(symbol)) {
-      has_excluded = true;
-      if (flight.context->patience.count() == 0) flight.context->patience = std::chrono::seconds(2);
+      obstacle = "its graph also has a kernel that --exclude leaves out";
+      flight.abilities.may_wait = true;
     }
   }
-  if (!chooser_.choose(flight.symbols, flight.size)) return std::nullopt;
+  if (!chooser_.choose(flight.symbols, flight.size)) return false;
   flight.number = chooser_.latest_launch();
-  if (kernels.complete && !has_excluded) return flight;
-  for (const std::string& symbol : flight.symbols) {
-    chooser_.note_lost(symbol, has_excluded
-                                   ? "its graph also has a kernel that --exclude leaves out"
-                                   : "its graph has conditional nodes, or cannot be looked into");
-  }
-  return std::nullopt;
+  if (obstacle.empty()) return true;
+  for (const std::string& symbol : flight.symbols) chooser_.note_lost(symbol, obstacle);
+  return false;
 }
 
 void Prober::before_launch(CUpti_CallbackId id, const CUpti_CallbackData& call, bool is_graph) {
-  const CUstream stream = stream_of_launch(id, call);
-  if (call.context == nullptr || (captures_ > 0 && is_being_captured(stream))) return;
-  std::optional<Flight> flight = choose(id, call, is_graph);
-  if (flight) {
+  Flight flight{.stream = stream_of_launch(id, call)};
+  if (call.context == nullptr || (captures_ > 0 && is_being_captured(flight.stream))) return;
+  if (choose(flight, id, call, is_graph)) {
     std::unique_lock alone(gates_, std::defer_lock);
     if (!lock_unless_stopped(alone, recording_)) return;
     const ContextScope scope(call.context);
-    flight->stream = stream;
-    find_runs(*flight, is_graph ? nullptr : handle_of_launch(id, call), call.context);
+    find_runs(flight, is_graph ? nullptr : handle_of_launch(id, call), call.context);
     try {
-      if (!flight->runs.empty()) {
-        attach(*flight, call.context);
+      if (!flight.runs.empty()) {
+        attach(flight, call.context);
         flight_ = std::move(flight);
         held_gates = HeldGates::kAlone;
         alone.release();
         return;
       }
     } catch (const Error& error) {
-      flight_start_ = Clock::time_point();
-      note_lost(*flight, error.what());
+      long_launch_.end();
+      note_lost(flight, error.what());
     }
   }
   std::shared_lock shared(gates_, std::defer_lock);
   if (!lock_unless_stopped(shared, recording_)) return;
+  if (flight.abilities.may_wait) flight.context->got_work_that_may_wait = true;
   shared.release();
   held_gates = HeldGates::kShared;
 }
@@ -184,27 +183,24 @@ void Prober::find_runs(Flight& flight, CUfunction handle, CUcontext context) {
 void Prober::attach(Flight& flight, CUcontext context) {
   if (captures_ > 0)
     fail("another stream was being captured into a graph, which waiting would end");
-  if (flight.stream != CU_STREAM_LEGACY && !std::exchange(warned_of_streams_, true)) {
-    tell_user(fmt::format("the program uses streams, but probed kernels run one at a time.\n  {}",
-                          kProbedWaitingAdvice));
-  }
   // A kernel that is still running would find its gate open half way.
-  flight_start_ = Clock::now();
-  std::unique_lock lock(mutex_);
-  const std::chrono::milliseconds patience = flight.context->patience;
-  lock.unlock();
-  if (patience.count() == 0) check(driver().cuCtxSynchronize(), "wait for the earlier kernels");
-  const bool idle = patience.count() == 0 || finishes_within(context, patience);
-  lock.lock();
-  flight.context->patience = std::chrono::milliseconds(idle ? 0 : 1);
-  lock.unlock();
-  if (!idle) fail("a kernel that --exclude leaves out was still running");
+  long_launch_.begin(flight.symbols);
+  EarlierWork& earlier_work = flight.context->earlier_work;
+  if (has_new_wait_.exchange(false)) {
+    const std::lock_guard lock(mutex_);
+    for (auto& [handle, each] : contexts_) each.got_work_that_may_wait = true;
+  }
+  if (flight.context->got_work_that_may_wait.exchange(false)) earlier_work.note_may_wait();
+  if (!earlier_work.ends_in_time(context)) throw Error(EarlierWork::kObstacle);
+  check(driver().cuCtxSynchronize(), "wait for the earlier kernels");
   std::optional<ProbeBuffer>& buffer = flight.context->buffer;
   if (!buffer) {
     CUdevice device = 0;
     check(driver().cuCtxGetDevice(&device), "find the context's GPU");
     const size_t slots = settings_.ring_slots != 0 ? settings_.ring_slots : kRecordSlotsForEachSm;
-    buffer.emplace(slots * sizeof(instrument::Record) * describe_gpu(device).sm_count);
+    const Gpu gpu = describe_gpu(device);
+    buffer.emplace(slots * sizeof(instrument::Record) * gpu.sm_count);
+    note_untried_probes(gpu, recording_);
   }
   buffer->attach(flight.runs, flight.stream);
 }
@@ -214,8 +210,16 @@ void Prober::after_launch(const CUpti_CallbackData& call) {
   const ContextScope scope(call.context);
   try {
     ProbeBuffer::detach(flight.runs, flight.stream);
-    flight_start_ = Clock::time_point();
-    if (returned_by(call) != CUDA_SUCCESS) return;
+    if (flight.abilities.may_wait &&
+        !flight.context->earlier_work.latest_ends_in_time(call.context)) {
+      const std::lock_guard lock(mutex_);
+      throw Error(
+          waiting_.add(flight.abilities.polling.empty() ? flight.symbols : flight.abilities.polling,
+                       flight.abilities.habit));
+    }
+    check(driver().cuStreamSynchronize(flight.stream), "run the kernel to its end");
+    long_launch_.end();
+    if (result_of(call) != CUDA_SUCCESS) return;
     const std::lock_guard lock(mutex_);
     for (size_t i = 0; i < flight.runs.size(); ++i) {
       const ProbedRun& run = flight.runs[i];
@@ -224,7 +228,7 @@ void Prober::after_launch(const CUpti_CallbackData& call) {
       run.results->count_launches(std::ranges::count(flight.symbols, flight.probed[i]), 0);
     }
   } catch (const Error& error) {
-    flight_start_ = Clock::time_point();
+    long_launch_.end();
     note_lost(flight, error.what());
     const std::lock_guard lock(mutex_);
     save();  // the program may well end at once
@@ -251,14 +255,9 @@ void Prober::save() {
 
 void Prober::keep_watch() {
   Clock::time_point saved = Clock::now();
-  for (bool warned = false;; std::this_thread::sleep_for(format::kAttachmentPollInterval)) {
+  for (;; std::this_thread::sleep_for(format::kAttachmentPollInterval)) {
     if (const auto attached = commands_.poll()) request_attachment(*attached);
-    const Clock::time_point start = flight_start_;
-    if (!warned && start != Clock::time_point() && Clock::now() - start > kLongProbedLaunch) {
-      warned = true;
-      tell_user(fmt::format("a launch has been probed for {} s. It may just be long.\n  {}",
-                            kLongProbedLaunch.count(), kProbedWaitingAdvice));
-    }
+    long_launch_.check();
     if (Clock::now() - saved < kProbeSaveInterval) continue;
     const std::lock_guard lock(mutex_);
     if (finished_) return;

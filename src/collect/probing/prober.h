@@ -2,10 +2,12 @@
 
 #include <shared_mutex>
 
+#include "collect/cupti_library.h"
 #include "collect/graph_kernels.h"
 #include "collect/measured_calls.h"
 #include "collect/probing/launch_chooser.h"
 #include "collect/probing/probed_kernels.h"
+#include "collect/waiting_kernels.h"
 #include "format/probing/attachment_file.h"
 
 namespace warpglass::collect {
@@ -18,7 +20,7 @@ class Prober {
 
   Recording& recording() { return recording_; }
 
-  static std::vector<CUpti_CallbackId> watched_calls();
+  static std::vector<CUpti_CallbackId> watched_calls(const Cupti& cupti);
   void on_call(CUpti_CallbackId id, const CUpti_CallbackData& call);
   void on_context_ending(CUcontext context);
 
@@ -31,8 +33,8 @@ class Prober {
 
   struct Context {
     std::optional<ProbeBuffer> buffer;
-    // How long to wait for kernels that --exclude leaves out; 0 if none was launched.
-    std::chrono::milliseconds patience{0};
+    EarlierWork earlier_work;  // only for a thread that holds the gates alone
+    std::atomic<bool> got_work_that_may_wait = false;
   };
 
   // A chosen launch, between the beginning and the end of its call.
@@ -40,13 +42,15 @@ class Prober {
     std::vector<std::string> symbols;  // of its kernels that match
     std::vector<std::string> probed;   // one for each run
     std::vector<ProbedRun> runs;
+    LaunchAbilities abilities;
     LaunchSize size;
     uint64_t number = 0;
     Context* context = nullptr;
     CUstream stream = nullptr;
   };
 
-  std::optional<Flight> choose(CUpti_CallbackId id, const CUpti_CallbackData& call, bool is_graph);
+  // Gives whether the launch is to be probed.
+  bool choose(Flight& flight, CUpti_CallbackId id, const CUpti_CallbackData& call, bool is_graph);
   void before_launch(CUpti_CallbackId id, const CUpti_CallbackData& call, bool is_graph);
   void find_runs(Flight& flight, CUfunction handle, CUcontext context);
   void attach(Flight& flight, CUcontext context);
@@ -64,13 +68,14 @@ class Prober {
   // Held through each call that launches or begins a capture; by a chosen launch, alone.
   std::shared_timed_mutex gates_;
   std::optional<Flight> flight_;
-  std::atomic<Clock::time_point> flight_start_;
+  LongLaunchWatch long_launch_;
   std::atomic<int> captures_ = 0;
-  bool warned_of_streams_ = false;
+  std::atomic<bool> has_new_wait_ = false;  // of a stream, for something other than the GPU's work
 
   std::mutex mutex_;  // for the rest; never held while a kernel is awaited
   LaunchChooser chooser_;
   ProbedKernels kernels_;
+  WaitingKernels waiting_;
   std::map<CUcontext, Context> contexts_;
   std::map<CUgraphExec, GraphKernels> graphs_;
   bool finished_ = false;

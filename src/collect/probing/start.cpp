@@ -37,7 +37,7 @@ void start_probing(Settings settings) {
          {CUPTI_CBID_RESOURCE_MODULE_LOADED, CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING}) {
       cupti.enable(CUPTI_CB_DOMAIN_RESOURCE, event);
     }
-    for (const CUpti_CallbackId call : Prober::watched_calls())
+    for (const CUpti_CallbackId call : Prober::watched_calls(cupti))
       cupti.enable(CUPTI_CB_DOMAIN_DRIVER_API, call);
   } catch (const Error& error) {
     prober->recording().write(

@@ -8,6 +8,7 @@
 #include "collect/timeline/clock.h"
 
 #define ACTIVITY_FUNCTION(function) cupti_.find<decltype(function)>(#function)
+#define NEWER_FUNCTION(function) cupti_.find_if_there<decltype(function)>(#function)
 #define ACTIVITY_CALL(function, ...) \
   cupti_.check(ACTIVITY_FUNCTION(function)(__VA_ARGS__), #function)
 
@@ -29,20 +30,30 @@ constexpr std::array kActivityKinds{
     ActivityKind{CUPTI_ACTIVITY_KIND_MEMCPY, "copies"},
     ActivityKind{CUPTI_ACTIVITY_KIND_MEMCPY2, "copies between GPUs"},
     ActivityKind{CUPTI_ACTIVITY_KIND_MEMSET, "memsets"},
-    ActivityKind{CUPTI_ACTIVITY_KIND_MEMORY2, "allocations"},
     ActivityKind{CUPTI_ACTIVITY_KIND_RUNTIME, "runtime calls", true},
     ActivityKind{CUPTI_ACTIVITY_KIND_DRIVER, "driver calls", true},
     ActivityKind{CUPTI_ACTIVITY_KIND_OVERHEAD, "the driver's loading and compiling"}};
 
+// Gives whether CUPTI will time the graphs that kernels launch. It must come before CUDA has
+// started.
+bool ask_for_device_graphs(const Cupti& cupti) {
+  auto* const ask = cupti.find_if_there<decltype(cuptiActivityEnableDeviceGraph)>(
+      "cuptiActivityEnableDeviceGraph");
+  return ask != nullptr && ask(1) == CUPTI_SUCCESS;
+}
+
 }  // namespace
 
-Activity::Activity(const Cupti& cupti, Recording& recording, NvtxLog& nvtx, KernelChoice& choice)
+Activity::Activity(const Cupti& cupti, Recording& recording, NvtxLog& nvtx, KernelChoice& choice,
+                   bool whole_graphs)
     : cupti_(cupti),
       recording_(recording),
       names_(nvtx.names()),
-      calls_{call_names(cupti, CUPTI_CB_DOMAIN_RUNTIME_API),
-             call_names(cupti, CUPTI_CB_DOMAIN_DRIVER_API)},
-      records_(calls_, names_, choice),
+      calls_{cupti.call_names(CUPTI_CB_DOMAIN_RUNTIME_API),
+             cupti.call_names(CUPTI_CB_DOMAIN_DRIVER_API)},
+      whole_graphs_(whole_graphs),
+      device_launches_(whole_graphs && ask_for_device_graphs(cupti)),
+      records_(calls_, {names_, choice, launch_names_, device_launches_}),
       writer_(recording, nvtx) {
   the_activity = this;
   // Pinned memory keeps the times of the kernels before one that faults. All three may be refused.
@@ -91,26 +102,34 @@ void Activity::read_buffer(uint8_t* buffer, size_t used) {
   writer_.write_if_full();
 }
 
+void Activity::enable(CUpti_ActivityKind kind, const char* subject) {
+  try {
+    ACTIVITY_CALL(cuptiActivityEnable, kind);
+  } catch (const Error& error) {
+    recording_.write(format::Loss{LossKind::kPartUnavailable, subject, error.what()});
+  }
+}
+
+void Activity::follow_allocations(bool on) {
+  if (on) return enable(CUPTI_ACTIVITY_KIND_MEMORY2, "allocations");
+  ACTIVITY_FUNCTION(cuptiActivityDisable)(CUPTI_ACTIVITY_KIND_MEMORY2);
+}
+
 void Activity::start() {
   {
     const std::lock_guard lock(mutex_);
-    records_.note_window_edge(now_ns());
+    records_.note_window_edge(now_ns(), writer_.batch());
   }
-  for (const auto& [kind, subject, is_of_calls] : kActivityKinds) {
-    try {
-      ACTIVITY_CALL(cuptiActivityEnable, kind);
-    } catch (const Error& error) {
-      recording_.write(format::Loss{LossKind::kPartUnavailable, subject, error.what()});
-    }
-  }
+  for (const auto& each : kActivityKinds) enable(each.kind, each.subject);
+  if (whole_graphs_) enable(CUPTI_ACTIVITY_KIND_GRAPH_TRACE, "whole graphs");
   // The other way round, switching single calls on, works only within cuInit.
   const auto leave_out = [](const std::vector<std::string>& names, auto* switch_call) {
-    for (CUpti_CallbackId id = 1; id < names.size(); ++id) {
+    for (CUpti_CallbackId id = 1; switch_call != nullptr && id < names.size(); ++id) {
       if (is_trivial_call(names[id])) switch_call(id, 0);
     }
   };
-  leave_out(calls_.runtime, ACTIVITY_FUNCTION(cuptiActivityEnableRuntimeApi));
-  leave_out(calls_.driver, ACTIVITY_FUNCTION(cuptiActivityEnableDriverApi));
+  leave_out(calls_.runtime, NEWER_FUNCTION(cuptiActivityEnableRuntimeApi));
+  leave_out(calls_.driver, NEWER_FUNCTION(cuptiActivityEnableDriverApi));
 }
 
 void Activity::start_paging() {
@@ -146,9 +165,10 @@ void Activity::stop() {
   for (const auto& each : kActivityKinds) {
     if (!each.is_of_calls) ACTIVITY_FUNCTION(cuptiActivityDisable)(each.kind);
   }
+  if (whole_graphs_) ACTIVITY_FUNCTION(cuptiActivityDisable)(CUPTI_ACTIVITY_KIND_GRAPH_TRACE);
   // Paging stays on, since switching it off holds up the program for seconds.
   const std::lock_guard lock(mutex_);
-  records_.note_window_edge(now_ns());
+  records_.note_window_edge(now_ns(), writer_.batch());
 }
 
 void Activity::ignore_the_rest() {
@@ -164,6 +184,7 @@ void Activity::write_with_losses(const char* untimed_cause) {
   for (const auto& [kind, count] : records_.take_untimed()) {
     recording_.write(format::Loss{LossKind::kRecordsDropped, kind, untimed_cause, count});
   }
+  for (const format::Loss& loss : device_launches_.take_losses()) recording_.write(loss);
   if (dropped == 0) return;
   recording_.write(format::Loss{LossKind::kRecordsDropped, "records of the timeline",
                                 "they came faster than they could be written", dropped});
@@ -184,7 +205,9 @@ bool Activity::was_taken_over() {
   // CUPTI does not tell, so we make a call and see whether its record arrives.
   if (ACTIVITY_FUNCTION(cuptiActivityEnable)(CUPTI_ACTIVITY_KIND_DRIVER) != CUPTI_SUCCESS)
     return false;
-  ACTIVITY_FUNCTION(cuptiActivityEnableDriverApi)(CUPTI_DRIVER_TRACE_CBID_cuDriverGetVersion, 1);
+  if (auto* const switch_call = NEWER_FUNCTION(cuptiActivityEnableDriverApi)) {
+    switch_call(CUPTI_DRIVER_TRACE_CBID_cuDriverGetVersion, 1);
+  }
   awaits_own_call_ = true;
   int version = 0;
   driver().cuDriverGetVersion(&version);
@@ -212,4 +235,5 @@ void Activity::add(const format::timeline::Batch& more) {
 }  // namespace warpglass::collect::timeline
 
 #undef ACTIVITY_CALL
+#undef NEWER_FUNCTION
 #undef ACTIVITY_FUNCTION

@@ -14,11 +14,17 @@ namespace warpglass::collect::timeline {
 class Activity {
  public:
   // Throws Error if CUPTI refuses.
-  Activity(const Cupti& cupti, Recording& recording, NvtxLog& nvtx, KernelChoice& choice);
+  Activity(const Cupti& cupti, Recording& recording, NvtxLog& nvtx, KernelChoice& choice,
+           bool whole_graphs);
 
   // By callback id.
   [[nodiscard]] const std::vector<std::string>& driver_calls() const { return calls_.driver; }
 
+  LaunchNames& launch_names() { return launch_names_; }
+  DeviceLaunches& device_launches() { return device_launches_; }
+
+  // Allocations are followed while recording is off too, for the memory that is held when it is on.
+  void follow_allocations(bool on);
   void start();
   // It needs a driver that has started, so it cannot come within cuInit.
   void start_paging();
@@ -42,6 +48,7 @@ class Activity {
  private:
   static void CUPTIAPI on_buffer_wanted(uint8_t** buffer, size_t* size, size_t* most_records);
   static void CUPTIAPI on_buffer_filled(CUcontext, uint32_t, uint8_t* buffer, size_t, size_t used);
+  void enable(CUpti_ActivityKind kind, const char* subject);
   void read_buffer(uint8_t* buffer, size_t used);
   void write_with_losses(const char* untimed_cause);
 
@@ -49,6 +56,9 @@ class Activity {
   Recording& recording_;
   Names& names_;
   ActivityRecords::CallNames calls_;
+  bool whole_graphs_;
+  LaunchNames launch_names_{cupti_};
+  DeviceLaunches device_launches_;
   ActivityBuffers buffers_;
   bool has_tried_paging_ = false;
   std::atomic<bool> awaits_own_call_ = false;  // see was_taken_over()

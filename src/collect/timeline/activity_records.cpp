@@ -1,8 +1,12 @@
 #include "collect/timeline/activity_records.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <optional>
 #include <utility>
+
+#include "collect/timeline/api_calls.h"
 
 namespace warpglass::collect::timeline {
 namespace {
@@ -106,12 +110,40 @@ Overhead::Kind overhead_kind(CUpti_ActivityOverheadKind kind) {
 
 }  // namespace
 
-ActivityRecords::ActivityRecords(CallNames calls, Names& names, KernelChoice& choice)
+ActivityRecords::ActivityRecords(CallNames calls, Sources sources)
     : calls_(std::move(calls)),
       call_ids_{std::vector<NameId>(calls_.runtime.size()),
                 std::vector<NameId>(calls_.driver.size())},
-      names_(names),
-      choice_(choice) {}
+      sources_(sources) {}
+
+size_t ActivityRecords::edges_before(uint64_t time_ns) const {
+  return std::ranges::upper_bound(window_edges_, time_ns) - window_edges_.begin();
+}
+
+void ActivityRecords::note_window_edge(uint64_t time_ns, Batch& batch) {
+  window_edges_.push_back(time_ns);
+  for (const auto& [address, allocation] : std::exchange(while_off_, {})) {
+    // Before the first start, no release has its allocation in the file.
+    if (!allocation.is_release || window_edges_.size() > 1) batch.allocations.push_back(allocation);
+  }
+}
+
+void ActivityRecords::add_allocation(const Allocation& allocation, Batch& batch) {
+  const size_t edges = edges_before(allocation.time_ns);
+  if (edges % 2 == 1 || edges < window_edges_.size())
+    return batch.allocations.push_back(allocation);
+  // The records of different threads come in any order.
+  Allocation& last = while_off_[allocation.address];
+  if (last.time_ns <= allocation.time_ns) last = allocation;
+}
+
+template <typename Record>
+void ActivityRecords::add_graph(const Record& graph, Work work, const char* origin, Batch& batch) {
+  const std::string name = fmt::format("CUDA graph {}{}", graph.graphId, origin);
+  const format::timeline::Kernel ours{work, sources_.names.id_of(name)};
+  if (sources_.choice.keeps(ours, name.c_str()) && is_timed(graph, "graphs"))
+    batch.kernels.push_back(ours);
+}
 
 std::map<std::string, uint64_t> ActivityRecords::take_untimed() {
   return std::exchange(untimed_, {});
@@ -128,19 +160,29 @@ void ActivityRecords::add_call(const CUpti_ActivityAPI& call, Batch& batch) {
   const bool is_driver = call.kind == CUPTI_ACTIVITY_KIND_DRIVER;
   std::vector<NameId>& ids = call_ids_[is_driver ? 1 : 0];
   if (!is_timed(call, "API calls")) return;
-  if (call.cbid < ids.size() && ids[call.cbid] == 0) {
-    ids[call.cbid] = names_.id_of((is_driver ? calls_.driver : calls_.runtime)[call.cbid]);
+  // Before 12.5, CUPTI cannot be told to leave calls out.
+  constexpr NameId kLeftOut = UINT32_MAX;
+  if (call.cbid < ids.size()) {
+    const std::string& name = (is_driver ? calls_.driver : calls_.runtime)[call.cbid];
+    NameId& id = ids[call.cbid];
+    if (id == 0) id = is_trivial_call(name) ? kLeftOut : sources_.names.id_of(name);
+    if (id == kLeftOut) return;
   }
   batch.calls.push_back({call.start, call.end, call.cbid < ids.size() ? ids[call.cbid] : 0,
                          call.threadId, call.correlationId, call.returnValue, is_driver});
 }
 
 void ActivityRecords::add_kernel(const CUpti_ActivityKernel9& kernel, Batch& batch) {
-  const char* symbol = kernel.name != nullptr ? kernel.name : "";
+  const std::string_view name =
+      sources_.launch_names.name_of(kernel.correlationId, kernel.graphId, kernel.graphNodeId,
+                                    kernel.name != nullptr ? kernel.name : "");
+  // Each of them is the whole of a C string.
+  const char* const symbol = name.empty() ? "(unknown kernel of a reloaded module)" : name.data();
+  sources_.device_launches.note_kernel(symbol);
   const auto size = [](int32_t value) { return static_cast<uint32_t>(value); };
   const format::timeline::Kernel ours{
       work_of(kernel),
-      names_.id_of(symbol),
+      sources_.names.id_of(symbol),
       {size(kernel.gridX), size(kernel.gridY), size(kernel.gridZ)},
       {size(kernel.blockX), size(kernel.blockY), size(kernel.blockZ)},
       kernel.registersPerThread,
@@ -148,7 +190,8 @@ void ActivityRecords::add_kernel(const CUpti_ActivityKernel9& kernel, Batch& bat
       size(kernel.dynamicSharedMemory),
       kernel.localMemoryPerThread,
       static_cast<uint64_t>(kernel.gridId)};
-  if (choice_.keeps(ours, symbol) && is_timed(kernel, "kernels")) batch.kernels.push_back(ours);
+  if (sources_.choice.keeps(ours, symbol) && is_timed(kernel, "kernels"))
+    batch.kernels.push_back(ours);
 }
 
 void ActivityRecords::add_paging(const CUpti_ActivityUnifiedMemoryCounter2& counter, Batch& batch) {
@@ -156,9 +199,7 @@ void ActivityRecords::add_paging(const CUpti_ActivityUnifiedMemoryCounter2& coun
   if (!paging) return;
   paging->end_ns = std::max(paging->start_ns, paging->end_ns);
   if (paging->start_ns == 0) ++untimed_["unified-memory events"];
-  const auto edges_before =
-      std::ranges::upper_bound(window_edges_, paging->start_ns) - window_edges_.begin();
-  if (edges_before % 2 == 1) batch.paging.push_back(*paging);
+  if (edges_before(paging->start_ns) % 2 == 1) batch.paging.push_back(*paging);
 }
 
 void ActivityRecords::add(const CUpti_Activity& record, Batch& batch) {
@@ -168,6 +209,20 @@ void ActivityRecords::add(const CUpti_Activity& record, Batch& batch) {
       return add_call(record_as<CUpti_ActivityAPI>(record), batch);
     case CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL:
       return add_kernel(record_as<CUpti_ActivityKernel9>(record), batch);
+    case CUPTI_ACTIVITY_KIND_GRAPH_TRACE: {
+      const auto& graph = record_as<CUpti_ActivityGraphTrace2>(record);
+      return add_graph(graph,
+                       {graph.start, graph.end, graph.correlationId, graph.deviceId,
+                        graph.contextId, graph.streamId, graph.graphId},
+                       "", batch);
+    }
+    case CUPTI_ACTIVITY_KIND_DEVICE_GRAPH_TRACE: {  // it has no call, and none of the host's
+                                                    // streams
+      const auto& graph = record_as<CUpti_ActivityDeviceGraphTrace>(record);
+      return add_graph(
+          graph, {graph.start, graph.end, 0, graph.deviceId, graph.contextId, 0, graph.graphId},
+          ", launched by a kernel", batch);
+    }
     case CUPTI_ACTIVITY_KIND_MEMCPY:
       if (const auto& copy = record_as<CUpti_ActivityMemcpy5>(record); is_timed(copy, "copies")) {
         batch.copies.push_back(copy_of(copy));
@@ -188,7 +243,7 @@ void ActivityRecords::add(const CUpti_Activity& record, Batch& batch) {
       return;
     case CUPTI_ACTIVITY_KIND_MEMORY2:
       if (const auto& memory = record_as<CUpti_ActivityMemory3>(record); memory.timestamp != 0) {
-        return batch.allocations.push_back(allocation_of(memory));
+        return add_allocation(allocation_of(memory), batch);
       }
       ++untimed_["allocations"];
       return;

@@ -5,6 +5,8 @@
 #include <array>
 #include <map>
 
+#include "collect/launch_names.h"
+#include "collect/timeline/device_launches.h"
 #include "collect/timeline/kernel_choice.h"
 #include "collect/timeline/names.h"
 
@@ -14,15 +16,23 @@ namespace warpglass::collect::timeline {
 // since CUDA 12 have. It calls neither CUPTI nor the driver. For one thread at a time.
 class ActivityRecords {
  public:
-  struct CallNames {  // see call_names()
+  struct CallNames {  // see Cupti::call_names()
     std::vector<std::string> runtime;
     std::vector<std::string> driver;
   };
 
-  ActivityRecords(CallNames calls, Names& names, KernelChoice& choice);
+  struct Sources {
+    Names& names;
+    KernelChoice& choice;
+    LaunchNames& launch_names;
+    DeviceLaunches& device_launches;
+  };
 
-  // Recording started or stopped, in turn. Paging at other times is left out.
-  void note_window_edge(uint64_t time_ns) { window_edges_.push_back(time_ns); }
+  ActivityRecords(CallNames calls, Sources sources);
+
+  // Recording started or stopped, in turn. Paging at other times is left out. Of allocations at
+  // other times, the last record of each address is kept for the next start.
+  void note_window_edge(uint64_t time_ns, format::timeline::Batch& batch);
   void add(const CUpti_Activity& record, format::timeline::Batch& batch);
 
   // Records that came without their times since the last call, by their kind in the plural.
@@ -33,13 +43,19 @@ class ActivityRecords {
   bool is_timed(const Record& record, const char* kind);
   void add_call(const CUpti_ActivityAPI& call, format::timeline::Batch& batch);
   void add_kernel(const CUpti_ActivityKernel9& kernel, format::timeline::Batch& batch);
+  template <typename Record>
+  void add_graph(const Record& graph, format::timeline::Work work, const char* origin,
+                 format::timeline::Batch& batch);
+  void add_allocation(const format::timeline::Allocation& allocation,
+                      format::timeline::Batch& batch);
+  [[nodiscard]] size_t edges_before(uint64_t time_ns) const;
   void add_paging(const CUpti_ActivityUnifiedMemoryCounter2& counter,
                   format::timeline::Batch& batch);
 
   CallNames calls_;
   std::array<std::vector<NameId>, 2> call_ids_;  // of the runtime and the driver; 0 until used
-  Names& names_;
-  KernelChoice& choice_;
+  Sources sources_;
+  std::unordered_map<uint64_t, format::timeline::Allocation> while_off_;  // by address
   std::vector<uint64_t> window_edges_;
   std::map<std::string, uint64_t> untimed_;
 };

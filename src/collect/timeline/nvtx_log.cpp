@@ -4,9 +4,10 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <optional>
 
 #include "base/process.h"
-#include "collect/nvtx_ranges.h"
+#include "collect/settings.h"
 #include "collect/timeline/clock.h"
 
 namespace warpglass::collect::timeline {
@@ -45,7 +46,8 @@ struct NvtxLog::ThreadLog {
   size_t depth = 0;
   size_t overflow = 0;  // pushes that found the stack full
   std::unordered_map<const NvtxDomain*, int> depth_in;
-  int wanted = 0;
+  std::atomic<int> wanted = 0;
+  std::optional<bool> is_autograds;  // known from its first launch on
   std::vector<Range> ended;
   std::atomic<bool> has_exited = false;
 };
@@ -220,7 +222,27 @@ bool NvtxLog::has_named(uint32_t thread) {
   return named_threads_.contains(thread);
 }
 
-bool NvtxLog::in_wanted_range() { return wanted_started_ > 0 || own_log().wanted > 0; }
+void NvtxLog::note_launch() {
+  ThreadLog& log = own_log();
+  if (!log.is_autograds) {
+    std::array<char, 16> name{};
+    pthread_getname_np(pthread_self(), name.data(), name.size());
+    log.is_autograds = is_autograd_thread(name.data());
+  }
+  if (*log.is_autograds) return;
+  const std::lock_guard lock(mutex_);
+  autograd_caller_.note_launch(log.thread);
+}
+
+bool NvtxLog::in_wanted_range() {
+  const ThreadLog& own = own_log();
+  if (wanted_started_ > 0 || own.wanted > 0) return true;
+  if (!own.is_autograds.value_or(false)) return false;
+  const std::lock_guard lock(mutex_);
+  return std::ranges::any_of(threads_, [&](const auto& log) {
+    return log->thread == autograd_caller_.thread() && log->wanted > 0;
+  });
+}
 
 void NvtxLog::keep_from(uint64_t time_ns) {
   has_reader_ = true;

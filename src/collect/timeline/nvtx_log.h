@@ -7,6 +7,7 @@
 #include <set>
 #include <unordered_set>
 
+#include "base/autograd.h"
 #include "collect/timeline/names.h"
 
 namespace warpglass::collect::timeline {
@@ -48,7 +49,10 @@ class NvtxLog {
   void mark(const NvtxEvent& event);
   void name_thread(uint32_t thread, std::string name);
 
+  // This thread launches a kernel or a graph.
+  void note_launch();
   // Whether this thread is in a pushed range of the wanted name, or one has been started anywhere.
+  // An autograd thread is also in the ranges of the thread for which it works.
   [[nodiscard]] bool in_wanted_range();
   [[nodiscard]] bool has_named(uint32_t thread);
 
@@ -96,6 +100,7 @@ class NvtxLog {
   std::map<uint64_t, OpenRange> started_;
   uint64_t last_started_ = 0;
   std::set<uint32_t> named_threads_;
+  AutogradCaller autograd_caller_;
 };
 
 }  // namespace warpglass::collect::timeline

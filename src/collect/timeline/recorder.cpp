@@ -45,11 +45,12 @@ Recorder::Recorder(const Settings& settings, Recording& recording, CUpti_Callbac
       recording_(recording),
       cupti_(subscribed_cupti(callback, recording)),
       choice_(settings.selection, recording),
-      activity_(cupti_, recording, nvtx_, choice_),
+      activity_(cupti_, recording, nvtx_, choice_, settings.timeline.whole_graphs),
       companions_(settings, recording),
       is_started_(settings.selection.from_start) {
   sem_init(&wake_, 0, 0);
   window_.process_start_ns = process_start_ns();
+  window_.follows_allocations = true;
   const uint64_t now = now_ns();
   window_.realtime_offset_ns = static_cast<int64_t>(read_clock(CLOCK_REALTIME) - now);
   const TimelineRequest& request = settings.timeline;
@@ -62,12 +63,16 @@ Recorder::Recorder(const Settings& settings, Recording& recording, CUpti_Callbac
 }
 
 void Recorder::watch_calls() {
-  cupti_.enable(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_CONTEXT_CREATED);
-  cupti_.enable(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING);
+  for (const CUpti_CallbackId event :
+       {CUPTI_CBID_RESOURCE_CONTEXT_CREATED, CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING,
+        CUPTI_CBID_RESOURCE_MODULE_LOADED, CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING}) {
+    cupti_.enable(CUPTI_CB_DOMAIN_RESOURCE, event);
+  }
   const std::vector<std::string>& names = activity_.driver_calls();
   for (CUpti_CallbackId id = 1; id < names.size(); ++id) {
     const bool switches = names[id] == "cuProfilerStart" || names[id] == "cuProfilerStop";
-    if (may_make_context(names[id]) || Syncs::kind_of(names[id]) != Syncs::Sync::Kind::kUnknown ||
+    if (may_make_context(names[id]) || may_unload_code(names[id]) ||
+        Syncs::kind_of(names[id]) != Syncs::Sync::Kind::kUnknown ||
         (switches && !settings_.selection.from_start) ||
         (companions_.wants_launches() && puts_work_on_gpu(names[id])) ||
         (!settings_.selection.nvtx.empty() && is_launch_call(names[id]))) {
@@ -76,10 +81,20 @@ void Recorder::watch_calls() {
   }
 }
 
+// A callback adds to the cost of each launch, so most programs go without.
+void Recorder::watch_launch_names() {
+  if (!has_unloaded_ || watches_names_.exchange(true)) return;
+  const std::vector<std::string>& names = activity_.driver_calls();
+  for (CUpti_CallbackId id = 1; id < names.size(); ++id) {
+    if (LaunchNames::needs_call(names[id])) cupti_.enable(CUPTI_CB_DOMAIN_DRIVER_API, id);
+  }
+}
+
 void Recorder::begin(void (*at_exit)()) {
   at_exit_ = at_exit;
   watch_calls();
   const std::lock_guard lock(mutex_);
+  activity_.follow_allocations(true);
   follow_window();
   if (!is_open_) nvtx_.keep_nothing();
   has_begun_ = true;
@@ -100,20 +115,35 @@ void Recorder::on_call(CUpti_CallbackId id, const CUpti_CallbackData& call) {
     follow_window();
   } else if (may_make_context(name)) {
     if (!enters) adopt_new_contexts();
-  } else if (enters && is_open_) {
-    if (!settings_.selection.nvtx.empty() && nvtx_.in_wanted_range()) {
-      choice_.note_in_range(call.correlationId);
+  } else if (may_unload_code(name)) {
+    if (!enters) watch_launch_names();
+  } else {
+    // Graphs that are made now may be launched once recording is on.
+    if (watches_names_ && (is_open_ || !is_launch_call(name)))
+      activity_.launch_names().on_call(call);
+    if (!enters || !puts_work_on_gpu(name)) return;
+    if (!settings_.selection.nvtx.empty() && is_launch_call(name)) {
+      nvtx_.note_launch();
+      if (is_open_ && nvtx_.in_wanted_range()) choice_.note_in_range(call.correlationId);
     }
-    companions_.on_launch(call.correlationId);
+    if (is_open_) companions_.on_launch(call.correlationId);
   }
 }
 
-void Recorder::on_resource(CUpti_CallbackId id, CUcontext context) {
-  if (id == CUPTI_CBID_RESOURCE_CONTEXT_CREATED) {
+void Recorder::on_resource(CUpti_CallbackId id, const CUpti_ResourceData& resource) {
+  CUcontext context = resource.context;
+  if (id == CUPTI_CBID_RESOURCE_MODULE_LOADED) {
+    const auto& module = *static_cast<const CUpti_ModuleResourceData*>(resource.resourceDescriptor);
+    if (module.pCubin == nullptr) return;
+    activity_.device_launches().add_module(view_of({module.pCubin, module.cubinSize}));
+  } else if (id == CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING) {
+    has_unloaded_ = true;  // CUPTI holds its locks now, so the rest waits for the call's end
+  } else if (id == CUPTI_CBID_RESOURCE_CONTEXT_CREATED) {
     uint32_t gpu = 0;
     cupti_.find<decltype(cuptiGetDeviceId)>("cuptiGetDeviceId")(context, &gpu);
     contexts_.add(context, gpu);
   } else if (contexts_.remove(context)) {
+    has_unloaded_ = true;
     companions_.tell_each([&](Companion& companion) { companion.on_context_ending(context); });
   }
 }
@@ -234,6 +264,8 @@ void Recorder::run_flusher() {
     const std::lock_guard lock(mutex_);
     try {
       if (sudden_end_waits()) end_file(Ending::kSudden);
+      if (recording_.is_full()) end_file(Ending::kCut);
+      if (recording_.is_full() || now_ns() >= closes_ns_) activity_.follow_allocations(false);
       follow_window();
       if (!has_ended_) flush();
       // The profile is whole from here on, however the program ends.

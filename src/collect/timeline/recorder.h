@@ -20,7 +20,7 @@ class Recorder {
   // since it must run before them.
   void begin(void (*at_exit)());
   void on_call(CUpti_CallbackId id, const CUpti_CallbackData& call);
-  void on_resource(CUpti_CallbackId id, CUcontext context);
+  void on_resource(CUpti_CallbackId id, const CUpti_ResourceData& resource);
   void name_stream(CUstream stream, std::string name) {
     activity_.name_stream(stream, std::move(name));
   }
@@ -32,6 +32,7 @@ class Recorder {
   enum class Ending { kCut, kExit, kSudden };
 
   void watch_calls();
+  void watch_launch_names();
   void adopt_new_contexts();
   void run_flusher();
   // These need mutex_.
@@ -55,6 +56,8 @@ class Recorder {
   void (*at_exit_)() = nullptr;
   sem_t wake_{};
   std::atomic<bool> is_open_ = false;
+  std::atomic<bool> has_unloaded_ = false;  // a module
+  std::atomic<bool> watches_names_ = false;
 
   std::mutex mutex_;
   format::timeline::Window window_;

@@ -21,7 +21,7 @@ void CUPTIAPI on_timeline_callback(void* /*unused*/, CUpti_CallbackDomain domain
                                    CUpti_CallbackId id, const void* data) {
   as_guest([&] {
     if (domain == CUPTI_CB_DOMAIN_RESOURCE) {
-      the_recorder->on_resource(id, static_cast<const CUpti_ResourceData*>(data)->context);
+      the_recorder->on_resource(id, *static_cast<const CUpti_ResourceData*>(data));
     } else if (domain == CUPTI_CB_DOMAIN_DRIVER_API) {
       the_recorder->on_call(id, *static_cast<const CUpti_CallbackData*>(data));
     }

@@ -8,7 +8,7 @@
 #include <ctime>
 
 #include "collect/guest.h"
-#include "collect/timeline/imports.h"
+#include "collect/loaded_objects.h"
 
 namespace warpglass::collect::timeline {
 namespace {
@@ -49,9 +49,13 @@ void on_fatal_signal(int signal) {
 
 void delay_sudden_end(void (*wake)()) {
   wake_before_end = wake;
-  for (const char* name : {"_exit", "_Exit"}) {
-    redirect_import(name, reinterpret_cast<void*>(on_immediate_exit));
-  }
+  visit_loaded_objects([](const LoadedObject& object) {
+    if (!object.path().empty() && object.path().find("/libpython") == std::string_view::npos)
+      return;
+    for (const char* name : {"_exit", "_Exit"}) {
+      object.redirect_import(name, reinterpret_cast<void*>(on_immediate_exit));
+    }
+  });
   for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGABRT}) {
     struct sigaction action {};
     if (sigaction(signal, nullptr, &action) != 0 || action.sa_handler != SIG_DFL) continue;

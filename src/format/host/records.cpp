@@ -165,4 +165,17 @@ std::vector<std::filesystem::path> list_files(const std::filesystem::path& profi
   return list_profile_files(profile, kExtension);
 }
 
+std::optional<Event> Event::within(uint64_t from_ns, uint64_t to_ns) const {
+  if (end_ns() < from_ns || start_ns >= to_ns) return std::nullopt;
+  Event part = *this;
+  part.start_ns = std::max(start_ns, from_ns);
+  part.duration_ns = std::min(end_ns(), to_ns) - part.start_ns;
+  if (part.duration_ns < duration_ns) {
+    const double kept = static_cast<double>(part.duration_ns) / duration_ns;
+    part.running_ns = std::min<uint64_t>(running_ns * kept, part.duration_ns);
+    part.waiting_ns = std::min<uint64_t>(waiting_ns * kept, part.duration_ns - part.running_ns);
+  }
+  return part;
+}
+
 }  // namespace warpglass::format::host

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -95,6 +96,8 @@ struct Event {
   uint64_t waiting_ns = 0;
 
   [[nodiscard]] uint64_t end_ns() const { return start_ns + duration_ns; }
+  // The part of it within these times, if there is one.
+  [[nodiscard]] std::optional<Event> within(uint64_t from_ns, uint64_t to_ns) const;
   bool operator==(const Event&) const = default;
 };
 

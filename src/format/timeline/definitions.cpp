@@ -24,16 +24,21 @@ std::vector<Label> read_labels(ByteReader& reader) {
 
 Bytes encode(const Window& window) {
   Bytes bytes;
-  append_varints(bytes,
-                 {window.start_ns, window.end_ns, static_cast<uint64_t>(window.realtime_offset_ns),
-                  window.process_start_ns, window.cut_at_start, window.cut_at_end});
+  append_varints(bytes, {window.start_ns, window.end_ns,
+                         static_cast<uint64_t>(window.realtime_offset_ns), window.process_start_ns,
+                         window.cut_at_start, window.cut_at_end, window.follows_allocations});
   return bytes;
 }
 
 Window decode_window(ByteView payload) {
   ByteReader reader(payload);
-  const Window window{reader.varint(), reader.varint(),      static_cast<int64_t>(reader.varint()),
-                      reader.varint(), reader.varint() != 0, reader.varint() != 0};
+  const Window window{reader.varint(),
+                      reader.varint(),
+                      static_cast<int64_t>(reader.varint()),
+                      reader.varint(),
+                      reader.varint() != 0,
+                      reader.varint() != 0,
+                      !reader.at_end() && reader.varint() != 0};
   if (window.end_ns != 0 && window.end_ns < window.start_ns) {
     fail("it is damaged (the recording ends before it starts)");
   }

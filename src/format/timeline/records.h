@@ -25,6 +25,8 @@ struct Window {
   uint64_t process_start_ns = 0;   // to 10 ms; 0 if unknown
   bool cut_at_start = false;       // by --delay or cudaProfilerStart
   bool cut_at_end = false;         // by --duration or cudaProfilerStop
+  // Memory that was allocated or freed while recording was off has its last record too.
+  bool follows_allocations = false;
 
   bool operator==(const Window&) const = default;
 };
@@ -86,6 +88,7 @@ struct Work {
   bool operator==(const Work&) const = default;
 };
 
+// With --graphs whole, a launch of a graph is one of these too. Its grid is 0.
 struct Kernel : Work {
   NameId name = 0;
   std::array<uint32_t, 3> grid{};

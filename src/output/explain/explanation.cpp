@@ -1,7 +1,7 @@
 #include "output/explain/explanation.h"
 
 #include "analysis/explain/changes.h"
-#include "analysis/explain/focus.h"
+#include "analysis/explain/missing_evidence.h"
 #include "analysis/wording.h"
 #include "output/text_layout.h"
 #include "output/text_verdicts.h"
@@ -30,14 +30,16 @@ void write_time_spent(const analysis::Report& report, Sink& sink) {
   }
 }
 
-void write_leading_kernels(const analysis::Report& report, Sink& sink) {
+void write_leading_kernels(const analysis::Report& report, const analysis::WantedKernels& is_wanted,
+                           Sink& sink) {
   const auto& summary = report.part<analysis::TimelineSummary>();
-  const auto kernels = analysis::leading_kernels(summary);
+  const auto kernels = analysis::leading_kernels(summary, is_wanted);
   if (kernels.empty()) return;
   write_heading(sink, "The kernels that matter");
   TextTable table({"share", "time", "launches", "<verdict", "DRAM", "SM", "occup."});
   std::vector<std::string_view> names;
-  for (const analysis::timeline::KernelTotal& kernel : kernels) {
+  for (const analysis::timeline::KernelTotal* leading : kernels) {
+    const analysis::timeline::KernelTotal& kernel = *leading;
     const std::string& name = summary.model.names[kernel.name];
     const analysis::Diagnosis unknown;
     const analysis::Diagnosis* const found = analysis::leading_diagnosis(report, name);
@@ -55,10 +57,12 @@ void write_leading_kernels(const analysis::Report& report, Sink& sink) {
   table.write(sink);
 }
 
-void write_best_changes(const analysis::Report& report, Sink& sink) {
+void write_best_changes(const analysis::Report& report, const std::vector<std::string>& missing,
+                        Sink& sink) {
   const std::vector<analysis::Change> changes = analysis::suggest_changes(report);
   write_heading(sink, "Changes to the kernels, the most worth making first");
-  if (changes.empty()) write_paragraph(sink, "What was recorded suggests none.");
+  for (const std::string& sentence : missing) write_paragraph(sink, sentence);
+  if (changes.empty() && missing.empty()) write_paragraph(sink, "The measurements suggest none.");
   const auto& labels = report.part<analysis::TimelineSummary>().labels;
   for (size_t at = 0; at < std::min(changes.size(), kExplainedChanges); ++at) {
     const analysis::Change& change = changes[at];
@@ -76,13 +80,15 @@ void write_best_changes(const analysis::Report& report, Sink& sink) {
 
 }  // namespace
 
-void write_explanation_screen(const analysis::Report& report, Sink& sink) {
+void write_explanation_screen(const analysis::Report& report,
+                              const analysis::WantedKernels& is_wanted,
+                              const std::string& why_stopped, Sink& sink) {
   for (size_t at = 0; at < std::min(report.losses.size(), kExplainedLosses); ++at) {
     write_paragraph(sink, report.losses[at].text, "! ");
   }
   if (!report.part<analysis::TimelineSummary>().model.empty()) write_time_spent(report, sink);
-  write_leading_kernels(report, sink);
-  write_best_changes(report, sink);
+  write_leading_kernels(report, is_wanted, sink);
+  write_best_changes(report, analysis::missing_evidence(report, is_wanted, why_stopped), sink);
   sink.write("\n");
   write_paragraph(sink,
                   fmt::format("Gains are estimates, and do not multiply. For all of it: `warpglass "

@@ -150,7 +150,7 @@ void write_gpus(const TimelineSummary& summary, Sink& sink) {
     return analysis::ratio(use->busy_ns, use->steady_ns()).value_or(1);
   });
   Listing{used.size() > 1 ? "GPU time, the least busy first" : "GPU time",
-          {"busy", "idle: start-up", "host", "launches", "syncs", "other", "<GPU"},
+          {"busy", "idle: start-up", "host", "launches", "syncs", "other", "recording", "<GPU"},
           "more GPU",
           "gpus"}
       .write(
@@ -158,13 +158,10 @@ void write_gpus(const TimelineSummary& summary, Sink& sink) {
           [&](const GpuUse* use) {
             const auto& gpu = summary.model.gpus[use - summary.uses.gpus.data()];
             const auto idle = [use](GapCause cause) { return time_or_dash(use->idle(cause)); };
-            return Row{duration_text(use->busy_ns),
-                       idle(GapCause::kStartUp),
-                       idle(GapCause::kHost),
-                       idle(GapCause::kLaunch),
-                       idle(GapCause::kSync),
-                       time_or_dash(use->idle(GapCause::kOther) + use->idle(GapCause::kRecording)),
-                       fmt::format("{} on {}", gpu.ordinal, gpu.host)};
+            return Row{duration_text(use->busy_ns), idle(GapCause::kStartUp),
+                       idle(GapCause::kHost),       idle(GapCause::kLaunch),
+                       idle(GapCause::kSync),       idle(GapCause::kOther),
+                       idle(GapCause::kRecording),  fmt::format("{} on {}", gpu.ordinal, gpu.host)};
           },
           sink);
 }
@@ -259,7 +256,8 @@ void write_graphs(const TimelineSummary& summary, Sink& sink) {
             const bool alone = summary.model.processes.size() == 1;
             return Row{
                 duration_text(graph.gpu_ns), count_text(graph.launches),
-                duration_text(graph.gpu_ns / graph.launches), count_text(graph.nodes.size()),
+                duration_text(graph.gpu_ns / graph.launches),
+                graph.nodes.empty() ? "-" : count_text(graph.nodes.size()),
                 std::to_string(graph.graph) + (alone ? "" : " of " + graph.process->label())};
           },
           sink);

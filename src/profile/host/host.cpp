@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <utility>
+
 #include "profile/host/activity.h"
 #include "profile/host/host_file.h"
 #include "profile/profile.h"
@@ -125,6 +127,38 @@ uint64_t first_host_time(const Host& host) {
   return first_ns;
 }
 
+// The recorder outside the program cannot see cudaProfilerStart and cudaProfilerStop. A process
+// without a timeline, such as a worker that loads data, has the windows of all the others of its
+// host.
+std::vector<timeline::Span> windows_of(const Profile& profile, const std::string& host,
+                                       uint32_t pid) {
+  const auto is_switched = [](const RecordedProcess& each) {
+    return !each.description.selection.from_start;
+  };
+  if (std::ranges::none_of(profile.processes, is_switched)) return {{0, UINT64_MAX}};
+  const auto& processes = profile.timeline->processes;
+  const bool has_own = std::ranges::any_of(
+      processes, [&](auto& each) { return each.host == host && each.pid == pid; });
+  std::map<uint64_t, uint64_t> ends_ns;  // by start
+  for (const timeline::Process& process : processes) {
+    if (process.host != host || (has_own && process.pid != pid)) continue;
+    const auto add = [&](uint64_t start_ns, uint64_t end_ns) {
+      uint64_t& known_ns = ends_ns[process.origin_ns + start_ns];
+      known_ns = std::max(known_ns, process.origin_ns + end_ns);
+    };
+    uint64_t start_ns = process.start_ns;
+    for (const timeline::Span& pause : process.pauses)
+      add(std::exchange(start_ns, pause.end_ns), pause.start_ns);
+    add(start_ns, process.end_ns);
+  }
+  std::vector<timeline::Span> windows;
+  for (const auto& [start_ns, end_ns] : ends_ns) {
+    if (windows.empty() || windows.back().end_ns < start_ns) windows.push_back({start_ns, end_ns});
+    windows.back().end_ns = std::max(windows.back().end_ns, end_ns);
+  }
+  return windows;
+}
+
 }  // namespace
 
 std::string_view Process::name() const {
@@ -134,7 +168,9 @@ std::string_view Process::name() const {
 }
 
 void Host::finish(Profile& profile) {
-  for (const auto& file : format::host::list_files(profile.path)) read_host_file(file, *this);
+  const Windows windows = std::bind_front(windows_of, std::cref(profile));
+  for (const auto& file : format::host::list_files(profile.path))
+    read_host_file(file, windows, *this);
   if (recordings.empty()) return;
   for (auto& [id, process] : processes) {
     std::ranges::sort(process.launches, {}, [](const Launch& launch) {

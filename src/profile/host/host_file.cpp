@@ -36,7 +36,8 @@ uint64_t stolen_ns(const std::vector<StateSpan>& states, std::span<const Poll> p
 
 class HostFileReader {
  public:
-  HostFileReader(Host& host, Recording& recording) : host_(host), recording_(recording) {}
+  HostFileReader(Host& host, Recording& recording, const Windows& windows)
+      : host_(host), recording_(recording), find_windows_(windows) {}
 
   // They stand last, and are needed first.
   void read_symbols(format::ChunkReader reader) {
@@ -53,7 +54,8 @@ class HostFileReader {
       } else if (header->type == format::host::kDefinitionsChunk) {
         add(format::host::decode_definitions(reader.payload()));
       } else if (header->type == format::host::kEventsChunk) {
-        for (const Event& event : format::host::decode_events(reader.payload())) add(event);
+        for (const Event& event : format::host::decode_events(reader.payload()))
+          add_within_windows(event);
       } else if (header->type == format::host::kLostChunk) {
         recording_.lost = format::host::decode_lost(reader.payload());
       } else if (header->type == format::ChunkType::kEnd) {
@@ -135,6 +137,17 @@ class HostFileReader {
     }
   }
 
+  void add_within_windows(const Event& event) {
+    const auto [known, is_new] = windows_.try_emplace(event.pid);
+    std::vector<timeline::Span>& windows = known->second;
+    if (is_new) windows = find_windows_(recording_.run.host, event.pid);
+    for (auto window =
+             std::ranges::upper_bound(windows, event.start_ns, {}, &timeline::Span::end_ns);
+         window != windows.end() && window->start_ns <= event.end_ns(); ++window) {
+      if (const auto part = event.within(window->start_ns, window->end_ns)) add(*part);
+    }
+  }
+
   void add(const Event& event) {
     if (++host_.events > Host::kMaxEvents) fail("only {} host events are read", Host::kMaxEvents);
     SeenThread& seen = thread_of(event);
@@ -165,6 +178,8 @@ class HostFileReader {
 
   Host& host_;
   Recording& recording_;
+  const Windows& find_windows_;
+  std::map<uint32_t, std::vector<timeline::Span>> windows_;  // by process
   StackNames names_{host_.contexts};
   std::map<ThreadId, SeenThread> threads_;
   std::map<ThreadId, std::string> thread_names_;
@@ -172,10 +187,10 @@ class HostFileReader {
 
 }  // namespace
 
-void read_host_file(const std::filesystem::path& path, Host& host) {
+void read_host_file(const std::filesystem::path& path, const Windows& windows, Host& host) {
   Recording& recording = host.recordings[path.filename()];
   recording.file_name = path.filename();
-  HostFileReader reader(host, recording);
+  HostFileReader reader(host, recording, windows);
   // Damaged symbols cost only the names.
   for (const auto pass : {&HostFileReader::read_symbols, &HostFileReader::read_rest}) {
     try {

@@ -18,8 +18,7 @@ bool starts_with_any(std::string_view text, std::initializer_list<std::string_vi
 }
 
 Origin origin_of(std::string_view module, std::string_view name) {
-  if (starts_with_any(
-          module, {"libwarpglass_host", "libwarpglass_collect", "libwarpglass_nvtx", "libcupti"})) {
+  if (starts_with_any(module, {"libwarpglass_host", "libwarpglass_collect", "libcupti"})) {
     return Origin::kWarpglass;
   }
   const bool is_api = name.size() > 4 && name.starts_with("cuda") && std::isupper(name[4] & 0x7f);

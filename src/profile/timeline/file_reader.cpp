@@ -193,13 +193,18 @@ void FileReader::add_record(const recorded::Paging& paging) {
 
 void FileReader::add_record(const recorded::Range& range) {
   constexpr std::array kKinds{Kind::kRange, Kind::kStartEndRange, Kind::kMark, Kind::kLibraryCall};
+  // CUB, Thrust and NCCL push ranges on whichever thread calls them.
+  const NameId domain = text_of(range.domain).id;
+  if (range.kind == recorded::Range::Kind::kPushed && dictionary_.text(domain) != "CCCL" &&
+      dictionary_.text(domain) != "NCCL") {
+    threads_with_ranges_.insert(range.thread);
+  }
   intervals_of({TrackKind::kRanges, range.thread, 0})
       .push_back({.start_ns = range.start_ns,
                   .end_ns = range.end_ns,
                   .name = text_of(range.name).id,
-                  .detail = dictionary_.detail({.colour = range.colour,
-                                                .domain = text_of(range.domain).id,
-                                                .unclosed = range.is_open}),
+                  .detail = dictionary_.detail(
+                      {.colour = range.colour, .domain = domain, .unclosed = range.is_open}),
                   .kind = kKinds.at(static_cast<size_t>(range.kind))});
 }
 
@@ -246,6 +251,8 @@ void FileReader::set_bounds() {
     process_.cut_at_end = window.cut_at_end;
   }
   process_.cut_at_start = !windows_.empty() && windows_.begin()->second.cut_at_start;
+  process_.lacks_allocations = (process_.cut_at_start || !process_.pauses.empty()) &&
+                               !windows_.begin()->second.follows_allocations;
   for (const Track& track : process_.tracks) {
     process_.start_ns = std::min(process_.start_ns, track.intervals.front().start_ns);
     process_.end_ns = std::max(process_.end_ns, track.reach_ns.back());
@@ -263,7 +270,7 @@ void FileReader::finish() {
   std::ranges::stable_sort(process_.allocations, {}, &Allocation::time_ns);
   set_bounds();
   link_calls(process_, call_details_);
-  project_ranges(process_);
+  project_ranges(process_, threads_with_ranges_);
 }
 
 std::optional<int64_t> FileReader::wall_clock_offset_ns() const {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include <tuple>
 
 #include "format/timeline/records.h"
@@ -14,6 +16,7 @@ class Dictionary {
   explicit Dictionary(Timeline& timeline) : timeline_(timeline) { details_.emplace(Detail{}, 0); }
 
   NameId name(std::string_view text) { return timeline_.names.add(text); }
+  [[nodiscard]] const std::string& text(NameId name) const { return timeline_.names[name]; }
   NameId demangled(NameId symbol);
   uint32_t detail(const Detail& detail);
   uint32_t gpu(const Gpu& gpu);
@@ -74,6 +77,7 @@ class FileReader {
   std::unordered_map<format::timeline::NameId, Text> texts_;
   std::map<uint64_t, format::timeline::Window> windows_;  // by start
   std::map<uint32_t, std::string> stream_names_;
+  std::set<uint32_t> threads_with_ranges_;
   std::map<TrackKey, std::vector<Interval>> tracks_;
   std::vector<std::pair<uint32_t, uint32_t>> call_details_;  // each after its call's correlation
 };

@@ -1,7 +1,8 @@
 #include "profile/timeline/links.h"
 
-#include <set>
 #include <utility>
+
+#include "base/autograd.h"
 
 namespace warpglass::profile::timeline {
 namespace {
@@ -75,7 +76,7 @@ class LaunchedWork {
   [[nodiscard]] uint32_t thread() const { return calls_.thread; }
   [[nodiscard]] bool has_any() const { return levels_.back()[0].launches != 0; }
 
-  [[nodiscard]] WorkSum during(const Interval& range) const {
+  [[nodiscard]] WorkSum during(Span range) const {
     const auto& calls = calls_.intervals;
     const auto first_from = [&](uint64_t time_ns) -> size_t {
       return std::ranges::lower_bound(calls, time_ns, {}, &Interval::start_ns) - calls.begin();
@@ -109,8 +110,55 @@ class LaunchedWork {
   std::vector<std::vector<WorkSum>> levels_;
 };
 
+bool is_autograds(const Process& process, uint32_t thread) {
+  const auto name = process.thread_names.find(thread);
+  return name != process.thread_names.end() && is_autograd_thread(name->second);
+}
+
+// The thread for which autograd works, by the time from which on it does.
+using Callers = std::map<uint64_t, uint32_t>;
+
+Callers find_autograd_callers(const Process& process) {
+  if (std::ranges::none_of(process.thread_names,
+                           [](auto& named) { return is_autograd_thread(named.second); }))
+    return {};
+  std::vector<std::pair<uint64_t, uint32_t>> launches;
+  for (const Track& track : process.tracks) {
+    if (track.kind != TrackKind::kCalls || is_autograds(process, track.thread)) continue;
+    for (const Interval& call : track.intervals) {
+      if (call.link && process.at(call.link).kind == Kind::kKernel)
+        launches.emplace_back(call.start_ns, track.thread);
+    }
+  }
+  std::ranges::sort(launches);
+  Callers callers;
+  AutogradCaller caller;
+  for (const auto& [time_ns, thread] : launches) {
+    caller.note_launch(thread);
+    if (callers.empty() || callers.rbegin()->second != caller.thread()) {
+      callers[callers.empty() ? 0 : time_ns] = caller.thread();
+    }
+  }
+  return callers;
+}
+
+WorkSum work_done_for(uint32_t thread, Span span, const LaunchedWork& autograd,
+                      const Callers& callers) {
+  WorkSum sum;
+  if (callers.empty()) return autograd.during(span);  // the forward pass was not recorded
+  for (auto each = std::prev(callers.upper_bound(span.start_ns));
+       each != callers.end() && each->first < span.end_ns; ++each) {
+    if (each->second != thread) continue;
+    const uint64_t until_ns =
+        std::next(each) == callers.end() ? UINT64_MAX : std::next(each)->first;
+    sum.add(
+        autograd.during({std::max(span.start_ns, each->first), std::min(span.end_ns, until_ns)}));
+  }
+  return sum;
+}
+
 Track projection_of(Process& process, uint32_t id, const std::vector<LaunchedWork>& threads,
-                    const std::set<uint32_t>& with_ranges) {
+                    const std::set<uint32_t>& with_ranges, const Callers& callers) {
   Track& ranges = process.tracks[id];
   Track projected{.kind = TrackKind::kProjected,
                   .name = "Projected: " + process.thread_label(ranges.thread),
@@ -118,12 +166,16 @@ Track projection_of(Process& process, uint32_t id, const std::vector<LaunchedWor
   ranges.loads.resize(ranges.intervals.size());
   for (const Interval& range : ranges.intervals) {
     Load& load = ranges.loads[ranges.index_of(range)];
+    const Span span{range.start_ns, range.end_ns};
     WorkSum own;
     for (const LaunchedWork& thread : threads) {
       if (thread.thread() == ranges.thread || range.kind == Kind::kStartEndRange) {
-        own.add(thread.during(range));
+        own.add(thread.during(span));
+      } else if (range.kind == Kind::kRange && is_autograds(process, thread.thread())) {
+        if (!is_autograds(process, ranges.thread))
+          own.add(work_done_for(ranges.thread, span, thread, callers));
       } else if (range.kind == Kind::kRange && !with_ranges.contains(thread.thread())) {
-        load.other_threads_gpu_ns += thread.during(range).gpu_ns;
+        load.other_threads_gpu_ns += thread.during(span).gpu_ns;
       }
     }
     load.launches = own.launches;
@@ -164,23 +216,19 @@ void link_calls(Process& process, const std::vector<std::pair<uint32_t, uint32_t
   }
 }
 
-void project_ranges(Process& process) {
+void project_ranges(Process& process, const std::set<uint32_t>& with_ranges) {
   const auto recorded = static_cast<uint32_t>(process.tracks.size());
   if (std::ranges::count(process.tracks, TrackKind::kRanges, &Track::kind) == 0) return;
   std::vector<LaunchedWork> threads;
-  std::set<uint32_t> with_ranges;
+  const Callers callers = find_autograd_callers(process);
   for (const Track& track : process.tracks) {
-    if (track.kind == TrackKind::kRanges &&
-        std::ranges::count(track.intervals, Kind::kRange, &Interval::kind) != 0) {
-      with_ranges.insert(track.thread);
-    }
     if (track.kind != TrackKind::kCalls) continue;
     if (!threads.emplace_back(process, track).has_any()) threads.pop_back();
   }
   const uint32_t only_gpu = process.only_gpu();
   for (uint32_t id = 0; id < recorded; ++id) {
     if (process.tracks[id].kind != TrackKind::kRanges) continue;
-    Track projected = projection_of(process, id, threads, with_ranges);
+    Track projected = projection_of(process, id, threads, with_ranges, callers);
     if (projected.intervals.empty()) continue;
     projected.gpu = only_gpu;
     projected.arrange();

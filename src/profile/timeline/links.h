@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "profile/timeline/timeline.h"
 
 // What joins the tracks of a process. They must be arranged.
@@ -10,7 +12,9 @@ void link_calls(Process& process, const std::vector<std::pair<uint32_t, uint32_t
 
 // Gives each range and library call its load, and adds the projected tracks. Work belongs to the
 // ranges that were open when its call began: the push/pop ranges and library calls of the call's
-// thread, and the start/end ranges of any thread.
-void project_ranges(Process& process);
+// thread, and the start/end ranges of any thread. The work of PyTorch's autograd threads also
+// belongs to the push/pop ranges of the thread for which they work. `with_ranges` are the threads
+// in which the program itself pushes ranges.
+void project_ranges(Process& process, const std::set<uint32_t>& with_ranges);
 
 }  // namespace warpglass::profile::timeline

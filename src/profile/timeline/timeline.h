@@ -56,6 +56,10 @@ struct Detail {
   bool requested = false;  // a migration that the program asked for
   bool unclosed = false;   // a range that was still open when the recording ended
 
+  // Of a kernel that stands for all of a graph, as `--graphs whole` records it.
+  [[nodiscard]] bool is_whole_graph() const {
+    return graph != 0 && node == 0 && grid[0] == 0 && bytes == 0;
+  }
   bool operator==(const Detail&) const = default;
 };
 
@@ -98,6 +102,7 @@ struct Process {
   std::vector<Span> pauses;   // from cudaProfilerStop to the next cudaProfilerStart
   bool cut_at_start = false;  // by --delay or cudaProfilerStart
   bool cut_at_end = false;
+  bool lacks_allocations = false;                // those made while recording was off
   uint64_t origin_ns = 0;                        // the timeline's start, on the clock of its file
   std::map<uint32_t, uint32_t> gpus;             // from its own ordinals to Timeline::gpus
   std::map<uint32_t, std::string> thread_names;  // of those that have one
@@ -126,6 +131,12 @@ struct Process {
     for (; next != further_work.end() && next->first == call.correlation; ++next) {
       visit(next->second);
     }
+  }
+  [[nodiscard]] size_t count_work(const Interval& call) const {
+    if (!call.link) return 0;
+    return 1 + std::ranges::equal_range(further_work, call.correlation, {},
+                                        &std::pair<uint32_t, Place>::first)
+                   .size();
   }
   // The GPU that has all its streams; kNone if there are several, or none.
   [[nodiscard]] uint32_t only_gpu() const;

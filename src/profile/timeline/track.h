@@ -56,7 +56,7 @@ static_assert(sizeof(Interval) == 40);
 struct Load {
   uint64_t launches = 0;  // kernels, copies and memsets
   uint64_t gpu_ns = 0;    // the sum of their times
-  // The same sum for the threads that a push/pop range is not on, such as PyTorch's for backward.
+  // The same sum for the threads whose work a push/pop range does not own, and that push none.
   uint64_t other_threads_gpu_ns = 0;
 };
 

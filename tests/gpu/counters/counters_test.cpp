@@ -1,7 +1,9 @@
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <numeric>
 
+#include "analysis/report.h"
 #include "gpu/counters/measured_run.h"
 
 namespace warpglass::test {
@@ -115,8 +117,14 @@ TEST(Counters, GoOnAfterAReset) { expect_whole(MeasuredRun(kOnePass, "reset"), 1
 
 TEST(Counters, KernelReplayLeavesMemoryAndOutputAsOneRunDoes) {
   const MeasuredRun run({"--counters=full", "--metrics", "smsp__warps_launched"}, "side_effects");
-  expect_whole(run, 4);
-  EXPECT_GT(run.measured().launches.at(0).passes, 1);
+  EXPECT_THAT(run.losses(), ElementsAre(HasSubstr("pinned memory")));
+  std::vector<double> warps;
+  for (const auto& launch : run.measured().launches) {
+    if (launch.passes == 1) continue;
+    const unsigned expected = launch.grid[0] * ((launch.block[0] + 31) / 32);
+    warps.push_back(value_of(launch, "smsp__warps_launched.sum") / expected);
+  }
+  EXPECT_THAT(warps, ElementsAre(1, 1, 1));
 }
 
 TEST(Counters, ApplicationReplayJoinsThePassesOfEachBatch) {
@@ -136,13 +144,21 @@ TEST(Counters, ApplicationReplayJoinsThePassesOfEachBatch) {
 TEST(Counters, KernelsThatWaitForEachOtherCanBeLeftOut) {
   const MeasuredRun run({"--counters", "--exclude", "ping|pong"}, "handshake", "waiting");
   EXPECT_THAT(run.grids(), IsEmpty());
-  EXPECT_THAT(MeasuredRun({"--counters"}, "threads").messages(), HasSubstr("--exclude"));
+  EXPECT_THAT(run.losses(), IsEmpty());
 }
 
 TEST(Counters, ALaunchDoesNotWaitForEverForAnExcludedKernel) {
   EXPECT_THAT(
       MeasuredRun({"--counters", "--exclude", "ping|pong"}, "bystander", "waiting").losses(),
       ElementsAre(HasSubstr("still running")));
+}
+
+// It is here because it needs the GPU's memory to itself.
+TEST(TraceBuffers, ShrinkForTheProgramsAllocation) {
+  const MeasuredRun run({"--calls"}, "nearly_all_memory", "launches");
+  EXPECT_THAT(run.messages(), HasSubstr("Recorded 2 launches"));
+  const analysis::Report report(run.profile().path);
+  EXPECT_TRUE(analysis::is_complete(report.losses));
 }
 
 TEST(Counters, AFaultIsALoss) {
@@ -170,6 +186,7 @@ TEST(Counters, AnotherToolIsNamed) {
 TEST(Counters, MemoryStaysFlat) {
   const MeasuredRun run({"--counters"}, "many");
   EXPECT_EQ(run.grids().size(), 3000);
+  EXPECT_THAT(run.messages(), AllOf(HasSubstr("times slower"), HasSubstr("--launch-count")));
   const auto peak = [&](const std::string& label) {
     return std::stol(run.messages().substr(run.messages().find(label) + label.size()));
   };
@@ -180,6 +197,28 @@ TEST(Counters, CallsAreTracedInARunOfTheirOwn) {
   const MeasuredRun run(kOnePass + Flags{"--calls"}, "few");
   expect_whole(run, 4);
   EXPECT_THAT(run.messages(), HasSubstr("counters for 4 launches, calls for 4 launches"));
+}
+
+TEST(Counters, OfReloadedModulesHaveTheirOwnNames) {
+  const MeasuredRun run({"--counters=full", "--launch-skip=3", "--launch-count=5"}, "directly",
+                        "reloading");
+  ASSERT_EQ(run.measured().launches.size(), 5);
+  for (const auto& launch : run.measured().launches) {
+    EXPECT_EQ(launch.kernel, fmt::format("reloaded_{}", launch.grid[0]));
+  }
+}
+
+TEST(Counters, ARangeSelectsItsBackwardPass) {
+  if (!find_program("python3")) GTEST_SKIP() << "python3 is not on PATH";
+  const ScratchFolder folder;
+  const Captured run = run_on_gpu({warpglass_program(), "record", "--counters", "--nvtx=backward",
+                                   "--kernel=spin", "-o", folder / "run.wgp", "--", "python3",
+                                   test_program("pytorch_training.py"), "backward"});
+  EXPECT_THAT(run.err, HasSubstr("counters for 3 launches"));
+}
+
+TEST(Probed, KernelsSeemToNeedWhatTheyDoUnrecorded) {
+  EXPECT_THAT(MeasuredRun({"--probe=coalescing"}, "alternating", "launches").losses(), IsEmpty());
 }
 
 TEST(Counters, DoctorReadsOne) {

@@ -67,8 +67,9 @@ TEST_F(WithoutPermission, ExplainGivesTheCuresOfProbes) {
 }
 
 TEST_F(WithoutPermission, TheDoctorSaysSo) {
+  run({test_program("measured"), "few"});  // skips where there is no GPU
   const Captured ran = run({warpglass_program(), "doctor"});
-  if (ran.status.code != 0) GTEST_SKIP() << ran.out;
+  EXPECT_EQ(ran.status.code, 0) << ran.out << ran.err;
   EXPECT_THAT(ran.out, kNamesCauseAndRemedy);
 }
 

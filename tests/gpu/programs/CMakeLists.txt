@@ -74,6 +74,7 @@ target_link_libraries(plugin PRIVATE gpu_kernels gpu_harness CUDA::cudart)
 add_program(plugin_host plugin_host.cpp LIBRARIES ${CMAKE_DL_LIBS})
 
 add_program(launches launches.cpp LIBRARIES gpu_kernels CUDA::cuda_driver)
+add_program(reloading reloading.cpp LIBRARIES CUDA::cuda_driver)
 add_program(runtime_compiled runtime_compiled.cpp LIBRARIES CUDA::nvrtc CUDA::cuda_driver)
 
 add_program(driver_calls_whole driver_calls.cpp)
@@ -90,6 +91,11 @@ target_cuda_sources(register_trade SOURCES register_trade_kernel.cu
 
 add_program(waiting waiting.cpp)
 target_cuda_sources(waiting SOURCES waiting_kernels.cu CODE ${sass} ${ptx})
+
+foreach(name polling replayed)
+  add_program(${name} LIBRARIES CUDA::cuda_driver)
+  target_cuda_sources(${name} SOURCES ${name}.cu CODE ${sass} ${ptx})
+endforeach()
 
 add_program(nested_launches)
 target_cuda_sources(nested_launches SEPARATE SOURCES nested_launches.cu CODE ${sass} ${ptx})
@@ -113,6 +119,7 @@ if(TARGET CUDA::cublas AND CUBLAS_HEADER)
   add_program(blas_products blas_products.cpp LIBRARIES CUDA::cublas)
 endif()
 
-foreach(script cudnn_convolutions.py heavy_products.py pytorch_products.py triton_kernels.py)
+foreach(script cudnn_convolutions.py heavy_products.py pytorch_products.py
+    pytorch_training.py triton_kernels.py)
   configure_file(${script} ${script} COPYONLY)
 endforeach()

@@ -102,6 +102,11 @@ void Launch::verify(Expectation expectation) const {
     std::exit(1);
   }
   print_counted_calls(expectation.launches);
+  // A program may tune itself by these, so they must be the same when it is recorded.
+  cudaFuncAttributes needs{};
+  if (cudaFuncGetAttributes(&needs, workload_.kernel) != cudaSuccess) return;
+  std::printf("%s needs %d registers, %zu local and %zu constant bytes\n", workload_.name,
+              needs.numRegs, needs.localSizeBytes, needs.constSizeBytes);
 }
 
 void run(const Workload& workload, dim3 grid, dim3 block, unsigned argument) {

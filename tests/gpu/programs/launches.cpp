@@ -1,5 +1,6 @@
 // Launches the kernels of kernels.cu in every way that the collector must follow.
 #include <barrier>
+#include <cstdlib>
 #include <deque>
 #include <thread>
 #include <vector>
@@ -177,6 +178,18 @@ void flood_and_first_launch() {
   other.verify();
 }
 
+// When it is recorded, it asks for more than the trace buffers have left free.
+void nearly_all_memory() {
+  run(kRecursive, 4, 64);
+  size_t free = 0;
+  size_t total = 0;
+  check(cudaMemGetInfo(&free, &total));
+  const bool is_recorded = std::getenv("CUDA_INJECTION64_PATH") != nullptr;
+  void* memory = nullptr;
+  check(cudaMalloc(&memory, is_recorded ? free + (size_t{512} << 20) : free / 2));
+  run(kRecursive, 300, 64);
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -191,6 +204,7 @@ int main(int argc, char** argv) {
                     {"no_wait", exit_without_waiting},
                     {"contexts", threads_with_own_contexts},
                     {"reset", device_reset},
+                    {"nearly_all_memory", nearly_all_memory},
                     {"flood_and_synchronize", flood_and_synchronize},
                     {"flood_and_copy", flood_and_copy},
                     {"flood_and_free", flood_and_free},

@@ -1,7 +1,7 @@
 include(CudaPrograms)
 
 add_executable(gpu_timeline_tests recorded_run.cpp records_test.cpp hard_cases_test.cpp
-  ../environment.cpp)
+  attribution_test.cpp  ../environment.cpp)
 target_link_libraries(gpu_timeline_tests PRIVATE test_support warpglass_format)
 target_compile_options(gpu_timeline_tests PRIVATE -O0)
 gtest_discover_tests(gpu_timeline_tests DISCOVERY_MODE PRE_TEST PROPERTIES LABELS gpu)

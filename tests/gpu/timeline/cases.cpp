@@ -119,6 +119,9 @@ void take_over_cupti() {
 }
 
 void mark_parts() {
+  std::array<void*, 2> memory{};
+  for (void*& each : memory) check(cudaMalloc(&each, 1 << 20));
+  check(cudaFree(memory[0]));
   for (unsigned part = 1; part <= 2; ++part) {
     tick_and_wait(100);
     check(cudaProfilerStart());

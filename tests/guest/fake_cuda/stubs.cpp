@@ -6,5 +6,8 @@
   [[gnu::weak]] int stub_##name() asm(WARPGLASS_QUOTE(name)); \
   int stub_##name() { return 0; }
 
+// CUPTI 12.4 lacks these two.
+asm(".hidden cuptiActivityEnableDriverApi, cuptiActivityEnableRuntimeApi");
+
 WARPGLASS_DRIVER_FUNCTIONS(WARPGLASS_STUB)
 WARPGLASS_CUPTI_FUNCTIONS(WARPGLASS_STUB)

@@ -6,6 +6,8 @@
 
 #include <csignal>
 #include <cstdlib>
+#include <fstream>
+#include <iostream>
 #include <string_view>
 #include <thread>
 
@@ -34,6 +36,16 @@ int make_contexts_while_cupti_stops() {
   return 0;
 }
 
+int push_registered_wide_range() {
+  const nvtxDomainHandle_t solver = nvtxDomainCreateA("solver");
+  nvtxEventAttributes_t event{.version = NVTX_VERSION, .size = sizeof event};
+  event.messageType = NVTX_MESSAGE_TYPE_REGISTERED;
+  event.message.registered = nvtxDomainRegisterStringW(solver, L"étape");
+  nvtxDomainRangePushEx(solver, &event);
+  nvtxDomainRangePop(solver);
+  return 0;
+}
+
 }  // namespace
 
 int main(int count, char** arguments) {
@@ -42,10 +54,13 @@ int main(int count, char** arguments) {
   if (name.starts_with("load")) return dlopen(arguments[2], RTLD_NOW) != nullptr ? 0 : 1;
   cuInit(0);
   if (name == "init") return 0;
+  if (name == "list_libraries")
+    return (std::cout << std::ifstream("/proc/self/maps").rdbuf()) ? 0 : 1;
   if (name == "cupti_stops") return make_contexts_while_cupti_stops();
   if (name == "exit_in_handler") exit_within_nvtx_call();
   CUcontext context = nullptr;
   cuDevicePrimaryCtxRetain(&context, 0);
+  if (name == "wide_range") return push_registered_wide_range();
   nvtxRangePushA("last step");
   nvtxRangePop();
   if (name == "terminate") std::raise(SIGTERM);

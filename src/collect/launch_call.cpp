@@ -1,15 +1,15 @@
-#include "collect/limiter/launch.h"
+#include "collect/launch_call.h"
 
 #include <cupti.h>
 
-#include "collect/limiter/more_driver.h"
 #include "collect/measured_calls.h"
+#include "collect/more_driver.h"
 
-namespace warpglass::collect::limiter {
+namespace warpglass::collect {
 namespace {
 
 template <typename Parameters>
-Launch plain_launch(const Parameters& call) {
+LaunchCall plain_launch(const Parameters& call) {
   return {.function = call.f,
           .config = {call.gridDimX, call.gridDimY, call.gridDimZ, call.blockDimX, call.blockDimY,
                      call.blockDimZ, call.sharedMemBytes},
@@ -18,8 +18,8 @@ Launch plain_launch(const Parameters& call) {
 
 }  // namespace
 
-std::optional<Launch> launch_of(CUpti_CallbackId id, const CUpti_CallbackData& call) {
-  Launch launch;
+std::optional<LaunchCall> launch_of(CUpti_CallbackId id, const CUpti_CallbackData& call) {
+  LaunchCall launch;
   switch (id) {
     case CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel:
     case CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel_ptsz: {
@@ -55,19 +55,19 @@ CUfunction loaded_function(CUfunction function_or_kernel) {
     return function_or_kernel;
   }
   CUfunction function = nullptr;
-  check(
-      more_driver().cuKernelGetFunction(&function, reinterpret_cast<CUkernel>(function_or_kernel)),
-      "load it");
+  check(driver().cuKernelGetFunction(&function, reinterpret_cast<CUkernel>(function_or_kernel)),
+        "load it");
   return function;
 }
 
-std::vector<CUlaunchAttribute> shaping_attributes(const Launch& launch) {
+CUresult launch_like(const LaunchCall& launch, CUfunction function) {
   std::vector<CUlaunchAttribute> kept;
   for (const CUlaunchAttribute& each : std::span(launch.config.attrs, launch.config.numAttrs)) {
     if (each.id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION ||
         each.id == CU_LAUNCH_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE ||
         each.id == CU_LAUNCH_ATTRIBUTE_ACCESS_POLICY_WINDOW ||
         each.id == CU_LAUNCH_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT ||
+        each.id == CU_LAUNCH_ATTRIBUTE_MEM_SYNC_DOMAIN ||
         each.id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE) {
       kept.push_back(each);
     }
@@ -76,10 +76,13 @@ std::vector<CUlaunchAttribute> shaping_attributes(const Launch& launch) {
     kept.push_back({.id = CU_LAUNCH_ATTRIBUTE_COOPERATIVE});
     kept.back().value.cooperative = 1;
   }
-  return kept;
+  CUlaunchConfig config = launch.config;
+  config.attrs = kept.data();
+  config.numAttrs = kept.size();
+  return more_driver().cuLaunchKernelEx(&config, function, launch.arguments, launch.extra);
 }
 
-Bytes packed_arguments(const Launch& launch, CUfunction function) {
+Bytes packed_arguments(const LaunchCall& launch, CUfunction function) {
   Bytes packed;
   if (launch.arguments != nullptr) {
     size_t offset = 0;
@@ -101,4 +104,15 @@ Bytes packed_arguments(const Launch& launch, CUfunction function) {
   return packed;
 }
 
-}  // namespace warpglass::collect::limiter
+std::vector<uint64_t> pointer_sized_arguments(ByteView packed, CUfunction function) {
+  std::vector<uint64_t> values;
+  size_t offset = 0;
+  size_t size = 0;
+  for (size_t i = 0; more_driver().cuFuncGetParamInfo(function, i, &offset, &size) == CUDA_SUCCESS;
+       ++i) {
+    if (size == sizeof(uint64_t)) values.push_back(load<uint64_t>(packed, offset));
+  }
+  return values;
+}
+
+}  // namespace warpglass::collect

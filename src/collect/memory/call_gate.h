@@ -1,24 +1,37 @@
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <condition_variable>
 #include <mutex>
+#include <thread>
 
-namespace warpglass::collect::limiter {
+namespace warpglass::collect {
 
-// Keeps the program's threads out of the driver while device memory holds wrong values.
+// Keeps the program's threads out of the driver while we change device memory behind their back.
 class CallGate {
  public:
   // Waits while the gate is shut.
   void enter() {
     std::unique_lock lock(mutex_);
-    changed_.wait(lock, [&] { return !shut_; });
+    changed_.wait(lock, [&] { return !shut_ || is_given_up_; });
     ++inside_;
   }
 
   void leave() {
     const std::lock_guard lock(mutex_);
     if (--inside_ == 0) changed_.notify_all();
+  }
+
+  // For when the thread that shut it will never come back to open it.
+  void open_for_good() {
+    const std::lock_guard lock(mutex_);
+    is_given_up_ = true;
+    changed_.notify_all();
+  }
+
+  [[nodiscard]] bool is_shut_by_this_thread() const {
+    return shutter_ == std::this_thread::get_id();
   }
 
   // Shuts the gate while it lives. One thread at a time may have one, and must not be inside.
@@ -42,13 +55,16 @@ class CallGate {
   void set_shut(bool shut) {
     const std::lock_guard lock(mutex_);
     shut_ = shut;
+    shutter_ = shut ? std::this_thread::get_id() : std::thread::id();
     changed_.notify_all();
   }
 
   std::mutex mutex_;
   std::condition_variable changed_;
   bool shut_ = false;
+  bool is_given_up_ = false;
+  std::atomic<std::thread::id> shutter_;
   unsigned inside_ = 0;
 };
 
-}  // namespace warpglass::collect::limiter
+}  // namespace warpglass::collect

@@ -1,11 +1,11 @@
-#include "collect/limiter/more_driver.h"
+#include "collect/more_driver.h"
 
-namespace warpglass::collect::limiter {
+namespace warpglass::collect {
 namespace {
 
 MoreDriver open_more_driver() {
   MoreDriver functions{};
-  WARPGLASS_LIMITER_FUNCTIONS(WARPGLASS_FIND_IN_DRIVER)
+  WARPGLASS_MORE_FUNCTIONS(WARPGLASS_FIND_IN_DRIVER)
   return functions;
 }
 
@@ -16,4 +16,4 @@ const MoreDriver& more_driver() {
   return functions;
 }
 
-}  // namespace warpglass::collect::limiter
+}  // namespace warpglass::collect

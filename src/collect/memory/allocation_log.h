@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cupti_callbacks.h>
+
+#include <map>
+#include <mutex>
+#include <set>
+#include <span>
+#include <vector>
+
+#include "collect/memory/region.h"
+
+namespace warpglass::collect {
+
+// Learns from the program's calls where its memory lies, and which of it others can write. It keeps
+// one address of each region, and asks the driver for the rest. Safe to share between threads.
+class AllocationLog {
+ public:
+  // For every call of the driver.
+  void before_call(const CUpti_CallbackData& call);
+  void after_call(const CUpti_CallbackData& call);
+  // For memory that no call gives to the program, such as a module's variable.
+  void add(CUdeviceptr address);
+
+  // All that exist, and those that hold `more_addresses`, in the order of their addresses.
+  std::vector<Region> regions(std::span<const uint64_t> more_addresses = {});
+
+ private:
+  void note_sharing(std::string_view name, const CUpti_CallbackData& call);
+  void share(CUdeviceptr address, size_t size = 1);
+
+  std::mutex mutex_;
+  std::map<CUdeviceptr, CUmemGenericAllocationHandle> addresses_;  // cuMemMap's have a handle
+  std::set<CUdeviceptr> shared_;                                   // among those
+  std::set<CUmemGenericAllocationHandle> shared_handles_;
+};
+
+}  // namespace warpglass::collect

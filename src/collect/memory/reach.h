@@ -1,0 +1,33 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "collect/memory/region.h"
+
+namespace warpglass::collect {
+
+// For each region, a word of `scanned` that points into it, or 0.
+using PointerScan = std::function<std::vector<uint64_t>(std::span<const Region> scanned)>;
+
+// Finds what a kernel can reach as a conservative garbage collector would: any word that points
+// into a region keeps it, and the words of that region are followed in turn if `may_scan` allows.
+// `regions` are in the order of their addresses. Gives, for each, a pointer into it, or 0.
+std::vector<uint64_t> find_reach(std::span<const Region> regions, std::span<const uint64_t> roots,
+                                 const std::function<bool(const Region&)>& may_scan,
+                                 const PointerScan& scan);
+
+// Fortran passes the address that an array's element 0 would have, which lies outside the array.
+// Gives whether such an argument could lead into one of the regions that `matters` picks: a word
+// lies shortly before one, or one of `pointers` looks like an address and lies in no region at all.
+bool may_be_shifted_into(std::span<const Region> regions,
+                         const std::function<bool(const Region&)>& matters,
+                         std::span<const uint64_t> words, std::span<const uint64_t> pointers);
+
+// An array may run on into the next mapping of its reservation, as in PyTorch's expandable
+// segments. This marks such mappings as reached too, as long as they fit in `spare_bytes`.
+void reach_following_mappings(std::span<const Region> regions, size_t spare_bytes,
+                              std::vector<uint64_t>& pointers);
+
+}  // namespace warpglass::collect

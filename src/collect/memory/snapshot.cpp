@@ -1,0 +1,145 @@
+#include "collect/memory/snapshot.h"
+
+#include <algorithm>
+
+#include "collect/driver.h"
+#include "collect/memory/host_side.h"
+#include "collect/memory/reach.h"
+
+namespace warpglass::collect {
+namespace {
+
+using Kind = Region::Kind;
+
+constexpr size_t kMostSavedOnHost = size_t{4} << 30;
+constexpr size_t kMostFollowingBytes = size_t{4} << 30;
+constexpr const char* kPageableMemory =
+    "ordinary memory of the host, which the host may be writing";
+
+size_t bytes_of_kind(const std::vector<Region>& regions, Kind kind) {
+  size_t bytes = 0;
+  for (const Region& region : regions) bytes += region.kind == kind ? region.size : 0;
+  return bytes;
+}
+
+// Empty if it may be restored.
+std::string obstacle_to_managed_memory(const std::vector<Region>& regions) {
+  const size_t bytes = bytes_of_kind(regions, Kind::kManaged);
+  if (bytes == 0) return "";
+  if (program_has_other_threads()) return "managed memory, which other threads may be writing";
+  return bytes > free_gpu_memory() ? "managed memory, of which there is more than the GPU has free"
+                                   : "";
+}
+
+[[noreturn]] void refuse_reach(const std::string& memory, bool is_within_others_reach) {
+  throw Unrestorable("it can reach " + memory, is_within_others_reach);
+}
+
+void check_kinds(const std::vector<Region>& reached, const std::string& managed_obstacle) {
+  for (const auto& [kind, words] :
+       {std::pair(Kind::kPinned, "pinned memory, which the host may be writing"),
+        {Kind::kShared, "memory that is shared with another process or device"},
+        {Kind::kForeign, "the memory of another GPU or context"}}) {
+    if (bytes_of_kind(reached, kind) != 0) refuse_reach(words, true);
+  }
+  if (!managed_obstacle.empty() && bytes_of_kind(reached, Kind::kManaged) != 0) {
+    refuse_reach(managed_obstacle, false);
+  }
+}
+
+// Gives the room that is left.
+size_t check_room(const std::vector<Region>& reached, size_t room) {
+  const size_t bytes = bytes_of_kind(reached, Kind::kOwn) + bytes_of_kind(reached, Kind::kManaged);
+  if (bytes > room) refuse_reach("more memory than there is room to copy", false);
+  return room - bytes;
+}
+
+bool can_use_pageable_memory() {
+  CUdevice device = 0;
+  check(driver().cuCtxGetDevice(&device), "ask about the GPU");
+  return device_attribute(device, CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS) != 0;
+}
+
+}  // namespace
+
+void check_restorable(const std::vector<Region>& regions) {
+  if (can_use_pageable_memory()) refuse_reach(kPageableMemory, false);
+  check_kinds(regions, obstacle_to_managed_memory(regions));
+  check_room(regions, MemoryCopy::room(kMostSavedOnHost));
+}
+
+Snapshot::Snapshot(std::vector<Region> regions, const Roots& roots, MemorySurvey& survey)
+    : survey_(survey) {
+  const std::string managed_obstacle = obstacle_to_managed_memory(regions);
+  if (can_use_pageable_memory()) regions = with_pageable_memory(regions);
+  const auto is_ours = [&](const Region& region) {
+    return region.kind == Kind::kOwn || (region.kind == Kind::kManaged && managed_obstacle.empty());
+  };
+  std::vector<uint64_t> pointers = find_reach(
+      regions, roots.words,
+      [&](const Region& region) { return is_ours(region) || region.kind == Kind::kReadOnly; },
+      [&](std::span<const Region> scanned) { return survey.pointers(scanned, regions); });
+
+  std::vector<Region> reached;
+  for (size_t index = 0; index < regions.size(); ++index) {
+    if (pointers[index] == 0) continue;
+    const Region& region = reached.emplace_back(regions[index]);
+    if (region.kind == Kind::kPageable) watch_pageable(region, pointers[index], roots);
+  }
+  check_kinds(reached, managed_obstacle);
+  // No checksum could tell the kernel's writes to these from those of others.
+  const auto is_others = [&](const Region& region) {
+    return !is_ours(region) && region.kind != Kind::kReadOnly;
+  };
+  if (may_be_shifted_into(regions, is_others, roots.words, roots.pointers)) {
+    throw Unrestorable(
+        "one of its arguments may be a shifted pointer to memory that others can write");
+  }
+  has_managed_memory_ = bytes_of_kind(reached, Kind::kManaged) != 0;
+  const size_t spare_bytes = check_room(reached, MemoryCopy::room(kMostSavedOnHost));
+  reach_following_mappings(regions, std::min(spare_bytes / 2, kMostFollowingBytes), pointers);
+
+  for (size_t index = 0; index < regions.size(); ++index) {
+    if (is_ours(regions[index]))
+      (pointers[index] != 0 ? saved_ : others_).push_back(regions[index]);
+  }
+  other_checksums_ = survey.checksums(others_);
+  copy_.emplace(saved_, CU_STREAM_LEGACY, kMostSavedOnHost);
+  saved_checksums_ = survey.checksums(saved_);
+}
+
+// Structures often hold stale pointers to the caller's stack, in their padding too. That stands
+// still during the call, so such a pointer counts only if the first run changes the stack.
+void Snapshot::watch_pageable(const Region& region, uint64_t pointer, const Roots& roots) {
+  const auto is_inside = [&](uint64_t word) { return word >= region.begin && word < region.end(); };
+  const bool is_argument = std::ranges::any_of(roots.pointers, is_inside);
+  if (is_argument || !is_inside(roots.callers_stack)) refuse_reach(kPageableMemory, is_argument);
+  // Below the caller's frames it changes with each call that we make.
+  stack_address_ = region.end();
+  const auto watch_from = [&](uint64_t word) {
+    if (word >= roots.callers_stack) stack_address_ = std::min(stack_address_, word);
+  };
+  watch_from(pointer);
+  std::ranges::for_each(roots.words, watch_from);
+  stack_ = read_own_memory(stack_address_, region.end() - stack_address_);
+}
+
+void Snapshot::check_nothing_else_changed() {
+  if (!stack_.empty() && read_own_memory(stack_address_, stack_.size()) != stack_) {
+    refuse_reach("the host's stack, which changed while it ran", true);
+  }
+  if (survey_.checksums(others_) != other_checksums_) {
+    throw Unrestorable("it wrote to memory to which none of its pointers leads");
+  }
+}
+
+void Snapshot::restore() {
+  const std::vector<uint64_t> checksums = survey_.checksums(saved_);
+  std::vector<size_t> changed;
+  for (size_t index = 0; index < saved_.size(); ++index) {
+    if (checksums[index] != saved_checksums_[index]) changed.push_back(index);
+  }
+  copy_->restore(changed);
+}
+
+}  // namespace warpglass::collect
