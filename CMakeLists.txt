@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(warpglass VERSION 0.1.0 LANGUAGES CXX)
+project(warpglass VERSION 0.2.0 LANGUAGES CXX)
 
 option(WARPGLASS_TESTS "Build the tests and benchmarks" ON)
 option(WARPGLASS_EXAMPLES "Build the examples" ON)

@@ -7,7 +7,7 @@ endif()
 install(FILES include/warpglass/control.h include/warpglass/counters.h include/warpglass/probe.cuh
   DESTINATION include/warpglass)
 install(DIRECTORY include/warpglass/probe DESTINATION include/warpglass)
-install(FILES README.md DESTINATION .)
+install(FILES README.md CHANGELOG.md DESTINATION .)
 install(DIRECTORY docs examples probes rules DESTINATION . PATTERN CMakeLists.txt EXCLUDE)
 
 # The notices of the libraries that are linked in, as Debian and Ubuntu give them, and the licences
