@@ -17,5 +17,5 @@ add_custom_command(OUTPUT ${page} DEPENDS ${packages} ${viewer}/bundle.js ${view
   WORKING_DIRECTORY ${viewer} VERBATIM COMMAND ${NODE} bundle.js ${page})
 
 target_sources(warpglass_view PRIVATE ${page})
-set_source_files_properties(view/assets.cpp PROPERTIES OBJECT_DEPENDS ${page}
+set_source_files_properties(view/page/assets.cpp PROPERTIES OBJECT_DEPENDS ${page}
   COMPILE_DEFINITIONS "VIEWER_PAGE=\"${page}\";VIEWER_FONT=\"${PICTURE_FONT}\"")

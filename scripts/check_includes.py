@@ -13,23 +13,16 @@ MAY_USE: dict[str, list[str]] = {
     "binary": ["base"],
     "instrument": ["binary"],
     "format": ["base"],
-    "collect": ["instrument", "format"],
+    "cuda": ["format"],
+    "collect": ["cuda", "instrument"],
+    "host": ["format"],
     "profile": ["format", "binary"],
     "rules": ["base"],
     "analysis": ["profile", "rules"],
     "output": ["analysis"],
     "view": ["output"],
-    "serve": ["view"],
-    "cli": ["instrument", "serve"],
-}
-
-# The command line hands the collector its settings, and shares its checks for `doctor`.
-EXCEPTIONS = {
-    ("cli", "collect/settings.h"),
-    ("cli", "collect/system_check.h"),
-    ("cli", "collect/metric_search.h"),
-    ("cli", "collect/host/recorder.h"),
-    ("cli", "collect/probing/probe_sources.h"),
+    "record": ["analysis", "cuda", "host", "instrument"],
+    "cli": ["record", "view"],
 }
 
 INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]+)[">]')
@@ -49,7 +42,7 @@ def violations(file: Path) -> Iterator[str]:
         if include := INCLUDE.match(line):
             header = posixpath.normpath(include[1]).lstrip("./")
             used, separator, _ = header.partition("/")
-            if separator and used in forbidden and (folder, header) not in EXCEPTIONS:
+            if separator and used in forbidden:
                 yield f"{file}:{number}: src/{folder} may not include {header}"
 
 

@@ -10,16 +10,20 @@ target_include_directories(warpglass_base PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_definitions(warpglass_base PUBLIC WARPGLASS_VERSION="${PROJECT_VERSION}")
 add_layer(binary warpglass_base static::lz4 static::xxhash static::elfutils)
 # The collector must not get elfutils, which cannot go into a shared library.
-set_source_files_properties(binary/device_code.cpp
+set_source_files_properties(binary/elf/device_code.cpp
   PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 add_layer(instrument warpglass_binary)
 add_layer(format warpglass_base static::xxhash)
+add_layer(cuda warpglass_format)
+target_include_directories(warpglass_cuda SYSTEM
+  PUBLIC ${CUDAToolkit_INCLUDE_DIRS} ${CUPTI_INCLUDE_DIR})
 add_layer(profile warpglass_format warpglass_binary)
 add_subdirectory(rules)
 add_layer(analysis warpglass_profile warpglass_rules)
 add_layer(output warpglass_analysis nlohmann_json::nlohmann_json static::sqlite static::zlib)
-add_layer(view warpglass_output static::png)
-add_layer(serve warpglass_view static::libevent)
+add_layer(view warpglass_output static::png static::libevent)
 include(Viewer)
 add_subdirectory(collect)
+add_subdirectory(host)
+add_subdirectory(record)
 add_subdirectory(cli)

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "analysis/metric_mean.h"
+#include "analysis/counters/metric_mean.h"
 #include "analysis/timeline/summary.h"
 
 namespace warpglass::analysis {

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "analysis/configurations.h"
+#include "analysis/counters/configurations.h"
 #include "analysis/table.h"
-#include "profile/trace.h"
+#include "profile/calls/trace.h"
 
 // Which launches were traced or measured, and when did they run?
 namespace warpglass::analysis {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "analysis/table.h"
-#include "profile/trace.h"
+#include "profile/calls/trace.h"
 
 // What is missing from a profile, and what held the program up while it was recorded?
 namespace warpglass::analysis {

@@ -7,8 +7,8 @@
 
 #include "analysis/wording.h"
 #include "base/names.h"
-#include "profile/probing/probe_results.h"
-#include "profile/sm_counts.h"
+#include "profile/counters/sm_counts.h"
+#include "profile/probes/probe_results.h"
 
 namespace warpglass::analysis {
 namespace {
@@ -179,7 +179,7 @@ std::vector<std::string> scope_notes(const Profile& profile) {
                           [](const auto& process) { return process.launches.empty(); }) &&
       profile.origin_ns == 0 && profile.measurements.launches.empty() &&
       profile.measurements.sampled.empty() && !may_have_sm_counts(profile) &&
-      profile::probing::count_probed_launches(profile) == 0) {
+      profile::probes::count_probed_launches(profile) == 0) {
     return {why_nothing_was_traced(profile)};
   }
   std::vector<std::string> notes;

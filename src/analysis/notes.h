@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "profile/trace.h"
+#include "profile/calls/trace.h"
 
 // What must a reader know to take the numbers rightly?
 namespace warpglass::analysis {

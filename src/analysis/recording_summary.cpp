@@ -13,7 +13,7 @@
 #include "base/error.h"
 #include "base/names.h"
 #include "format/timeline/codec.h"
-#include "profile/probing/probe_results.h"
+#include "profile/probes/probe_results.h"
 
 namespace warpglass::analysis {
 namespace {
@@ -60,7 +60,7 @@ std::vector<std::string> recorded_parts(const profile::Profile& profile,
   }
   if (sampled != 0) parts.push_back("samples for " + counted(sampled, "launch"));
   if (traced != 0) parts.push_back((parts.empty() ? "" : "calls for ") + counted(traced, "launch"));
-  if (const uint64_t probed = profile::probing::count_probed_launches(profile); probed != 0) {
+  if (const uint64_t probed = profile::probes::count_probed_launches(profile); probed != 0) {
     parts.push_back("probes for " + counted(probed, "launch"));
   }
   if (std::string text = limiter_summary(profile); !text.empty()) parts.push_back(std::move(text));

@@ -2,23 +2,23 @@
 
 #include <fmt/format.h>
 
-#include "analysis/balance_advice.h"
-#include "analysis/diagnosis_tables.h"
+#include "analysis/calls/balance_advice.h"
+#include "analysis/counters/diagnosis_tables.h"
+#include "analysis/counters/occupancy.h"
+#include "analysis/counters/sm_metrics.h"
+#include "analysis/counters/waves.h"
 #include "analysis/host/host_report.h"
 #include "analysis/launches.h"
 #include "analysis/limiter/limiter_report.h"
 #include "analysis/live/live_coverage.h"
 #include "analysis/notes.h"
-#include "analysis/occupancy.h"
-#include "analysis/probing/probe_report.h"
+#include "analysis/probes/probe_report.h"
 #include "analysis/sensors/sensor_report.h"
-#include "analysis/sm_metrics.h"
-#include "analysis/source_tables.h"
+#include "analysis/source/source_tables.h"
 #include "analysis/timeline/summary.h"
 #include "analysis/unfinished_runs.h"
-#include "analysis/waves.h"
 #include "analysis/wording.h"
-#include "profile/replay.h"
+#include "profile/calls/replay.h"
 
 namespace warpglass::analysis {
 namespace {

@@ -4,10 +4,10 @@
 #include <string>
 #include <vector>
 
-#include "analysis/diagnosis.h"
-#include "analysis/findings.h"
+#include "analysis/advice/findings.h"
+#include "analysis/counters/diagnosis.h"
 #include "analysis/losses.h"
-#include "analysis/source_page.h"
+#include "analysis/source/source_page.h"
 
 namespace warpglass::analysis {
 

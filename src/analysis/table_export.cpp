@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
+#include "analysis/calls/threads.h"
 #include "analysis/notes.h"
 #include "analysis/report.h"
-#include "analysis/threads.h"
 #include "analysis/timeline/interval_tables.h"
 #include "analysis/wording.h"
 #include "base/error.h"

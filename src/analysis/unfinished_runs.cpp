@@ -4,8 +4,8 @@
 
 #include "analysis/wording.h"
 #include "base/error.h"
-#include "format/profile_files.h"
-#include "format/run_yield.h"
+#include "format/folder/profile_files.h"
+#include "format/folder/run_yield.h"
 
 namespace warpglass::analysis {
 

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "binary/line_table.h"
+#include "binary/lines/line_table.h"
 
 // How names and numbers appear in sentences and on a terminal.
 namespace warpglass::analysis {

@@ -5,9 +5,9 @@
 #include "base/error.h"
 #include "cli/output_check.h"
 #include "cli/verbs.h"
-#include "collect/settings.h"
-#include "output/comparison_text.h"
+#include "format/settings.h"
 #include "output/json_document.h"
+#include "output/text/comparison_text.h"
 
 namespace warpglass::cli {
 namespace {
@@ -37,7 +37,7 @@ std::optional<double> allowed_growth(const std::vector<std::string>& given) {
 }
 
 analysis::KernelChoice kernel_choice(const std::string& pattern) {
-  return {pattern, [filter = collect::KernelFilter(pattern)](const std::string& name) {
+  return {pattern, [filter = format::KernelFilter(pattern)](const std::string& name) {
             return filter.selects(name);
           }};
 }

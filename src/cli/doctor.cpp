@@ -1,6 +1,6 @@
 #include "base/error.h"
 #include "cli/verbs.h"
-#include "collect/system_check.h"
+#include "record/system_check.h"
 
 namespace warpglass::cli {
 namespace {
@@ -8,15 +8,15 @@ namespace {
 struct DoctorOptions {};
 
 int run_doctor(const DoctorOptions& /*options*/) {
-  using State = collect::Check::State;
+  using State = record::Check::State;
   // First, so that it chooses which CUPTI is loaded.
-  const collect::Check counters = collect::check_counters();
-  std::vector<collect::Check> checks = collect::check_system();
+  const record::Check counters = record::check_counters();
+  std::vector<record::Check> checks = record::check_system();
   checks.push_back(counters);
   bool sees_gpu = false;
   bool has_gpu = false;  // that has probes
   bool has_the_rest = true;
-  for (const collect::Check& check : checks) {
+  for (const record::Check& check : checks) {
     const bool blocks = check.state == State::kBlocking;
     const char* mark = blocks ? "FAIL" : check.state == State::kNote ? "note" : "ok";
     fmt::print("{:<5} {:<12} {}\n", mark, check.subject, check.finding);

@@ -1,31 +1,32 @@
-#include "analysis/explain/focus.h"
+#include "analysis/advice/focus.h"
 #include "base/error.h"
-#include "cli/record_runs.h"
-#include "cli/record_with.h"
 #include "cli/verbs.h"
 #include "format/chunk_file.h"
-#include "output/explain/explanation.h"
+#include "output/text/explanation.h"
+#include "record/record_with.h"
+#include "record/runs.h"
 
 namespace warpglass::cli {
 namespace {
 
 using format::Task;
 
-analysis::WantedKernels wanted_kernels(const RecordOptions& options) {
-  return [filter = collect::KernelFilter(options.kernel, options.exclude)](
-             const std::string& name) { return filter.selects(name); };
+analysis::WantedKernels wanted_kernels(const record::RecordOptions& options) {
+  return [filter = format::KernelFilter(options.kernel, options.exclude)](const std::string& name) {
+    return filter.selects(name);
+  };
 }
 
 // The runs of `explain`. Each later one looks at what the timeline showed to matter.
 class Investigation {
  public:
-  Investigation(const RecordOptions& options, const format::ProfileFolder& folder)
+  Investigation(const record::RecordOptions& options, const format::ProfileFolder& folder)
       : options_(options), folder_(folder), runs_(options.command, folder) {}
 
   [[nodiscard]] const std::string& why_stopped() const { return runs_.why_stopped(); }
 
   ExitStatus run() {
-    RecordOptions unfiltered = options_;  // the busy and idle times need all kernels
+    record::RecordOptions unfiltered = options_;  // the busy and idle times need all kernels
     unfiltered.kernel = unfiltered.exclude = "";
     if (!run_for(Task::kTimeline, unfiltered)) return runs_.status();
     const std::vector<analysis::Focus> focuses =
@@ -39,15 +40,15 @@ class Investigation {
 
  private:
   // These three give whether another run may follow.
-  bool run_for(Task task, const RecordOptions& options) {
-    collect::Settings settings = plan_recording(options).settings;
+  bool run_for(Task task, const record::RecordOptions& options) {
+    format::Settings settings = record::plan_recording(options).settings;
     settings.profile = folder_.path();
     settings.task = task;
     return runs_.run(settings);
   }
 
   bool look_at(const analysis::Focus& focus) {
-    RecordOptions options = options_;
+    record::RecordOptions options = options_;
     options.kernel = focus.kernel;
     options.launch_skip = focus.launch_skip;
     options.launch_count = focus.launch_count;
@@ -64,7 +65,7 @@ class Investigation {
     return has_counters_ ? run_for(Task::kSamples, options) : run_for_probes(options);
   }
 
-  bool run_for_probes(RecordOptions options) {
+  bool run_for_probes(record::RecordOptions options) {
     options.probes = {"coalescing", "bank-conflicts", "divergence"};
     try {
       return !has_probes_ || run_for(Task::kProbes, options);
@@ -75,28 +76,28 @@ class Investigation {
     }
   }
 
-  const RecordOptions& options_;
+  const record::RecordOptions& options_;
   const format::ProfileFolder& folder_;
-  ProgramRuns runs_;
+  record::ProgramRuns runs_;
   bool has_counters_ = true;  // until a run for them gives none
   bool has_probes_ = true;
 };
 
-int run_explain(const RecordOptions& options) {
+int run_explain(const record::RecordOptions& options) {
   if (options.command.empty()) fail("name a program to run: warpglass explain -- ./app");
-  RecordOptions several = options;
+  record::RecordOptions several = options;
   several.timeline = several.calls = true;
-  plan_recording(several);  // refuses what cannot run more than once
-  warn_of_piped_input();
+  record::plan_recording(several);  // refuses what cannot run more than once
+  record::warn_of_piped_input();
   std::string why_stopped;
   const auto investigate = [&](const format::ProfileFolder& folder) {
     Investigation investigation(options, folder);
     ExitStatus ended = investigation.run();
     why_stopped = investigation.why_stopped();
-    if (ended.interruption != 0) ended.code = kFirstSignalStatus + ended.interruption;
+    if (ended.interruption != 0) ended.code = record::kFirstSignalStatus + ended.interruption;
     return ended;
   };
-  return record_with(options, investigate, true, [&](const std::filesystem::path& profile) {
+  return record::record_with(options, investigate, true, [&](const std::filesystem::path& profile) {
     output::Sink sink;
     output::write_explanation_screen(analysis::Report(profile), wanted_kernels(options),
                                      why_stopped, sink);
@@ -109,7 +110,7 @@ int run_explain(const RecordOptions& options) {
 void add_explain(CommandLine& command_line) {
   Verb verb = command_line.add_verb(
       "explain", "Run a program a few times, and say where its time goes and what to change");
-  RecordOptions& options = verb.runs(run_explain);
+  record::RecordOptions& options = verb.runs(run_explain);
   verb.text("-o,--output", "NAME.wgp", options.profile,
             "The profile to write or replace (run.wgp)");
   verb.text("--kernel", "REGEX", options.kernel, "Explain only kernels whose name matches");

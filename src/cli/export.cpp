@@ -5,8 +5,8 @@
 #include "base/files.h"
 #include "cli/output_check.h"
 #include "cli/verbs.h"
-#include "collect/settings.h"
-#include "output/exports.h"
+#include "format/settings.h"
+#include "output/export/exports.h"
 
 namespace warpglass::cli {
 namespace {
@@ -25,7 +25,7 @@ struct ExportOptions {
 };
 
 // It is asked once for each warp, so it remembers its answers.
-std::function<bool(const std::string&)> remembering(const collect::KernelFilter& filter) {
+std::function<bool(const std::string&)> remembering(const format::KernelFilter& filter) {
   return [filter, answers = std::map<std::string, bool>()](const std::string& name) mutable {
     const auto [answer, is_new] = answers.try_emplace(name);
     if (is_new) answer->second = filter.selects(name);
@@ -42,7 +42,7 @@ output::ExportRequest export_request(const ExportOptions& options) {
       .rule_folders = options.rules,
       .ranges = analysis::parse_ranges(options.launch, options.threads, options.time)};
   if (!options.kernel.empty()) {
-    request.ranges.kernels = remembering(collect::KernelFilter(options.kernel));
+    request.ranges.kernels = remembering(format::KernelFilter(options.kernel));
   }
   if (!options.max_events.empty()) {
     request.max_events = analysis::parse_event_limit(options.max_events);

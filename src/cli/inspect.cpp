@@ -4,9 +4,9 @@
 #include "base/error.h"
 #include "cli/output_check.h"
 #include "cli/verbs.h"
-#include "collect/settings.h"
-#include "output/inspection_text.h"
+#include "format/settings.h"
 #include "output/json_document.h"
+#include "output/text/inspection_text.h"
 
 namespace warpglass::cli {
 namespace {
@@ -34,7 +34,7 @@ uint32_t architecture_number(const std::string& name) {
 
 int run_inspect(const InspectOptions& options) {
   check_output("-", {options.binary});
-  const collect::KernelFilter filter(options.kernel);
+  const format::KernelFilter filter(options.kernel);
   const analysis::Inspection inspection = analysis::inspect(
       options.binary, {[&](const std::string& symbol) { return filter.selects(symbol); },
                        architecture_number(options.arch), options.block_size});

@@ -2,10 +2,10 @@
 #include "base/files.h"
 #include "base/names.h"
 #include "binary/architecture.h"
-#include "binary/fatbin.h"
+#include "binary/elf/fatbin.h"
 #include "cli/output_check.h"
 #include "cli/verbs.h"
-#include "instrument/image_file.h"
+#include "instrument/calls/image_file.h"
 
 namespace warpglass::cli {
 namespace {

@@ -6,7 +6,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "cli/verbs.h"
-#include "collect/metric_search.h"
+#include "cuda/metric_search.h"
 
 namespace warpglass::cli {
 namespace {
@@ -17,9 +17,9 @@ struct MetricsOptions {
 };
 
 std::string chosen_chip(std::string chip) {
-  const std::vector<std::string> known = collect::known_chips();
+  const std::vector<std::string> known = cuda::known_chips();
   if (chip.empty()) {
-    const std::vector<std::string> present = collect::chips_present();
+    const std::vector<std::string> present = cuda::chips_present();
     if (!present.empty()) return present[0];
     tell_user("there is no GPU here, so these are the metrics of GH100. --chip names another.");
     return "GH100";
@@ -33,23 +33,23 @@ std::string chosen_chip(std::string chip) {
 }
 
 int run_metrics(const MetricsOptions& options) {
-  const collect::MetricCatalog catalog(chosen_chip(options.chip));
-  const collect::MetricNames found = collect::search_metrics(catalog, options.words);
+  const cuda::MetricCatalog catalog(chosen_chip(options.chip));
+  const cuda::MetricNames found = cuda::search_metrics(catalog, options.words);
   if (found.empty()) {
     const bool is_a_name =
         options.words.size() == 1 && options.words[0].find("__") != std::string::npos;
-    if (is_a_name) collect::expand_metric(catalog, options.words[0]);  // for its suggestions
+    if (is_a_name) cuda::expand_metric(catalog, options.words[0]);  // for its suggestions
     fail("no metric of {} has the words '{}'", catalog.chip(), fmt::join(options.words, " "));
   }
   std::string text;
   for (const std::string& name : found) {
-    const auto about = catalog.describe(name).value_or(collect::MetricCatalog::Description{});
+    const auto about = catalog.describe(name).value_or(cuda::MetricCatalog::Description{});
     text += fmt::format("{:<56} {:<12} {}\n", name, about.unit, about.text);
   }
   if (options.words.size() == 1 && !catalog.suffixes(options.words[0]).empty()) {
     const std::string& name = options.words[0];
     text += fmt::format("\nPasses for {}: {}. Its suffixes:\n  {}\n", name,
-                        catalog.configure(collect::expand_metric(catalog, name)).passes,
+                        catalog.configure(cuda::expand_metric(catalog, name)).passes,
                         fmt::join(catalog.suffixes(name), "\n  "));
   }
   OutputFile out("");

@@ -3,8 +3,8 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "cli/verbs.h"
-#include "collect/probing/probe_sources.h"
-#include "format/probing/attachment_file.h"
+#include "format/probes/attachment_file.h"
+#include "record/probe_sources.h"
 
 namespace warpglass::cli {
 namespace {
@@ -16,14 +16,14 @@ struct ProbesOptions {
 int run_probes(const ProbesOptions& options) {
   std::string text;
   if (options.name.empty()) {
-    for (const collect::ShippedProbe& probe : collect::shipped_probes()) {
+    for (const record::ShippedProbe& probe : record::shipped_probes()) {
       text += fmt::format("{:<15} {}\n", probe.name, probe.purpose);
     }
-    text += fmt::format("{:<15} Stands for {}.\n", collect::kCuresName, collect::kCuresProbes);
+    text += fmt::format("{:<15} Stands for {}.\n", record::kCuresName, record::kCuresProbes);
   } else if (options.name.find_first_of("./") == std::string::npos) {
-    text = collect::shipped_probe(options.name).source;
+    text = record::shipped_probe(options.name).source;
   } else {
-    collect::compile_probes({options.name});
+    record::compile_probes({options.name});
     text = fmt::format("{} is ready for `warpglass record --probe`.\n", options.name);
   }
   OutputFile out("");

@@ -1,16 +1,16 @@
-#include "cli/record_runs.h"
-#include "cli/record_with.h"
 #include "cli/verbs.h"
+#include "record/record_with.h"
+#include "record/runs.h"
 
 namespace warpglass::cli {
 namespace {
 
-int run_record(const RecordOptions& options) {
-  const RecordPlan plan = plan_recording(options);
-  return record_with(
+int run_record(const record::RecordOptions& options) {
+  const record::RecordPlan plan = record::plan_recording(options);
+  return record::record_with(
       options,
       [&](const format::ProfileFolder& folder) {
-        return run_program(options.command, plan, folder);
+        return record::run_program(options.command, plan, folder);
       },
       plan.tasks != std::vector{format::Task::kTimeline});
 }
@@ -19,7 +19,7 @@ int run_record(const RecordOptions& options) {
 
 void add_record(CommandLine& command_line) {
   Verb verb = command_line.add_verb("record", "Run a program and record its timeline, or more");
-  RecordOptions& options = verb.runs(run_record);
+  record::RecordOptions& options = verb.runs(run_record);
   verb.flag("--timeline", options.timeline,
             "Record kernels, copies, calls and NVTX ranges; the default");
   verb.flag("--cpu", options.cpu, "Add the host's stacks, thread states and blocking calls");

@@ -3,9 +3,9 @@
 #include "base/error.h"
 #include "cli/output_check.h"
 #include "cli/verbs.h"
-#include "output/explain/editor_text.h"
 #include "output/json.h"
-#include "output/text.h"
+#include "output/text/editor_text.h"
+#include "output/text/text.h"
 
 namespace warpglass::cli {
 namespace {

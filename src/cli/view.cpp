@@ -5,10 +5,10 @@
 #include "base/files.h"
 #include "cli/output_check.h"
 #include "cli/verbs.h"
-#include "collect/settings.h"
-#include "serve/browser.h"
-#include "view/png_picture.h"
-#include "view/static_page.h"
+#include "format/settings.h"
+#include "view/page/static_page.h"
+#include "view/server/browser.h"
+#include "view/threads/png_picture.h"
 
 namespace warpglass::cli {
 namespace {
@@ -41,7 +41,7 @@ ViewForm form_of(const ViewOptions& options) {
 // The longest first.
 std::vector<const view::ViewableLaunch*> chosen_launches(const view::Viewer& viewer,
                                                          const ViewOptions& options,
-                                                         const collect::KernelFilter& filter) {
+                                                         const format::KernelFilter& filter) {
   std::vector<const view::ViewableLaunch*> chosen;
   std::map<std::string, bool> kernels;
   for (const view::ViewableLaunch& launch : viewer.summary().launches) {
@@ -76,7 +76,7 @@ std::string first_view(const ViewOptions& options,
 
 int run_view(const ViewOptions& options) {
   const ViewForm form = form_of(options);
-  const collect::KernelFilter filter(options.kernel);
+  const format::KernelFilter filter(options.kernel);
   check_output(options.output, {options.input.profile, options.input.baseline},
                options.input.rule_folders);
   if (form != ViewForm::kServer) remove_drafts_on_signals();
@@ -101,10 +101,10 @@ int run_view(const ViewOptions& options) {
     write_file(options.output, view_of(page.html));
     for (const std::string& caveat : page.caveats) tell_user(caveat);
   } else {
-    serve::Server server(viewer, options.port, first_view(options, launches));
-    fmt::print("{}", serve::directions(server));
+    view::Server server(viewer, options.port, first_view(options, launches));
+    fmt::print("{}", view::directions(server));
     std::fflush(stdout);
-    if (!options.no_browser) serve::open_browser_if_any(server);
+    if (!options.no_browser) view::open_browser_if_any(server);
     server.run();
   }
   return 0;

@@ -5,22 +5,22 @@
 #include <utility>
 
 #include "base/error.h"
-#include "collect/collector.h"
-#include "collect/cupti_library.h"
-#include "collect/guest.h"
+#include "collect/calls/calls_mode.h"
+#include "collect/core/guest.h"
+#include "collect/counters/counters_mode.h"
 #include "collect/limiter/start.h"
-#include "collect/measurer.h"
-#include "collect/probing/start.h"
+#include "collect/probes/start.h"
 #include "collect/timeline/nvtx_calls.h"
 #include "collect/timeline/start.h"
+#include "cuda/cupti_library.h"
 
 namespace warpglass::collect {
 namespace {
 
 // They are never destroyed: the program's other threads may use the driver until the very end.
 // A process has one of the two, for calls or for counters and samples.
-Collector* collector = nullptr;
-Measurer* measurer = nullptr;
+CallsMode* collector = nullptr;
+CountersMode* measurer = nullptr;
 
 void pause_at_exit() {
   as_guest([] { collector->pause(); });
@@ -68,21 +68,21 @@ void CUPTIAPI on_measuring_callback(void* /*unused*/, CUpti_CallbackDomain domai
   inside_collector = was_inside;
 }
 
-void start_measuring(Settings settings) {
-  measurer = new Measurer(std::move(settings));
+void start_measuring(format::Settings settings) {
+  measurer = new CountersMode(std::move(settings));
   std::atexit([] { as_guest([] { measurer->finish(); }); });
   measurer->watch(on_measuring_callback);
 }
 
-void start_tracing(Settings settings) {
-  collector = new Collector(std::move(settings));
+void start_tracing(format::Settings settings) {
+  collector = new CallsMode(std::move(settings));
   std::atexit(finish_at_exit);
   try {
-    Cupti cupti;
+    cuda::Cupti cupti;
     cupti.subscribe(on_callback, [](auto& cause) { collector->recording().note_stop(cause); });
     cupti.enable(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_MODULE_LOADED);
     cupti.enable(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING);
-    for (const CUpti_CallbackId call : Collector::watched_calls()) {
+    for (const CUpti_CallbackId call : CallsMode::watched_calls()) {
       cupti.enable(CUPTI_CB_DOMAIN_DRIVER_API, call);
     }
   } catch (const Error& error) {
@@ -93,7 +93,7 @@ void start_tracing(Settings settings) {
 }
 
 void start() {
-  Settings settings = Settings::from_environment();
+  format::Settings settings = format::Settings::from_environment();
   if (settings.task == format::Task::kTimeline) return timeline::start_timeline(settings);
   if (settings.task == format::Task::kLimiter) return start_limiter(std::move(settings));
   if (settings.task == format::Task::kProbes) return start_probing(std::move(settings));

@@ -10,7 +10,7 @@
 #include "base/compression.h"
 #include "base/error.h"
 #include "base/files.h"
-#include "format/profile_files.h"
+#include "format/folder/profile_files.h"
 
 namespace warpglass::format {
 namespace {

@@ -7,7 +7,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "format/chunk_file.h"
-#include "format/profile_files.h"
+#include "format/folder/profile_files.h"
 
 namespace warpglass::format {
 namespace {

@@ -5,15 +5,15 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "format/chunk_file.h"
-#include "format/run_markers.h"
+#include "format/folder/run_markers.h"
+#include "profile/counters/measurement_reader.h"
+#include "profile/counters/sm_counts.h"
 #include "profile/host/host.h"
 #include "profile/limiter/limiter_runs.h"
 #include "profile/live/live_counters.h"
-#include "profile/measurement_reader.h"
 #include "profile/ncu/import.h"
-#include "profile/probing/probe_results.h"
+#include "profile/probes/probe_results.h"
 #include "profile/sensors/sensors.h"
-#include "profile/sm_counts.h"
 #include "profile/timeline/reader.h"
 
 namespace warpglass::profile {
@@ -31,7 +31,7 @@ std::vector<std::shared_ptr<Part>> new_parts() {
       std::make_shared<SmCountSums>(),
       std::make_shared<host::Host>(),
       std::make_shared<LimiterRuns>(),
-      std::make_shared<probing::ProbeResults>(),
+      std::make_shared<probes::ProbeResults>(),
   };
 }
 

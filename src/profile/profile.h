@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "format/records.h"
-#include "profile/code.h"
-#include "profile/measurements.h"
+#include "profile/calls/code.h"
+#include "profile/counters/measurements.h"
 #include "profile/part.h"
 
 namespace warpglass::profile {

@@ -6,17 +6,17 @@
 
 #include "base/error.h"
 #include "base/files.h"
-#include "binary/blanked_cubin.h"
+#include "binary/elf/blanked_cubin.h"
+#include "format/folder/profile_files.h"
 #include "format/host/records.h"
 #include "format/limiter/limiter_records.h"
 #include "format/live/records.h"
 #include "format/measurement_records.h"
-#include "format/probing/probe_records.h"
-#include "format/profile_files.h"
+#include "format/probes/probe_records.h"
 #include "format/sensors/records.h"
-#include "profile/listings.h"
 #include "profile/profile.h"
-#include "profile/sources.h"
+#include "profile/source/listings.h"
+#include "profile/source/sources.h"
 
 namespace warpglass::profile {
 namespace {

@@ -13,7 +13,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/process.h"
-#include "format/profile_files.h"
+#include "format/folder/profile_files.h"
 
 namespace warpglass::view {
 namespace {

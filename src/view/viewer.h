@@ -2,7 +2,7 @@
 
 #include <list>
 
-#include "view/launch_view.h"
+#include "view/threads/launch_view.h"
 #include "view/timeline/track_list.h"
 
 namespace warpglass::view {

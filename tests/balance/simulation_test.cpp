@@ -5,7 +5,7 @@
 #include <map>
 #include <set>
 
-#include "profile/balance_model.h"
+#include "profile/calls/balance_model.h"
 #include "random_tasks.h"
 #include "simulated_gpu.h"
 #include "warpglass/balance/loop.h"

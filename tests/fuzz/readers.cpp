@@ -3,18 +3,18 @@
 #include <cstdlib>
 #include <map>
 
-#include "analysis/inspection.h"
+#include "analysis/inspect/inspection.h"
 #include "analysis/report.h"
 #include "base/error.h"
 #include "base/files.h"
-#include "binary/line_table.h"
+#include "binary/lines/line_table.h"
 #include "fuzz/chunk_mutator.h"
-#include "instrument/image_file.h"
-#include "instrument/rewriter.h"
-#include "output/inspection_text.h"
+#include "instrument/calls/image_file.h"
+#include "instrument/calls/rewriter.h"
 #include "output/json.h"
-#include "output/text.h"
-#include "profile/sources.h"
+#include "output/text/inspection_text.h"
+#include "output/text/text.h"
+#include "profile/source/sources.h"
 #include "support/scratch_folder.h"
 
 namespace warpglass::test {

@@ -1,11 +1,11 @@
 // Profiles that are written here, so that every figure is known exactly.
 #include <random>
 
+#include "analysis/calls/profile_builder.h"
 #include "base/error.h"
 #include "format/timeline/codec.h"
 #include "host/host_run.h"
 #include "profile/timeline/timeline.h"
-#include "reading/profile_builder.h"
 
 namespace warpglass::test {
 namespace {

@@ -7,11 +7,11 @@
 
 #include <random>
 
-#include "collect/host/module_file.h"
-#include "collect/host/perf_decoder.h"
+#include "host/module_file.h"
+#include "host/perf_decoder.h"
 #include "support/scratch_folder.h"
 
-namespace warpglass::collect::host {
+namespace warpglass::host {
 namespace {
 
 // In words from the frame's base, where libdw has the register saved at a constant offset.
@@ -147,4 +147,4 @@ TEST(CodeMap, KeepsWhatANewMappingLeavesOfOlderOnes) {
 }
 
 }  // namespace
-}  // namespace warpglass::collect::host
+}  // namespace warpglass::host

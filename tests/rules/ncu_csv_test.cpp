@@ -1,8 +1,8 @@
 // Nsight Compute's CSV, as it and spreadsheets write it.
 #include <random>
 
-#include "profile/csv_records.h"
-#include "profile/written_numbers.h"
+#include "profile/ncu/csv_records.h"
+#include "profile/ncu/written_numbers.h"
 #include "rules/helpers.h"
 
 namespace warpglass::test {

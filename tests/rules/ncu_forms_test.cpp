@@ -4,7 +4,7 @@
 #include <random>
 
 #include "base/process.h"
-#include "profile/csv_records.h"
+#include "profile/ncu/csv_records.h"
 #include "rules/helpers.h"
 
 namespace warpglass::test {

@@ -1,10 +1,10 @@
 // The shipped rules, on real recordings and on made-up launches.
 #include <set>
 
+#include "analysis/counters/roofline.h"
 #include "analysis/report.h"
-#include "analysis/roofline.h"
 #include "base/names.h"
-#include "profile/csv_records.h"
+#include "profile/ncu/csv_records.h"
 #include "rules/helpers.h"
 
 namespace warpglass::test {

@@ -1,4 +1,4 @@
-#include "view/colours.h"
+#include "view/threads/colours.h"
 
 #include <gmock/gmock.h>
 

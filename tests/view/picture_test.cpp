@@ -3,8 +3,8 @@
 #include <numeric>
 #include <random>
 
-#include "view/pick.h"
 #include "view/profiles/profiles.h"
+#include "view/threads/pick.h"
 #include "view/viewer.h"
 
 namespace warpglass::test {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/kernel_analysis.h"
+#include "analysis/calls/kernel_analysis.h"
 #include "profile/host/host.h"
 
 namespace warpglass::profile::timeline {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/ranges.h"
+#include "analysis/calls/ranges.h"
 #include "analysis/table.h"
 #include "analysis/timeline/merged_work.h"
 

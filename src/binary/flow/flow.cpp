@@ -7,11 +7,11 @@
 #include <thread>
 
 #include "base/error.h"
+#include "binary/elf/functions.h"
 #include "binary/flow/listing_cache.h"
 #include "binary/flow/section_flow.h"
-#include "binary/functions.h"
-#include "binary/instruction.h"
-#include "binary/nvdisasm.h"
+#include "binary/sass/instruction.h"
+#include "binary/sass/nvdisasm.h"
 
 namespace warpglass::binary {
 namespace {

@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
-#include "binary/cubin.h"
-#include "binary/register_set.h"
+#include "binary/elf/cubin.h"
+#include "binary/sass/register_set.h"
 
 // What each instruction reads and writes, and where threads go next, as nvdisasm tells it.
 namespace warpglass::binary {

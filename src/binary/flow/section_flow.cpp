@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "binary/flow/operands.h"
-#include "binary/instruction.h"
+#include "binary/sass/instruction.h"
 
 namespace warpglass::binary {
 namespace {

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "collect/launch_call.h"
+#include "collect/core/launch_call.h"
 #include "collect/memory/region.h"
 #include "format/limiter/limiter_records.h"
-#include "instrument/limiter/versions.h"
+#include "instrument/experiments/versions.h"
 
 namespace warpglass::collect::limiter {
 

@@ -3,7 +3,7 @@
 #include <memory>
 #include <string>
 
-#include "collect/launch_call.h"
+#include "collect/core/launch_call.h"
 
 namespace warpglass::collect::limiter {
 

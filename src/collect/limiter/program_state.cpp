@@ -2,16 +2,16 @@
 
 #include <cupti.h>
 
-#include "collect/call_parameters.h"
-#include "collect/driver.h"
+#include "collect/core/call_parameters.h"
 #include "collect/limiter/loaded_version.h"
+#include "cuda/driver.h"
 
 namespace warpglass::collect::limiter {
 namespace {
 
 CUmodule module_of_function(CUfunction function) {
   CUmodule module = nullptr;
-  return driver().cuFuncGetModule(&module, function) == CUDA_SUCCESS ? module : nullptr;
+  return cuda::driver().cuFuncGetModule(&module, function) == CUDA_SUCCESS ? module : nullptr;
 }
 
 CUmodule module_loaded_by(const CUpti_CallbackData& call) {
@@ -69,8 +69,8 @@ std::shared_ptr<const Bytes> ProgramState::cubin_of(CUfunction function,
   registers_of(function);  // makes the driver load it
   CUmodule module = nullptr;
   CUcontext context = nullptr;
-  check(driver().cuFuncGetModule(&module, function), "find its module");
-  check(driver().cuCtxGetCurrent(&context), "ask about the context");
+  cuda::check(cuda::driver().cuFuncGetModule(&module, function), "find its module");
+  cuda::check(cuda::driver().cuCtxGetCurrent(&context), "ask about the context");
   images_.settle(module);
   return images_.find(context, module, symbol);
 }

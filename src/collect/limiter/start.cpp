@@ -3,15 +3,15 @@
 #include <cstdlib>
 
 #include "base/error.h"
-#include "collect/cupti_library.h"
-#include "collect/guest.h"
-#include "collect/limiter/experimenter.h"
+#include "collect/core/guest.h"
+#include "collect/limiter/limiter_mode.h"
+#include "cuda/cupti_library.h"
 
 namespace warpglass::collect {
 namespace {
 
 // It is never destroyed: the program's other threads may use the driver until the very end.
-limiter::Experimenter* experimenter = nullptr;
+limiter::LimiterMode* experimenter = nullptr;
 
 void CUPTIAPI on_limiter_callback(void* /*unused*/, CUpti_CallbackDomain domain,
                                   CUpti_CallbackId id, const void* data) {
@@ -27,7 +27,7 @@ void CUPTIAPI on_limiter_callback(void* /*unused*/, CUpti_CallbackDomain domain,
 
 // Any call may touch memory, so the experiment must be able to hold back all of them.
 void watch_every_call() {
-  Cupti cupti;
+  cuda::Cupti cupti;
   cupti.subscribe(on_limiter_callback,
                   [](auto& cause) { experimenter->recording().note_stop(cause); });
   cupti.enable_every_driver_call();
@@ -41,8 +41,8 @@ void watch_every_call() {
 
 }  // namespace
 
-void start_limiter(Settings settings) {
-  experimenter = new limiter::Experimenter(std::move(settings));
+void start_limiter(format::Settings settings) {
+  experimenter = new limiter::LimiterMode(std::move(settings));
   std::atexit([] { as_guest([] { experimenter->finish(); }); });
   try {
     watch_every_call();

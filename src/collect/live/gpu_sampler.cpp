@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include "base/error.h"
-#include "collect/kernel_run.h"
-#include "collect/sensors/nvml.h"
+#include "collect/core/kernel_run.h"
+#include "cuda/nvml.h"
 
 namespace warpglass::collect {
 namespace {
@@ -16,9 +16,9 @@ constexpr uint64_t kLongestRoundNs = 250'000'000;
 }  // namespace
 
 GpuSampler::Claim::Claim(CUdevice device)
-    : descriptor_(
-          open(fmt::format("/tmp/warpglass-{}-{}-live.lock", getuid(), uuid_of(device)).c_str(),
-               O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600)) {}
+    : descriptor_(open(
+          fmt::format("/tmp/warpglass-{}-{}-live.lock", getuid(), cuda::uuid_of(device)).c_str(),
+          O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600)) {}
 
 GpuSampler::Claim::~Claim() {
   if (descriptor_ >= 0) close(descriptor_);
@@ -31,12 +31,12 @@ bool GpuSampler::Claim::try_to_take() const {
 
 GpuSampler::GpuSampler(uint32_t gpu, uint64_t interval_ns, timeline::Output& output,
                        WorkerPool& pool)
-    : gpu_(describe_gpu(static_cast<CUdevice>(gpu))),
+    : gpu_(cuda::describe_gpu(static_cast<CUdevice>(gpu))),
       interval_ns_(interval_ns),
       output_(output),
       pool_(pool),
       claim_(gpu_.device) {
-  metrics_.emplace_back(chip_of_device(gpu_.device));
+  metrics_.emplace_back(cuda::chip_of_device(gpu_.device));
   output_.write(format::kLiveSetUpChunk,
                 encode(format::LiveSetUp{gpu, gpu_.sm, interval_ns, metrics_[0].stored(),
                                          device_facts(gpu_.device)}),
@@ -63,7 +63,7 @@ void GpuSampler::begin() {
   session_.emplace(gpu_.device, gpu_.sm, metrics_[0], interval_ns_);
   // The first sample has no start, and is of no use.
   std::this_thread::sleep_for(std::chrono::nanoseconds(interval_ns_));
-  if (!log_) log_.emplace(output_, gpu_.device, interval_ns_, timeline::now_ns());
+  if (!log_) log_.emplace(output_, gpu_.device, interval_ns_, now_ns());
 }
 
 void GpuSampler::keep_sampling() {
@@ -81,7 +81,7 @@ void GpuSampler::keep_sampling() {
     session_.reset();
     if (claim_.try_to_take()) begin();
   }
-  const uint64_t end_ns = timeline::now_ns();
+  const uint64_t end_ns = now_ns();
   if (session_) {
     // So that the last kernel's sample is whole.
     std::this_thread::sleep_for(std::chrono::nanoseconds(interval_ns_));

@@ -4,10 +4,10 @@
 #include <optional>
 #include <thread>
 
-#include "collect/driver.h"
+#include "collect/core/worker_pool.h"
 #include "collect/live/pm_session.h"
 #include "collect/live/sample_log.h"
-#include "collect/worker_pool.h"
+#include "cuda/driver.h"
 
 namespace warpglass::collect {
 
@@ -41,7 +41,7 @@ class GpuSampler {
   // Gives whether the session can go on.
   bool read_samples();
 
-  Gpu gpu_;
+  cuda::Gpu gpu_;
   uint64_t interval_ns_;
   timeline::Output& output_;
   WorkerPool& pool_;

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "base/error.h"
-#include "collect/verdict_metrics.h"
+#include "cuda/verdict_metrics.h"
 
 namespace warpglass::collect {
 namespace {
@@ -21,18 +21,19 @@ uint16_t as_hundredths(double percent) {
 
 }  // namespace
 
-LiveMetrics::LiveMetrics(const std::string& chip) : catalog_(chip, MetricCatalog::Use::kOverTime) {
-  std::vector<MetricChoices> wanted = sampled_verdict_metrics(catalog_);
-  MetricNames first_choices;
-  for (MetricChoices& choices : wanted) {
-    std::erase_if(choices, [this](const MetricPlan::Formulas& choice) {
+LiveMetrics::LiveMetrics(const std::string& chip)
+    : catalog_(chip, cuda::MetricCatalog::Use::kOverTime) {
+  std::vector<cuda::MetricChoices> wanted = cuda::sampled_verdict_metrics(catalog_);
+  cuda::MetricNames first_choices;
+  for (cuda::MetricChoices& choices : wanted) {
+    std::erase_if(choices, [this](const cuda::MetricPlan::Formulas& choice) {
       return !catalog_.can_measure(choice.begin()->second.numerator);
     });
     if (!choices.empty()) first_choices.push_back(choices[0].begin()->second.numerator);
   }
   const bool all_fit = try_to_add(first_choices);
   for (size_t i = 0; i < wanted.size(); ++i) {
-    for (const MetricPlan::Formulas& choice : wanted[i]) {
+    for (const cuda::MetricPlan::Formulas& choice : wanted[i]) {
       const auto& [name, formula] = *choice.begin();
       if (!all_fit && !try_to_add({formula.numerator})) continue;
       stored_.push_back(name);
@@ -46,11 +47,11 @@ LiveMetrics::LiveMetrics(const std::string& chip) : catalog_(chip, MetricCatalog
   counted_.emplace_back(format::kLiveClock);
 }
 
-bool LiveMetrics::try_to_add(const MetricNames& names) {
-  MetricNames all = counted_;
+bool LiveMetrics::try_to_add(const cuda::MetricNames& names) {
+  cuda::MetricNames all = counted_;
   all.insert(all.end(), names.begin(), names.end());
   all.emplace_back(format::kLiveClock);
-  MetricCatalog::Configuration configuration = catalog_.configure(all);
+  cuda::MetricCatalog::Configuration configuration = catalog_.configure(all);
   if (configuration.passes != 1) return false;
   counted_.assign(all.begin(), all.end() - 1);
   configuration_ = std::move(configuration.image);
@@ -59,7 +60,7 @@ bool LiveMetrics::try_to_add(const MetricNames& names) {
 
 LiveMetrics LiveMetrics::duplicate() const {
   LiveMetrics copy = *this;
-  copy.catalog_ = MetricCatalog(catalog_.chip(), MetricCatalog::Use::kOverTime);
+  copy.catalog_ = cuda::MetricCatalog(catalog_.chip(), cuda::MetricCatalog::Use::kOverTime);
   return copy;
 }
 

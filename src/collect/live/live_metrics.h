@@ -1,6 +1,6 @@
 #pragma once
 
-#include "collect/metric_catalog.h"
+#include "cuda/metric_catalog.h"
 #include "format/live/records.h"
 
 namespace warpglass::collect {
@@ -15,19 +15,19 @@ class LiveMetrics {
   [[nodiscard]] LiveMetrics duplicate() const;
 
   // The names to give CUPTI, and those of a sample's shares.
-  [[nodiscard]] const MetricNames& counted() const { return counted_; }
-  [[nodiscard]] const MetricNames& stored() const { return stored_; }
+  [[nodiscard]] const cuda::MetricNames& counted() const { return counted_; }
+  [[nodiscard]] const cuda::MetricNames& stored() const { return stored_; }
   [[nodiscard]] const Bytes& configuration() const { return configuration_; }
 
   // Gives the sample its shares and clock, from a counter image; none if the GPU was idle.
   void evaluate(ByteView image, size_t index, format::LiveSample& sample) const;
 
  private:
-  bool try_to_add(const MetricNames& names);
+  bool try_to_add(const cuda::MetricNames& names);
 
-  MetricCatalog catalog_;
-  MetricNames counted_;  // as stored_, and then the clock
-  MetricNames stored_;
+  cuda::MetricCatalog catalog_;
+  cuda::MetricNames counted_;  // as stored_, and then the clock
+  cuda::MetricNames stored_;
   std::vector<double> factors_;
   Bytes configuration_;
 };

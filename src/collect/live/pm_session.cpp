@@ -2,8 +2,8 @@
 
 #include <cupti_pmsampling.h>
 
-#include "collect/cupti_library.h"
-#include "collect/driver.h"
+#include "cuda/cupti_library.h"
+#include "cuda/driver.h"
 
 namespace warpglass::collect {
 namespace {
@@ -33,7 +33,7 @@ PmSession::PmSession(int device, uint32_t arch, const LiveMetrics& metrics, uint
              .hardwareBufferSize = kPmHardwareBufferBytes, .samplingInterval = interval_ns,
              .triggerMode = has_timer ? CUPTI_PM_SAMPLING_TRIGGER_MODE_GPU_TIME_INTERVAL
                                       : CUPTI_PM_SAMPLING_TRIGGER_MODE_GPU_SYSCLK_INTERVAL);
-  std::vector<const char*> names = c_strings(metrics.counted());
+  std::vector<const char*> names = cuda::c_strings(metrics.counted());
   image_.resize(CUPTI_CALL(cuptiPmSamplingGetCounterDataSize,
                            CUpti_PmSampling_GetCounterDataSize_Params,
                            .pPmSamplingObject = sampler_.get(), .pMetricNames = names.data(),
@@ -68,7 +68,7 @@ PmSession::Decoded PmSession::decode() {
                                           sampler_.get(), image_.data(), image_.size()};
   const CUptiResult result = CUPTI_FUNCTION(cuptiPmSamplingDecodeData)(&call);
   if (call.overflow != 0 || result == CUPTI_ERROR_OUT_OF_MEMORY) return {.overflowed = true};
-  Cupti::for_measuring().check(result, "cuptiPmSamplingDecodeData");
+  cuda::Cupti::for_measuring().check(result, "cuptiPmSamplingDecodeData");
   Decoded decoded{.first_index = completed_,
                   .first_is_partial = completed_ == 0 && starts_with_partial_,
                   .overflowed = call.decodeStopReason ==

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "collect/call_parameters.h"
+#include "collect/core/call_parameters.h"
 
 namespace warpglass::collect {
 

@@ -10,8 +10,8 @@
 #include <memory>
 #include <sstream>
 
-#include "collect/loaded_objects.h"
-#include "collect/worker_pool.h"
+#include "collect/core/worker_pool.h"
+#include "cuda/loaded_objects.h"
 
 namespace warpglass::collect {
 
@@ -38,7 +38,7 @@ int start_named_thread(pthread_t* thread, const pthread_attr_t* attributes, void
 }  // namespace
 
 void adopt_threads_of_nvidia() {
-  visit_loaded_objects([](const LoadedObject& object) {
+  cuda::visit_loaded_objects([](const cuda::LoadedObject& object) {
     if (object.soname().find("cupti.so") != std::string_view::npos ||
         object.soname().starts_with("libcuda.so")) {
       object.redirect_import("pthread_create", reinterpret_cast<void*>(start_named_thread));

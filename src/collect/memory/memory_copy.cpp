@@ -6,7 +6,7 @@
 
 #include "base/bytes.h"
 #include "base/error.h"
-#include "collect/more_driver.h"
+#include "cuda/more_driver.h"
 
 namespace warpglass::collect {
 namespace {
@@ -16,7 +16,7 @@ constexpr size_t kCopyAlignment = 256;
 constexpr size_t kLeftFreeOnGpu = size_t{512} << 20;
 
 size_t room_on_gpu() {
-  const size_t free = free_gpu_memory();
+  const size_t free = cuda::free_gpu_memory();
   return free - std::min(free, kLeftFreeOnGpu);
 }
 
@@ -38,7 +38,7 @@ MemoryCopy::MemoryCopy(std::vector<Region> regions, CUstream stream, size_t most
     bytes += round_up(region.size, kCopyAlignment);
   }
   if (bytes == 0) return;
-  if (bytes > room_on_gpu() || driver().cuMemAlloc(&on_gpu_, bytes) != CUDA_SUCCESS) {
+  if (bytes > room_on_gpu() || cuda::driver().cuMemAlloc(&on_gpu_, bytes) != CUDA_SUCCESS) {
     if (bytes > room_on_host(most_on_host)) {
       fail("neither the GPU nor the host has room for a copy of {} MiB", bytes >> 20);
     }
@@ -47,13 +47,13 @@ MemoryCopy::MemoryCopy(std::vector<Region> regions, CUstream stream, size_t most
   try {
     copy(every_index(), /*back=*/false);
   } catch (const Error&) {
-    if (on_gpu_ != 0) driver().cuMemFree(on_gpu_);
+    if (on_gpu_ != 0) cuda::driver().cuMemFree(on_gpu_);
     throw;
   }
 }
 
 MemoryCopy::~MemoryCopy() {
-  if (on_gpu_ != 0) driver().cuMemFree(on_gpu_);
+  if (on_gpu_ != 0) cuda::driver().cuMemFree(on_gpu_);
 }
 
 std::vector<size_t> MemoryCopy::every_index() const {
@@ -72,11 +72,11 @@ void MemoryCopy::copy(const std::vector<size_t>& indexes, bool back) const {
   for (const size_t index : indexes) {
     const Region& region = regions_[index];
     const CUdeviceptr saved = space + offsets_[index];
-    check(more_driver().cuMemcpyAsync(back ? region.begin : saved, back ? saved : region.begin,
-                                      region.size, stream_),
-          action);
+    cuda::check(cuda::more_driver().cuMemcpyAsync(
+                    back ? region.begin : saved, back ? saved : region.begin, region.size, stream_),
+                action);
   }
-  check(driver().cuStreamSynchronize(stream_), action);
+  cuda::check(cuda::driver().cuStreamSynchronize(stream_), action);
 }
 
 }  // namespace warpglass::collect

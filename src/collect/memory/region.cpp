@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "collect/more_driver.h"
+#include "cuda/more_driver.h"
 
 namespace warpglass::collect {
 
@@ -21,22 +21,22 @@ std::optional<Region> region_at(CUdeviceptr address) {
                         CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, CU_POINTER_ATTRIBUTE_RANGE_SIZE};
   std::array<void*, attributes.size()> values{&type,    &managed, &access,       &syncs_memops,
                                               &ordinal, &owner,   &region.begin, &region.size};
-  const CUresult result = more_driver().cuPointerGetAttributes(attributes.size(), attributes.data(),
-                                                               values.data(), address);
+  const CUresult result = cuda::more_driver().cuPointerGetAttributes(
+      attributes.size(), attributes.data(), values.data(), address);
   if (result != CUDA_SUCCESS || type == 0) return std::nullopt;
   region.reservation = region.begin;
   // For cuMemMap's memory the attributes give the whole reservation. No GPU may touch that memory
   // before cuMemSetAccess, and until then this call fails.
-  const bool has_range =
-      more_driver().cuMemGetAddressRange(&region.begin, &region.size, address) == CUDA_SUCCESS;
+  const bool has_range = cuda::more_driver().cuMemGetAddressRange(&region.begin, &region.size,
+                                                                  address) == CUDA_SUCCESS;
   if (owner == nullptr && managed == 0 && (!has_range || access == 0)) return std::nullopt;
 
   CUdevice device = 0;
   CUcontext context = nullptr;
   unsigned flags = 0;
-  check(driver().cuCtxGetDevice(&device), "ask about the GPU");
-  check(driver().cuCtxGetCurrent(&context), "ask about the context");
-  check(more_driver().cuCtxGetFlags(&flags), "ask about the context");
+  cuda::check(cuda::driver().cuCtxGetDevice(&device), "ask about the GPU");
+  cuda::check(cuda::driver().cuCtxGetCurrent(&context), "ask about the context");
+  cuda::check(cuda::more_driver().cuCtxGetFlags(&flags), "ask about the context");
   if (managed != 0) {
     region.kind = kManaged;
   } else if (type != CU_MEMORYTYPE_DEVICE) {

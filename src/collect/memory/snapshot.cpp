@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "collect/driver.h"
 #include "collect/memory/host_side.h"
 #include "collect/memory/reach.h"
+#include "cuda/driver.h"
 
 namespace warpglass::collect {
 namespace {
@@ -27,8 +27,9 @@ std::string obstacle_to_managed_memory(const std::vector<Region>& regions) {
   const size_t bytes = bytes_of_kind(regions, Kind::kManaged);
   if (bytes == 0) return "";
   if (program_has_other_threads()) return "managed memory, which other threads may be writing";
-  return bytes > free_gpu_memory() ? "managed memory, of which there is more than the GPU has free"
-                                   : "";
+  return bytes > cuda::free_gpu_memory()
+             ? "managed memory, of which there is more than the GPU has free"
+             : "";
 }
 
 [[noreturn]] void refuse_reach(const std::string& memory, bool is_within_others_reach) {
@@ -56,8 +57,8 @@ size_t check_room(const std::vector<Region>& reached, size_t room) {
 
 bool can_use_pageable_memory() {
   CUdevice device = 0;
-  check(driver().cuCtxGetDevice(&device), "ask about the GPU");
-  return device_attribute(device, CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS) != 0;
+  cuda::check(cuda::driver().cuCtxGetDevice(&device), "ask about the GPU");
+  return cuda::device_attribute(device, CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS) != 0;
 }
 
 }  // namespace

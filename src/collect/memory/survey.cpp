@@ -5,9 +5,9 @@
 #include <bit>
 #include <utility>
 
-#include "collect/driver.h"
-#include "collect/embedded_image.h"
+#include "collect/core/embedded_image.h"
 #include "collect/memory/survey_layout.h"
+#include "cuda/driver.h"
 
 WARPGLASS_EMBED_IMAGE(warpglass_survey_image, IMAGE_PATH);
 
@@ -21,12 +21,13 @@ constexpr const char* kSurveyAction = "read the program's GPU memory";
 void MemorySurvey::prepare(size_t bytes) {
   if (kernel_ == nullptr) {
     CUmodule module = nullptr;
-    check(driver().cuModuleLoadData(&module, warpglass_survey_image), kSurveyAction);
-    check(driver().cuModuleGetFunction(&kernel_, module, "warpglass_survey"), kSurveyAction);
+    cuda::check(cuda::driver().cuModuleLoadData(&module, warpglass_survey_image), kSurveyAction);
+    cuda::check(cuda::driver().cuModuleGetFunction(&kernel_, module, "warpglass_survey"),
+                kSurveyAction);
   }
   if (bytes <= buffer_bytes_) return;
-  if (std::exchange(buffer_bytes_, 0) != 0) driver().cuMemFree(buffer_);
-  check(driver().cuMemAlloc(&buffer_, std::bit_ceil(bytes)), kSurveyAction);
+  if (std::exchange(buffer_bytes_, 0) != 0) cuda::driver().cuMemFree(buffer_);
+  cuda::check(cuda::driver().cuMemAlloc(&buffer_, std::bit_ceil(bytes)), kSurveyAction);
   buffer_bytes_ = std::bit_ceil(bytes);
 }
 
@@ -47,22 +48,22 @@ std::pair<std::vector<uint64_t>, std::vector<uint64_t>> MemorySurvey::run(
   const size_t aimed_bytes = std::span(aimed_at).size_bytes();
   prepare(read_bytes + aimed_bytes);
 
-  const Driver& cuda = driver();
+  const cuda::Driver& cuda = cuda::driver();
   CUdeviceptr targets_on_gpu = buffer_ + read_bytes;
   auto region_count = static_cast<uint32_t>(read.size());
   auto target_count = static_cast<uint32_t>(targets.size());
   std::array<void*, 4> arguments{&buffer_, &region_count, &targets_on_gpu, &target_count};
   CUstream stream = CU_STREAM_LEGACY;
-  check(cuda.cuMemcpyHtoDAsync(buffer_, read.data(), read_bytes, stream), kSurveyAction);
-  check(cuda.cuMemcpyHtoDAsync(targets_on_gpu, aimed_at.data(), aimed_bytes, stream),
-        kSurveyAction);
-  check(cuda.cuLaunchKernel(kernel_, static_cast<unsigned>(blocks), 1, 1, kSurveyThreads, 1, 1, 0,
-                            stream, arguments.data(), nullptr),
-        kSurveyAction);
-  check(cuda.cuMemcpyDtoHAsync(read.data(), buffer_, read_bytes, stream), kSurveyAction);
-  check(cuda.cuMemcpyDtoHAsync(aimed_at.data(), targets_on_gpu, aimed_bytes, stream),
-        kSurveyAction);
-  check(cuda.cuStreamSynchronize(stream), kSurveyAction);
+  cuda::check(cuda.cuMemcpyHtoDAsync(buffer_, read.data(), read_bytes, stream), kSurveyAction);
+  cuda::check(cuda.cuMemcpyHtoDAsync(targets_on_gpu, aimed_at.data(), aimed_bytes, stream),
+              kSurveyAction);
+  cuda::check(cuda.cuLaunchKernel(kernel_, static_cast<unsigned>(blocks), 1, 1, kSurveyThreads, 1,
+                                  1, 0, stream, arguments.data(), nullptr),
+              kSurveyAction);
+  cuda::check(cuda.cuMemcpyDtoHAsync(read.data(), buffer_, read_bytes, stream), kSurveyAction);
+  cuda::check(cuda.cuMemcpyDtoHAsync(aimed_at.data(), targets_on_gpu, aimed_bytes, stream),
+              kSurveyAction);
+  cuda::check(cuda.cuStreamSynchronize(stream), kSurveyAction);
 
   std::pair<std::vector<uint64_t>, std::vector<uint64_t>> results;
   for (const SurveyedRegion& region : read) results.first.push_back(region.checksum);

@@ -1,7 +1,7 @@
 #include "collect/sensors/sensor_recorder.h"
 
 #include "base/error.h"
-#include "collect/worker_pool.h"
+#include "collect/core/worker_pool.h"
 
 namespace warpglass::collect {
 namespace {
@@ -73,7 +73,7 @@ void SensorRecorder::read_all(bool is_last) {
   for (auto& [gpu, watched] : watched_) {
     if (!watched.sensors) continue;
     std::vector<format::SensorReading>& readings = watched.unwritten.readings;
-    const uint64_t time_ns = timeline::now_ns();
+    const uint64_t time_ns = now_ns();
     readings.push_back(watched.sensors->read());
     readings.back().time_ns = time_ns;
     if (readings.size() < kReadingsInChunk && !is_last) continue;

@@ -6,9 +6,9 @@
 #include <mutex>
 #include <thread>
 
-#include "collect/driver.h"
-#include "collect/sensors/nvml.h"
 #include "collect/timeline/companion.h"
+#include "cuda/driver.h"
+#include "cuda/nvml.h"
 
 namespace warpglass::collect {
 
@@ -18,7 +18,7 @@ class SensorRecorder : public timeline::Companion {
  public:
   using UuidFinder = std::function<std::string(int device)>;
 
-  explicit SensorRecorder(timeline::Output& output, UuidFinder find_uuid = uuid_of)
+  explicit SensorRecorder(timeline::Output& output, UuidFinder find_uuid = cuda::uuid_of)
       : output_(output), find_uuid_(std::move(find_uuid)) {}
 
   [[nodiscard]] std::string_view subject() const override { return "power, energy and clocks"; }
@@ -28,7 +28,7 @@ class SensorRecorder : public timeline::Companion {
 
  private:
   struct Watched {
-    std::optional<GpuSensors> sensors;  // none if they cannot be read
+    std::optional<cuda::GpuSensors> sensors;  // none if they cannot be read
     format::SensorReadings unwritten;
   };
 
@@ -38,7 +38,7 @@ class SensorRecorder : public timeline::Companion {
 
   timeline::Output& output_;
   UuidFinder find_uuid_;
-  std::string nvml_problem_ = load_nvml();
+  std::string nvml_problem_ = cuda::load_nvml();
   std::thread thread_;
   std::map<uint32_t, Watched> watched_;  // the thread's
   std::mutex mutex_;

@@ -3,9 +3,9 @@
 #include <cupti_driver_cbid.h>
 
 #include "base/error.h"
-#include "collect/driver.h"
+#include "collect/core/clock.h"
 #include "collect/timeline/api_calls.h"
-#include "collect/timeline/clock.h"
+#include "cuda/driver.h"
 
 #define ACTIVITY_FUNCTION(function) cupti_.find<decltype(function)>(#function)
 #define NEWER_FUNCTION(function) cupti_.find_if_there<decltype(function)>(#function)
@@ -36,7 +36,7 @@ constexpr std::array kActivityKinds{
 
 // Gives whether CUPTI will time the graphs that kernels launch. It must come before CUDA has
 // started.
-bool ask_for_device_graphs(const Cupti& cupti) {
+bool ask_for_device_graphs(const cuda::Cupti& cupti) {
   auto* const ask = cupti.find_if_there<decltype(cuptiActivityEnableDeviceGraph)>(
       "cuptiActivityEnableDeviceGraph");
   return ask != nullptr && ask(1) == CUPTI_SUCCESS;
@@ -44,8 +44,8 @@ bool ask_for_device_graphs(const Cupti& cupti) {
 
 }  // namespace
 
-Activity::Activity(const Cupti& cupti, Recording& recording, NvtxLog& nvtx, KernelChoice& choice,
-                   bool whole_graphs)
+Activity::Activity(const cuda::Cupti& cupti, Recording& recording, NvtxLog& nvtx,
+                   KernelChoice& choice, bool whole_graphs)
     : cupti_(cupti),
       recording_(recording),
       names_(nvtx.names()),
@@ -210,7 +210,7 @@ bool Activity::was_taken_over() {
   }
   awaits_own_call_ = true;
   int version = 0;
-  driver().cuDriverGetVersion(&version);
+  cuda::driver().cuDriverGetVersion(&version);
   ACTIVITY_FUNCTION(cuptiActivityDisable)(CUPTI_ACTIVITY_KIND_DRIVER);
   ACTIVITY_FUNCTION(cuptiActivityFlushAll)(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
   return awaits_own_call_;
@@ -218,7 +218,7 @@ bool Activity::was_taken_over() {
 
 void Activity::name_stream(CUstream stream, std::string name) {
   CUcontext context = nullptr;
-  driver().cuCtxGetCurrent(&context);
+  cuda::driver().cuCtxGetCurrent(&context);
   const auto find_id = ACTIVITY_FUNCTION(cuptiGetStreamIdEx);
   uint32_t id = 0;
   if (find_id(context, stream, 0, &id) == CUPTI_SUCCESS ||

@@ -2,10 +2,10 @@
 
 #include <atomic>
 
-#include "collect/cupti_library.h"
 #include "collect/timeline/activity_buffers.h"
 #include "collect/timeline/activity_records.h"
 #include "collect/timeline/batch_writer.h"
+#include "cuda/cupti_library.h"
 
 namespace warpglass::collect::timeline {
 
@@ -14,7 +14,7 @@ namespace warpglass::collect::timeline {
 class Activity {
  public:
   // Throws Error if CUPTI refuses.
-  Activity(const Cupti& cupti, Recording& recording, NvtxLog& nvtx, KernelChoice& choice,
+  Activity(const cuda::Cupti& cupti, Recording& recording, NvtxLog& nvtx, KernelChoice& choice,
            bool whole_graphs);
 
   // By callback id.
@@ -52,7 +52,7 @@ class Activity {
   void read_buffer(uint8_t* buffer, size_t used);
   void write_with_losses(const char* untimed_cause);
 
-  const Cupti& cupti_;
+  const cuda::Cupti& cupti_;
   Recording& recording_;
   Names& names_;
   ActivityRecords::CallNames calls_;

@@ -5,10 +5,10 @@
 #include <array>
 #include <map>
 
-#include "collect/launch_names.h"
+#include "collect/core/launch_names.h"
+#include "collect/core/names.h"
 #include "collect/timeline/device_launches.h"
 #include "collect/timeline/kernel_choice.h"
-#include "collect/timeline/names.h"
 
 namespace warpglass::collect::timeline {
 

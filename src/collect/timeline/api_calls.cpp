@@ -1,6 +1,6 @@
 #include "collect/timeline/api_calls.h"
 
-#include "collect/call_parameters.h"
+#include "collect/core/call_parameters.h"
 
 namespace warpglass::collect::timeline {
 

@@ -2,8 +2,8 @@
 
 #include <set>
 
-#include "collect/recording.h"
-#include "collect/timeline/nvtx_log.h"
+#include "collect/core/nvtx_log.h"
+#include "collect/core/recording.h"
 
 namespace warpglass::collect::timeline {
 

@@ -6,9 +6,9 @@
 #include <string_view>
 #include <vector>
 
-#include "collect/settings.h"
-#include "collect/timeline/clock.h"
+#include "collect/core/clock.h"
 #include "format/chunk_file.h"
+#include "format/settings.h"
 #include "format/timeline/records.h"
 
 // How other sources of records, such as sensors and host samples, run beside the timeline.
@@ -26,7 +26,7 @@ class Output {
 
 // A method that throws Error has it told to the user and noted as a loss, and its companion is
 // not called again. A companion is never destroyed, and never called in a forked child. Its own
-// threads set `inside_collector` (collect/worker_pool.h), and block the program's signals.
+// threads set `inside_collector` (collect/core/worker_pool.h), and block the program's signals.
 class Companion {
  public:
   virtual ~Companion() = default;
@@ -55,6 +55,7 @@ class Companion {
 };
 
 // Those that the settings ask for. It runs within cuInit, so it must not call the driver.
-std::vector<std::unique_ptr<Companion>> make_companions(const Settings& settings, Output& output);
+std::vector<std::unique_ptr<Companion>> make_companions(const format::Settings& settings,
+                                                        Output& output);
 
 }  // namespace warpglass::collect::timeline

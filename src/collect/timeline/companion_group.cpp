@@ -8,7 +8,7 @@
 
 namespace warpglass::collect::timeline {
 
-CompanionGroup::CompanionGroup(const Settings& settings, Recording& recording)
+CompanionGroup::CompanionGroup(const format::Settings& settings, Recording& recording)
     : recording_(recording) {
   for (std::unique_ptr<Companion>& companion : make_companions(settings, *this)) {
     Member& member = members_.emplace_back();

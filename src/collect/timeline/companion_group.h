@@ -5,7 +5,7 @@
 #include <functional>
 #include <mutex>
 
-#include "collect/recording.h"
+#include "collect/core/recording.h"
 #include "collect/timeline/companion.h"
 
 namespace warpglass::collect::timeline {
@@ -13,7 +13,7 @@ namespace warpglass::collect::timeline {
 // Calls the companions as companion.h promises.
 class CompanionGroup final : private Output {
  public:
-  CompanionGroup(const Settings& settings, Recording& recording);
+  CompanionGroup(const format::Settings& settings, Recording& recording);
 
   void tell_each(const std::function<void(Companion&)>& message);
   [[nodiscard]] bool wants_launches() const;

@@ -4,7 +4,8 @@
 
 namespace warpglass::collect::timeline {
 
-std::vector<std::unique_ptr<Companion>> make_companions(const Settings& settings, Output& output) {
+std::vector<std::unique_ptr<Companion>> make_companions(const format::Settings& settings,
+                                                        Output& output) {
   std::vector<std::unique_ptr<Companion>> companions;
   companions.push_back(std::make_unique<SensorRecorder>(output));
   if (settings.timeline.live_counters) {

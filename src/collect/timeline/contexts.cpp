@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "collect/driver.h"
+#include "cuda/driver.h"
 
 namespace warpglass::collect::timeline {
 namespace {
@@ -13,8 +13,8 @@ namespace {
 constexpr std::chrono::seconds kLongestWaitAtExit{1};
 
 format::timeline::Gpu gpu_record(uint32_t id) {
-  const Gpu gpu = describe_gpu(static_cast<CUdevice>(id));
-  return {id, gpu.name, uuid_of(gpu.device), gpu.sm, gpu.sm_count, gpu.memory_bytes};
+  const cuda::Gpu gpu = cuda::describe_gpu(static_cast<CUdevice>(id));
+  return {id, gpu.name, cuda::uuid_of(gpu.device), gpu.sm, gpu.sm_count, gpu.memory_bytes};
 }
 
 }  // namespace
@@ -60,8 +60,8 @@ void Contexts::let_work_end() {
   lock.unlock();
   for (const Entry& entry : living) {
     try {
-      const ContextScope scope(entry.context);
-      finishes_within(entry.context, kLongestWaitAtExit);
+      const cuda::ContextScope scope(entry.context);
+      cuda::finishes_within(entry.context, kLongestWaitAtExit);
     } catch (const Error&) {
       // The context has faulted or is going, so nothing runs there.
     }

@@ -6,7 +6,7 @@
 #include <set>
 #include <vector>
 
-#include "collect/timeline/names.h"
+#include "collect/core/names.h"
 
 namespace warpglass::collect::timeline {
 

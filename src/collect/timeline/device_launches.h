@@ -5,7 +5,7 @@
 #include <mutex>
 #include <vector>
 
-#include "binary/kernel_abilities.h"
+#include "binary/flow/kernel_abilities.h"
 #include "format/records.h"
 
 namespace warpglass::collect::timeline {

@@ -4,8 +4,8 @@
 #include <mutex>
 #include <unordered_map>
 
-#include "collect/recording.h"
-#include "collect/settings.h"
+#include "collect/core/recording.h"
+#include "format/settings.h"
 #include "format/timeline/records.h"
 
 namespace warpglass::collect::timeline {
@@ -27,7 +27,7 @@ class KernelChoice {
 
   format::Selection selection_;
   Recording& recording_;
-  KernelFilter filter_;
+  format::KernelFilter filter_;
   std::unordered_map<format::timeline::NameId, bool> matches_;
   uint64_t matched_ = 0;
   std::mutex in_range_mutex_;

@@ -3,7 +3,7 @@
 #include <atomic>
 #include <csignal>
 
-#include "collect/timeline/nvtx_log.h"
+#include "collect/core/nvtx_log.h"
 
 namespace warpglass::collect::timeline {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "collect/nvtx_table.h"
+#include "collect/core/nvtx_table.h"
 
 namespace warpglass::collect::timeline {
 

@@ -2,15 +2,15 @@
 
 #include <utility>
 
-#include "collect/guest.h"
+#include "collect/core/guest.h"
 #include "collect/timeline/nvtx_calls.h"
-#include "collect/timeline/recorder.h"
 #include "collect/timeline/sudden_end.h"
+#include "collect/timeline/timeline_mode.h"
 
 namespace warpglass::collect::timeline {
 namespace {
 
-Recorder* the_recorder = nullptr;
+TimelineMode* the_recorder = nullptr;
 
 void finish_timeline() {
   if (is_in_nvtx_call()) return;  // it may hold a lock that finishing needs
@@ -30,10 +30,10 @@ void CUPTIAPI on_timeline_callback(void* /*unused*/, CUpti_CallbackDomain domain
 
 }  // namespace
 
-void start_timeline(const Settings& settings) {
+void start_timeline(const format::Settings& settings) {
   auto* recording = new Recording(settings.profile, settings.selection, settings.task);
   try {
-    the_recorder = new Recorder(settings, *recording, on_timeline_callback);
+    the_recorder = new TimelineMode(settings, *recording, on_timeline_callback);
     the_recorder->begin(finish_timeline);
   } catch (const Error& error) {
     NvtxLog::of_process().keep_nothing();

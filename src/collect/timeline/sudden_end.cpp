@@ -7,8 +7,8 @@
 #include <csignal>
 #include <ctime>
 
-#include "collect/guest.h"
-#include "collect/loaded_objects.h"
+#include "collect/core/guest.h"
+#include "cuda/loaded_objects.h"
 
 namespace warpglass::collect::timeline {
 namespace {
@@ -49,7 +49,7 @@ void on_fatal_signal(int signal) {
 
 void delay_sudden_end(void (*wake)()) {
   wake_before_end = wake;
-  visit_loaded_objects([](const LoadedObject& object) {
+  cuda::visit_loaded_objects([](const cuda::LoadedObject& object) {
     if (!object.path().empty() && object.path().find("/libpython") == std::string_view::npos)
       return;
     for (const char* name : {"_exit", "_Exit"}) {

@@ -4,7 +4,7 @@
 
 #include <utility>
 
-#include "collect/timeline/clock.h"
+#include "collect/core/clock.h"
 
 namespace warpglass::collect::timeline {
 namespace {
@@ -22,7 +22,7 @@ CUcontext awaited_context(const CUpti_CallbackData& call) {
 
 }  // namespace
 
-Syncs::Syncs(const Cupti& cupti)
+Syncs::Syncs(const cuda::Cupti& cupti)
     : context_id_(cupti.find<decltype(cuptiGetContextId)>("cuptiGetContextId")),
       device_id_(cupti.find<decltype(cuptiGetDeviceId)>("cuptiGetDeviceId")),
       stream_id_(cupti.find<decltype(cuptiGetStreamIdEx)>("cuptiGetStreamIdEx")) {}

@@ -3,7 +3,7 @@
 #include <mutex>
 #include <vector>
 
-#include "collect/cupti_library.h"
+#include "cuda/cupti_library.h"
 #include "format/timeline/records.h"
 
 namespace warpglass::collect::timeline {
@@ -14,7 +14,7 @@ class Syncs {
  public:
   using Sync = format::timeline::Sync;
 
-  explicit Syncs(const Cupti& cupti);
+  explicit Syncs(const cuda::Cupti& cupti);
 
   // kUnknown for other calls.
   static Sync::Kind kind_of(std::string_view driver_call);

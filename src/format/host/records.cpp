@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "format/profile_files.h"
+#include "format/folder/profile_files.h"
 
 namespace warpglass::format::host {
 namespace {

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "binary/flow/opcodes.h"
-#include "binary/instruction_kind.h"
+#include "binary/sass/instruction_kind.h"
 
 namespace warpglass::instrument {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "instrument/calls/site_probe.h"
 #include "instrument/inlining/frame_choice.h"
-#include "instrument/site_probe.h"
 
 namespace warpglass::instrument {
 namespace {

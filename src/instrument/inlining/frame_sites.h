@@ -1,7 +1,7 @@
 #pragma once
 
+#include "instrument/calls/rewriter.h"
 #include "instrument/inlining/frame_tree.h"
-#include "instrument/rewriter.h"
 
 namespace warpglass::instrument {
 

@@ -2,8 +2,8 @@
 
 #include <map>
 
-#include "binary/code_map.h"
-#include "binary/line_table.h"
+#include "binary/flow/code_map.h"
+#include "binary/lines/line_table.h"
 
 namespace warpglass::instrument {
 

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "binary/line_table.h"
+#include "binary/lines/line_table.h"
 
 namespace warpglass::instrument {
 

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "binary/flow/opcodes.h"
-#include "instrument/scoreboards.h"
+#include "instrument/patching/scoreboards.h"
 
 namespace warpglass::instrument {
 namespace {

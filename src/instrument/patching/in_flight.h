@@ -1,7 +1,7 @@
 #pragma once
 
 #include "binary/flow/flow.h"
-#include "binary/instruction.h"
+#include "binary/sass/instruction.h"
 
 // The GPU does not check whether a register is still being read or written. These find the work
 // that a probe could disturb, and make it wait for that.

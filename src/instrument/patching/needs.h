@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "binary/assembler.h"
+#include "binary/sass/assembler.h"
 
 namespace warpglass::instrument {
 
@@ -46,7 +46,8 @@ struct ProbeSite {
 
   // Gets the program's value of one of ProbeNeeds::reads, even after the probe has overwritten it.
   std::function<void(binary::Register into, binary::Register programs)> fetch;
-  // Has the latest instruction's constant set to half of a symbol's address; see binary/cubin.h.
+  // Has the latest instruction's constant set to half of a symbol's address; see
+  // binary/elf/cubin.h.
   std::function<void(uint32_t type, uint32_t symbol, int64_t addend)> relocate_latest;
   // For code that seldom runs, which is written after all trampolines and must jump back.
   std::function<void(std::function<void()>)> out_of_line;

@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <variant>
 
-#include "instrument/channel_layout.h"
+#include "instrument/calls/channel_layout.h"
 #include "instrument/patching/in_flight.h"
+#include "instrument/patching/safety.h"
+#include "instrument/patching/scoreboards.h"
 #include "instrument/patching/section_patch.h"
 #include "instrument/patching/site_facts.h"
-#include "instrument/safety.h"
-#include "instrument/scoreboards.h"
 
 namespace warpglass::instrument {
 namespace {

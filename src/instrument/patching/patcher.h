@@ -3,7 +3,7 @@
 #include <memory>
 #include <optional>
 
-#include "binary/code_map.h"
+#include "binary/flow/code_map.h"
 #include "binary/flow/flow.h"
 #include "instrument/patching/needs.h"
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "instrument/channel_layout.h"
+#include "instrument/calls/channel_layout.h"
 
 namespace warpglass::instrument {
 namespace {

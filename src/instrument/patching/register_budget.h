@@ -1,6 +1,6 @@
 #pragma once
 
-#include "binary/code_map.h"
+#include "binary/flow/code_map.h"
 #include "binary/flow/flow.h"
 
 namespace warpglass::instrument {

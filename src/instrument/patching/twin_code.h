@@ -3,8 +3,8 @@
 #include <functional>
 #include <set>
 
-#include "binary/assembler.h"
-#include "binary/code_map.h"
+#include "binary/flow/code_map.h"
+#include "binary/sass/assembler.h"
 
 namespace warpglass::instrument {
 

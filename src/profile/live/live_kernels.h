@@ -1,7 +1,7 @@
 #pragma once
 
+#include "profile/counters/measurements.h"
 #include "profile/live/attribution.h"
-#include "profile/measurements.h"
 #include "profile/timeline/timeline.h"
 
 namespace warpglass::profile::live {

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "profile/csv_records.h"
+#include "profile/ncu/csv_records.h"
 #include "profile/ncu/launches.h"
 
 namespace warpglass::profile {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "profile/csv_records.h"
+#include "profile/ncu/csv_records.h"
 
 namespace warpglass::profile {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "base/error.h"
 #include "base/names.h"
-#include "profile/csv_records.h"
+#include "profile/ncu/csv_records.h"
 
 namespace warpglass::profile {
 namespace {

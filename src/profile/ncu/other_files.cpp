@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 
-#include "profile/csv_records.h"
+#include "profile/ncu/csv_records.h"
 
 namespace warpglass::profile {
 namespace {

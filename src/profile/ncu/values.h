@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "profile/measurements.h"
-#include "profile/written_numbers.h"
+#include "profile/counters/measurements.h"
+#include "profile/ncu/written_numbers.h"
 
 namespace warpglass::profile {
 

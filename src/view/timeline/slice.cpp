@@ -4,7 +4,7 @@
 #include <sstream>
 
 #include "base/error.h"
-#include "view/table_json.h"
+#include "view/page/table_json.h"
 
 namespace warpglass::view {
 namespace {

@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "analysis/timeline/kernel_labels.h"
-#include "view/document.h"
+#include "view/page/document.h"
 
 namespace warpglass::view {
 namespace {

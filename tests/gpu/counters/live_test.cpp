@@ -5,13 +5,13 @@
 
 #include "analysis/report.h"
 #include "base/names.h"
+#include "collect/live/nvidia_smi.h"
 #include "format/chunk_file.h"
 #include "gpu/counters/measured_run.h"
 #include "gpu/programs/measured.h"
-#include "live/nvidia_smi.h"
+#include "profile/counters/sm_counts.h"
 #include "profile/live/live_counters.h"
 #include "profile/sensors/sensors.h"
-#include "profile/sm_counts.h"
 
 namespace warpglass::test {
 namespace {

@@ -1,10 +1,10 @@
-// Makes tests/measuring/h100.image: save_counter_image FILE. The image holds the verdict
+// Makes tests/collect/counters/h100.image: save_counter_image FILE. The image holds the verdict
 // set for three kernels. Without a file it only launches them, so that another tool can measure.
 #include "base/compression.h"
 #include "base/files.h"
-#include "collect/driver.h"
-#include "collect/metric_plan.h"
-#include "collect/range_session.h"
+#include "cuda/driver.h"
+#include "cuda/metric_plan.h"
+#include "cuda/range_session.h"
 #include "harness.h"
 #include "measured.h"
 
@@ -24,10 +24,11 @@ void launch_kernels(void* values) {
 void save_image(const char* file, void* values) {
   using namespace warpglass;
   CUcontext context = nullptr;
-  collect::driver().cuCtxGetCurrent(&context);
-  const collect::MetricPlan plan(collect::MetricCatalog(collect::chip_of_device(0)), {true});
-  collect::RangeSession session(context, plan.counted(), plan.configuration().image,
-                                {.capacity = 3});
+  warpglass::cuda::driver().cuCtxGetCurrent(&context);
+  const warpglass::cuda::MetricPlan plan(
+      warpglass::cuda::MetricCatalog(warpglass::cuda::chip_of_device(0)), {true});
+  warpglass::cuda::RangeSession session(context, plan.counted(), plan.configuration().image,
+                                        {.capacity = 3});
   session.start();
   launch_kernels(values);
   session.stop();

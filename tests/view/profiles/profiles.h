@@ -1,6 +1,6 @@
 #pragma once
 
-#include "reading/profile_builder.h"
+#include "analysis/calls/profile_builder.h"
 
 // Profiles that no recording gives.
 namespace warpglass::test {

@@ -20,7 +20,7 @@ interface Answer {
   advice: string;
 }
 
-/** The answers are the rules' own, tabulated by src/view/what_if.cpp. */
+/** The answers are the rules' own, tabulated by src/view/page/what_if.cpp. */
 function Sliders({ tables }: { tables: Tables }): JSX.Element {
   const axes = FIGURES.map((_, axis) => tables.matching<Stop>("stops", "axis", axis));
   const own = axes.map((stops) => stops.findIndex((stop) => stop.own));

@@ -21,7 +21,7 @@ export interface Look {
   focus?: number;
 }
 
-/** See src/view/picture.h. */
+/** See src/view/threads/picture.h. */
 export interface Picture {
   width: number;
   height: number;
@@ -67,7 +67,7 @@ export interface TimelineSource {
 export interface Backend {
   hasThreads(key: string): boolean;
   threads(key: string): Promise<ThreadSource>;
-  /** For the verdict with this id; see src/view/what_if.h. */
+  /** For the verdict with this id; see src/view/page/what_if.h. */
   whatIf(id: number): Promise<Tables>;
   timeline: TimelineSource;
 }

@@ -12,7 +12,7 @@ async function unpack(base64: string): Promise<Uint8Array> {
   return new Uint8Array(await new Response(stream).arrayBuffer());
 }
 
-/** Reads what src/view/static_page.cpp put into the page. */
+/** Reads what src/view/page/static_page.cpp put into the page. */
 export async function loadEmbedded(base64: string): Promise<Profile> {
   const reader = new Reader(await unpack(base64));
   const firstView = reader.text();

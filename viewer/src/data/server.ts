@@ -5,7 +5,7 @@ import { Profile } from "./profile";
 import { Reader } from "./reader";
 import { Tables } from "./tables";
 
-// Asks src/serve/api.cpp.
+// Asks src/view/server/api.cpp.
 async function ask(name: string, query: object = {}): Promise<Response> {
   const pairs = Object.entries(query).filter(([, value]) => value !== undefined);
   const response = await fetch(`${name}?${new URLSearchParams(pairs).toString()}`).catch(() => {

@@ -12,7 +12,7 @@ interface Encoded {
   texts: string[];
 }
 
-/** The tables that src/view/table_json.h writes. Each is decoded when it is first used. */
+/** The tables that src/view/page/table_json.h writes. Each is decoded when it is first used. */
 export class Tables {
   private readonly encoded: Encoded;
   private readonly decoded = new Map<string, Table>();

@@ -21,7 +21,7 @@ interface Facts {
   depth: number;
 }
 
-/** What src/view/launch_view.cpp says of a launch. Functions go by their ids. */
+/** What src/view/threads/launch_view.cpp says of a launch. Functions go by their ids. */
 export class Launch {
   readonly key: string;
   readonly facts: Facts;

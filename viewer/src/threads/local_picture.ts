@@ -1,4 +1,4 @@
-// The thread view of a page that has no server: what src/view/tile.cpp does, on spans.
+// The thread view of a page that has no server: what src/view/threads/tile.cpp does, on spans.
 import type { Picture, Window } from "../data/backend";
 import { OTHER_SLOT } from "../data/profile";
 import { countLanes, forEachLane, forEachWarp, WARP_SIZE } from "./lanes";

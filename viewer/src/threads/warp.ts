@@ -11,7 +11,7 @@ export interface Span {
   sum?: { runningNs: number; late: boolean };
 }
 
-/** A warp as src/view/spans.h writes it. */
+/** A warp as src/view/threads/spans.h writes it. */
 export class Warp {
   readonly block: number;
   readonly number: number;

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "analysis/calls/kernel_analysis.h"
+
+// What wastes the most, and what is worth trying?
+namespace warpglass::analysis {
+
+// Where on the timeline a finding shows best.
+struct Moment {
+  uint32_t process = 0;  // in Profile::processes
+  uint64_t start_ns = 0;
+  uint64_t end_ns = 0;
+};
+
+struct Finding {
+  std::string_view kind;
+  std::string_view kernel;      // empty if it is about the whole program
+  std::string_view function;    // empty unless the finding is about one
+  std::optional<double> share;  // of the kernel's lane time that is lost; none for a mere remark
+  std::string text;
+  // With a moment, `share` is of the GPUs' time without start-up.
+  std::optional<Moment> moment;
+  binary::SourceLine source;  // where to look; its line is 0 if there is no such place
+};
+
+// Those that cost the most GPU time come first, and remarks last.
+std::vector<Finding> find_findings(const std::vector<KernelAnalysis>& kernels);
+
+Table findings_table(const std::vector<Finding>& findings);
+
+}  // namespace warpglass::analysis

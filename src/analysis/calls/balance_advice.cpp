@@ -1,0 +1,79 @@
+#include "analysis/calls/balance_advice.h"
+
+#include <fmt/format.h>
+
+#include "analysis/calls/kernel_analysis.h"
+#include "analysis/calls/long_case.h"
+#include "analysis/wording.h"
+
+namespace warpglass::analysis {
+namespace {
+
+// A smaller estimate is within the model's error.
+constexpr double kNotableSpeedUp = 1.25;
+// Cutting a step into cases is more work for the user, so it must add something.
+constexpr double kNotableExtra = 1.05;
+// The library moves tasks between lanes. It cannot help where these hardly wait.
+constexpr double kNotableWait = 0.10;
+
+std::string_view cure_name(Cure cure) {
+  if (cure == Cure::kNone) return "none";
+  return cure == Cure::kCompaction ? "compaction" : "regrouping";
+}
+
+}  // namespace
+
+BalanceAdvice advise_balance(std::string_view kernel, const profile::TracedKernel& totals,
+                             const std::vector<TreeRow>& tree) {
+  // There a thread is no longer a task, as the model takes it to be.
+  if (kernel.find("warpglass::Tasks<") != std::string_view::npos) return {.uses_library = true};
+  const profile::BalanceTimes& times = totals.balance;
+  if (times.compacted_ns() <= 0) return {};
+
+  BalanceAdvice advice{.compaction = times.unbalanced_ns / times.compacted_ns()};
+  const profile::LaneTime& lanes = totals.lane_time;
+  const uint64_t lane_ns = lanes.warp_ns * profile::kWarpSize;
+  const LongCase long_case = find_long_case(tree);
+  if (long_case.node != nullptr && ratio(lanes.path_wait_ns, lane_ns) >= kNotableWait) {
+    advice.long_case = long_case.node->function->name;
+    const TreeRow& node = *long_case.node;
+    const double share = ratio(node.inclusive_warp_ns, tree[0].inclusive_warp_ns).value_or(0);
+    const auto regrouping = profile::model_regrouping(lanes, {node.calls, node.warp_calls, share});
+    advice.regrouping = times.unbalanced_ns / times.regrouped_ns(regrouping);
+  }
+  if (ratio(lanes.path_wait_ns + lanes.finished_ns, lane_ns) < kNotableWait) return advice;
+  if (*advice.compaction >= kNotableSpeedUp) advice.cure = Cure::kCompaction;
+  if (advice.regrouping >= std::max(kNotableSpeedUp, kNotableExtra * *advice.compaction)) {
+    advice.cure = Cure::kRegrouping;
+  }
+  return advice;
+}
+
+std::string advice_text(std::string_view kernel, const BalanceAdvice& advice) {
+  if (advice.cure == Cure::kNone) return "";
+  std::string text = fmt::format(
+      "With warpglass/balance.cuh, {} should run about {:.1f} times as fast by compaction",
+      short_name(kernel), advice.compaction.value_or(1));
+  if (advice.cure == Cure::kRegrouping) {
+    text += fmt::format(", and {:.1f} times by also regrouping, with {} as the long case",
+                        advice.regrouping.value_or(1), short_name(advice.long_case));
+  }
+  return text + fmt::format(". The recipe is in docs/balance-guide.md, under \"{}\".",
+                            advice.cure == Cure::kRegrouping ? "Regroup" : "Compact");
+}
+
+Table balance_table(const std::vector<KernelAnalysis>& kernels) {
+  return {"balance",
+          {"kernel", "compaction_speedup", "regrouping_speedup", "long_case", "recommended",
+           "uses_library"},
+          [&kernels](const RowVisitor& visit) {
+            for (const KernelAnalysis& kernel : kernels) {
+              const BalanceAdvice& advice = kernel.balance;
+              visit({kernel.name, cell_of(advice.compaction), cell_of(advice.regrouping),
+                     cell_if(!advice.long_case.empty(), advice.long_case), cure_name(advice.cure),
+                     advice.uses_library});
+            }
+          }};
+}
+
+}  // namespace warpglass::analysis

@@ -1,0 +1,84 @@
+#include "analysis/calls/tree.h"
+
+#include <algorithm>
+
+#include "analysis/calls/kernel_analysis.h"
+
+namespace warpglass::analysis {
+namespace {
+
+using profile::NodeId;
+
+TreeRow row_without_children(const profile::Code& code, const profile::Node& node, NodeId id) {
+  return {{.calls = node.calls,
+           .warp_calls = node.warp_calls,
+           .inclusive_ns = node.thread_ns,
+           .exclusive_ns = node.thread_ns,
+           .active_ns = node.active_ns,
+           .inclusive_warp_ns = node.warp_ns,
+           .exclusive_warp_ns = node.warp_ns},
+          id,
+          node.parent,
+          node.depth,
+          node.recursive,
+          node.function,
+          &code.function(node.function),
+          node.call_site == profile::kNoCallSite ? nullptr : &code.call_site(node.call_site)};
+}
+
+void visit_node(std::string_view kernel, const TreeRow& row, const RowVisitor& visit) {
+  static const profile::CallSite kNoSite;
+  const profile::CallSite& site = row.call_site != nullptr ? *row.call_site : kNoSite;
+  // Nothing calls the root, so its place is that of its definition.
+  const binary::SourceLine& source = row.depth == 0 ? row.function->definition : site.source;
+  visit({kernel, row.node, cell_if(row.depth != 0, row.parent), row.depth, row.function->name,
+         cell_if(source.line != 0, source.file), cell_if(source.line != 0, source.line),
+         cell_if(row.call_site != nullptr, site.offset), row.calls, row.warp_calls,
+         row.inclusive_ns, row.exclusive_ns, cell_of(row.mean_active_lanes()),
+         cell_of(row.lanes_per_call()), row.active_ns, row.inclusive_warp_ns, row.exclusive_warp_ns,
+         row.function->inlined});
+}
+
+}  // namespace
+
+std::vector<TreeRow> tree_rows(const profile::Code& code, const profile::CallTree& tree,
+                               const std::vector<NodeId>& nodes) {
+  std::vector<TreeRow> by_id;
+  by_id.reserve(nodes.size());
+  for (const NodeId id : nodes) by_id.push_back(row_without_children(code, tree[id], id));
+
+  // A child's id is greater than its parent's, so one pass backwards sums the subtrees.
+  std::vector<std::vector<size_t>> children(nodes.size());
+  for (size_t index = nodes.size(); index-- > 1;) {
+    const size_t parent = std::ranges::lower_bound(nodes, by_id[index].parent) - nodes.begin();
+    by_id[parent].inclusive_ns += by_id[index].inclusive_ns;
+    by_id[parent].inclusive_warp_ns += by_id[index].inclusive_warp_ns;
+    children[parent].push_back(index);
+  }
+
+  std::vector<TreeRow> rows;
+  rows.reserve(nodes.size());
+  for (std::vector<size_t> to_visit(nodes.empty() ? 0 : 1); !to_visit.empty();) {
+    const size_t index = to_visit.back();
+    to_visit.pop_back();
+    rows.push_back(by_id[index]);
+    std::ranges::stable_sort(children[index], {},
+                             [&](size_t child) { return by_id[child].inclusive_ns; });
+    to_visit.insert(to_visit.end(), children[index].begin(), children[index].end());
+  }
+  return rows;
+}
+
+Table tree_table(const std::vector<KernelAnalysis>& kernels) {
+  return {"tree",
+          {"kernel", "node", "parent", "depth", "function", "file", "line", "offset", "calls",
+           "warp_calls", "inclusive_ns", "exclusive_ns", "mean_active_lanes", "lanes_per_call",
+           "active_ns", "inclusive_warp_ns", "exclusive_warp_ns", "inlined"},
+          [&kernels](const RowVisitor& visit) {
+            for (const KernelAnalysis& kernel : kernels) {
+              for (const TreeRow& row : kernel.tree) visit_node(kernel.name, row, visit);
+            }
+          }};
+}
+
+}  // namespace warpglass::analysis

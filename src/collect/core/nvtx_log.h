@@ -1,0 +1,106 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <map>
+#include <memory>
+#include <set>
+#include <unordered_set>
+
+#include "base/autograd.h"
+#include "collect/core/names.h"
+
+namespace warpglass::collect {
+
+struct NvtxDomain {
+  std::string name;  // empty for the default one
+  bool is_library = false;
+  NameId id = 0;
+};
+
+struct NvtxEvent {
+  const NvtxDomain* domain = nullptr;
+  std::string_view text;
+  uint32_t colour = 0;
+};
+
+// The program's NVTX ranges, on their way to the timeline. NVTX may start long before CUDA, or
+// without it, so they wait here, up to a limit. Each thread has a list of its own.
+class NvtxLog {
+ public:
+  using Range = format::timeline::Range;
+
+  // `wanted` is the value of --nvtx.
+  explicit NvtxLog(std::string wanted);
+  // It is never destroyed, and goes on in a forked child.
+  static NvtxLog& of_process();
+
+  Names& names() { return names_; }
+
+  // These two give handles that stay valid.
+  const NvtxDomain* domain(std::string_view name);
+  const std::string* register_text(std::string text);
+
+  // These two give the range's depth in its domain; pop gives -1 if none is open.
+  int push(const NvtxEvent& event);
+  int pop(const NvtxDomain* domain);
+  uint64_t start(const NvtxEvent& event);
+  void end(uint64_t id);
+  void mark(const NvtxEvent& event);
+  void name_thread(uint32_t thread, std::string name);
+
+  // This thread launches a kernel or a graph.
+  void note_launch();
+  // Whether this thread is in a pushed range of the wanted name, or one has been started anywhere.
+  // An autograd thread is also in the ranges of the thread for which it works.
+  [[nodiscard]] bool in_wanted_range();
+  [[nodiscard]] bool has_named(uint32_t thread);
+
+  // From now on it keeps the ranges that end, cut off at `time_ns`. At first it keeps all.
+  void keep_from(uint64_t time_ns);
+  // Forgets what it holds, and keeps nothing until keep_from().
+  void keep_nothing();
+  // These append the ranges that have ended, and those that have not.
+  void take_ended(std::vector<Range>& ranges);
+  void list_open(uint64_t end_ns, std::vector<Range>& ranges);
+  uint64_t take_dropped() { return dropped_.exchange(0); }
+
+ private:
+  struct OpenRange {
+    uint64_t start_ns = 0;
+    const NvtxDomain* domain = nullptr;
+    std::string text;
+    uint32_t colour = 0;
+    uint32_t thread = 0;
+    bool is_wanted = false;
+  };
+  struct ThreadLog;
+
+  ThreadLog& own_log();
+  void open(OpenRange& range, const NvtxEvent& event, uint32_t thread) const;
+  Range describe(const OpenRange& range, Range::Kind kind, uint64_t end_ns);
+  void keep(ThreadLog& log, const OpenRange& range, Range::Kind kind, uint64_t end_ns);
+  void restart_in_child();
+
+  static constexpr uint64_t kNever = UINT64_MAX;
+
+  std::string wanted_;
+  Names names_;
+  std::atomic<uint64_t> keep_from_ns_ = 0;
+  std::atomic<bool> has_reader_ = false;
+  std::atomic<uint64_t> waiting_ = 0;  // counted until there is a reader
+  std::atomic<uint64_t> dropped_ = 0;
+  std::atomic<int> wanted_started_ = 0;
+  unsigned thread_key_ = 0;
+
+  std::mutex mutex_;  // for the rest; taken before a thread's
+  std::vector<std::shared_ptr<ThreadLog>> threads_;
+  std::map<std::string, NvtxDomain, std::less<>> domains_;
+  std::unordered_set<std::string> registered_;
+  std::map<uint64_t, OpenRange> started_;
+  uint64_t last_started_ = 0;
+  std::set<uint32_t> named_threads_;
+  AutogradCaller autograd_caller_;
+};
+
+}  // namespace warpglass::collect

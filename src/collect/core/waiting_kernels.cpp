@@ -1,0 +1,98 @@
+#include "collect/core/waiting_kernels.h"
+
+#include <fmt/format.h>
+
+#include "base/error.h"
+#include "base/names.h"
+#include "collect/core/call_parameters.h"
+#include "cuda/driver.h"
+
+namespace warpglass::collect {
+namespace {
+
+constexpr std::chrono::seconds kLongestPollingLaunch{3};
+constexpr std::chrono::milliseconds kLeastPatience{20};
+
+}  // namespace
+
+bool EarlierWork::ends_in_time(CUcontext context) {
+  if (!may_wait_) return true;
+  may_wait_ =
+      !cuda::finishes_within(context, has_outlasted_ ? std::chrono::milliseconds(1) : patience_);
+  // A program that waits so in each step must not lose seconds in each.
+  if (may_wait_ && !has_outlasted_) patience_ = std::max(patience_ / 2, kLeastPatience);
+  has_outlasted_ = may_wait_;
+  return !may_wait_;
+}
+
+bool EarlierWork::latest_ends_in_time(CUcontext context) {
+  may_wait_ = has_outlasted_ = !cuda::finishes_within(context, kLongestPollingLaunch);
+  return !may_wait_;
+}
+
+bool makes_stream_wait(std::string_view call) {
+  return is_call_among(call, {"cuStreamWaitValue", "cuStreamBatchMemOp", "cuLaunchHostFunc",
+                              "cuStreamAddCallback", "cuWaitExternalSemaphores"});
+}
+
+LaunchAbilities abilities_of(const GraphKernels& kernels, LoadedKernels& loaded) {
+  LaunchAbilities all;
+  for (const std::string& symbol : kernels.symbols) {
+    const auto abilities =
+        loaded.abilities(symbol).value_or(binary::KernelAbilities{.polls = true});
+    all.add(abilities);
+    if (abilities.polls) all.polling.push_back(symbol);
+    all.may_wait = all.may_wait || abilities.polls || is_communication_kernel(symbol);
+  }
+  // Such a function may wait for a lock that the launching thread holds.
+  if (kernels.calls_host && !all.polls) {
+    all.polling = kernels.symbols;
+    all.habit = "is in a graph that calls the host";
+  }
+  all.may_wait =
+      all.may_wait || kernels.waits_for_signal || kernels.calls_host || !kernels.complete;
+  return all;
+}
+
+void LongLaunchWatch::begin(const std::vector<std::string>& symbols) {
+  const std::lock_guard lock(mutex_);
+  symbol_ = symbols.empty() ? "" : symbols[0];
+  start_ = std::chrono::steady_clock::now();
+}
+
+void LongLaunchWatch::check() {
+  constexpr std::chrono::seconds kLong{10};
+  const std::lock_guard lock(mutex_);
+  if (has_told_ || symbol_.empty() || std::chrono::steady_clock::now() - start_ < kLong) return;
+  has_told_ = true;
+  tell_user(
+      fmt::format("a launch of {} has run alone for {} s. It may just be long.\n  If it waits for "
+                  "other work, leave it out with --exclude REGEX.",
+                  without_signature(demangle(symbol_)), kLong.count()));
+}
+
+std::string WaitingKernels::add(const std::vector<std::string>& symbols, std::string_view habit) {
+  for (const std::string& symbol : symbols) {
+    causes_[symbol] = fmt::format(
+        "it {} and did not end within {} s alone, so it may wait for other work. "
+        "`record --counters=live` measures kernels that run together",
+        habit, kLongestPollingLaunch.count());
+  }
+  return obstacle_to(symbols);
+}
+
+std::string WaitingKernels::obstacle_to(const std::vector<std::string>& symbols) const {
+  const char* const subject =
+      symbols.size() == 1 ? "" : "its graph has a kernel that is left out: ";
+  for (const std::string& symbol : symbols) {
+    if (is_communication_kernel(symbol)) {
+      return fmt::format(
+          "{}the kernels of NCCL and NVSHMEM wait for other GPUs, so they cannot run alone",
+          subject);
+    }
+    if (causes_.contains(symbol)) return subject + causes_.at(symbol);
+  }
+  return "";
+}
+
+}  // namespace warpglass::collect

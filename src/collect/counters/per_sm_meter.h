@@ -1,0 +1,16 @@
+#pragma once
+
+#include "collect/counters/patching_meter.h"
+
+namespace warpglass::collect {
+
+// Counts the metrics that were named with kPerSmSuffix, for each launch and SM.
+class PerSmMeter : public PatchingMeter {
+ public:
+  explicit PerSmMeter(const Place& place);
+
+  void after(std::vector<KernelRun> runs) override;
+  void tick() override {}
+};
+
+}  // namespace warpglass::collect

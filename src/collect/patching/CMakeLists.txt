@@ -1,1 +1,0 @@
-target_sources(warpglass_measuring PRIVATE patching_meter.cpp per_sm_meter.cpp)

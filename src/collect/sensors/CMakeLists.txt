@@ -1,3 +1,0 @@
-add_library(warpglass_sensors STATIC nvml.cpp sensor_recorder.cpp)
-target_link_libraries(warpglass_sensors PUBLIC warpglass_system warpglass_recording)
-target_link_libraries(warpglass_measuring PUBLIC warpglass_sensors)

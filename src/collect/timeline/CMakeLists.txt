@@ -1,5 +1,0 @@
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-list(FILTER sources EXCLUDE REGEX "/(names|nvtx_log)\\.cpp$")
-add_library(warpglass_timeline STATIC ${sources})
-target_link_libraries(warpglass_timeline PUBLIC warpglass_launches warpglass_live warpglass_sensors)
-target_link_libraries(warpglass_collect PRIVATE warpglass_timeline)

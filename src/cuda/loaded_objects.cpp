@@ -1,0 +1,84 @@
+#include "cuda/loaded_objects.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <span>
+
+namespace warpglass::cuda {
+namespace {
+
+uintptr_t page_of(uintptr_t address) { return address / getpagesize() * getpagesize(); }
+
+}  // namespace
+
+LoadedObject::LoadedObject(const dl_phdr_info& object)
+    : path_(object.dlpi_name), base_(object.dlpi_addr) {
+  for (const Elf64_Phdr& segment : std::span(object.dlpi_phdr, object.dlpi_phnum)) {
+    const uintptr_t start = base_ + segment.p_vaddr;
+    if (segment.p_type == PT_LOAD && (segment.p_flags & PF_W) != 0) {
+      data_.emplace(start + segment.p_memsz, start);
+    }
+    if (segment.p_type == PT_GNU_RELRO)
+      sealed_ = {page_of(start), page_of(start + segment.p_memsz)};
+    if (segment.p_type != PT_DYNAMIC) continue;
+    for (auto* entry = reinterpret_cast<const Elf64_Dyn*>(start); entry->d_tag != DT_NULL;
+         ++entry) {
+      dynamic_[entry->d_tag] = entry;
+    }
+  }
+}
+
+uintptr_t LoadedObject::value_of(Elf64_Sxword tag) const {
+  return dynamic_.contains(tag) ? dynamic_.at(tag)->d_un.d_val : 0;
+}
+
+// Some loaders add the base to these addresses, and some do not.
+template <typename Entry>
+const Entry* LoadedObject::table(Elf64_Sxword tag) const {
+  const uintptr_t address = value_of(tag);
+  return reinterpret_cast<const Entry*>(address < base_ ? base_ + address : address);
+}
+
+void LoadedObject::overwrite(uintptr_t slot, uintptr_t value) const {
+  const auto segment = data_.upper_bound(slot);
+  if (segment == data_.end() || slot < segment->second) return;
+  void* page = reinterpret_cast<void*>(page_of(slot));
+  const bool is_sealed = slot >= sealed_.first && slot < sealed_.second;
+  if (is_sealed && mprotect(page, getpagesize(), PROT_READ | PROT_WRITE) != 0) return;
+  *reinterpret_cast<uintptr_t*>(slot) = value;
+  if (is_sealed) mprotect(page, getpagesize(), PROT_READ);
+}
+
+std::string_view LoadedObject::soname() const {
+  return dynamic_.contains(DT_SONAME) ? table<char>(DT_STRTAB) + value_of(DT_SONAME) : "";
+}
+
+void LoadedObject::shorten_soname(size_t characters) const {
+  overwrite(reinterpret_cast<uintptr_t>(&dynamic_.at(DT_SONAME)->d_un),
+            value_of(DT_SONAME) + characters);
+}
+
+void LoadedObject::redirect_import(std::string_view name, void* replacement) const {
+  for (const auto& [list, size] : {std::pair(DT_JMPREL, DT_PLTRELSZ), {DT_RELA, DT_RELASZ}}) {
+    for (const Elf64_Rela& slot :
+         std::span(table<Elf64_Rela>(list), value_of(size) / sizeof(Elf64_Rela))) {
+      const auto symbol = ELF64_R_SYM(slot.r_info);
+      if (symbol == 0 || slot.r_addend != 0) continue;
+      if (name == table<char>(DT_STRTAB) + table<Elf64_Sym>(DT_SYMTAB)[symbol].st_name) {
+        overwrite(base_ + slot.r_offset, reinterpret_cast<uintptr_t>(replacement));
+      }
+    }
+  }
+}
+
+void visit_loaded_objects(std::function<void(const LoadedObject&)> visit) {
+  dl_iterate_phdr(
+      [](dl_phdr_info* found, size_t /*size*/, void* data) {
+        (*static_cast<decltype(visit)*>(data))(LoadedObject(*found));
+        return 0;
+      },
+      &visit);
+}
+
+}  // namespace warpglass::cuda

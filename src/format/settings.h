@@ -1,0 +1,85 @@
+#pragma once
+
+#include <regex.h>
+
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "format/records.h"
+
+namespace warpglass::format {
+
+constexpr uint32_t kSmallestRingSlots = 1 << 11;
+constexpr uint32_t kLargestRingSlots = 1 << 24;
+
+struct MetricRequest {
+  bool verdict = false;            // the set that fits in one pass
+  std::vector<std::string> full;   // what the rules use; those that the chip lacks are left out
+  std::vector<std::string> named;  // by the user
+};
+
+struct TimelineRequest {
+  bool cpu = false;
+  bool live_counters = false;
+  uint64_t delay_ns = 0;
+  uint64_t duration_ns = 0;  // 0 for no limit
+  uint64_t started_ns = 0;   // the delay counts from here, by CLOCK_REALTIME, which hosts share
+  uint32_t live_interval_ns = 0;  // 0 for the default
+  bool whole_graphs = false;      // one record for each launch of a graph, and none for its nodes
+};
+
+// What `warpglass record` asks of the collector. It travels in the environment, which reaches
+// every child process too.
+struct Settings {
+  std::filesystem::path profile;  // absolute
+  Selection selection;
+  uint32_t ring_slots = 0;  // 0 to suit the GPU
+  Task task = Task::kCalls;
+  MetricRequest metrics;
+  uint32_t sampling_interval = 0;       // a sample every 2^(5 + this) cycles
+  std::filesystem::path replay_folder;  // empty unless the program is run once for each pass
+  uint32_t replay_pass = 0;
+  TimelineRequest timeline;
+  bool inlined = true;
+  std::string inlined_functions;    // a regular expression; empty for the usual ones
+  std::vector<std::string> probes;  // names or absolute paths
+  bool auto_detach = false;
+
+  [[nodiscard]] std::map<std::string, std::string> as_environment() const;
+  static Settings from_environment();
+};
+
+// NVTX may load the collector long before the driver does, and then needs this one setting.
+constexpr const char* kNvtxRangeVariable = "WARPGLASS_NVTX";
+
+// A process leaves this file beside its recording if its counters need the program to run again.
+constexpr const char* kRunAgainFile = ".again";
+
+// Selects the kernels in whose demangled name, without parameters, a POSIX extended regular
+// expression matches. A whole symbol or signature, copied from a report, selects its kernel too.
+class KernelFilter {
+ public:
+  // Throws Error for a pattern that is no regular expression.
+  explicit KernelFilter(std::string pattern, std::string excluded = "",
+                        const char* flag = "--kernel");
+
+  [[nodiscard]] bool selects(const std::string& symbol) const;
+  [[nodiscard]] bool excludes(const std::string& symbol) const;
+
+ private:
+  struct Pattern {
+    Pattern(std::string pattern, const char* flag);
+    [[nodiscard]] bool matches(const std::string& symbol) const;
+
+    std::string text;
+    std::shared_ptr<regex_t> compiled;  // null if the text is empty
+  };
+
+  Pattern wanted_;
+  Pattern excluded_;
+};
+
+}  // namespace warpglass::format

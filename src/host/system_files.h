@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <ctime>
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace warpglass::host {
+
+// Closes its file.
+class Descriptor {
+ public:
+  explicit Descriptor(int number = -1) : number_(number) {}
+  Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
+  Descriptor& operator=(Descriptor&& other) noexcept {
+    std::swap(number_, other.number_);
+    return *this;
+  }
+  ~Descriptor();
+
+  [[nodiscard]] int get() const { return number_; }
+
+ private:
+  int number_;
+};
+
+// Null, with errno set, if it cannot be mapped.
+std::shared_ptr<void> map_shared(const Descriptor& file, size_t bytes);
+
+// The start of a file of /proc; empty if it cannot be read.
+std::string read_proc_file(const std::string& path);
+
+// The entries of a folder of /proc that are numbers, in order.
+std::vector<uint32_t> numbered_entries(const std::string& folder);
+
+uint64_t clock_ns(clockid_t clock = CLOCK_MONOTONIC);
+
+}  // namespace warpglass::host

@@ -1,0 +1,65 @@
+#include "instrument/calls/batch_choice.h"
+
+#include <algorithm>
+
+#include "instrument/calls/batch_probe.h"
+
+namespace warpglass::instrument {
+namespace {
+
+// They take nvdisasm about a second.
+constexpr size_t kMostInstructionsForSpeed = 30'000;
+
+bool calls_often(const binary::CodeMap& map, const binary::CodeSection& section) {
+  return std::ranges::any_of(section.sites, [&](const Site& site) {
+    return is_call(site.kind) &&
+           (site.callee == kNoFunction || !binary::is_seldom_called(map.functions[site.callee]));
+  });
+}
+
+// Code has nothing to read in a register that it never writes.
+bool leaves_batch_alone(const binary::ModuleFlow& flow, uint32_t section) {
+  const binary::RegisterSet needed = operands(batch::kRing, batch::kRegisters);
+  const auto found = flow.find(section);
+  return found != flow.end() &&
+         std::ranges::all_of(found->second.operations, [&](const binary::Operation& operation) {
+           return operation.understood && !operation.writes.meets(needed);
+         });
+}
+
+}  // namespace
+
+std::set<uint32_t> sections_worth_analysing(const binary::CodeMap& map,
+                                            const std::vector<uint32_t>& probed,
+                                            const std::set<uint32_t>& with_frames) {
+  const std::set<uint32_t> has_probes(probed.begin(), probed.end());
+  const auto is_busy = [&](const binary::CodeSection& section) {
+    return with_frames.contains(section.index) ||
+           (has_probes.contains(section.index) && calls_often(map, section));
+  };
+  const bool takes_all = map.has_shared_functions() && std::ranges::any_of(map.sections, is_busy);
+  std::set<uint32_t> sections;
+  size_t instructions = 0;
+  for (const binary::CodeSection& section : map.sections) {
+    if (with_frames.contains(section.index) || !(takes_all || is_busy(section))) continue;
+    sections.insert(section.index);
+    instructions += section.instructions.size();
+  }
+  if (instructions > kMostInstructionsForSpeed) sections.clear();
+  return sections;
+}
+
+std::set<uint32_t> batching_sections(const Patcher& patcher) {
+  if (!binary::architecture(patcher.cubin().sm()).free_uniform_registers) return {};
+  const binary::CodeMap& map = patcher.map();
+  if (map.may_share_with_other_modules()) return {};
+  std::set<uint32_t> sections;
+  for (const binary::CodeSection& section : map.sections) {
+    if (leaves_batch_alone(patcher.flow(), section.index)) sections.insert(section.index);
+  }
+  // Any kernel, traced or not, may run the probes of a shared function.
+  if (map.has_shared_functions() && sections.size() < map.sections.size()) sections.clear();
+  return sections;
+}
+
+}  // namespace warpglass::instrument

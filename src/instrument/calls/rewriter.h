@@ -1,0 +1,59 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "base/bytes.h"
+#include "base/site_table.h"
+#include "instrument/calls/channel_layout.h"
+#include "instrument/patching/patcher.h"
+
+namespace warpglass::instrument {
+
+struct RewriteOptions {
+  uint32_t first_site = 1;
+  uint32_t ring_slots = kDefaultRingSlots;
+  std::function<bool(const std::string& symbol)> selects_kernel = [](const std::string&) {
+    return true;
+  };
+  bool trace_calls = true;
+  bool batch_records = false;  // where the analysis, if it is quick, shows that warps can
+  bool trace_inlined = false;  // with the calls, where the cubin has line information
+  // Untraced blocks and launches then run a copy without probes, where the module allows it.
+  bool keep_original = false;
+  // If set, exactly these inlined functions are shown, however small.
+  std::function<bool(const std::string& symbol)> selects_inlined;
+  // Further probes, for the sections of the selected kernels and of all shared functions.
+  std::function<void(Patcher&, const std::vector<uint32_t>& sections)> add_probes;
+  // Called at most once, and only if some probe needs the analysis.
+  std::function<binary::ModuleFlow(ByteView, const std::vector<uint32_t>& sections)> read_flow =
+      binary::read_flow;
+};
+
+struct SkippedKernel {
+  std::string symbol;
+  std::string reason;
+};
+
+// Inlined functions that count as their callers for another reason than their size.
+struct InliningLoss {
+  std::string symbol;  // of the real function; empty for the whole cubin
+  std::string cause;
+  uint64_t count = 1;
+};
+
+struct RewrittenCubin {
+  Bytes image;  // empty if no kernel got probes
+  SiteTable sites;
+  std::vector<SkippedKernel> skipped;  // selected, but not safe to probe
+  PatchCounts counts;
+  std::vector<InliningLoss> inlining_losses;
+};
+
+// Puts probes at the calls, entries, returns and exits of the selected kernels and of all functions
+// that they may call. A pure function, but for `read_flow`. Throws Error for a cubin that it
+// cannot read, and where `add_probes` is set, if it cannot be analysed.
+RewrittenCubin rewrite_cubin(ByteView bytes, const RewriteOptions& options);
+
+}  // namespace warpglass::instrument

@@ -1,0 +1,93 @@
+#include "instrument/patching/scoreboards.h"
+
+#include <algorithm>
+#include <array>
+#include <bitset>
+
+#include "binary/sass/scheduler.h"
+#include "instrument/calls/channel_layout.h"
+
+namespace warpglass::instrument {
+namespace {
+
+using binary::Instruction;
+using binary::kNoScoreboard;
+namespace field = binary::field;
+namespace operation = binary::operation;
+
+bool is_one_of(uint64_t code, std::initializer_list<unsigned> codes) {
+  return std::ranges::find(codes, code) != codes.end();
+}
+
+bool writes_late(uint64_t code) {
+  const bool converts_or_counts = code >= 0x100 && code <= 0x113;  // also MUFU
+  const bool samples_texture = code >= 0x160 && code <= 0x177;
+  // LDSM, S2R, LD, LDG, LDC, LDL, LDS, SHFL, then ATOM, ATOMS and ATOMG, each with its CAS.
+  return converts_or_counts || samples_texture ||
+         is_one_of(code, {0x03b, 0x119, 0x180, 0x181, 0x182, 0x183, 0x184, 0x189, 0x18a, 0x18b,
+                          0x18c, 0x18d, 0x1a8, 0x1a9});
+}
+
+// Global and local accesses are missing here. They share a queue with the probe's own first store,
+// so they have read their operands when that has.
+bool reads_late(uint64_t code) {
+  const bool uses_surface = code >= 0x194 && code <= 0x1a0;
+  // STSM, ST, STS, ATOM and ATOMS with their CAS, STAS, REDAS.
+  return uses_surface ||
+         is_one_of(code, {0x044, 0x185, 0x188, 0x18a, 0x18b, 0x18c, 0x18d, 0x1bd, 0x1be});
+}
+
+bool ends_block(uint64_t code) {
+  constexpr unsigned kJump = 0x14a;
+  constexpr unsigned kJumpIndexed = 0x14c;
+  return is_one_of(code, {operation::kBranch, operation::kBranchIndexed, kJump, kJumpIndexed,
+                          operation::kCallAbsolute, operation::kCallRelative, operation::kReturn,
+                          operation::kExit});
+}
+
+}  // namespace
+
+unsigned least_used_scoreboard(const std::vector<Instruction>& code) {
+  std::array<size_t, 8> uses{};
+  for (const Instruction instruction : code) {
+    ++uses[instruction.get(field::kWriteScoreboard)];
+    ++uses[instruction.get(field::kReadScoreboard)];
+  }
+  // Scoreboard 0 also counts asynchronous copies, which take long.
+  return static_cast<unsigned>(std::min_element(&uses[1], &uses[6]) - uses.data());
+}
+
+void give_scoreboard(Instruction& instruction, binary::Field which, unsigned scoreboard) {
+  instruction.set(which, scoreboard);
+  // A scoreboard takes two cycles to become visible.
+  if (instruction.get(field::kStall) < 2) binary::set_stall(instruction, 2);
+}
+
+void add_missing_scoreboards(std::vector<Instruction>& code) {
+  const unsigned scoreboard = least_used_scoreboard(code);
+  // Instructions of one kind finish in order, so a scoreboard covers the earlier ones too.
+  std::bitset<512> results_covered;
+  std::bitset<512> operands_covered;
+  for (size_t i = code.size(); i-- > 0;) {
+    Instruction& each = code[i];
+    const uint64_t kind = each.get(field::kOperation);
+    if (ends_block(kind)) {
+      results_covered.reset();
+      operands_covered.reset();
+    }
+    const auto has = [&](binary::Field which) { return each.get(which) != kNoScoreboard; };
+    const uint64_t result = each.get(field::kDestination);
+    const bool probe_uses_result = result >= kFirstBlindRegister && result < kProbeRegisters;
+    if (!has(field::kWriteScoreboard) && !results_covered[kind] && probe_uses_result &&
+        writes_late(kind)) {
+      give_scoreboard(each, field::kWriteScoreboard, scoreboard);
+    }
+    if (has(field::kWriteScoreboard)) results_covered.set(kind);
+    if (!results_covered[kind] && !operands_covered[kind] && reads_late(kind)) {
+      if (!has(field::kReadScoreboard)) give_scoreboard(each, field::kReadScoreboard, scoreboard);
+      operands_covered.set(kind);
+    }
+  }
+}
+
+}  // namespace warpglass::instrument

@@ -1,0 +1,162 @@
+#include "output/export/perfetto.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "analysis/launches.h"
+#include "analysis/wording.h"
+#include "base/names.h"
+
+namespace warpglass::output {
+namespace {
+
+class PerfettoWriter {
+ public:
+  PerfettoWriter(const analysis::Report& report, const analysis::TimelineCut& cut,
+                 PerfettoPackets::Id root, PerfettoPackets& packets)
+      : profile_(report.profile),
+        tree_(report.trace.tree),
+        cut_(cut),
+        packets_(packets),
+        root_(root),
+        names_(profile_.code.function_count()),
+        places_(tree_.size()) {}
+
+  // Slices of one track must nest, so launches that overlap get tracks of one name.
+  void write_launches(const std::vector<const profile::TracedLaunch*>& launches) {
+    std::multimap<uint64_t, Id> free_from;
+    const analysis::Range& window = cut_.ranges().time_ns;
+    for (const profile::TracedLaunch* launch : launches) {
+      const uint64_t start_ns = analysis::start_in_profile(profile_, *launch);
+      const uint64_t from_ns = std::max(start_ns, window.first);
+      const uint64_t to_ns = std::min(start_ns + launch->duration_ns(), window.last);
+      const bool reuse = !free_from.empty() && free_from.begin()->first <= from_ns;
+      const Id track = reuse ? free_from.extract(free_from.begin()).mapped()
+                             : packets_.add_track(root_, "Launches");
+      free_from.emplace(to_ns, track);
+      const profile::LaunchShape* shape = launch->shape;
+      packets_.begin(track, from_ns, name_of(launch->kernel), kNone,
+                     {{"launch", analysis::launch_name(profile_, launch->process, launch->context,
+                                                       launch->number)},
+                      {"grid", shape != nullptr ? analysis::dimensions_text(shape->grid) : ""},
+                      {"block", shape != nullptr ? analysis::dimensions_text(shape->block) : ""},
+                      {"threads", launch->threads}});
+      packets_.end(track, to_ns);
+    }
+  }
+
+  void write_threads() {
+    const std::vector<Id> tracks = add_thread_tracks();
+    std::vector<profile::NodeId> current(tracks.size(), profile::kNoNode);
+    cut_.replay([&](size_t thread, uint64_t time_ns, profile::NodeId node) {
+      move(tracks[thread], time_ns, std::exchange(current[thread], node), node);
+    });
+  }
+
+ private:
+  using Id = PerfettoPackets::Id;
+  static constexpr Id kNone = PerfettoPackets::kNone;
+
+  std::vector<Id> add_thread_tracks() {
+    std::vector<Id> tracks;
+    Id launch = kNone;
+    Id block = kNone;
+    Id warp = kNone;
+    const profile::WarpPlace* last = nullptr;
+    for (const analysis::CutThread& thread : cut_.threads()) {
+      const profile::WarpPlace& place = thread.warp;
+      bool same = last != nullptr && last->process == place.process &&
+                  last->context == place.context && last->launch == place.launch;
+      if (!same) launch = packets_.add_track(root_, launch_title(place));
+      same = same && last->block == place.block;
+      if (!same) {
+        block = packets_.add_track(launch, fmt::format("Block {} (SM {})", place.block, place.sm));
+      }
+      same = same && last->warp == place.warp;
+      if (!same)
+        warp =
+            packets_.add_track(block, fmt::format("Warp {} of block {}", place.warp, place.block));
+      tracks.push_back(
+          packets_.add_track(warp, fmt::format("Thread {} (lane {})", thread.number, thread.lane)));
+      last = &place;
+    }
+    return tracks;
+  }
+
+  [[nodiscard]] std::string launch_title(const profile::WarpPlace& place) const {
+    return fmt::format("Launch {}: {}",
+                       analysis::launch_name(profile_, place.process, place.context, place.launch),
+                       analysis::short_name(profile_.code.function(place.kernel).name));
+  }
+
+  // Ends the slices up to the two nodes' common ancestor, and begins those from there down.
+  void move(Id track, uint64_t time_ns, profile::NodeId from, profile::NodeId to) {
+    while (from != to) {
+      // A node's id is greater than its ancestors'; kNoNode + 1 wraps to stand above all.
+      if (from + 1 > to + 1) {
+        packets_.end(track, time_ns);
+        from = tree_[from].parent;
+      } else {
+        entered_.push_back(std::exchange(to, tree_[to].parent));
+      }
+    }
+    for (; !entered_.empty(); entered_.pop_back()) {
+      const profile::NodeId node = entered_.back();
+      packets_.begin(track, time_ns, name_of(tree_[node].function), place_of(node));
+    }
+  }
+
+  Id name_of(profile::FunctionId function) {
+    Id& name = names_[function];
+    if (name == kNone) {
+      name = packets_.add_name(without_signature(profile_.code.function(function).name));
+    }
+    return name;
+  }
+
+  // The full name, with the call site; as in the tree table, a kernel has its definition.
+  Id place_of(profile::NodeId id) {
+    Id& place = places_[id];
+    if (place != kNone) return place;
+    const profile::Node& node = tree_[id];
+    const profile::SourceFunction& function = profile_.code.function(node.function);
+    return place = packets_.add_place(function.name,
+                                      node.call_site == profile::kNoCallSite
+                                          ? function.definition
+                                          : profile_.code.call_site(node.call_site).source);
+  }
+
+  const profile::Profile& profile_;
+  const profile::CallTree& tree_;
+  const analysis::TimelineCut& cut_;
+  PerfettoPackets& packets_;
+  Id root_;
+  std::vector<Id> names_;   // by function
+  std::vector<Id> places_;  // by node
+  std::vector<profile::NodeId> entered_;
+};
+
+}  // namespace
+
+void write_perfetto_notes(const std::vector<std::string>& notes, uint64_t time_ns,
+                          PerfettoPackets::Id parent, PerfettoPackets& packets) {
+  if (notes.empty()) return;
+  const PerfettoPackets::Id track = packets.add_track(parent, "Notes");
+  for (const std::string& note : notes) {
+    packets.begin(track, time_ns, packets.add_name(note.substr(0, note.find('\n'))),
+                  PerfettoPackets::kNone, {{"text", note}});
+    packets.end(track, time_ns);
+  }
+}
+
+void write_perfetto_calls(const analysis::Report& report, const analysis::TimelineCut& cut,
+                          const std::vector<const profile::TracedLaunch*>& launches,
+                          PerfettoPackets::Id root, PerfettoPackets& packets) {
+  PerfettoWriter writer(report, cut, root, packets);
+  writer.write_launches(launches);
+  writer.write_threads();
+}
+
+}  // namespace warpglass::output

@@ -1,0 +1,102 @@
+#include "output/text/explanation.h"
+
+#include <fmt/format.h>
+
+#include "analysis/advice/changes.h"
+#include "analysis/advice/missing_evidence.h"
+#include "analysis/wording.h"
+#include "output/text/text_layout.h"
+#include "output/text/text_timeline.h"
+#include "output/text/text_verdicts.h"
+
+namespace warpglass::output {
+namespace {
+
+constexpr size_t kExplainedLosses = 2;
+constexpr size_t kExplainedFindings = 2;
+constexpr size_t kExplainedChanges = 3;
+
+void write_time_spent(const analysis::Report& report, Sink& sink) {
+  const auto& summary = report.part<analysis::TimelineSummary>();
+  const analysis::timeline::GpuUse& use = summary.uses.all;
+  write_heading(sink, "Where the time goes");
+  write_paragraph(
+      sink,
+      fmt::format(
+          "The program uses CUDA for {}. Kernels take {}, and copies and memsets another {}.{}",
+          analysis::duration_text(summary.model.end_ns), analysis::duration_text(use.kernel_ns),
+          analysis::duration_text(use.busy_ns - use.kernel_ns), busy_text(summary)));
+  size_t shown = 0;
+  for (const analysis::Finding& finding : report.findings) {
+    if (finding.moment && shown++ < kExplainedFindings) write_paragraph(sink, finding.text, "  - ");
+  }
+}
+
+void write_leading_kernels(const analysis::Report& report, const analysis::WantedKernels& is_wanted,
+                           Sink& sink) {
+  const auto& summary = report.part<analysis::TimelineSummary>();
+  const auto kernels = analysis::leading_kernels(summary, is_wanted);
+  if (kernels.empty()) return;
+  write_heading(sink, "The kernels that matter");
+  TextTable table({"share", "time", "launches", "<verdict", "DRAM", "SM", "occup."});
+  std::vector<std::string_view> names;
+  for (const analysis::timeline::KernelTotal* leading : kernels) {
+    const analysis::timeline::KernelTotal& kernel = *leading;
+    const std::string& name = summary.model.names[kernel.name];
+    const analysis::Diagnosis unknown;
+    const analysis::Diagnosis* const found = analysis::leading_diagnosis(report, name);
+    const analysis::Diagnosis& diagnosis = found != nullptr ? *found : unknown;
+    const auto share = analysis::ratio(kernel.times.total_ns, summary.totals.all_kernels.total_ns);
+    table.add({analysis::percent_text(share.value_or(0)),
+               analysis::duration_text(kernel.times.total_ns),
+               analysis::count_text(kernel.times.count),
+               analysis::printable(diagnosis.verdict) + (diagnosis.healthy ? ", healthy" : ""),
+               percent_cell(diagnosis.dram), percent_cell(diagnosis.sm, diagnosis.sm_may_be_low),
+               percent_cell(diagnosis.occupancy)});
+    names.push_back(name);
+  }
+  table.add_column("<kernel", summary.labels.labels(names, table.room_left()));
+  table.write(sink);
+}
+
+void write_best_changes(const analysis::Report& report, const std::vector<std::string>& missing,
+                        Sink& sink) {
+  const std::vector<analysis::Change> changes = analysis::suggest_changes(report);
+  write_heading(sink, "Changes to the kernels, the most worth making first");
+  for (const std::string& sentence : missing) write_paragraph(sink, sentence);
+  if (changes.empty() && missing.empty()) write_paragraph(sink, "The measurements suggest none.");
+  const auto& labels = report.part<analysis::TimelineSummary>().labels;
+  for (size_t at = 0; at < std::min(changes.size(), kExplainedChanges); ++at) {
+    const analysis::Change& change = changes[at];
+    std::string title = analysis::printable(change.name) + " in " + labels.label(change.kernel, 40);
+    if (change.source.line != 0) title += ", at " + analysis::source_text(change.source);
+    if (change.gain) {
+      title += fmt::format(": about {:.1f}x, or {} less", *change.gain,
+                           analysis::duration_text(static_cast<uint64_t>(change.saved_ns)));
+    }
+    if (change.greatest_gain) title += fmt::format("; at best {:.1f}x", *change.greatest_gain);
+    write_paragraph(sink, title, fmt::format("  {}. ", at + 1));
+    write_paragraph(sink, change.text, "     ");
+  }
+}
+
+}  // namespace
+
+void write_explanation_screen(const analysis::Report& report,
+                              const analysis::WantedKernels& is_wanted,
+                              const std::string& why_stopped, Sink& sink) {
+  for (size_t at = 0; at < std::min(report.losses.size(), kExplainedLosses); ++at) {
+    write_paragraph(sink, report.losses[at].text, "! ");
+  }
+  if (!report.part<analysis::TimelineSummary>().model.empty()) write_time_spent(report, sink);
+  write_leading_kernels(report, is_wanted, sink);
+  write_best_changes(report, analysis::missing_evidence(report, is_wanted, why_stopped), sink);
+  sink.write("\n");
+  write_paragraph(sink,
+                  fmt::format("Gains are estimates, and do not multiply. For all of it: `warpglass "
+                              "report {0}`, or `warpglass view {0}`.",
+                              analysis::printable(report.profile.path.string())),
+                  "");
+}
+
+}  // namespace warpglass::output

@@ -1,0 +1,60 @@
+#include "profile/calls/block_schedule.h"
+
+#include <algorithm>
+
+namespace warpglass::profile {
+
+void Wave::merge(const Wave& other) {
+  last_number = std::max(last_number, other.last_number);
+  blocks += other.blocks;
+  first_start_ns = std::min(first_start_ns, other.first_start_ns);
+  last_start_ns = std::max(last_start_ns, other.last_start_ns);
+  last_end_ns = std::max(last_end_ns, other.last_end_ns);
+}
+
+Wave& BlockSchedule::wave_for(uint32_t number) {
+  while (waves_.empty() || waves_.back().last_number < number) {
+    const uint32_t next = waves_.empty() ? 1 : waves_.back().last_number + 1;
+    waves_.push_back({.number = next, .last_number = next});
+    if (waves_.size() > kLeadingWaves + 1 + kTrailingWaves) {
+      waves_[kLeadingWaves].merge(waves_[kLeadingWaves + 1]);
+      waves_.erase(waves_.begin() + kLeadingWaves + 1);
+    }
+  }
+  return *std::ranges::lower_bound(waves_, number, {}, &Wave::last_number);
+}
+
+void BlockSchedule::warp_started(uint32_t sm_number, uint32_t block, uint64_t time_ns) {
+  const auto [entry, is_new] = resident_.try_emplace(block);
+  if (!is_new) return;
+  Sm& sm = sms_[sm_number];
+  // In warps, since a block can start on what the finished warps of several others have freed.
+  sm.resident_warps += warps_in_block_;
+  sm.capacity = std::max(sm.capacity, sm.resident_warps / warps_in_block_);
+  const auto wave = static_cast<uint32_t>(1 + sm.started++ / sm.capacity);
+  entry->second = {.sm = sm_number, .wave = wave};
+  wave_for(wave).merge({wave, wave, 1, time_ns, time_ns, time_ns});
+}
+
+void BlockSchedule::warp_ended(uint32_t sm_number, uint32_t block, uint64_t time_ns) {
+  uint64_t& last_exit_ns = sms_[sm_number].last_exit_ns;
+  last_exit_ns = std::max(last_exit_ns, time_ns);
+  const auto found = resident_.find(block);
+  if (found == resident_.end()) return;
+  Wave& wave = wave_for(found->second.wave);
+  wave.last_end_ns = std::max(wave.last_end_ns, time_ns);
+  --sms_[found->second.sm].resident_warps;
+  if (++found->second.warps_ended == warps_in_block_) resident_.erase(found);
+}
+
+double BlockSchedule::mean_idle_ns(uint32_t sm_count, uint64_t start_ns, uint64_t end_ns) const {
+  const size_t all_sms = std::max<size_t>({sm_count, sms_.size(), 1});
+  double idle_ns =
+      static_cast<double>(all_sms - sms_.size()) * static_cast<double>(end_ns - start_ns);
+  for (const auto& [number, sm] : sms_) {
+    idle_ns += static_cast<double>(end_ns - std::clamp(sm.last_exit_ns, start_ns, end_ns));
+  }
+  return idle_ns / static_cast<double>(all_sms);
+}
+
+}  // namespace warpglass::profile

@@ -1,0 +1,116 @@
+#include "profile/calls/code.h"
+
+#include <algorithm>
+
+#include "base/names.h"
+
+namespace warpglass::profile {
+namespace {
+
+// Where a function begins with inlined code, the compiler may give only that code's line for its
+// start. Its returns are its own, so they show when that has happened, and stand in.
+std::vector<binary::SourceLine> definition_lines(const SiteTable& table,
+                                                 const binary::LineTable& lines) {
+  std::vector<binary::SourceLine> definitions(table.functions.size());
+  for (size_t index = 0; index < definitions.size(); ++index) {
+    const Function& function = table.functions[index];
+    if (function.kind == FunctionKind::kExternal) continue;
+    definitions[index] = lines.starting_line(function.section, function.offset);
+  }
+  for (const Site& site : table.sites) {
+    binary::SourceLine& start = definitions[site.function];
+    if (site.kind != SiteKind::kReturn || start.line == 0) continue;
+    const auto end = lines.instruction_line(table.functions[site.function].section, site.offset);
+    if (end.line != 0 && end.file != start.file) start = end;
+  }
+  return definitions;
+}
+
+}  // namespace
+
+Code::Code() { intern({.name = "(unknown)", .external = true}); }
+
+FunctionId Code::intern(SourceFunction function) {
+  // The first line that has code differs between inlined copies, and no real function has this one.
+  const uint32_t line = function.inlined ? UINT32_MAX : function.definition.line;
+  const auto [known, is_new] =
+      function_ids_.try_emplace({function.name, function.definition.file, line}, functions_.size());
+  if (is_new) {
+    functions_.push_back(std::move(function));
+  } else if (uint32_t& first = functions_[known->second].definition.line; function.inlined) {
+    first = std::min(first, function.definition.line);
+  }
+  return known->second;
+}
+
+std::vector<CallSiteId> Code::add_frames(const SiteTable& table,
+                                         const std::vector<FunctionId>& ids) {
+  std::vector<CallSiteId> frames;
+  frames.reserve(table.frames.size());
+  for (const InlinedFrame& frame : table.frames) {
+    const FunctionId real = ids[frame.function];
+    const FunctionId own = intern({demangle(frame.symbol), {frame.file, frame.line}, false, true});
+    const CallSiteId within = frame.parent == kNoFrame ? kNoCallSite : frames[frame.parent];
+    const auto [known, is_new] =
+        frame_ids_.try_emplace({real, within, own, frame.call_line}, call_sites_.size());
+    if (is_new) {
+      call_sites_.push_back({within == kNoCallSite ? real : call_sites_[within].inlined,
+                             frame.offset - table.functions[frame.function].offset,
+                             {frame.call_file, frame.call_line},
+                             own,
+                             within});
+    }
+    frames.push_back(known->second);
+  }
+  return frames;
+}
+
+std::vector<Probe> Code::add_module(const SiteTable& table, const binary::LineTable& lines) {
+  const std::vector<binary::SourceLine> definitions = definition_lines(table, lines);
+  std::vector<FunctionId> ids;
+  ids.reserve(table.functions.size());
+  for (const Function& function : table.functions) {
+    ids.push_back(intern({demangle(function.symbol), definitions[ids.size()],
+                          function.kind == FunctionKind::kExternal}));
+  }
+
+  const std::vector<CallSiteId> frames = add_frames(table, ids);
+  std::vector<Probe> probes;
+  probes.reserve(table.sites.size());
+  for (const Site& site : table.sites) {
+    Probe& probe = probes.emplace_back(
+        Probe{site.kind, table.functions[site.function].batch_size, ids[site.function]});
+    if (site.frame != kNoFrame) probe.frame = frames[site.frame];
+    if (!is_call(site.kind)) continue;
+    if (site.callee < ids.size()) probe.callee = ids[site.callee];
+    const Function& caller = table.functions[site.function];
+    const uint32_t offset = site.offset - caller.offset;
+    const auto [known, is_new] =
+        call_site_ids_.try_emplace({probe.function, offset}, call_sites_.size());
+    if (is_new) {
+      call_sites_.push_back(
+          {probe.function, offset, lines.instruction_line(caller.section, site.offset)});
+    }
+    probe.call_site = known->second;
+  }
+  return probes;
+}
+
+bool ProcessProbes::has_batches() const {
+  return std::ranges::any_of(modules_, [](const auto& module) {
+    return std::ranges::max(module.second, {}, &Probe::batch_size).batch_size > 1;
+  });
+}
+
+void ProcessProbes::add(uint32_t first_site, std::vector<Probe> probes) {
+  if (!probes.empty()) modules_[first_site] = std::move(probes);
+}
+
+ModuleProbes ProcessProbes::module_near(uint32_t site) const {
+  auto module = modules_.upper_bound(site);
+  if (module == modules_.begin()) return {};
+  --module;
+  return {module->first, module->second};
+}
+
+}  // namespace warpglass::profile

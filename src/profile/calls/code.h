@@ -1,0 +1,97 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <span>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "base/site_table.h"
+#include "binary/lines/line_table.h"
+
+namespace warpglass::profile {
+
+using FunctionId = uint32_t;
+using CallSiteId = uint32_t;
+
+// The callee of an indirect call that led to code without probes.
+constexpr FunctionId kUnknownFunction = 0;
+constexpr CallSiteId kNoCallSite = UINT32_MAX;
+
+struct SourceFunction {
+  std::string name;  // demangled, with its signature
+  binary::SourceLine definition;
+  bool external = false;
+  bool inlined = false;  // a function's inlined copies and its real ones are counted apart
+};
+
+struct CallSite {
+  FunctionId caller = kUnknownFunction;
+  uint32_t offset = 0;  // from the real function's first instruction
+  binary::SourceLine source;
+  // Only where a function was inlined: which, and the like site of the inlined one that holds it.
+  FunctionId inlined = kUnknownFunction;
+  CallSiteId within = kNoCallSite;
+};
+
+// A probed instruction, in terms that hold across modules and processes.
+struct Probe {
+  SiteKind kind = SiteKind::kExit;
+  uint8_t batch_size = 1;  // that of its function
+  FunctionId function = kUnknownFunction;
+  FunctionId callee = kUnknownFunction;  // of a direct or external call
+  CallSiteId call_site = kNoCallSite;    // of any call
+  CallSiteId frame = kNoCallSite;        // of a call or a change of frame: the inlined function
+};
+
+// The functions and call sites of a whole profile. Copies of a function, whether the compiler made
+// them or several modules and processes loaded them, are one function here.
+class Code {
+ public:
+  Code();
+
+  // Gives the probes in the order of table.sites.
+  std::vector<Probe> add_module(const SiteTable& table, const binary::LineTable& lines);
+
+  [[nodiscard]] const SourceFunction& function(FunctionId id) const { return functions_[id]; }
+  [[nodiscard]] const CallSite& call_site(CallSiteId id) const { return call_sites_[id]; }
+  [[nodiscard]] size_t function_count() const { return functions_.size(); }
+
+ private:
+  FunctionId intern(SourceFunction function);
+  std::vector<CallSiteId> add_frames(const SiteTable& table, const std::vector<FunctionId>& ids);
+
+  std::deque<SourceFunction> functions_;  // a deque, since tables keep views of the names
+  std::deque<CallSite> call_sites_;
+  std::map<std::tuple<std::string, std::string, uint32_t>, FunctionId> function_ids_;
+  std::map<std::pair<FunctionId, uint32_t>, CallSiteId> call_site_ids_;
+  // By the real function, the frame that holds it, its own function and the line of its call.
+  std::map<std::tuple<FunctionId, CallSiteId, FunctionId, uint32_t>, CallSiteId> frame_ids_;
+};
+
+// The probes of one module, by site number.
+struct ModuleProbes {
+  uint32_t first_site = 0;
+  std::span<const Probe> probes;
+
+  [[nodiscard]] const Probe* find(uint32_t site) const {
+    return site - first_site < probes.size() ? &probes[site - first_site] : nullptr;
+  }
+};
+
+// The probes of one process. Site numbers have gaps, where a module never ran.
+class ProcessProbes {
+ public:
+  void add(uint32_t first_site, std::vector<Probe> probes);
+
+  // The only module that can hold this site; it may have no probes.
+  [[nodiscard]] ModuleProbes module_near(uint32_t site) const;
+  [[nodiscard]] const Probe* find(uint32_t site) const { return module_near(site).find(site); }
+  [[nodiscard]] bool has_batches() const;
+
+ private:
+  std::map<uint32_t, std::vector<Probe>> modules_;
+};
+
+}  // namespace warpglass::profile

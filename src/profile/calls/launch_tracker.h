@@ -1,0 +1,61 @@
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "profile/calls/trace.h"
+
+namespace warpglass::profile {
+
+// Gathers the warps of one process into launches, and adds each launch to the trace as soon as its
+// last warp has ended, so that only running launches take memory.
+class LaunchTracker {
+ public:
+  LaunchTracker(const RecordedProcess& process, uint32_t process_index, Trace& trace);
+
+  void warp_started(const WarpReplay& warp);
+  void warp_ended(const WarpReplay& warp, bool exited);
+  // A chunk lists its events by warp, so only at its end can they be put in time order.
+  void chunk_ended();
+  // Adds the launches that never ended, and those that have no events.
+  void file_ended();
+
+ private:
+  using LaunchKey = std::pair<uint32_t, uint32_t>;  // context, number
+
+  struct RunningLaunch {
+    TracedLaunch totals;
+    BlockSchedule schedule;
+    uint64_t expected_warps = 0;
+    uint64_t exited_warps = 0;
+    uint64_t live_warps = 0;
+    bool lost_warps = false;
+    TaskTimes task_times;
+  };
+
+  // The timer is coarse, so ties are common. An SM frees a block before it starts the next one.
+  enum class Step : uint8_t { kEnd, kStart, kEndAtOwnStart };
+
+  struct Mark {
+    uint64_t time_ns;
+    Step step;
+    uint32_t sm;
+    uint32_t block;
+    RunningLaunch* launch;
+  };
+
+  RunningLaunch& launch_of(const WarpPlace& place);
+  void add_to_trace(RunningLaunch& launch);
+  void add_schedule(const RunningLaunch& launch, TracedKernel& kernel) const;
+
+  const RecordedProcess& process_;
+  uint32_t process_index_;
+  uint32_t sampling_;
+  Trace& trace_;
+  std::map<LaunchKey, RunningLaunch> running_;
+  std::vector<bool> has_events_;  // by index in RecordedProcess::launches
+  std::vector<Mark> marks_;
+  std::vector<LaunchKey> maybe_ended_;
+};
+
+}  // namespace warpglass::profile

@@ -1,0 +1,149 @@
+#include "view/page/document.h"
+
+#include <fmt/ranges.h>
+
+#include <set>
+
+#include "analysis/compare/comparison.h"
+#include "analysis/probes/probe_report.h"
+#include "analysis/wording.h"
+#include "profile/source/sources.h"
+#include "view/page/table_json.h"
+#include "view/timeline/track_list.h"
+
+namespace warpglass::view {
+namespace {
+
+using analysis::cell_if;
+using analysis::Report;
+using analysis::RowVisitor;
+using analysis::Table;
+using profile::timeline::timeline_of;
+
+std::string name_of(const Report& report) {
+  const std::filesystem::path whole =
+      std::filesystem::absolute(report.profile.path).lexically_normal();
+  return (whole.has_filename() ? whole : whole.parent_path()).filename();
+}
+
+void visit_run(const Report& report, const Report* baseline, const RowVisitor& visit) {
+  const auto& processes = report.profile.processes;
+  std::set<std::string_view> devices;
+  for (const auto& process : processes) {
+    for (const auto& [id, context] : process.contexts) devices.insert(context.device_name);
+  }
+  // Each pass of a replayed program has a file too, so count the processes that have launches.
+  std::set<uint32_t> launchers;
+  for (const auto& launch : report.trace.launches) launchers.insert(launch.process);
+  for (const auto& launch : report.profile.measurements.launches) {
+    devices.insert(launch.device_name);
+    launchers.insert(launch.process);
+  }
+  for (const auto& gpu : timeline_of(report.profile).gpus) devices.insert(gpu.name);
+  devices.erase("");
+  visit({name_of(report), baseline != nullptr ? name_of(*baseline) : "",
+         processes.empty() ? "" : fmt::to_string(fmt::join(processes[0].description.command, " ")),
+         fmt::to_string(fmt::join(devices, ", ")),
+         std::max(launchers.size(), timeline_of(report.profile).processes.size()),
+         analysis::is_complete(report.losses)});
+}
+
+void visit_notes(const Report& report, const analysis::Comparison& comparison,
+                 const RowVisitor& visit) {
+  for (const auto& [kind, notes] :
+       {std::pair("scope", &report.scope), std::pair("method", &report.method),
+        std::pair("diff", &comparison.notes)}) {
+    for (const std::string& note : *notes) visit({std::string_view(kind), note});
+  }
+}
+
+// Traced functions have their own ids. Those that only other recordings name get later ones.
+void visit_names(const Report& report, const analysis::Comparison& comparison,
+                 const std::vector<Slot>& slots, const TrackList& timeline,
+                 const RowVisitor& visit) {
+  const auto& labels = timeline.kernel_labels();
+  std::set<std::string_view> known;
+  const auto add = [&](uint64_t id, std::string_view name, Slot slot,
+                       const binary::SourceLine& source, bool inlined) {
+    known.insert(name);
+    const auto label = labels.find(name);
+    visit({id, name,
+           label != labels.end() ? label->second : analysis::short_name(name, kShortNameWidth),
+           uint64_t{slot}, cell_if(source.line != 0, source.file),
+           cell_if(source.line != 0, source.line), inlined});
+  };
+  for (FunctionId id = 0; id < slots.size(); ++id) {
+    const profile::SourceFunction& function = report.profile.code.function(id);
+    if (slots[id] != kOtherSlot)
+      add(id, function.name, slots[id], function.definition, function.inlined);
+  }
+  uint64_t next_id = slots.size();
+  const auto add_other = [&](std::string_view name) {
+    if (!known.contains(name)) add(next_id++, name, kOtherSlot, {}, false);
+  };
+  for (const auto& launch : report.profile.measurements.launches) add_other(launch.kernel);
+  for (const analysis::SourcePage& page : report.sources.pages) {
+    add_other(page.kernel);
+    for (const analysis::SourcePlace& place : page.places) add_other(place.function);
+  }
+  for (const auto& sums : report.part<analysis::ProbeReport>().sums()) add_other(sums.kernel->name);
+  for (const auto& [name, label] : labels) add_other(name);
+  for (const auto& kernel : comparison.kernels) add_other(kernel.name());
+}
+
+void visit_longest_launches(const Report& report, const Summary& summary, const RowVisitor& visit) {
+  std::set<FunctionId> seen;
+  for (const ViewableLaunch& launch : summary.launches) {
+    if (seen.insert(launch.kernel).second)
+      visit({report.profile.code.function(launch.kernel).name, launch.key()});
+  }
+}
+
+// Only the files that some table names.
+void visit_sources(const Report& report, const TableJson& json, const RowVisitor& visit) {
+  const profile::Sources sources = profile::load_sources(report.profile.path);
+  for (const auto& [path, file] : sources.files) {
+    if (json.has_text(path))
+      visit({path, cell_if(file.has_text(), file.text), profile::source_caveat(sources, path)});
+  }
+}
+
+}  // namespace
+
+std::string make_document(const Report& report, const Report* baseline, const Summary& summary) {
+  const analysis::Comparison comparison =
+      baseline != nullptr ? analysis::compare(*baseline, report) : analysis::Comparison();
+  const TrackList timeline(timeline_of(report.profile));
+  TableJson json;
+  json.add({"run",
+            {"name", "baseline", "command", "device", "processes", "complete"},
+            [&](const RowVisitor& visit) { visit_run(report, baseline, visit); }});
+  json.add({"notes", {"kind", "text"}, [&](const RowVisitor& visit) {
+              visit_notes(report, comparison, visit);
+            }});
+  json.add({"palette", {"rgb"}, [](const RowVisitor& visit) {
+              for (const uint64_t colour : kPalette) visit({colour});
+            }});
+  json.add({"names",
+            {"id", "name", "short", "slot", "file", "line", "inlined"},
+            [&](const RowVisitor& visit) {
+              visit_names(report, comparison, summary.slots, timeline, visit);
+            }});
+  json.add({"longest_launches", {"kernel", "key"}, [&](const RowVisitor& visit) {
+              visit_longest_launches(report, summary, visit);
+            }});
+  // The tree has only names, which the static functions of two files may share.
+  json.add({"node_functions", {"function"}, [&](const RowVisitor& visit) {
+              for (NodeId node = 0; node < report.trace.tree.size(); ++node)
+                visit({report.trace.tree[node].function});
+            }});
+  json.add(timeline.table());
+  for (const Table& table : report.all_tables()) json.add(table);
+  for (const Table& table : comparison.tables()) json.add(table);
+  json.add({"sources", {"file", "text", "caveat"}, [&](const RowVisitor& visit) {
+              visit_sources(report, json, visit);
+            }});
+  return json.text();
+}
+
+}  // namespace warpglass::view

@@ -1,0 +1,49 @@
+#include "view/threads/launch_view.h"
+
+#include "view/page/table_json.h"
+
+namespace warpglass::view {
+
+using analysis::cell_if;
+using analysis::RowVisitor;
+
+std::span<const ThreadCode> LaunchView::threads(Order order) {
+  std::vector<ThreadCode>& threads = orders_[static_cast<size_t>(order)];
+  if (threads.empty()) threads = ordered_threads(index, order);
+  return threads;
+}
+
+std::string LaunchView::description() const {
+  const std::span<const IndexedNode> nodes = index.nodes();
+  TableJson json;
+  json.add({"launch",
+            {"key", "kernel", "threads", "warps", "duration_ns", "deepest", "depth"},
+            [&](const RowVisitor& visit) {
+              visit({launch.key(), launch.kernel, index.threads(), index.warps().size(),
+                     index.duration_ns(), deepest(nodes), telling_depth(nodes)});
+            }});
+  json.add({"owners", {"depth", "slot", "function"}, [&](const RowVisitor& visit) {
+              for (uint32_t depth = 0, last = deepest(nodes); depth <= last; ++depth) {
+                const auto owners = slot_owners(nodes, depth, slots);
+                for (size_t slot = 0; slot < owners.size(); ++slot) {
+                  if (owners[slot]) visit({depth, slot, *owners[slot]});
+                }
+              }
+            }});
+  json.add({"nodes",
+            {"parent", "function", "depth", "slot", "file", "line"},
+            [&](const RowVisitor& visit) {
+              for (const IndexedNode& node : nodes) {
+                const binary::SourceLine site = node.call_site != profile::kNoCallSite
+                                                    ? code.call_site(node.call_site).source
+                                                    : binary::SourceLine();
+                visit({cell_if(node.depth != 0, node.parent), node.function, node.depth,
+                       uint64_t{slots[node.function]}, cell_if(site.line != 0, site.file),
+                       cell_if(site.line != 0, site.line)});
+              }
+            }},
+           TableJson::Rows::kAll);
+  return json.text();
+}
+
+}  // namespace warpglass::view

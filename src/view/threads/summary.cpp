@@ -1,0 +1,72 @@
+#include "view/threads/summary.h"
+
+#include <fmt/format.h>
+
+#include "view/page/document.h"
+#include "view/page/table_json.h"
+
+namespace warpglass::view {
+namespace {
+
+std::vector<ViewableLaunch> viewable_launches(const profile::Trace& trace) {
+  std::map<FunctionId, const profile::TracedLaunch*> longest;
+  for (const profile::TracedLaunch& launch : trace.launches) {
+    const profile::TracedLaunch*& known = longest[launch.kernel];
+    if (known == nullptr || launch.duration_ns() > known->duration_ns()) known = &launch;
+  }
+  std::vector<ViewableLaunch> launches;
+  for (const profile::TracedLaunch& launch : trace.launches) {
+    if (launch.records == 0) continue;
+    if (launches.size() >= TableJson::kMaxRows && longest[launch.kernel] != &launch) continue;
+    launches.push_back(
+        {{launch.process, launch.context, launch.number, launch.start_ns, launch.end_ns},
+         launch.kernel,
+         launch.threads,
+         launch.records});
+  }
+  std::ranges::stable_sort(launches, std::greater(), &ViewableLaunch::duration_ns);
+  return launches;
+}
+
+template <typename T>
+std::vector<T> read_items(ByteReader& reader) {
+  const ByteView bytes = reader.blob();
+  std::vector<T> items(bytes.size() / sizeof(T));
+  for (size_t at = 0; at < items.size(); ++at) items[at] = load<T>(bytes, at * sizeof(T));
+  return items;
+}
+
+}  // namespace
+
+std::string ViewableLaunch::key() const {
+  return fmt::format("{}.{}.{}", extent.process, extent.context, extent.number);
+}
+
+Summary summarize(const analysis::Report& report, const analysis::Report* baseline) {
+  Summary summary{.slots = assign_slots(report.profile.code, report.kernels),
+                  .launches = viewable_launches(report.trace),
+                  .caveats = report.scope};
+  if (!analysis::is_complete(report.losses)) {
+    summary.caveats.push_back("The profile is incomplete. " + report.losses[0].text);
+  }
+  summary.document = make_document(report, baseline, summary);
+  return summary;
+}
+
+Bytes encode(const Summary& summary) {
+  Bytes bytes;
+  append_blob(bytes, view_of(summary.document));
+  append_blob(bytes, view_of(std::span(summary.slots)));
+  append_blob(bytes, view_of(std::span(summary.launches)));
+  for (const std::string& caveat : summary.caveats) append_blob(bytes, view_of(caveat));
+  return bytes;
+}
+
+Summary decode_summary(ByteView bytes) {
+  ByteReader reader(bytes);
+  Summary summary{reader.text(), read_items<Slot>(reader), read_items<ViewableLaunch>(reader)};
+  while (!reader.at_end()) summary.caveats.push_back(reader.text());
+  return summary;
+}
+
+}  // namespace warpglass::view

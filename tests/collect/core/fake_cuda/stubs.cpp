@@ -1,0 +1,13 @@
+// Each function that the collector looks for succeeds and does nothing, unless cuda.cpp has it.
+#include "cuda/cupti_functions.h"
+#include "cuda/driver.h"
+
+#define WARPGLASS_STUB(name)                                  \
+  [[gnu::weak]] int stub_##name() asm(WARPGLASS_QUOTE(name)); \
+  int stub_##name() { return 0; }
+
+// CUPTI 12.4 lacks these two.
+asm(".hidden cuptiActivityEnableDriverApi, cuptiActivityEnableRuntimeApi");
+
+WARPGLASS_DRIVER_FUNCTIONS(WARPGLASS_STUB)
+WARPGLASS_CUPTI_FUNCTIONS(WARPGLASS_STUB)

@@ -1,0 +1,77 @@
+// Which kernels' warps hold their records in uniform registers.
+#include <gmock/gmock.h>
+
+#include "base/error.h"
+#include "format/records.h"
+#include "instrument/calls/analysed.h"
+#include "instrument/calls/batch_probe.h"
+#include "instrument/calls/images.h"
+#include "instrument/calls/rewriter.h"
+#include "support/tools.h"
+
+namespace warpglass::instrument {
+namespace {
+
+class Batching : public testing::Test {
+ protected:
+  void SetUp() override { REQUIRE_TOOL("nvdisasm"); }
+
+  std::set<std::string> batching_kernels(const std::string& image) {
+    const SiteTable table = rewrite_cubin(test::read_image(image), options).sites;
+    EXPECT_EQ(format::decode_module(encode(format::Module{table, {1}})).sites, table);
+    std::set<std::string> kernels;
+    for (const Function& function : table.functions) {
+      if (function.kind == FunctionKind::kKernel && function.batch_size == batch::kSize) {
+        kernels.insert(function.symbol);
+      }
+    }
+    return kernels;
+  }
+
+  // Makes the analysis say that the last section's first instruction writes that register.
+  void pretend_use_of(binary::UniformRegister taken) {
+    options.read_flow = [taken](ByteView cubin, const std::vector<uint32_t>& sections) {
+      binary::ModuleFlow flow = test::read_flow_apart(cubin, sections);
+      flow.rbegin()->second.operations[0].writes |= operands(taken);
+      return flow;
+    };
+  }
+
+  RewriteOptions options{.batch_records = true, .read_flow = test::read_flow_apart};
+};
+
+TEST_F(Batching, IsForKernelsThatMakeCallsOrShareFunctions) {
+  const std::set<std::string> whole = batching_kernels("whole_90.cubin");
+  EXPECT_FALSE(whole.empty());
+  EXPECT_FALSE(whole.contains("without_calls"));
+  EXPECT_TRUE(batching_kernels("direct_90.cubin").contains("without_calls"));
+  EXPECT_THAT(batching_kernels("whole_80.cubin"), testing::IsEmpty());
+}
+
+TEST_F(Batching, IsNotForCodeThatMayCallAnotherModule) {
+  EXPECT_THAT(batching_kernels("linked_90.cubin"), testing::IsEmpty());
+}
+
+TEST_F(Batching, YieldsToCodeThatUsesItsRegisters) {
+  const size_t all = batching_kernels("whole_90.cubin").size();
+  pretend_use_of(batch::kRing + -1);
+  EXPECT_EQ(batching_kernels("whole_90.cubin").size(), all);
+  for (const int word : {0, int{batch::kRegisters} - 1}) {
+    pretend_use_of(batch::kRing + word);
+    EXPECT_EQ(batching_kernels("whole_90.cubin").size(), all - 1);
+    EXPECT_THAT(batching_kernels("direct_90.cubin"), testing::IsEmpty());
+  }
+}
+
+TEST_F(Batching, LeavesNoLossWhereNvdisasmIsMissing) {
+  options.read_flow = [](ByteView, const std::vector<uint32_t>&) -> binary::ModuleFlow {
+    fail("no nvdisasm");
+  };
+  const Bytes cubin = test::read_image("direct_90.cubin");
+  const RewrittenCubin result = rewrite_cubin(cubin, options);
+  EXPECT_THAT(result.inlining_losses, testing::IsEmpty());
+  EXPECT_EQ(result.image, rewrite_cubin(cubin, {}).image);
+}
+
+}  // namespace
+}  // namespace warpglass::instrument

@@ -1,0 +1,29 @@
+include(CudaPrograms)
+
+# The same kernels as a whole program, and compiled for separate linking.
+foreach(program probed probed_separately)
+  add_executable(${program})
+  target_link_libraries(${program} PRIVATE CUDA::cudart_static)
+  if(program STREQUAL probed_separately)
+    set(mode SEPARATE)
+  endif()
+  target_cuda_sources(${program} ${mode} SOURCES program/probed.cu
+    CODE -gencode=arch=compute_90,code=sm_90 FLAGS -lineinfo -I${PROJECT_SOURCE_DIR}/include)
+endforeach()
+
+# Those named *OnGpu* skip where there is none.
+foreach(file places.cu puzzles.cu puzzles.h)
+  configure_file(probes/${file} probes/${file} COPYONLY)
+endforeach()
+add_suite(probing collect_probes warpglass_record warpglass_output nlohmann_json::nlohmann_json)
+target_compile_options(probing_tests PRIVATE -Og)  # they simulate warps
+target_sources(probing_tests PRIVATE ${PROJECT_SOURCE_DIR}/tests/gpu/environment.cpp)
+foreach(arch 75 90)
+  set(image ${CMAKE_CURRENT_BINARY_DIR}/probed-${arch}.cubin)
+  add_cuda_image(${image} SOURCES program/probed.cu
+    FLAGS -cubin -arch=sm_${arch} -I${PROJECT_SOURCE_DIR}/include)
+  target_sources(probing_tests PRIVATE ${image})
+endforeach()
+add_dependencies(probing_tests warpglass warpglass_collect probed probed_separately)
+target_compile_definitions(probing_tests PRIVATE
+  PROBE_TESTS="${CMAKE_CURRENT_SOURCE_DIR}" PROBE_IMAGES="${CMAKE_CURRENT_BINARY_DIR}")
