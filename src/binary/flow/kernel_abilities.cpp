@@ -4,6 +4,7 @@
 #include <set>
 
 #include "binary/flow/code_map.h"
+#include "binary/sass/opcodes.h"
 
 namespace warpglass::binary {
 namespace {
@@ -22,9 +23,9 @@ bool is_in_idle_loop(const Architecture& encoding, const CodeSection& section, s
   constexpr int64_t kLongestLoop = 64;
   const std::vector<Instruction>& code = section.instructions;
   const auto does_work = [](Instruction each) {
-    return is_one_of(each.get(field::kOperation),
-                     {0x185, 0x186, 0x188,  // ST, STG and STS
-                      operation::kCallAbsolute, operation::kCallRelative});
+    const OpcodeFacts& facts = facts_of(each);
+    return (facts.effect == Effect::kStore && facts.space != MemorySpace::kLocal) ||
+           each.is(operation::kCallAbsolute) || each.is(operation::kCallRelative);
   };
   const auto at = static_cast<int64_t>(index);
   for (int64_t end = at; end < std::min(std::ssize(code), at + kLongestLoop); ++end) {
@@ -70,9 +71,8 @@ bool watches_memory(uint32_t sm, const CodeSection& section, size_t index) {
 }
 
 bool writes_surface(Instruction instruction) {
-  const uint64_t operation = instruction.get(field::kOperation);
-  return (operation >= 0x193 && operation <= 0x196) ||  // SUATOM
-         (operation >= 0x19b && operation <= 0x1a0);    // SUST and SURED
+  const OpcodeFacts& facts = facts_of(instruction);
+  return facts.space == MemorySpace::kSurface && facts.writes_memory();
 }
 
 KernelAbilities abilities_of_driver_function(std::string_view name) {

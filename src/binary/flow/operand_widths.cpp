@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <charconv>
 
-#include "binary/flow/opcodes.h"
+#include "binary/sass/opcodes.h"
 
 namespace warpglass::binary {
 namespace {

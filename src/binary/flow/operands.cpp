@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <charconv>
 
-#include "binary/flow/opcodes.h"
 #include "binary/flow/operand_widths.h"
+#include "binary/sass/opcodes.h"
 
 namespace warpglass::binary {
 namespace {

@@ -3,13 +3,12 @@
 #include <array>
 #include <map>
 
+#include "binary/sass/opcodes.h"
+
 namespace warpglass::binary {
 namespace {
 
-constexpr unsigned kLoadLocal = 0x183;
-constexpr unsigned kLoadShared = 0x184;
-constexpr unsigned kStoreLocal = 0x187;
-constexpr unsigned kStoreShared = 0x188;
+constexpr unsigned kAwaitBlock = 0x11d;    // BAR
 constexpr unsigned kAwaitCount = 0x11a;    // DEPBAR
 constexpr unsigned kEndCopyGroup = 0x1af;  // LDGDEPBAR
 constexpr Field kAwaitedCounter{44, 3};    // of DEPBAR
@@ -42,56 +41,33 @@ bool is_long(Instruction instruction) {
 }  // namespace
 
 InstructionKind kind_of(Instruction instruction) {
-  switch (instruction.get(field::kOperation)) {
-    case 0x160:  // TEX
-    case 0x161:
-    case 0x163:  // TLD4
-    case 0x164:
-    case 0x166:  // TLD
-    case 0x167:
-    case 0x16c:  // TXD
-    case 0x16d:
-    case 0x180:  // LD
-    case 0x181:  // LDG
-    case 0x185:  // ST
-    case 0x186:  // STG
-    case 0x18a:  // ATOM
-    case 0x18b:
-    case 0x1a2:
-    case 0x18e:  // RED
-    case 0x1a6:
-    case 0x199:  // SULD
-    case 0x19d:  // SUST
-    case 0x1a3:  // ATOMG
-    case 0x1a8:
-    case 0x1a9:
-    case 0x1ae:  // LDGSTS
+  switch (facts_of(instruction).space) {
+    case MemorySpace::kGlobal:
+    case MemorySpace::kGeneric:
+    case MemorySpace::kTexture:
+    case MemorySpace::kSurface:
       return InstructionKind::kGlobal;
-    case 0x03b:  // LDSM
-    case 0x044:  // STSM
-    case kLoadShared:
-    case kStoreShared:
-    case 0x18c:  // ATOMS
-    case 0x18d:
+    case MemorySpace::kShared:
       return InstructionKind::kShared;
-    case kLoadLocal:
-    case kStoreLocal:
+    case MemorySpace::kLocal:
       return InstructionKind::kLocal;
-    case 0x11d:  // BAR
-      return InstructionKind::kBarrier;
-    case operation::kBranch:
-    case operation::kBranchIndexed:
-      return InstructionKind::kBranch;
-    default:
-      return InstructionKind::kOther;
+    case MemorySpace::kCluster:
+    case MemorySpace::kNone:
+      break;
   }
+  if (instruction.is(kAwaitBlock)) return InstructionKind::kBarrier;
+  const bool branches =
+      instruction.is(operation::kBranch) || instruction.is(operation::kBranchIndexed);
+  return branches ? InstructionKind::kBranch : InstructionKind::kOther;
 }
 
 Traffic traffic_of(Instruction instruction) {
   constexpr std::array<uint32_t, 8> kBytes{1, 1, 2, 2, 4, 8, 16, 16};
   const uint32_t bytes = kBytes[instruction.get(kAccessSize)];
-  return {instruction.is(kLoadLocal) || instruction.is(kLoadShared) ? bytes : 0,
-          instruction.is(kStoreLocal) || instruction.is(kStoreShared) ? bytes : 0};
+  const OpcodeFacts& facts = facts_of(instruction);
+  const bool is_near = facts.space == MemorySpace::kLocal || facts.space == MemorySpace::kShared;
+  if (!is_near || facts.crosses_lanes) return {};
+  return {facts.effect == Effect::kLoad ? bytes : 0, facts.effect == Effect::kStore ? bytes : 0};
 }
 
 StallCauses::StallCauses(uint32_t sm, std::vector<Instruction> code)

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <set>
 
-#include "binary/flow/opcodes.h"
 #include "binary/sass/instruction_kind.h"
+#include "binary/sass/opcodes.h"
 
 namespace warpglass::instrument {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "binary/flow/opcodes.h"
+#include "binary/sass/opcodes.h"
 #include "instrument/patching/scoreboards.h"
 
 namespace warpglass::instrument {

@@ -4,6 +4,7 @@
 #include <array>
 #include <bitset>
 
+#include "binary/sass/opcodes.h"
 #include "binary/sass/scheduler.h"
 #include "instrument/calls/channel_layout.h"
 
@@ -19,22 +20,18 @@ bool is_one_of(uint64_t code, std::initializer_list<unsigned> codes) {
   return std::ranges::find(codes, code) != codes.end();
 }
 
-bool writes_late(uint64_t code) {
-  const bool converts_or_counts = code >= 0x100 && code <= 0x113;  // also MUFU
-  const bool samples_texture = code >= 0x160 && code <= 0x177;
-  // LDSM, S2R, LD, LDG, LDC, LDL, LDS, SHFL, then ATOM, ATOMS and ATOMG, each with its CAS.
-  return converts_or_counts || samples_texture ||
-         is_one_of(code, {0x03b, 0x119, 0x180, 0x181, 0x182, 0x183, 0x184, 0x189, 0x18a, 0x18b,
-                          0x18c, 0x18d, 0x1a8, 0x1a9});
+bool writes_late(const binary::OpcodeFacts& facts) {
+  using enum binary::Effect;
+  return facts.completion == binary::Completion::kScoreboard &&
+         (facts.effect == kArithmetic || facts.effect == kLoad || facts.effect == kAtomic);
 }
 
 // Global and local accesses are missing here. They share a queue with the probe's own first store,
 // so they have read their operands when that has.
-bool reads_late(uint64_t code) {
-  const bool uses_surface = code >= 0x194 && code <= 0x1a0;
-  // STSM, ST, STS, ATOM and ATOMS with their CAS, STAS, REDAS.
-  return uses_surface ||
-         is_one_of(code, {0x044, 0x185, 0x188, 0x18a, 0x18b, 0x18c, 0x18d, 0x1bd, 0x1be});
+bool reads_late(const binary::OpcodeFacts& facts) {
+  using enum binary::MemorySpace;
+  return facts.space == kSurface ||
+         (facts.writes_memory() && facts.space != kGlobal && facts.space != kLocal);
 }
 
 bool ends_block(uint64_t code) {
@@ -79,11 +76,11 @@ void add_missing_scoreboards(std::vector<Instruction>& code) {
     const uint64_t result = each.get(field::kDestination);
     const bool probe_uses_result = result >= kFirstBlindRegister && result < kProbeRegisters;
     if (!has(field::kWriteScoreboard) && !results_covered[kind] && probe_uses_result &&
-        writes_late(kind)) {
+        writes_late(binary::facts_of(each))) {
       give_scoreboard(each, field::kWriteScoreboard, scoreboard);
     }
     if (has(field::kWriteScoreboard)) results_covered.set(kind);
-    if (!results_covered[kind] && !operands_covered[kind] && reads_late(kind)) {
+    if (!results_covered[kind] && !operands_covered[kind] && reads_late(binary::facts_of(each))) {
       if (!has(field::kReadScoreboard)) give_scoreboard(each, field::kReadScoreboard, scoreboard);
       operands_covered.set(kind);
     }

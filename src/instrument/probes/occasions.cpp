@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 
+#include "binary/sass/opcodes.h"
 #include "instrument/probe_compiler/words.h"
 
 namespace warpglass::instrument {
@@ -66,18 +67,20 @@ uint8_t bytes_accessed(const SassWords& opcode) {
   return bytes;
 }
 
-uint32_t kinds_of_access(std::string_view name) {
+uint32_t kinds_of_access(const binary::OpcodeFacts& facts) {
   using namespace where;
-  if (name == "LDG") return kGlobalLoad;
-  if (name == "STG") return kGlobalStore;
-  if (is_among(name, "ATOMG REDG RED")) return kGlobalAtomic;
-  if (is_among(name, "LDS LDSM")) return kSharedLoad;
-  if (is_among(name, "STS STSM")) return kSharedStore;
-  if (name == "ATOMS") return kSharedAtomic;
-  if (name == "LDGSTS") return kGlobalLoad | kSharedStore;
-  if (name == "LD") return kGlobalLoad | kSharedLoad;
-  if (name == "ST") return kGlobalStore | kSharedStore;
-  return name == "ATOM" ? kGlobalAtomic | kSharedAtomic : 0;
+  using binary::MemorySpace;
+  const auto by_effect = [&](uint32_t load, uint32_t store, uint32_t atomic) {
+    if (facts.effect == binary::Effect::kLoad) return load;
+    return facts.effect == binary::Effect::kStore ? store : atomic;
+  };
+  if (facts.effect == binary::Effect::kCopyToShared) return kGlobalLoad | kSharedStore;
+  uint32_t kinds = 0;
+  if (facts.space == MemorySpace::kGlobal || facts.space == MemorySpace::kGeneric)
+    kinds |= by_effect(kGlobalLoad, kGlobalStore, kGlobalAtomic);
+  if (facts.space == MemorySpace::kShared || facts.space == MemorySpace::kGeneric)
+    kinds |= by_effect(kSharedLoad, kSharedStore, kSharedAtomic);
+  return kinds;
 }
 
 uint32_t other_kinds(const binary::Operation& operation, const SassWords& opcode) {
@@ -88,15 +91,12 @@ uint32_t other_kinds(const binary::Operation& operation, const SassWords& opcode
   if (name == "BAR" && !has_word(opcode, "ARV")) return where::kBarrier | where::kAfterBarrier;
   // The compiler also moves a constant by multiplying zeros.
   const bool only_moves = operation.operands().find("-RZ, RZ") != std::string_view::npos;
-  const bool computes = is_among(name,
-                                 "FADD FMUL FFMA FADD2 FMUL2 FFMA2 DADD DMUL DFMA HADD2 HMUL2 "
-                                 "HFMA2 MUFU HMMA DMMA HGMMA QGMMA QMMA");
-  return computes && !only_moves ? where::kFloatingPoint : 0;
+  return binary::facts_of(name).is_floating_point && !only_moves ? where::kFloatingPoint : 0;
 }
 
 void describe_access(Occasion& occasion, const SassWords& opcode, const SassWords& operands) {
   occasion.width = bytes_accessed(opcode);
-  const bool is_generic = is_among(opcode[0], "LD ST ATOM");
+  const bool is_generic = binary::facts_of(opcode[0]).space == binary::MemorySpace::kGeneric;
   const bool is_wide = is_generic || (occasion.where & where::kGlobal) != 0;
   // A copy to shared memory names that address first, and then the global one.
   for (const std::string& operand : operands) {
@@ -127,7 +127,7 @@ void describe_branch(Occasion& occasion, const SassWords& opcode, const SassWord
 
 std::vector<Occasion> occasions_at(const binary::Operation& operation, uint32_t wanted) {
   const SassWords opcode = split_words(operation.opcode(), ".");
-  const uint32_t kinds = wanted & (kinds_of_access(operation.mnemonic()) |
+  const uint32_t kinds = wanted & (kinds_of_access(binary::facts_of(operation.mnemonic())) |
                                    other_kinds(operation, opcode) | where::kInstruction);
   if (kinds == 0) return {};
   const SassWords operands = split_words(operation.operands(), ", ");

@@ -1,9 +1,14 @@
 // Each instruction that the assembler writes, as NVIDIA's disassembler reads it.
+
+#include <set>
+
 #include <gmock/gmock.h>
 
 #include "base/error.h"
 #include "binary/elf/cubin.h"
+#include "binary/flow/code_map.h"
 #include "binary/sass/assembler.h"
+#include "binary/sass/opcodes.h"
 #include "instrument/calls/images.h"
 #include "instrument/patching/scoreboards.h"
 #include "support/tools.h"
@@ -183,6 +188,45 @@ TEST(Scheduling, WaitsForWhatAnInstructionNeedsAndNoMore) {
   EXPECT_TRUE(waits_for(made[3], made[1], field::kWriteScoreboard));
   EXPECT_EQ(made[3].get(field::kStall), 13);
   EXPECT_TRUE(waits_for(made[6], made[5], field::kWriteScoreboard));
+}
+
+// The compiler has been seen only to give these a scoreboard, but nothing promises that.
+TEST(Scheduling, AFloatingPointAtomicGetsAScoreboardAsAnIntegerOneDoes) {
+  Instruction global{0x00000009020479a3, 0x00016800081ef3c4};   // ATOMG.E.ADD.F32 PT, R4, [R2], R9
+  Instruction generic{0x0000000502ff79a2, 0x0041e4000810f3c4};  // ATOM.E.ADD.F32 P0, RZ, [R2], R5
+  std::vector<Instruction> code{global.set(field::kWriteScoreboard, kNoScoreboard),
+                                generic.set(field::kReadScoreboard, kNoScoreboard)};
+  instrument::add_missing_scoreboards(code);
+  EXPECT_NE(code[0].get(field::kWriteScoreboard), kNoScoreboard);
+  EXPECT_NE(code[1].get(field::kReadScoreboard), kNoScoreboard);
+}
+
+TEST_P(Encodings, HaveTheFactsOfTheMnemonicsThatNvdisasmGives) {
+  std::set<uint64_t> seen;
+  std::vector<Instruction> samples;
+  for (const char* name : {"whole", "abilities"}) {
+    const Bytes image = test::read_image(fmt::format("{}_{}.cubin", name, GetParam()));
+    if (image.empty()) continue;
+    for (const CodeSection& section : map_code(Cubin(image)).sections) {
+      std::ranges::copy_if(
+          section.instructions, std::back_inserter(samples), [&](Instruction each) {
+            const bool transfers = each.get(field::kOperation) >> 5 == operation::kBranch >> 5;
+            return !transfers && seen.insert(each.get(field::kOperation)).second;
+          });
+    }
+  }
+  const std::vector<std::string> lines = test::disassemble(bytes_of(samples), GetParam());
+  ASSERT_EQ(lines.size(), samples.size());
+  int known = 0;
+  for (size_t at = 0; at < lines.size(); ++at) {
+    const size_t start = lines[at].starts_with('@') ? lines[at].find(' ') + 1 : 0;
+    const OpcodeFacts& by_name =
+        facts_of(lines[at].substr(start, lines[at].find_first_of(". ", start) - start));
+    if (facts_of(samples[at]) == OpcodeFacts() && by_name.space == MemorySpace::kNone) continue;
+    EXPECT_TRUE(facts_of(samples[at]) == by_name) << lines[at];
+    ++known;
+  }
+  EXPECT_GE(known, 5);
 }
 
 TEST(Scheduling, TheLastUnwatchedAccessBeforeAnExitGetsAScoreboard) {
