@@ -67,20 +67,22 @@ std::optional<uint64_t> whole(std::optional<double> value) {
 }
 
 Table launches_table(const profile::Profile& profile, const profile::Trace& trace,
-                     const Configurations& configurations) {
+                     const Configurations& configurations, TimedLaunches order) {
   return {"launches",
           {"kernel",    "start_ns",    "duration_ns", "process",       "context",  "launch",
            "grid",      "block",       "threads",     "records",       "complete", "host",
            "pid",       "device",      "id",          "source",        "rank",     "gpu",
            "stream",    "correlation", "thread",      "call_start_ns", "graph",    "node",
            "registers", "shared_bytes"},
-          [&profile, &trace, &configurations](const RowVisitor& visit) {
-            timeline::visit_launch_rows(profile::timeline::timeline_of(profile), visit);
+          [&profile, &trace, &configurations, order](const RowVisitor& visit) {
+            const auto& timed = profile::timeline::timeline_of(profile);
+            if (order == TimedLaunches::kFirst) timeline::visit_launch_rows(timed, visit);
             for (const auto& launch : trace.launches) visit_launch(profile, launch, visit);
             size_t index = 0;
             for (const auto& launch : profile.measurements.launches) {
               visit_measured(profile, launch, configurations.ids[index++], visit);
             }
+            if (order == TimedLaunches::kLast) timeline::visit_launch_rows(timed, visit);
           }};
 }
 

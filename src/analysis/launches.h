@@ -13,9 +13,12 @@ uint64_t start_in_profile(const profile::Profile& profile, const profile::Traced
 // A metric as a count; unknown if it cannot be one.
 std::optional<uint64_t> whole(std::optional<double> value);
 
-// Its rows are the timeline's launches, then the traced and then the measured ones. They may be
-// millions, so they are not copied.
+// Whether the timeline's launches come before the traced and the measured ones, or after them.
+enum class TimedLaunches : uint8_t { kFirst, kLast };
+
+// The rows may be millions, so they are not copied.
 Table launches_table(const profile::Profile& profile, const profile::Trace& trace,
-                     const Configurations& configurations);
+                     const Configurations& configurations,
+                     TimedLaunches order = TimedLaunches::kFirst);
 
 }  // namespace warpglass::analysis

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "analysis/kernel_labels.h"
 #include "analysis/wording.h"
 #include "base/names.h"
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "analysis/kernel_labels.h"
 #include "analysis/limiter/limiter_summary.h"
 #include "analysis/losses.h"
 #include "analysis/notes.h"

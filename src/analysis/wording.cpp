@@ -61,17 +61,6 @@ size_t offset_of_character(std::string_view text, size_t index) {
   return offset;
 }
 
-std::string without_template_arguments(std::string_view name) {
-  std::string result;
-  int depth = 0;
-  for (const char c : name) {
-    if (c == '>' && depth > 0) --depth;
-    if (depth == 0) result += c;
-    if (c == '<' && depth++ == 0) result += "...";
-  }
-  return depth == 0 ? result : std::string(name);
-}
-
 std::string with_unit(uint64_t amount, const std::array<const char*, 4>& units) {
   if (amount < 1000) return fmt::format("{} {}", amount, units[0]);
   auto value = static_cast<double>(amount);
@@ -98,28 +87,10 @@ std::string shortened(std::string_view text, size_t width) {
                      text.substr(offset_of_character(text, length - (kept - kept / 2))));
 }
 
-std::string short_name(std::string_view demangled, size_t width) {
-  constexpr std::string_view kAnonymous = "(anonymous namespace)::";
-  std::string name = printable(without_signature(demangled));
-  for (size_t at = 0; (at = name.find(kAnonymous, at)) != std::string::npos;) {
-    name.erase(at, kAnonymous.size());
-  }
-  return text_width(name) <= width ? name : shortened(without_template_arguments(name), width);
-}
-
-std::string name_list(const std::vector<std::string>& demangled, size_t limit) {
-  std::string list;
-  for (size_t i = 0; i < std::min(demangled.size(), limit); ++i) {
-    list += (i == 0 ? "" : ", ") + short_name(demangled[i], 60);
-  }
-  if (demangled.size() > limit) list += fmt::format(" and {} more", demangled.size() - limit);
-  return list;
-}
-
 std::string source_text(const binary::SourceLine& source) {
   if (source.line == 0) return {};
   const std::string file = printable(source.file.substr(source.file.rfind('/') + 1));
-  return fmt::format("{}:{}", shortened(file, 24), source.line);
+  return fmt::format("{}:{}", file, source.line);
 }
 
 std::string dimensions_text(const std::array<uint32_t, 3>& size) {

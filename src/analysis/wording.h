@@ -19,11 +19,6 @@ std::string printable(std::string_view text);
 size_t text_width(std::string_view text);
 std::string shortened(std::string_view text, size_t width);
 
-// A printable name without its signature. To fit, it loses its template arguments, then its middle.
-std::string short_name(std::string_view demangled, size_t width = 48);
-// "a, b and 3 more", in short names.
-std::string name_list(const std::vector<std::string>& demangled, size_t limit = 8);
-
 // "collide.cu:12"; empty where the line is not known.
 std::string source_text(const binary::SourceLine& source);
 std::string dimensions_text(const std::array<uint32_t, 3>& size);

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "analysis/kernel_labels.h"
 #include "analysis/wording.h"
 #include "base/error.h"
 #include "base/files.h"

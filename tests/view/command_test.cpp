@@ -1,9 +1,13 @@
 #include <gmock/gmock.h>
 #include <png.h>
 
+#include <nlohmann/json.hpp>
+
 #include "base/files.h"
 #include "base/process.h"
+#include "format/chunk_file.h"
 #include "view/profiles/profiles.h"
+#include "view/threads/summary.h"
 
 namespace warpglass::test {
 namespace {
@@ -44,6 +48,25 @@ TEST(ViewCommand, APictureOfAnIncompleteProfileComesWithAWarning) {
       run_view({profile.path(), "-o", out / "a.png", "--depth", "9", "--order", "sm"});
   EXPECT_EQ(run.status.code, 0);
   EXPECT_THAT(run.err, HasSubstr("The profile is incomplete"));
+}
+
+TEST(ViewDocument, KeepsTheTracedLaunchesBesideALongTimeline) {
+  namespace fs = std::filesystem;
+  const ScratchFolder profile;
+  const fs::path timeline = fs::path(EXAMPLE_RECORDING).replace_filename("timeline.wgp");
+  for (int copy = 0; copy < 28; ++copy) {
+    fs::copy(format::list_chunk_files(timeline).at(0),
+             profile / ("a" + std::to_string(copy) + ".wgc"));
+  }
+  fs::copy(EXAMPLE_RECORDING, profile.path());
+  const auto document =
+      nlohmann::json::parse(view::summarize(analysis::Report(profile.path()), nullptr).document);
+  const nlohmann::json& launches = document["tables"]["launches"];
+  ASSERT_LT(launches["rows"].size(), launches["total"]);
+  const nlohmann::json& columns = launches["columns"];
+  const nlohmann::json& source =
+      launches["rows"][0][std::find(columns.begin(), columns.end(), "source") - columns.begin()];
+  EXPECT_EQ(document["texts"][std::stoi(source.get<std::string>())], "calls");
 }
 
 TEST(ViewCommand, APageSaysWhichLaunchesItLeavesOut) {

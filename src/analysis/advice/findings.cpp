@@ -6,6 +6,7 @@
 
 #include "analysis/calls/long_case.h"
 #include "analysis/counters/waves.h"
+#include "analysis/kernel_labels.h"
 #include "analysis/wording.h"
 
 namespace warpglass::analysis {

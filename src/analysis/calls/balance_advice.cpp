@@ -4,6 +4,7 @@
 
 #include "analysis/calls/kernel_analysis.h"
 #include "analysis/calls/long_case.h"
+#include "analysis/kernel_labels.h"
 #include "analysis/wording.h"
 
 namespace warpglass::analysis {

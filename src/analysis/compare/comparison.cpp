@@ -7,6 +7,7 @@
 
 #include "analysis/compare/comparison_noise.h"
 #include "analysis/compare/comparison_totals.h"
+#include "analysis/kernel_labels.h"
 #include "analysis/wording.h"
 #include "base/error.h"
 #include "base/names.h"

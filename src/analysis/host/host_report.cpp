@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "analysis/kernel_labels.h"
 #include "analysis/wording.h"
 #include "profile/timeline/timeline.h"
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "analysis/inspect/static_calls.h"
+#include "analysis/kernel_labels.h"
 #include "analysis/wording.h"
 #include "base/error.h"
 #include "base/names.h"

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "analysis/kernel_labels.h"
 #include "analysis/probes/probe_cures.h"
 #include "analysis/wording.h"
 

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "analysis/kernel_labels.h"
 #include "analysis/report.h"
 #include "analysis/timeline/host_doing.h"
-#include "analysis/timeline/kernel_labels.h"
 
 namespace warpglass::analysis {
 

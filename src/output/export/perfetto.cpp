@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "analysis/kernel_labels.h"
 #include "analysis/launches.h"
 #include "analysis/wording.h"
 #include "base/names.h"

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "analysis/advice/changes.h"
+#include "analysis/kernel_labels.h"
 #include "analysis/wording.h"
 
 namespace warpglass::output {

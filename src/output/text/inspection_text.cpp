@@ -6,6 +6,7 @@
 #include <set>
 #include <utility>
 
+#include "analysis/kernel_labels.h"
 #include "analysis/wording.h"
 #include "output/text/text_layout.h"
 

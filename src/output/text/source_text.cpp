@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "analysis/kernel_labels.h"
 #include "analysis/wording.h"
 #include "output/text/text_layout.h"
 

@@ -6,6 +6,7 @@
 #include <set>
 #include <span>
 
+#include "analysis/kernel_labels.h"
 #include "analysis/wording.h"
 #include "output/text/source_text.h"
 #include "output/text/text_calls.h"

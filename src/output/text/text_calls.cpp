@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <span>
 
+#include "analysis/kernel_labels.h"
 #include "analysis/wording.h"
 #include "output/text/text_layout.h"
 

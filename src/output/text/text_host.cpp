@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "analysis/host/host_report.h"
+#include "analysis/kernel_labels.h"
 #include "analysis/wording.h"
 #include "output/text/text_layout.h"
 #include "output/text/tree_outline.h"

@@ -6,6 +6,7 @@
 #include <span>
 
 #include "analysis/counters/waves.h"
+#include "analysis/kernel_labels.h"
 #include "analysis/launches.h"
 #include "analysis/wording.h"
 #include "output/text/text_layout.h"
@@ -27,11 +28,7 @@ constexpr size_t kMaxWaveKernels = 3;
 constexpr size_t kWavesAtEachEnd = 3;
 
 void add_kernel_column(TextTable& table, const std::vector<std::string_view>& names) {
-  const size_t width = table.room_left();
-  std::vector<std::string> cells;
-  cells.reserve(names.size());
-  for (const std::string_view name : names) cells.push_back(short_name(name, width));
-  table.add_column("<kernel", cells);
+  table.add_column("<kernel", analysis::short_names(names, table.room_left()));
 }
 
 // A launch's number, after its process and context if the profile has several.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <span>
 
+#include "analysis/kernel_labels.h"
 #include "analysis/limiter/limiter_report.h"
 #include "analysis/wording.h"
 #include "output/text/text_layout.h"
@@ -28,10 +29,9 @@ void write_limiter_times(LimiterRows rows, Sink& sink) {
                std::string(limit_name(row.limit)), analysis::dimensions_text(run.grid),
                analysis::dimensions_text(run.block)});
   }
-  std::vector<std::string> names;
-  for (const auto& row : shown)
-    names.push_back(analysis::short_name(row.kernel, table.room_left()));
-  table.add_column("<kernel", names);
+  std::vector<std::string_view> names;
+  for (const auto& row : shown) names.emplace_back(row.kernel);
+  table.add_column("<kernel", analysis::short_names(names, table.room_left()));
   table.write(sink);
   write_omission(sink, rows.size() - shown.size(), "shorter launch", "limiter");
 }

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "analysis/kernel_labels.h"
 #include "analysis/wording.h"
 #include "output/text/text_layout.h"
 #include "profile/live/live_counters.h"
@@ -27,13 +28,12 @@ void write_unjudged(const analysis::Report& report, const std::vector<const Live
          dram && sm && occupancy ? fmt::format("{:.0f}/{:.0f}/{:.0f}%", *dram, *sm, *occupancy)
                                  : "-"});
   }
-  std::vector<std::string> names;
+  std::vector<std::string_view> names;
+  names.reserve(shown);
   for (size_t i = 0; i < shown; ++i) {
-    const std::string& name =
-        profile::timeline::timeline_of(report.profile).names[kernels[i]->name];
-    names.push_back(analysis::short_name(name, table.room_left()));
+    names.emplace_back(profile::timeline::timeline_of(report.profile).names[kernels[i]->name]);
   }
-  table.add_column("<kernel", names);
+  table.add_column("<kernel", analysis::short_names(names, table.room_left()));
   table.write(sink);
   write_omission(sink, kernels.size() - shown, "shorter kernel", "live_coverage");
 }

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "analysis/counters/roofline.h"
+#include "analysis/kernel_labels.h"
 #include "analysis/wording.h"
 #include "output/text/text_layout.h"
 #include "output/text/text_sm_counts.h"
@@ -28,14 +29,16 @@ class SideBySide {
  public:
   explicit SideBySide(const Report& report) {
     std::vector<std::string> ids{"<"};
-    std::vector<std::string> names{""};
+    std::vector<std::string_view> kernels;
     for (const analysis::Diagnosis& diagnosis : report.diagnoses) {
       if (kernels_.size() == kKernelsSideBySide) break;
       kernels_.push_back(&diagnosis);
       ids.push_back(fmt::format("id {}", diagnosis.configuration->id));
-      names.push_back(analysis::short_name(diagnosis.configuration->mean.kernel, kKernelWidth));
+      kernels.emplace_back(diagnosis.configuration->mean.kernel);
     }
     table_ = TextTable(ids);
+    std::vector<std::string> names = analysis::short_names(kernels, kKernelWidth);
+    names.insert(names.begin(), "");
     table_.add(names);
   }
 

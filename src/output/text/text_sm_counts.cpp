@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "analysis/kernel_labels.h"
 #include "analysis/wording.h"
 #include "output/text/text_layout.h"
 #include "profile/counters/sm_counts.h"

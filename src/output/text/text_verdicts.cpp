@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <span>
 
+#include "analysis/kernel_labels.h"
 #include "analysis/wording.h"
 #include "output/text/text_layout.h"
 #include "output/text/text_live.h"
@@ -36,15 +37,17 @@ void write_verdict_table(std::span<const Diagnosis> shown, Sink& sink) {
                total_ns ? rules::quantity_text(*total_ns, "ns") : "-", first_step(diagnosis)});
   }
   std::map<std::string_view, size_t> uses;
-  for (const Diagnosis& diagnosis : shown) ++uses[diagnosis.configuration->mean.kernel];
+  std::vector<std::string_view> kernels;
+  for (const Diagnosis& diagnosis : shown)
+    ++uses[kernels.emplace_back(diagnosis.configuration->mean.kernel)];
+  const analysis::KernelLabels labels(kernels);
   std::vector<std::string> names;
   const size_t room = table.room_left();
   for (const Diagnosis& diagnosis : shown) {
     const profile::MeasuredLaunch& launch = diagnosis.configuration->mean;
     const std::string shape =
         uses[launch.kernel] > 1 ? " " + analysis::launch_text(launch.grid, launch.block) : "";
-    names.push_back(analysis::short_name(launch.kernel, room - std::min(shape.size(), room / 2)) +
-                    shape);
+    names.push_back(labels.label(launch.kernel, room - std::min(shape.size(), room / 2)) + shape);
   }
   table.add_column("<kernel", names);
   table.write(sink);

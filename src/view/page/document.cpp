@@ -5,6 +5,8 @@
 #include <set>
 
 #include "analysis/compare/comparison.h"
+#include "analysis/kernel_labels.h"
+#include "analysis/launches.h"
 #include "analysis/probes/probe_report.h"
 #include "analysis/wording.h"
 #include "profile/source/sources.h"
@@ -138,7 +140,11 @@ std::string make_document(const Report& report, const Report* baseline, const Su
                 visit({report.trace.tree[node].function});
             }});
   json.add(timeline.table());
-  for (const Table& table : report.all_tables()) json.add(table);
+  // A long table is cut, and the other pages find the traced and measured launches in this one.
+  const Table launches = analysis::launches_table(
+      report.profile, report.trace, report.configurations, analysis::TimedLaunches::kLast);
+  for (const Table& table : report.all_tables())
+    json.add(table.name == launches.name ? launches : table);
   for (const Table& table : comparison.tables()) json.add(table);
   json.add({"sources", {"file", "text", "caveat"}, [&](const RowVisitor& visit) {
               visit_sources(report, json, visit);

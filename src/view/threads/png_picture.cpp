@@ -5,6 +5,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "analysis/kernel_labels.h"
 #include "analysis/wording.h"
 #include "view/threads/canvas.h"
 

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "analysis/timeline/kernel_labels.h"
+#include "analysis/kernel_labels.h"
 #include "view/page/document.h"
 
 namespace warpglass::view {
@@ -37,7 +37,7 @@ void TrackList::label_kernels() {
   for (timeline::NameId name = 0; name < is_kernel.size(); ++name) {
     if (is_kernel[name]) names.emplace_back(timeline_.names[name]);
   }
-  const auto labels = analysis::KernelLabels(names).labels(names, kShortNameWidth);
+  const auto labels = analysis::short_names(names, kShortNameWidth);
   for (size_t at = 0; at < names.size(); ++at) kernel_labels_.emplace(names[at], labels[at]);
 }
 

@@ -164,7 +164,7 @@ TEST_F(CommandLine, AwkwardNamesStayText) {
                  "red\x1b[31m\xc2\x9b", "two\nlines"});
 
   const std::string text = warpglass({"report", profile_}).out;
-  EXPECT_THAT(text, AllOf(HasSubstr("huge<...>"), HasSubstr("größe"), HasSubstr("two\uFFFDlines"),
+  EXPECT_THAT(text, AllOf(HasSubstr("TTT, ...>"), HasSubstr("größe"), HasSubstr("two\uFFFDlines"),
                           HasSubstr("red\uFFFD[31m\uFFFD"), Not(HasSubstr("\x1b"))));
   expect_page_width(text);
 

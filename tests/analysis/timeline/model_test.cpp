@@ -6,6 +6,7 @@
 #include <random>
 
 #include "analysis/timeline/program.h"
+#include "analysis/wording.h"
 
 namespace warpglass::test {
 namespace {
@@ -278,6 +279,29 @@ TEST(Ranks, ThatAreMissingOrCutShowAtTheTop) {
       testing::AllOf(HasSubstr("The job had 3 ranks, and this profile holds 2. Rank 1 "),
                      HasSubstr("this profile is incomplete"), HasSubstr("898.wgc has no end"),
                      HasSubstr("40 NVTX ranges were dropped: no room.")));
+}
+
+TEST(KernelLabels, TellGeneratedKernelsApartAndKeepAMembersName) {
+  const auto cudnn = [](const std::string& pass) {
+    return "cudnn_generated_fort_native_sdpa_sm90_flash_" + pass +
+           "_wgmma_f16_knob_7_64x128x64_4x1x1_kernel0_0";
+  };
+  const std::string forward = cudnn("fprop");
+  const std::string backward = cudnn("bprop");
+  EXPECT_THAT(
+      analysis::short_names({forward, backward, forward}, 31),
+      testing::ElementsAre("cudnn_generated_fort...fprop...", "cudnn_generated_fort...bprop...",
+                           "cudnn_generated_fort...fprop..."));
+  EXPECT_EQ(
+      analysis::short_name(
+          "void cutlass::device_kernel<flash::FlashAttnBwdSm90<flash::Mainloop<128, 64> > >(int)",
+          40),
+      "device_kernel<FlashAttnBwdSm90, ...>");
+  EXPECT_EQ(
+      analysis::short_name("Queue<LongNameOfAnElement, LongNameOfAnAllocator>::push(int)", 30),
+      "Queue<...>::push");
+  const std::string file = "flash_forward_kernel_softmax_blocking.cuh";
+  EXPECT_EQ(analysis::source_text({"/src/" + file, 49}), file + ":49");
 }
 
 TEST(KernelLabels, KeepWhatTellsKernelsApart) {

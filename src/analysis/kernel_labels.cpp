@@ -1,10 +1,12 @@
-#include "analysis/timeline/kernel_labels.h"
+#include "analysis/kernel_labels.h"
 
 #include <fmt/ranges.h>
 
 #include <algorithm>
 #include <charconv>
+#include <numeric>
 #include <set>
+#include <utility>
 
 #include "analysis/wording.h"
 #include "base/names.h"
@@ -82,6 +84,48 @@ SplitName split_name(std::string_view demangled) {
   return split;
 }
 
+std::string without_template_arguments(std::string_view name) {
+  std::string result;
+  int depth = 0;
+  for (const char c : name) {
+    if (c == '>' && depth > 0) --depth;
+    if (depth == 0) result += c;
+    if (c == '<' && depth++ == 0) result += "...";
+  }
+  return depth == 0 ? result : std::string(name);
+}
+
+std::string plain_name(std::string_view demangled) {
+  constexpr std::string_view kAnonymous = "(anonymous namespace)::";
+  std::string name = printable(without_signature(demangled));
+  for (size_t at = 0; (at = name.find(kAnonymous, at)) != std::string::npos;) {
+    name.erase(at, kAnonymous.size());
+  }
+  return name;
+}
+
+std::vector<std::string> parts_of(std::string_view function) {
+  std::vector<std::string> parts(1);
+  for (const char letter : function) {
+    if (letter == '_') {
+      parts.emplace_back();
+    } else {
+      parts.back() += letter;
+    }
+  }
+  return parts;
+}
+
+// "a_b...e...", where the first, second and fifth of six parts are kept.
+std::string join_kept(const std::vector<std::string>& parts, const std::vector<bool>& is_kept) {
+  std::string text = parts[0];
+  for (size_t at = 1; at < parts.size(); ++at) {
+    if (is_kept[at]) text += (is_kept[at - 1] ? "_" : "") + parts[at];
+    if (!is_kept[at] && is_kept[at - 1]) text += "...";
+  }
+  return text;
+}
+
 // Generated names often differ only in their middle, as in the size of a tile.
 std::string from_difference(std::string_view name, std::string_view other, size_t width) {
   const size_t same =
@@ -96,29 +140,65 @@ std::string from_difference(std::string_view name, std::string_view other, size_
 }  // namespace
 
 KernelLabels::KernelLabels(const std::vector<std::string_view>& names) {
-  for (const std::string_view name : names) {
-    for (std::string& word : split_name(name).words) ++kernels_with_word_[std::move(word)];
+  for (const std::string_view name : std::set(names.begin(), names.end())) {
+    const SplitName split = split_name(name);
+    const std::vector<std::string> words =
+        split.words.empty() ? parts_of(split.function) : split.words;
+    for (const std::string& word : std::set(words.begin(), words.end())) ++kernels_with_word_[word];
   }
+}
+
+size_t KernelLabels::kernels_with(std::string_view word) const {
+  const auto known = kernels_with_word_.find(word);
+  return known == kernels_with_word_.end() ? 0 : known->second;
+}
+
+std::string KernelLabels::by_rarest_parts(const std::string& function, size_t width) const {
+  const std::vector<std::string> parts = parts_of(function);
+  const bool has_relatives = kernels_with(parts[0]) > 1;
+  if (!has_relatives || text_width(function) <= width) return shortened(function, width);
+  std::vector<size_t> by_rarity(parts.size() - 1);
+  std::iota(by_rarity.begin(), by_rarity.end(), 1);
+  std::ranges::stable_sort(by_rarity, {}, [&](size_t at) { return kernels_with(parts[at]); });
+  std::vector<bool> is_kept(parts.size());
+  // The start says what kind of kernel it is, as in sm90_xmma_gemm.
+  for (size_t at = 0, length = 0; at < parts.size(); length += parts[at++].size() + 1) {
+    is_kept[at] = at == 0 || length + parts[at].size() <= width / 4;
+  }
+  for (const size_t at : by_rarity) {
+    if (is_kept[at]) continue;
+    is_kept[at] = true;
+    is_kept[at] = text_width(join_kept(parts, is_kept)) <= width;
+  }
+  return shortened(join_kept(parts, is_kept), width);
 }
 
 std::string KernelLabels::label(std::string_view name, size_t width) const {
   constexpr size_t kLeastWord = 12;
+  constexpr size_t kMostParts = 64;
   constexpr std::string_view kFrame = "<, ...>";
-  if (std::string whole = short_name(name, SIZE_MAX); text_width(whole) <= width) return whole;
+  std::string plain = plain_name(name);
+  if (text_width(plain) <= width) return plain;
+  // A member of a class template is known by its own name, which follows the arguments. Those of
+  // the standard library's functions tell nothing.
+  const std::string bare = without_template_arguments(plain);
+  if (bare.find(">::") != std::string::npos || bare.starts_with("std::"))
+    return shortened(bare, width);
   const SplitName split = split_name(name);
   if (split.words.empty()) {
-    const std::string plain = short_name(name, SIZE_MAX);
     const size_t function = plain.find(split.function + "<");
-    return shortened(function == plain.npos ? split.function : plain.substr(function), width);
+    if (function != std::string::npos) return shortened(plain.substr(function), width);
+    const bool has_few_parts = std::cmp_less(std::ranges::count(split.function, '_'), kMostParts);
+    return has_few_parts ? by_rarest_parts(split.function, width)
+                         : shortened(split.function, width);
   }
   const std::string function = shortened(split.function, std::max(width * 3 / 5, kLeastWord));
   size_t room =
       std::max(width, text_width(function) + kFrame.size()) - text_width(function) - kFrame.size();
   std::vector<std::pair<size_t, size_t>> by_rarity;
-  for (const std::string& word : split.words) {
-    const auto known = kernels_with_word_.find(word);
-    by_rarity.emplace_back(known == kernels_with_word_.end() ? 0 : known->second, by_rarity.size());
-  }
+  by_rarity.reserve(split.words.size());
+  for (const std::string& word : split.words)
+    by_rarity.emplace_back(kernels_with(word), by_rarity.size());
   std::ranges::sort(by_rarity);
   std::map<size_t, std::string> kept;
   for (const auto& [kernels, place] : by_rarity) {
@@ -138,7 +218,12 @@ std::vector<std::string> KernelLabels::labels(const std::vector<std::string_view
   std::vector<std::string> texts;
   std::map<std::string, std::string_view> first_names;
   std::map<std::string, size_t> uses;
+  std::map<std::string_view, size_t> places;
   for (const std::string_view name : names) {
+    if (const auto [place, is_first] = places.try_emplace(name, texts.size()); !is_first) {
+      texts.push_back(texts[place->second]);
+      continue;
+    }
     std::string text = label(name, width);
     const auto [first, is_new] = first_names.try_emplace(text, name);
     if (!is_new && name.find('<') == name.npos) text = from_difference(name, first->second, width);
@@ -148,6 +233,22 @@ std::vector<std::string> KernelLabels::labels(const std::vector<std::string_view
     texts.push_back(std::move(text));
   }
   return texts;
+}
+
+std::string short_name(std::string_view demangled, size_t width) {
+  return KernelLabels().label(demangled, width);
+}
+
+std::vector<std::string> short_names(const std::vector<std::string_view>& demangled, size_t width) {
+  return KernelLabels(demangled).labels(demangled, width);
+}
+
+std::string name_list(const std::vector<std::string>& demangled, size_t limit) {
+  const std::vector<std::string_view> shown(demangled.begin(),
+                                            demangled.begin() + std::min(demangled.size(), limit));
+  std::string list = fmt::to_string(fmt::join(short_names(shown, 60), ", "));
+  if (demangled.size() > limit) list += fmt::format(" and {} more", demangled.size() - limit);
+  return list;
 }
 
 }  // namespace warpglass::analysis
