@@ -1,37 +1,14 @@
 #include "analysis/wording.h"
 
 #include <fmt/format.h>
+#include <utf8.h>
 
 #include <algorithm>
-#include <bit>
 
 #include "base/names.h"
 
 namespace warpglass::analysis {
 namespace {
-
-bool continues_character(char byte) { return (static_cast<uint8_t>(byte) & 0xC0) == 0x80; }
-
-struct Character {
-  uint32_t code = 0;
-  size_t bytes = 0;  // 0 if the text does not start with a valid one
-};
-
-Character first_character(std::string_view text) {
-  const auto lead = static_cast<uint8_t>(text[0]);
-  if (lead < 0x80) return {lead, 1};
-  const auto bytes = static_cast<size_t>(std::countl_one(lead));
-  if (bytes < 2 || bytes > 4 || bytes > text.size()) return {};
-  uint32_t code = lead & (0x7FU >> bytes);
-  for (const char byte : text.substr(1, bytes - 1)) {
-    if (!continues_character(byte)) return {};
-    code = code << 6 | (static_cast<uint8_t>(byte) & 0x3FU);
-  }
-  constexpr std::array<uint32_t, 5> kLeastCode{0, 0, 0x80, 0x800, 0x10000};
-  const bool surrogate = code >= 0xD800 && code <= 0xDFFF;
-  if (code < kLeastCode[bytes] || code > 0x10FFFF || surrogate) return {};
-  return {code, bytes};
-}
 
 // The C0 and C1 controls, and those that turn the direction of the text after them.
 bool is_control(uint32_t code) {
@@ -39,27 +16,7 @@ bool is_control(uint32_t code) {
          (code >= 0x2066 && code <= 0x2069);
 }
 
-std::string cleaned(std::string_view text, bool keep_controls) {
-  const auto is_plain = [](char byte) { return byte >= ' ' && byte <= '~'; };
-  if (std::ranges::all_of(text, is_plain)) return std::string(text);
-  std::string result;
-  result.reserve(text.size());
-  while (!text.empty()) {
-    const Character next = first_character(text);
-    const bool keep = next.bytes != 0 && (keep_controls || !is_control(next.code));
-    result += keep ? text.substr(0, next.bytes) : "\uFFFD";
-    text.remove_prefix(std::max<size_t>(next.bytes, 1));
-  }
-  return result;
-}
-
-size_t offset_of_character(std::string_view text, size_t index) {
-  size_t offset = 0;
-  for (; offset < text.size(); ++offset) {
-    if (!continues_character(text[offset]) && index-- == 0) break;
-  }
-  return offset;
-}
+std::u32string characters_of(std::string_view text) { return utf8::utf8to32(valid_utf8(text)); }
 
 std::string with_unit(uint64_t amount, const std::array<const char*, 4>& units) {
   if (amount < 1000) return fmt::format("{} {}", amount, units[0]);
@@ -71,20 +28,21 @@ std::string with_unit(uint64_t amount, const std::array<const char*, 4>& units) 
 
 }  // namespace
 
-std::string valid_utf8(std::string_view text) { return cleaned(text, true); }
+std::string valid_utf8(std::string_view text) { return utf8::replace_invalid(text); }
 
-std::string printable(std::string_view text) { return cleaned(text, false); }
-
-size_t text_width(std::string_view text) {
-  return text.size() - std::ranges::count_if(text, continues_character);
+std::string printable(std::string_view text) {
+  std::u32string characters = characters_of(text);
+  std::ranges::replace_if(characters, is_control, U'\uFFFD');
+  return utf8::utf32to8(characters);
 }
 
+size_t text_width(std::string_view text) { return characters_of(text).size(); }
+
 std::string shortened(std::string_view text, size_t width) {
-  const size_t length = text_width(text);
-  if (length <= width) return std::string(text);
+  std::u32string characters = characters_of(text);
+  if (characters.size() <= width) return std::string(text);
   const size_t kept = std::max<size_t>(width, 3) - 3;
-  return fmt::format("{}...{}", text.substr(0, offset_of_character(text, kept / 2)),
-                     text.substr(offset_of_character(text, length - (kept - kept / 2))));
+  return utf8::utf32to8(characters.replace(kept / 2, characters.size() - kept, U"..."));
 }
 
 std::string source_text(const binary::SourceLine& source) {

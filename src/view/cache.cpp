@@ -6,10 +6,10 @@
 #include <unistd.h>
 #include <xxhash.h>
 
-#include <algorithm>
 #include <optional>
 #include <set>
 
+#include "base/cache_folder.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "base/process.h"
@@ -74,12 +74,6 @@ std::pair<MappedBytes, bool> make_entry(const Descriptor& file, const EntryMaker
   return {std::move(*entry), worth_keeping};
 }
 
-fs::path cache_folder() {
-  fs::path base = environment_value("XDG_CACHE_HOME");
-  if (!base.is_absolute()) base = fs::path(environment_value("HOME")) / ".cache";
-  return base.is_absolute() ? base / "warpglass" : fs::path();
-}
-
 std::string fingerprint_of(const std::vector<fs::path>& inputs) {
   std::set<fs::path> files{"/proc/self/exe"};
   for (const fs::path& input : inputs) {
@@ -101,23 +95,6 @@ std::string fingerprint_of(const std::vector<fs::path>& inputs) {
   return fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
 }
 
-void remove_oldest_entries(const fs::path& folder) {
-  std::vector<std::pair<fs::file_time_type, fs::path>> entries;
-  std::error_code ignored;
-  for (const auto& entry : fs::directory_iterator(folder, ignored)) {
-    if (entry.path().extension() != ".index") continue;
-    entries.emplace_back(entry.last_write_time(ignored), entry.path());
-  }
-  std::sort(entries.rbegin(), entries.rend());
-  uint64_t bytes = 0;
-  for (const auto& [time, path] : entries) {
-    std::error_code error;
-    const uint64_t size = fs::file_size(path, error);
-    if (!error) bytes += size;
-    if (bytes > Cache::kMaxBytes) fs::remove(path, ignored);
-  }
-}
-
 // A draft that an interrupted run leaves behind is removed in its turn, like any entry.
 std::optional<MappedBytes> make_on_disk(const fs::path& path, const EntryMaker& make) {
   std::error_code ignored;
@@ -130,7 +107,7 @@ std::optional<MappedBytes> make_on_disk(const fs::path& path, const EntryMaker& 
     const auto [entry, worth_keeping] = make_entry(file, make);
     if (worth_keeping) {
       fs::rename(draft, path, ignored);
-      remove_oldest_entries(path.parent_path());
+      trim_cache(path.parent_path(), ".index", Cache::kMaxBytes);
     }
     return entry;
   } catch (const WriteFailure&) {

@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
+#include "base/cache_folder.h"
 #include "base/compression.h"
 #include "base/error.h"
 #include "base/files.h"
-#include "base/process.h"
 
 namespace warpglass::binary {
 namespace {
@@ -39,27 +39,14 @@ Listings decode_listings(ByteView bytes) {
   return listings;
 }
 
-void trim_listing_cache(const std::filesystem::path& folder) {
-  std::multimap<std::filesystem::file_time_type, std::filesystem::path, std::greater<>> by_use;
-  for (const auto& entry : std::filesystem::directory_iterator(folder)) {
-    by_use.emplace(entry.last_write_time(), entry.path());
-  }
-  uint64_t kept = 0;
-  for (const auto& [time, file] : by_use) {
-    kept += file_size(file);
-    if (kept > ListingCache::kMaxBytes) remove(file);
-  }
-}
-
 }  // namespace
 
 ListingCache::ListingCache(ByteView cubin) {
-  const std::filesystem::path cache_home = environment_value("XDG_CACHE_HOME");
-  const std::filesystem::path home = environment_value("HOME");
-  if (!cache_home.is_absolute() && !home.is_absolute()) return;
+  const std::filesystem::path folder = cache_folder();
+  if (folder.empty()) return;
   const XXH128_hash_t hash = XXH3_128bits(cubin.data(), cubin.size());
-  file_ = (cache_home.is_absolute() ? cache_home : home / ".cache") / "warpglass" / "code" /
-          fmt::format("{:016x}{:016x}{}", hash.high64, hash.low64, kListingExtension);
+  file_ =
+      folder / "code" / fmt::format("{:016x}{:016x}{}", hash.high64, hash.low64, kListingExtension);
 }
 
 Listings ListingCache::load() const {
@@ -86,7 +73,7 @@ void ListingCache::store(const Listings& listings) const {
   try {
     create_directories(file_.parent_path());
     write_file(file_, stored);
-    trim_listing_cache(file_.parent_path());
+    trim_cache(file_.parent_path(), kListingExtension, kMaxBytes);
   } catch (const std::runtime_error&) {
     // The next run asks nvdisasm again.
   }

@@ -1,5 +1,7 @@
 #include "collect/timeline/nvtx_calls.h"
 
+#include <utf8.h>
+
 #include <atomic>
 #include <csignal>
 
@@ -16,13 +18,9 @@ std::string_view as_utf8(const char* text, std::string& /*storage*/) {
 
 std::string_view as_utf8(const wchar_t* text, std::string& storage) {
   for (; text != nullptr && *text != 0; ++text) {
-    const uint32_t point =
-        std::min<uint32_t>(std::char_traits<wchar_t>::to_int_type(*text), 0x10ffff);
-    int more = 0;
-    for (const uint32_t first_longer : {0x80U, 0x800U, 0x10000U})
-      more += point >= first_longer ? 1 : 0;
-    storage += static_cast<char>((more == 0 ? 0 : 0xff80U >> more) | point >> (6 * more));
-    while (more-- > 0) storage += static_cast<char>(0x80 | (point >> (6 * more) & 0x3f));
+    utf8::unchecked::append(
+        std::min<uint32_t>(std::char_traits<wchar_t>::to_int_type(*text), 0x10ffff),
+        std::back_inserter(storage));
   }
   return storage;
 }

@@ -1,5 +1,7 @@
 #include "view/threads/canvas.h"
 
+#include <utf8.h>
+
 #include <png.h>
 
 #include <cmath>
@@ -13,17 +15,9 @@
 namespace warpglass::view {
 namespace {
 
-std::vector<int> code_points(std::string_view utf8) {
-  std::vector<int> points;
-  for (const uint8_t byte : utf8) {
-    const int lead = std::countl_one(byte);
-    if (lead == 1 && !points.empty()) {
-      points.back() = points.back() << 6 | (byte & 0x3f);
-    } else {
-      points.push_back(byte & (0x7f >> lead));
-    }
-  }
-  return points;
+std::vector<int> code_points(std::string_view text) {
+  const std::u32string points = utf8::utf8to32(text);
+  return {points.begin(), points.end()};
 }
 
 }  // namespace
