@@ -16,7 +16,7 @@ namespace warpglass::view {
 namespace {
 
 std::vector<int> code_points(std::string_view text) {
-  const std::u32string points = utf8::utf8to32(text);
+  const std::u32string points = utf8::utf8to32(utf8::replace_invalid(text));
   return {points.begin(), points.end()};
 }
 

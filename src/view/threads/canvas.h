@@ -29,7 +29,7 @@ class Canvas {
     float align = 0;  // 0 starts at x, 1 ends there
     int max_width = INT32_MAX;
   };
-  // `text` is valid UTF-8. If it is too wide, it loses its start: names differ at their end.
+  // If `text` is too wide, it loses its start: names differ at their end.
   void write(std::string_view text, int x, int baseline, const Pen& pen);
 
   [[nodiscard]] Bytes png() const;
