@@ -126,17 +126,6 @@ std::string join_kept(const std::vector<std::string>& parts, const std::vector<b
   return text;
 }
 
-// Generated names often differ only in their middle, as in the size of a tile.
-std::string from_difference(std::string_view name, std::string_view other, size_t width) {
-  const size_t same =
-      std::mismatch(name.begin(), name.end(), other.begin(), other.end()).first - name.begin();
-  const size_t word = name.rfind('_', same) + 1;
-  const size_t head = width / 3;
-  if (word <= head) return shortened(printable(name), width);
-  const std::string text = fmt::format("{}...{}", name.substr(0, head), name.substr(word));
-  return printable(text.size() <= width ? text : text.substr(0, width - 3) + "...");
-}
-
 }  // namespace
 
 KernelLabels::KernelLabels(const std::vector<std::string_view>& names) {
@@ -216,7 +205,6 @@ std::vector<std::string> KernelLabels::labels(const std::vector<std::string_view
                                               size_t width) const {
   constexpr size_t kNumberWidth = 3;
   std::vector<std::string> texts;
-  std::map<std::string, std::string_view> first_names;
   std::map<std::string, size_t> uses;
   std::map<std::string_view, size_t> places;
   for (const std::string_view name : names) {
@@ -225,8 +213,6 @@ std::vector<std::string> KernelLabels::labels(const std::vector<std::string_view
       continue;
     }
     std::string text = label(name, width);
-    const auto [first, is_new] = first_names.try_emplace(text, name);
-    if (!is_new && name.find('<') == name.npos) text = from_difference(name, first->second, width);
     if (const size_t use = ++uses[text]; use > 1) {
       text = fmt::format("{} #{}", label(name, width - std::min(width, kNumberWidth)), use);
     }

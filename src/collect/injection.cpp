@@ -19,15 +19,15 @@ namespace {
 
 // They are never destroyed: the program's other threads may use the driver until the very end.
 // A process has one of the two, for calls or for counters and samples.
-CallsMode* collector = nullptr;
-CountersMode* measurer = nullptr;
+CallsMode* calls_mode = nullptr;
+CountersMode* counters_mode = nullptr;
 
 void pause_at_exit() {
-  as_guest([] { collector->pause(); });
+  as_guest([] { calls_mode->pause(); });
 }
 
 void finish_at_exit() {
-  as_guest([] { collector->finish(); });
+  as_guest([] { calls_mode->finish(); });
 }
 
 void CUPTIAPI on_callback(void* /*unused*/, CUpti_CallbackDomain domain, CUpti_CallbackId id,
@@ -35,7 +35,7 @@ void CUPTIAPI on_callback(void* /*unused*/, CUpti_CallbackDomain domain, CUpti_C
   if (domain == CUPTI_CB_DOMAIN_DRIVER_API) {
     return as_guest([&] {
       // Handlers run last to first, so this one runs while all that the context needs is there.
-      if (collector->on_call(id, *static_cast<const CUpti_CallbackData*>(data))) {
+      if (calls_mode->on_call(id, *static_cast<const CUpti_CallbackData*>(data))) {
         std::atexit(pause_at_exit);
       }
     });
@@ -44,12 +44,12 @@ void CUPTIAPI on_callback(void* /*unused*/, CUpti_CallbackDomain domain, CUpti_C
   if (id == CUPTI_CBID_RESOURCE_MODULE_LOADED) {
     on_module_loaded(resource);
   } else {
-    as_guest([&] { collector->on_context_ending(resource.context); });
+    as_guest([&] { calls_mode->on_context_ending(resource.context); });
   }
 }
 
 void release_at_exit() {
-  as_guest([] { measurer->release(); });
+  as_guest([] { counters_mode->release(); });
 }
 
 void CUPTIAPI on_measuring_callback(void* /*unused*/, CUpti_CallbackDomain domain,
@@ -57,36 +57,36 @@ void CUPTIAPI on_measuring_callback(void* /*unused*/, CUpti_CallbackDomain domai
   if (domain == CUPTI_CB_DOMAIN_DRIVER_API) {
     return as_guest([&] {
       // CUPTI registers handlers of its own as it sets up, and ours must run before them.
-      if (measurer->on_call(id, *static_cast<const CUpti_CallbackData*>(data))) {
+      if (counters_mode->on_call(id, *static_cast<const CUpti_CallbackData*>(data))) {
         std::atexit(release_at_exit);
       }
     });
   }
   // Our own questions to the driver can make it load the program's code.
   const bool was_inside = std::exchange(inside_collector, false);
-  as_guest([&] { measurer->on_resource(id, *static_cast<const CUpti_ResourceData*>(data)); });
+  as_guest([&] { counters_mode->on_resource(id, *static_cast<const CUpti_ResourceData*>(data)); });
   inside_collector = was_inside;
 }
 
 void start_measuring(format::Settings settings) {
-  measurer = new CountersMode(std::move(settings));
-  std::atexit([] { as_guest([] { measurer->finish(); }); });
-  measurer->watch(on_measuring_callback);
+  counters_mode = new CountersMode(std::move(settings));
+  std::atexit([] { as_guest([] { counters_mode->finish(); }); });
+  counters_mode->watch(on_measuring_callback);
 }
 
 void start_tracing(format::Settings settings) {
-  collector = new CallsMode(std::move(settings));
+  calls_mode = new CallsMode(std::move(settings));
   std::atexit(finish_at_exit);
   try {
     cuda::Cupti cupti;
-    cupti.subscribe(on_callback, [](auto& cause) { collector->recording().note_stop(cause); });
+    cupti.subscribe(on_callback, [](auto& cause) { calls_mode->recording().note_stop(cause); });
     cupti.enable(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_MODULE_LOADED);
     cupti.enable(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING);
     for (const CUpti_CallbackId call : CallsMode::watched_calls()) {
       cupti.enable(CUPTI_CB_DOMAIN_DRIVER_API, call);
     }
   } catch (const Error& error) {
-    collector->recording().write(
+    calls_mode->recording().write(
         format::Loss{format::Loss::Kind::kContextNotTraced, "every GPU", error.what()});
     fail("{}.\n  The program runs untraced. See `warpglass doctor`.", error.what());
   }

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "base/error.h"
 #include "base/names.h"
 #include "collect/core/call_parameters.h"
 #include "cuda/driver.h"
@@ -47,36 +46,20 @@ LaunchAbilities abilities_of(const GraphKernels& kernels, LoadedKernels& loaded)
   // Such a function may wait for a lock that the launching thread holds.
   if (kernels.calls_host && !all.polls) {
     all.polling = kernels.symbols;
-    all.habit = "is in a graph that calls the host";
+    all.why_it_may_wait = "is in a graph that calls the host";
   }
   all.may_wait =
       all.may_wait || kernels.waits_for_signal || kernels.calls_host || !kernels.complete;
   return all;
 }
 
-void LongLaunchWatch::begin(const std::vector<std::string>& symbols) {
-  const std::lock_guard lock(mutex_);
-  symbol_ = symbols.empty() ? "" : symbols[0];
-  start_ = std::chrono::steady_clock::now();
-}
-
-void LongLaunchWatch::check() {
-  constexpr std::chrono::seconds kLong{10};
-  const std::lock_guard lock(mutex_);
-  if (has_told_ || symbol_.empty() || std::chrono::steady_clock::now() - start_ < kLong) return;
-  has_told_ = true;
-  tell_user(
-      fmt::format("a launch of {} has run alone for {} s. It may just be long.\n  If it waits for "
-                  "other work, leave it out with --exclude REGEX.",
-                  without_signature(demangle(symbol_)), kLong.count()));
-}
-
-std::string WaitingKernels::add(const std::vector<std::string>& symbols, std::string_view habit) {
+std::string WaitingKernels::add(const std::vector<std::string>& symbols,
+                                std::string_view why_it_may_wait) {
   for (const std::string& symbol : symbols) {
     causes_[symbol] = fmt::format(
         "it {} and did not end within {} s alone, so it may wait for other work. "
         "`record --counters=live` measures kernels that run together",
-        habit, kLongestPollingLaunch.count());
+        why_it_may_wait, kLongestPollingLaunch.count());
   }
   return obstacle_to(symbols);
 }

@@ -2,7 +2,6 @@
 
 #include <chrono>
 #include <map>
-#include <mutex>
 
 #include "collect/core/graph_kernels.h"
 #include "collect/core/loaded_kernels.h"
@@ -37,31 +36,16 @@ bool makes_stream_wait(std::string_view call);
 struct LaunchAbilities : binary::KernelAbilities {
   // Those that poll, or whose code is not known; or all of a graph that calls the host.
   std::vector<std::string> polling;
-  std::string_view habit = "polls memory";  // why those may wait
-  bool may_wait = false;                    // also for the graph's other nodes
+  std::string_view why_it_may_wait = "polls memory";
+  bool may_wait = false;  // also for the graph's other nodes
 };
 LaunchAbilities abilities_of(const GraphKernels& kernels, LoadedKernels& loaded);
-
-// Speaks up, once, about a launch that runs alone and does not end. Safe to share.
-class LongLaunchWatch {
- public:
-  void begin(const std::vector<std::string>& symbols);
-  void end() { begin({}); }
-  // To be called now and then, by another thread than the one that is held up.
-  void check();
-
- private:
-  std::mutex mutex_;
-  std::string symbol_;  // of the launch's first kernel; empty between launches
-  std::chrono::steady_clock::time_point start_;
-  bool has_told_ = false;
-};
 
 // The kernels that must not run alone.
 class WaitingKernels {
  public:
   // These did not end in time. Gives the cause of their loss.
-  std::string add(const std::vector<std::string>& symbols, std::string_view habit);
+  std::string add(const std::vector<std::string>& symbols, std::string_view why_it_may_wait);
   // Why these cannot run alone; empty if nothing is known against it.
   [[nodiscard]] std::string obstacle_to(const std::vector<std::string>& symbols) const;
 

@@ -10,7 +10,7 @@
 #include "collect/core/call_parameters.h"
 #include "collect/core/worker_pool.h"
 #include "collect/counters/kernel_log.h"
-#include "collect/memory/host_side.h"
+#include "collect/memory/program_threads.h"
 #include "cuda/cupti_library.h"
 
 namespace warpglass::collect {

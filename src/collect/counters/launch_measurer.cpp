@@ -262,7 +262,8 @@ void LaunchMeasurer::after_trial(Launch& launch, CUpti_CallbackId id,
   if (!launch.abilities.polling.empty() &&
       !context.earlier_work.latest_ends_in_time(context.handle)) {
     if (snapshot != nullptr) context.unfreed.push_back(snapshot->abandon());
-    return pass_over(launch, waiting_.add(launch.abilities.polling, launch.abilities.habit));
+    return pass_over(launch,
+                     waiting_.add(launch.abilities.polling, launch.abilities.why_it_may_wait));
   }
   if (const CUresult ended = cuda::driver().cuCtxSynchronize(); ended != CUDA_SUCCESS) {
     return pass_over(launch, cause_of_fault(ended));
@@ -272,7 +273,7 @@ void LaunchMeasurer::after_trial(Launch& launch, CUpti_CallbackId id,
     std::string cause =
         fmt::format("{} {}, so one launch ran unmeasured to see that it does not wait for others",
                     launch.is_graph && launch.abilities.polls ? "a kernel of its graph" : "it",
-                    launch.abilities.habit);
+                    launch.abilities.why_it_may_wait);
     if (!launch.is_graph) cause += ". That could not be replayed, since " + launch.why_once;
     return pass_over(launch, cause);
   }

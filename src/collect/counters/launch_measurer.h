@@ -2,6 +2,7 @@
 
 #include "collect/core/launch_names.h"
 #include "collect/core/launch_selector.h"
+#include "collect/core/long_launch_watch.h"
 #include "collect/counters/context_meters.h"
 #include "collect/counters/replay_guard.h"
 #include "collect/counters/replayed_output.h"

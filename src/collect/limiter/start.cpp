@@ -11,17 +11,17 @@ namespace warpglass::collect {
 namespace {
 
 // It is never destroyed: the program's other threads may use the driver until the very end.
-limiter::LimiterMode* experimenter = nullptr;
+limiter::LimiterMode* limiter_mode = nullptr;
 
 void CUPTIAPI on_limiter_callback(void* /*unused*/, CUpti_CallbackDomain domain,
                                   CUpti_CallbackId id, const void* data) {
   if (domain == CUPTI_CB_DOMAIN_DRIVER_API) {
     return as_guest(
-        [&] { experimenter->on_call(id, *static_cast<const CUpti_CallbackData*>(data)); });
+        [&] { limiter_mode->on_call(id, *static_cast<const CUpti_CallbackData*>(data)); });
   }
   // Our own questions to the driver can make it load the program's code.
   const bool was_inside = std::exchange(inside_collector, false);
-  as_guest([&] { experimenter->on_resource(id, *static_cast<const CUpti_ResourceData*>(data)); });
+  as_guest([&] { limiter_mode->on_resource(id, *static_cast<const CUpti_ResourceData*>(data)); });
   inside_collector = was_inside;
 }
 
@@ -29,7 +29,7 @@ void CUPTIAPI on_limiter_callback(void* /*unused*/, CUpti_CallbackDomain domain,
 void watch_every_call() {
   cuda::Cupti cupti;
   cupti.subscribe(on_limiter_callback,
-                  [](auto& cause) { experimenter->recording().note_stop(cause); });
+                  [](auto& cause) { limiter_mode->recording().note_stop(cause); });
   cupti.enable_every_driver_call();
   // Not the whole domain: some of its events come with no data.
   for (const CUpti_CallbackId event :
@@ -42,12 +42,12 @@ void watch_every_call() {
 }  // namespace
 
 void start_limiter(format::Settings settings) {
-  experimenter = new limiter::LimiterMode(std::move(settings));
-  std::atexit([] { as_guest([] { experimenter->finish(); }); });
+  limiter_mode = new limiter::LimiterMode(std::move(settings));
+  std::atexit([] { as_guest([] { limiter_mode->finish(); }); });
   try {
     watch_every_call();
   } catch (const Error& error) {
-    experimenter->note_unavailable(error.what());
+    limiter_mode->note_unavailable(error.what());
     fail("{}.\n  The program runs without the experiment. See `warpglass doctor`.", error.what());
   }
 }

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "collect/memory/host_side.h"
+#include "collect/memory/pageable_memory.h"
+#include "collect/memory/program_threads.h"
 #include "collect/memory/reach.h"
 #include "cuda/driver.h"
 

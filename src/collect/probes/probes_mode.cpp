@@ -103,97 +103,97 @@ void ProbesMode::after_other_call(CallKind kind, const CUpti_CallbackData& call)
   if (kind != CallKind::kGraphEnd) graphs_[handles.executable] = kernels_of_graph(handles.graph);
 }
 
-bool ProbesMode::choose(ProbedLaunch& flight, CUpti_CallbackId id, const CUpti_CallbackData& call,
+bool ProbesMode::choose(ProbedLaunch& launch, CUpti_CallbackId id, const CUpti_CallbackData& call,
                         bool is_graph) {
   const std::lock_guard lock(mutex_);
-  flight.context = &contexts_[call.context];
+  launch.context = &contexts_[call.context];
   if (finished_ || recording_.is_full()) return false;
   const GraphKernels single{{!is_graph && call.symbolName != nullptr ? call.symbolName : ""}};
   const GraphKernels& kernels =
       is_graph ? graphs_[graph_of_call(CallKind::kGraphLaunch, call).executable] : single;
-  flight.size = size_of_launch(id, call);
-  flight.abilities = abilities_of(kernels, rewriter_.kernels());
+  launch.size = size_of_launch(id, call);
+  launch.abilities = abilities_of(kernels, rewriter_.kernels());
   std::string obstacle = waiting_.obstacle_to(kernels.symbols);
   if (!kernels.complete) obstacle = "its graph has conditional nodes, or cannot be looked into";
   for (const std::string& symbol : kernels.symbols) {
     if (chooser_.matches(symbol)) {
-      flight.symbols.push_back(symbol);
+      launch.symbols.push_back(symbol);
     } else if (chooser_.is_excluded(symbol)) {
       obstacle = "its graph also has a kernel that --exclude leaves out";
-      flight.abilities.may_wait = true;
+      launch.abilities.may_wait = true;
     }
   }
-  if (!chooser_.choose(flight.symbols, flight.size)) return false;
-  flight.number = chooser_.latest_launch();
+  if (!chooser_.choose(launch.symbols, launch.size)) return false;
+  launch.number = chooser_.latest_launch();
   if (obstacle.empty()) return true;
-  for (const std::string& symbol : flight.symbols) chooser_.note_lost(symbol, obstacle);
+  for (const std::string& symbol : launch.symbols) chooser_.note_lost(symbol, obstacle);
   return false;
 }
 
 void ProbesMode::before_launch(CUpti_CallbackId id, const CUpti_CallbackData& call, bool is_graph) {
-  ProbedLaunch flight{.stream = stream_of_launch(id, call)};
-  if (call.context == nullptr || (captures_ > 0 && is_being_captured(flight.stream))) return;
-  if (choose(flight, id, call, is_graph)) {
+  ProbedLaunch launch{.stream = stream_of_launch(id, call)};
+  if (call.context == nullptr || (captures_ > 0 && is_being_captured(launch.stream))) return;
+  if (choose(launch, id, call, is_graph)) {
     std::unique_lock alone(gates_, std::defer_lock);
     if (!lock_unless_stopped(alone, recording_)) return;
     const cuda::ContextScope scope(call.context);
-    find_runs(flight, is_graph ? nullptr : handle_of_launch(id, call), call.context);
+    find_runs(launch, is_graph ? nullptr : handle_of_launch(id, call), call.context);
     try {
-      if (!flight.runs.empty()) {
-        attach(flight, call.context);
-        flight_ = std::move(flight);
+      if (!launch.runs.empty()) {
+        attach(launch, call.context);
+        probed_launch_ = std::move(launch);
         held_gates = HeldGates::kAlone;
         alone.release();
         return;
       }
     } catch (const Error& error) {
       long_launch_.end();
-      note_lost(flight, error.what());
+      note_lost(launch, error.what());
     }
   }
   std::shared_lock shared(gates_, std::defer_lock);
   if (!lock_unless_stopped(shared, recording_)) return;
-  if (flight.abilities.may_wait) flight.context->got_work_that_may_wait = true;
+  if (launch.abilities.may_wait) launch.context->got_work_that_may_wait = true;
   shared.release();
   held_gates = HeldGates::kShared;
 }
 
 // Kernels that share functions share those functions' slot, so it can serve only one of them.
-void ProbesMode::find_runs(ProbedLaunch& flight, CUfunction handle, CUcontext context) {
+void ProbesMode::find_runs(ProbedLaunch& launch, CUfunction handle, CUcontext context) {
   const std::lock_guard lock(mutex_);
-  for (const std::string& symbol : flight.symbols) {
-    if (std::ranges::count(flight.probed, symbol) > 0) continue;
+  for (const std::string& symbol : launch.symbols) {
+    if (std::ranges::count(launch.probed, symbol) > 0) continue;
     try {
       ProbedRun run = kernels_.find(symbol, handle, context);
-      for (const ProbedRun& other : flight.runs) {
+      for (const ProbedRun& other : launch.runs) {
         if (other.slots.back() != run.slots.back()) continue;
         fail(
             "an earlier kernel of its graph calls the same separately compiled functions. Choose "
             "it alone, with --kernel");
       }
-      run.size = flight.size;
-      flight.runs.push_back(std::move(run));
-      flight.probed.push_back(symbol);
+      run.size = launch.size;
+      launch.runs.push_back(std::move(run));
+      launch.probed.push_back(symbol);
     } catch (const Error& error) {
       chooser_.note_lost(symbol, error.what());
     }
   }
 }
 
-void ProbesMode::attach(ProbedLaunch& flight, CUcontext context) {
+void ProbesMode::attach(ProbedLaunch& launch, CUcontext context) {
   if (captures_ > 0)
     fail("another stream was being captured into a graph, which waiting would end");
   // A kernel that is still running would find its gate open half way.
-  long_launch_.begin(flight.symbols);
-  EarlierWork& earlier_work = flight.context->earlier_work;
+  long_launch_.begin(launch.symbols);
+  EarlierWork& earlier_work = launch.context->earlier_work;
   if (has_new_wait_.exchange(false)) {
     const std::lock_guard lock(mutex_);
     for (auto& [handle, each] : contexts_) each.got_work_that_may_wait = true;
   }
-  if (flight.context->got_work_that_may_wait.exchange(false)) earlier_work.note_may_wait();
+  if (launch.context->got_work_that_may_wait.exchange(false)) earlier_work.note_may_wait();
   if (!earlier_work.ends_in_time(context)) throw Error(EarlierWork::kObstacle);
   cuda::check(cuda::driver().cuCtxSynchronize(), "wait for the earlier kernels");
-  std::optional<ProbeBuffer>& buffer = flight.context->buffer;
+  std::optional<ProbeBuffer>& buffer = launch.context->buffer;
   if (!buffer) {
     CUdevice device = 0;
     cuda::check(cuda::driver().cuCtxGetDevice(&device), "find the context's GPU");
@@ -202,43 +202,43 @@ void ProbesMode::attach(ProbedLaunch& flight, CUcontext context) {
     buffer.emplace(slots * sizeof(instrument::Record) * gpu.sm_count);
     note_untried_probes(gpu, recording_);
   }
-  buffer->attach(flight.runs, flight.stream);
+  buffer->attach(launch.runs, launch.stream);
 }
 
 void ProbesMode::after_launch(const CUpti_CallbackData& call) {
-  const ProbedLaunch flight = std::move(flight_.value());
+  const ProbedLaunch launch = std::move(probed_launch_.value());
   const cuda::ContextScope scope(call.context);
   try {
-    ProbeBuffer::detach(flight.runs, flight.stream);
-    if (flight.abilities.may_wait &&
-        !flight.context->earlier_work.latest_ends_in_time(call.context)) {
+    ProbeBuffer::detach(launch.runs, launch.stream);
+    if (launch.abilities.may_wait &&
+        !launch.context->earlier_work.latest_ends_in_time(call.context)) {
       const std::lock_guard lock(mutex_);
       throw Error(
-          waiting_.add(flight.abilities.polling.empty() ? flight.symbols : flight.abilities.polling,
-                       flight.abilities.habit));
+          waiting_.add(launch.abilities.polling.empty() ? launch.symbols : launch.abilities.polling,
+                       launch.abilities.why_it_may_wait));
     }
-    cuda::check(cuda::driver().cuStreamSynchronize(flight.stream), "run the kernel to its end");
+    cuda::check(cuda::driver().cuStreamSynchronize(launch.stream), "run the kernel to its end");
     long_launch_.end();
     if (result_of(call) != CUDA_SUCCESS) return;
     const std::lock_guard lock(mutex_);
-    for (size_t i = 0; i < flight.runs.size(); ++i) {
-      const ProbedRun& run = flight.runs[i];
-      chooser_.note_probed(flight.probed[i], flight.size, *run.results,
-                           flight.context->buffer.value().fetch(run, flight.number, flight.stream));
-      run.results->count_launches(std::ranges::count(flight.symbols, flight.probed[i]), 0);
+    for (size_t i = 0; i < launch.runs.size(); ++i) {
+      const ProbedRun& run = launch.runs[i];
+      chooser_.note_probed(launch.probed[i], launch.size, *run.results,
+                           launch.context->buffer.value().fetch(run, launch.number, launch.stream));
+      run.results->count_launches(std::ranges::count(launch.symbols, launch.probed[i]), 0);
     }
   } catch (const Error& error) {
     long_launch_.end();
-    note_lost(flight, error.what());
+    note_lost(launch, error.what());
     const std::lock_guard lock(mutex_);
     save();  // the program may well end at once
   }
 }
 
-void ProbesMode::note_lost(const ProbedLaunch& flight, const std::string& cause) {
+void ProbesMode::note_lost(const ProbedLaunch& launch, const std::string& cause) {
   const std::lock_guard lock(mutex_);
-  for (const std::string& symbol : flight.symbols) {
-    if (std::ranges::count(flight.probed, symbol) > 0) chooser_.note_lost(symbol, cause);
+  for (const std::string& symbol : launch.symbols) {
+    if (std::ranges::count(launch.probed, symbol) > 0) chooser_.note_lost(symbol, cause);
   }
 }
 

@@ -3,6 +3,7 @@
 #include <shared_mutex>
 
 #include "collect/core/graph_kernels.h"
+#include "collect/core/long_launch_watch.h"
 #include "collect/core/measured_calls.h"
 #include "collect/core/waiting_kernels.h"
 #include "collect/probes/launch_chooser.h"
@@ -50,14 +51,14 @@ class ProbesMode {
   };
 
   // Gives whether the launch is to be probed.
-  bool choose(ProbedLaunch& flight, CUpti_CallbackId id, const CUpti_CallbackData& call,
+  bool choose(ProbedLaunch& launch, CUpti_CallbackId id, const CUpti_CallbackData& call,
               bool is_graph);
   void before_launch(CUpti_CallbackId id, const CUpti_CallbackData& call, bool is_graph);
-  void find_runs(ProbedLaunch& flight, CUfunction handle, CUcontext context);
-  void attach(ProbedLaunch& flight, CUcontext context);
+  void find_runs(ProbedLaunch& launch, CUfunction handle, CUcontext context);
+  void attach(ProbedLaunch& launch, CUcontext context);
   void after_launch(const CUpti_CallbackData& call);
   void after_other_call(CallKind kind, const CUpti_CallbackData& call);
-  void note_lost(const ProbedLaunch& flight, const std::string& cause);
+  void note_lost(const ProbedLaunch& launch, const std::string& cause);
   void save();
 
   format::Settings settings_;
@@ -68,7 +69,7 @@ class ProbesMode {
 
   // Held through each call that launches or begins a capture; by a chosen launch, alone.
   std::shared_timed_mutex gates_;
-  std::optional<ProbedLaunch> flight_;
+  std::optional<ProbedLaunch> probed_launch_;
   LongLaunchWatch long_launch_;
   std::atomic<int> captures_ = 0;
   std::atomic<bool> has_new_wait_ = false;  // of a stream, for something other than the GPU's work

@@ -10,29 +10,31 @@ namespace warpglass::collect {
 namespace {
 
 // It is never destroyed: the program's other threads may use the driver until the very end.
-ProbesMode* prober = nullptr;
+ProbesMode* probes_mode = nullptr;
 
 void CUPTIAPI on_probing_callback(void* /*unused*/, CUpti_CallbackDomain domain,
                                   CUpti_CallbackId id, const void* data) {
   if (domain == CUPTI_CB_DOMAIN_DRIVER_API) {
-    return as_guest([&] { prober->on_call(id, *static_cast<const CUpti_CallbackData*>(data)); });
+    return as_guest(
+        [&] { probes_mode->on_call(id, *static_cast<const CUpti_CallbackData*>(data)); });
   }
   const auto& resource = *static_cast<const CUpti_ResourceData*>(data);
   if (id == CUPTI_CBID_RESOURCE_MODULE_LOADED) {
     on_module_loaded(resource);
   } else {
-    as_guest([&] { prober->on_context_ending(resource.context); });
+    as_guest([&] { probes_mode->on_context_ending(resource.context); });
   }
 }
 
 }  // namespace
 
 void start_probing(format::Settings settings) {
-  prober = new ProbesMode(std::move(settings));
-  std::atexit([] { as_guest([] { prober->finish(); }); });
+  probes_mode = new ProbesMode(std::move(settings));
+  std::atexit([] { as_guest([] { probes_mode->finish(); }); });
   try {
     cuda::Cupti cupti;
-    cupti.subscribe(on_probing_callback, [](auto& cause) { prober->recording().note_stop(cause); });
+    cupti.subscribe(on_probing_callback,
+                    [](auto& cause) { probes_mode->recording().note_stop(cause); });
     for (const CUpti_CallbackId event :
          {CUPTI_CBID_RESOURCE_MODULE_LOADED, CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING}) {
       cupti.enable(CUPTI_CB_DOMAIN_RESOURCE, event);
@@ -40,11 +42,11 @@ void start_probing(format::Settings settings) {
     for (const CUpti_CallbackId call : ProbesMode::watched_calls(cupti))
       cupti.enable(CUPTI_CB_DOMAIN_DRIVER_API, call);
   } catch (const Error& error) {
-    prober->recording().write(
+    probes_mode->recording().write(
         format::Loss{format::Loss::Kind::kProbesUnavailable, "every GPU", error.what()});
     fail("{}.\n  The program runs without probes. See `warpglass doctor`.", error.what());
   }
-  start_collector_thread([] { prober->keep_watch(); }).detach();
+  start_collector_thread([] { probes_mode->keep_watch(); }).detach();
 }
 
 }  // namespace warpglass::collect

@@ -14,7 +14,7 @@ struct TraceSettings {
   std::optional<uint32_t> twin_start;
 };
 
-// Both stand in for a kernel's first instruction, which loads the stack pointer, and go on at
+// Both stand in for the instruction that loads a kernel's stack pointer, and go on at
 // `resume`. No register is in use yet. They set up the thread's state for the site probes.
 
 // Numbers the launch, decides whether it and the block are selected, and records the warp's start.

@@ -321,10 +321,10 @@ TEST(KernelLabels, KeepWhatTellsKernelsApart) {
                                    "vectorized_elementwise_kernel<CUDAFunctor_add, ...> #2",
                                    "vectorized_elementwise_kernel<GeluKernel, float, ...>",
                                    "ns::step<float>", "Kernel<ImplicitGemm, ...>"));
-  EXPECT_THAT(analysis::KernelLabels().labels({"sm80_xmma_gemm_f32_tile32_stage3_execute_kernel",
-                                               "sm80_xmma_gemm_f32_tile64_stage3_execute_kernel"},
-                                              27),
-              testing::ElementsAre("sm80_xmma_ge...ecute_kernel", "sm80_xmma...tile64_stage..."));
+  EXPECT_THAT(analysis::short_names({"sm80_xmma_gemm_f32_tile32_stage3_execute_kernel",
+                                     "sm80_xmma_gemm_f32_tile64_stage3_execute_kernel"},
+                                    27),
+              testing::ElementsAre("sm80_xmma_gemm...tile32...", "sm80_xmma_gemm...tile64..."));
 }
 
 }  // namespace

@@ -11,7 +11,8 @@
 #include <thread>
 
 #include "collect/core/worker_pool.h"
-#include "collect/memory/host_side.h"
+#include "collect/memory/pageable_memory.h"
+#include "collect/memory/program_threads.h"
 
 namespace warpglass::collect {
 namespace {
@@ -124,7 +125,7 @@ class IdleThread {
   std::jthread thread_{[ended = done_.get_future()] { ended.wait(); }};
 };
 
-TEST(HostSide, CountsTheProgramsThreadsAndNotOursOrTheDrivers) {
+TEST(ProgramThreads, CountsTheProgramsThreadsAndNotOursOrTheDrivers) {
   const IdleThread ours(kCollectorThreadName);
   const IdleThread drivers("cuda00001400006");
   EXPECT_FALSE(program_has_other_threads());
@@ -132,7 +133,7 @@ TEST(HostSide, CountsTheProgramsThreadsAndNotOursOrTheDrivers) {
   EXPECT_TRUE(program_has_other_threads());
 }
 
-TEST(HostSide, FillsInOrdinaryMemoryAroundWhatTheDriverKnows) {
+TEST(PageableMemory, FillsInOrdinaryMemoryAroundWhatTheDriverKnows) {
   const std::vector<char> buffer(300);
   const auto start = reinterpret_cast<uint64_t>(buffer.data());
   const std::vector<Region> all = with_pageable_memory({{start + 100, 100, Kind::kPinned}});

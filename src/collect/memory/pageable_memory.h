@@ -1,19 +1,12 @@
 #pragma once
 
-#include <string>
 #include <vector>
 
 #include "base/bytes.h"
 #include "collect/memory/region.h"
 
-// What in this process, outside the driver, can share memory with a kernel.
+// The process's ordinary memory, which a kernel can use on some systems.
 namespace warpglass::collect {
-
-// From now on, the threads that CUPTI and the driver start get the collector's name. CUPTI's would
-// otherwise have the program's.
-void adopt_threads_of_nvidia();
-// Whether the program has a thread besides the calling one. Ours and the driver's do not count.
-bool program_has_other_threads();
 
 // Adds the process's writable memory as regions of kind kPageable, wherever none of `regions` lies.
 // Both lists are in the order of their addresses.
