@@ -26,16 +26,24 @@ std::string release_of(uint32_t version) {
 
 std::string cupti_file(int major) { return fmt::format("libcupti.so.{}", major); }
 
+// The copies that the program has loaded or will import, for each major version from `newest` down.
 // CUPTI serves one tool in a process, and tells a second so only if both use the same copy.
+std::vector<fs::path> programs_copies(int newest) {
+  std::vector<fs::path> copies;
+  for (const auto find_copy : {unlisted_copy, loaded_copy, copy_in_python_packages}) {
+    for (int major = newest; major >= kOldestMajor; --major) {
+      if (fs::path copy = find_copy(cupti_file(major)); !copy.empty()) copies.push_back(copy);
+    }
+  }
+  return copies;
+}
+
 void* open_programs_or_newest_cupti() {
   int driver_version = 0;
   check(driver().cuDriverGetVersion(&driver_version), "ask for the driver's version");
   const int newest = driver_version / 1000;
-  for (const auto find_copy : {unlisted_copy, loaded_copy, copy_in_python_packages}) {
-    for (int major = newest; major >= kOldestMajor; --major) {
-      const fs::path copy = find_copy(cupti_file(major));
-      if (void* library = copy.empty() ? nullptr : dlopen(copy.c_str(), RTLD_NOW)) return library;
-    }
+  for (const fs::path& copy : programs_copies(newest)) {
+    if (void* library = dlopen(copy.c_str(), RTLD_NOW)) return library;
   }
   for (const fs::path& folder : cuda_library_folders()) {
     for (int major = newest; major >= kOldestMajor; --major) {
@@ -43,6 +51,17 @@ void* open_programs_or_newest_cupti() {
     }
   }
   fail("cannot find {}", cupti_file(newest));
+}
+
+// From CUDA 12.6 to 13.0, the structures through which we ask for counters and samples are the
+// same.
+bool has_our_interface(uint32_t version) {
+  const auto is_in_range = [](uint32_t each) {
+    constexpr uint32_t kOfCuda126 = 24;
+    return each >= kOfCuda126 && each < 130100;
+  };
+  return release_of(version) == release_of(CUPTI_API_VERSION) ||
+         (is_in_range(version) && is_in_range(CUPTI_API_VERSION));
 }
 
 // CUPTI opens its helper libraries with RTLD_DEEPBIND, for which a sanitizer ends the program.
@@ -61,32 +80,30 @@ void refuse_sanitizers() {
 void* open_matching_cupti() {
   refuse_sanitizers();
   const std::string file = cupti_file(CUDA_VERSION / 1000);
-  const std::string wanted = release_of(CUPTI_API_VERSION);
   std::string found = "there is no " + file;
   const auto matches = [&](void* library) {
     if (library == nullptr) return false;
     uint32_t version = 0;
     void* get_version = dlsym(library, "cuptiGetVersion");
     if (get_version != nullptr) reinterpret_cast<decltype(&cuptiGetVersion)>(get_version)(&version);
-    if (release_of(version) == wanted) return true;
+    if (has_our_interface(version)) return true;
     found = fmt::format("{} is {}", path_of_library(library), release_of(version));
     dlclose(library);
     return false;
   };
-  fs::path loaded = loaded_copy(file);
-  if (loaded.empty()) loaded = unlisted_copy(file);
-  if (const fs::path copy = loaded.empty() ? copy_in_python_packages(file) : loaded;
-      !copy.empty()) {
+  for (const fs::path& copy : programs_copies(CUDA_VERSION / 1000)) {
     if (void* library = dlopen(copy.c_str(), RTLD_NOW); matches(library)) return library;
   }
+  const bool is_in_use = !loaded_copy(file).empty();
   // A copy that is in use has its helper libraries, which a second would share.
-  for (const fs::path& folder : loaded.empty() ? cuda_library_folders() : std::vector<fs::path>()) {
+  for (const fs::path& folder : is_in_use ? std::vector<fs::path>() : cuda_library_folders()) {
     if (void* library = open_unlisted(folder / file); matches(library)) return library;
   }
   fail(
       "counters and samples need CUPTI {}, but {}. Install that one and {}, or build Warpglass "
       "with your toolkit",
-      wanted, found, loaded.empty() ? "set CUDA_HOME to it" : "name it in LD_PRELOAD");
+      release_of(CUPTI_API_VERSION), found,
+      is_in_use ? "name it in LD_PRELOAD" : "set CUDA_HOME to it");
 }
 
 }  // namespace

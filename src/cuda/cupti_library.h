@@ -17,8 +17,9 @@ class Cupti {
   // Takes the copy that the program has or will import, and otherwise the newest that the driver
   // supports. Throws Error if there is none.
   Cupti();
-  // The one for counters and samples. Their interfaces change between releases, so it must be of
-  // the release that Warpglass was built with. Needs no driver. Throws Error if there is none.
+  // The one for counters and samples. Their interfaces change between releases, so it is the
+  // program's copy only if that has those that Warpglass was built with. Needs no driver. Throws
+  // Error if there is none.
   static Cupti& for_measuring();
 
   [[nodiscard]] const std::string& path() const { return path_; }
