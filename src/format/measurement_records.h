@@ -66,7 +66,6 @@ struct SmCounts {
 
   bool operator==(const SmCounts&) const = default;
 };
-constexpr auto kSmCountsChunk = static_cast<ChunkType>(27);
 
 Bytes encode(const Counters& counters);
 Bytes encode(const SampledCubin& cubin);

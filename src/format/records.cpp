@@ -1,187 +1,126 @@
 #include "format/records.h"
 
-#include "base/error.h"
-#include "format/inlined_frames.h"
+#include "format/fields.h"
 #include "format/masked_command.h"
 
 namespace warpglass::format {
+
+void list_fields(auto& field, Is<Process> auto& process) {
+  auto& selection = process.selection;
+  field(process.writer_version, process.host, process.pid, process.command, selection.kernel,
+        selection.launch_skip, selection.launch_count, selection.sample_blocks);
+  field.require(selection.sample_blocks != 0, "one block in 0 is sampled");
+  if (field.may_end()) return;
+  field(selection.exclude, selection.nvtx, selection.from_start, process.task);
+  if (field.may_end()) return;
+  field(process.parent_pid, process.rank, process.ranks);
+}
+
+void list_fields(auto& field, Is<Context> auto& context) {
+  field(context.id, context.device_name, context.arch, context.sm_count, context.probe_cost_ns);
+  if (field.may_end()) return;
+  field(context.held_cost_ns, context.batch_cost_ns);
+}
+
+void list_fields(auto& field, Is<Function> auto& function) {
+  field(function.symbol);
+  field.kind(function.kind, FunctionKind::kExternal);
+  field(function.section, function.offset);
+}
+
+void list_fields(auto& field, Is<Site> auto& site) {
+  field.kind(site.kind, SiteKind::kFrameChange);
+  field(site.function, site.offset);
+  field.index(site.callee);
+}
+
+void list_fields(auto& field, Is<InlinedFrame> auto& frame) {
+  field(frame.function);
+  field.index(frame.parent);
+  field(frame.offset, frame.symbol, frame.file, frame.line, frame.call_file, frame.call_line);
+}
+
+void list_fields(auto& field, Is<Module> auto& module) {
+  auto& table = module.sites;
+  field(table.first_site, table.functions, table.sites, module.cubin);
+  if (field.may_end()) return;
+  field(table.frames);
+  if (!table.frames.empty()) {
+    for (auto& site : table.sites) field.index(site.frame);
+  }
+  if (field.may_end()) return;
+  for (auto& function : table.functions) field(function.batch_size);
+}
+
+void list_fields(auto& field, Is<Launch> auto& launch) {
+  field(launch.context, launch.number, launch.entry_site, launch.grid_id, launch.grid,
+        launch.block);
+}
+
+void list_fields(auto& field, Is<Loss> auto& loss) {
+  field.kind(loss.kind, Loss::Kind::kProbesUntried);
+  field(loss.subject, loss.cause);
+  if (field.may_end()) return;
+  field(loss.count);
+}
+
+void list_fields(auto& field, Is<KernelSeen> auto& kernel) {
+  field(kernel.symbol, kernel.selected);
+}
+
 namespace {
 
-template <typename... Numbers>
-void append_numbers(Bytes& bytes, Numbers... numbers) {
-  (append_varint(bytes, static_cast<uint64_t>(numbers)), ...);
-}
-
-void append_text(Bytes& bytes, const std::string& text) { append_blob(bytes, view_of(text)); }
-
-template <typename Enum>
-Enum read_enum(ByteReader& reader, Enum last) {
-  const uint64_t value = reader.varint();
-  if (value > static_cast<uint64_t>(last)) fail("it is damaged (unknown kind {})", value);
-  return static_cast<Enum>(value);
-}
-
 void check_indices(const SiteTable& table) {
+  std::vector<uint32_t> depths;  // of the frames that are checked, which alone may be parents
+  const auto check_frame = [&](uint32_t frame, uint32_t function) {
+    FieldReader::require(
+        frame == kNoFrame || (frame < depths.size() && table.frames[frame].function == function),
+        "it names an inlined function that is not there");
+  };
+  for (const InlinedFrame& frame : table.frames) {
+    check_frame(frame.parent, frame.function);
+    depths.push_back(frame.parent == kNoFrame ? 1 : depths[frame.parent] + 1);
+    FieldReader::require(
+        frame.function < table.functions.size() && depths.back() <= kDeepestInlining,
+        "an inlined function has no place");
+  }
   for (const Site& site : table.sites) {
     const bool names_callee = site.kind == SiteKind::kCall || site.kind == SiteKind::kExternalCall;
     const bool callee_fits =
         site.callee < table.functions.size() || (!names_callee && site.callee == kNoFunction);
-    if (site.function >= table.functions.size() || !callee_fits) {
-      fail("it is damaged (a site names a function that is not there)");
-    }
+    FieldReader::require(site.function < table.functions.size() && callee_fits,
+                         "a site names a function that is not there");
+    check_frame(site.frame, site.function);
   }
+}
+
+Process without_secrets(Process process) {
+  process.command = masked_command(std::move(process.command));
+  return process;
 }
 
 }  // namespace
 
-Bytes encode(const Process& process) {
-  Bytes bytes;
-  append_text(bytes, process.writer_version);
-  append_text(bytes, process.host);
-  append_numbers(bytes, process.pid, process.command.size());
-  for (const std::string& argument : masked_command(process.command)) append_text(bytes, argument);
-  const Selection& selection = process.selection;
-  append_text(bytes, selection.kernel);
-  append_numbers(bytes, selection.launch_skip, selection.launch_count, selection.sample_blocks);
-  append_text(bytes, selection.exclude);
-  append_text(bytes, selection.nvtx);
-  append_numbers(bytes, selection.from_start, process.task, process.parent_pid, process.rank,
-                 process.ranks);
-  return bytes;
-}
+Bytes encode(const Process& process) { return encode_fields(without_secrets(process)); }
+Bytes encode(const Context& context) { return encode_fields(context); }
+Bytes encode(const Module& module) { return encode_fields(module); }
+Bytes encode(const std::vector<Launch>& launches) { return encode_fields(launches); }
+Bytes encode(const Loss& loss) { return encode_fields(loss); }
+Bytes encode(const KernelSeen& kernel) { return encode_fields(kernel); }
 
 Process decode_process(ByteView payload) {
-  ByteReader reader(payload);
-  Process process{reader.text(), reader.text(), reader.varint32()};
-  for (size_t left = reader.count(); left > 0; --left) process.command.push_back(reader.text());
-  process.command = masked_command(std::move(process.command));
-  process.selection = {reader.text(), reader.varint32(), reader.varint32(), reader.varint32()};
-  if (process.selection.sample_blocks == 0) fail("it is damaged (one block in 0 is sampled)");
-  if (reader.at_end()) return process;  // as release 0.1 wrote it
-  process.selection.exclude = reader.text();
-  process.selection.nvtx = reader.text();
-  process.selection.from_start = reader.varint() != 0;
-  process.task = static_cast<Task>(reader.varint32());
-  if (reader.at_end()) return process;
-  process.parent_pid = reader.varint32();
-  process.rank = reader.varint32();
-  process.ranks = reader.varint32();
-  return process;
+  return without_secrets(decode_fields<Process>(payload));
 }
-
-Bytes encode(const Context& context) {
-  Bytes bytes;
-  append_numbers(bytes, context.id);
-  append_text(bytes, context.device_name);
-  append_numbers(bytes, context.arch, context.sm_count, context.probe_cost_ns.size());
-  for (const uint32_t cost : context.probe_cost_ns) append_numbers(bytes, cost);
-  append_numbers(bytes, context.held_cost_ns, context.batch_cost_ns.size());
-  for (const uint32_t cost : context.batch_cost_ns) append_numbers(bytes, cost);
-  return bytes;
-}
-
-Context decode_context(ByteView payload) {
-  ByteReader reader(payload);
-  Context context{reader.varint32(), reader.text(), reader.varint32(), reader.varint32()};
-  context.probe_cost_ns.resize(reader.count());
-  for (uint32_t& cost : context.probe_cost_ns) cost = reader.varint32();
-  if (reader.at_end()) return context;
-  context.held_cost_ns = reader.varint32();
-  context.batch_cost_ns.resize(reader.count());
-  for (uint32_t& cost : context.batch_cost_ns) cost = reader.varint32();
-  return context;
-}
-
-Bytes encode(const Module& module) {
-  Bytes bytes;
-  const SiteTable& table = module.sites;
-  append_numbers(bytes, table.first_site, table.functions.size());
-  for (const Function& function : table.functions) {
-    append_text(bytes, function.symbol);
-    append_numbers(bytes, function.kind, function.section, function.offset);
-  }
-  append_numbers(bytes, table.sites.size());
-  for (const Site& site : table.sites) {
-    // Adding one turns kNoFunction into 0, which takes one byte.
-    append_numbers(bytes, site.kind, site.function, site.offset, site.callee + 1U);
-  }
-  append_blob(bytes, module.cubin);
-  append_inlined_frames(bytes, table);
-  for (const Function& function : table.functions) append_numbers(bytes, function.batch_size);
-  return bytes;
-}
-
+Context decode_context(ByteView payload) { return decode_fields<Context>(payload); }
 Module decode_module(ByteView payload) {
-  ByteReader reader(payload);
-  Module module;
-  SiteTable& table = module.sites;
-  table.first_site = reader.varint32();
-  for (size_t left = reader.count(); left > 0; --left) {
-    table.functions.push_back({reader.text(), read_enum(reader, FunctionKind::kExternal),
-                               reader.varint32(), reader.varint32()});
-  }
-  for (size_t left = reader.count(); left > 0; --left) {
-    table.sites.push_back({read_enum(reader, SiteKind::kFrameChange), reader.varint32(),
-                           reader.varint32(), reader.varint32() - 1U});
-  }
-  check_indices(table);
-  const ByteView cubin = reader.blob();
-  module.cubin.assign(cubin.begin(), cubin.end());
-  read_inlined_frames(reader, table);
-  if (reader.at_end()) return module;
-  for (Function& function : table.functions) function.batch_size = reader.byte();
+  auto module = decode_fields<Module>(payload);
+  check_indices(module.sites);
   return module;
 }
-
-Bytes encode(const std::vector<Launch>& launches) {
-  Bytes bytes;
-  append_numbers(bytes, launches.size());
-  for (const Launch& launch : launches) {
-    append_numbers(bytes, launch.context, launch.number, launch.entry_site, launch.grid_id);
-    for (const uint32_t extent : launch.grid) append_numbers(bytes, extent);
-    for (const uint32_t extent : launch.block) append_numbers(bytes, extent);
-  }
-  return bytes;
-}
-
 std::vector<Launch> decode_launches(ByteView payload) {
-  ByteReader reader(payload);
-  std::vector<Launch> launches;
-  for (size_t left = reader.count(); left > 0; --left) {
-    Launch launch{reader.varint32(), reader.varint32(), reader.varint32(), reader.varint()};
-    for (uint32_t& extent : launch.grid) extent = reader.varint32();
-    for (uint32_t& extent : launch.block) extent = reader.varint32();
-    launches.push_back(launch);
-  }
-  return launches;
+  return decode_fields<std::vector<Launch>>(payload);
 }
-
-Bytes encode(const Loss& loss) {
-  Bytes bytes;
-  append_numbers(bytes, loss.kind);
-  append_text(bytes, loss.subject);
-  append_text(bytes, loss.cause);
-  append_numbers(bytes, loss.count);
-  return bytes;
-}
-
-Loss decode_loss(ByteView payload) {
-  ByteReader reader(payload);
-  Loss loss{read_enum(reader, Loss::Kind::kProbesUntried), reader.text(), reader.text()};
-  if (!reader.at_end()) loss.count = reader.varint();
-  return loss;
-}
-
-Bytes encode(const KernelSeen& kernel) {
-  Bytes bytes;
-  append_text(bytes, kernel.symbol);
-  append_numbers(bytes, kernel.selected);
-  return bytes;
-}
-
-KernelSeen decode_kernel_seen(ByteView payload) {
-  ByteReader reader(payload);
-  return {reader.text(), reader.varint() != 0};
-}
+Loss decode_loss(ByteView payload) { return decode_fields<Loss>(payload); }
+KernelSeen decode_kernel_seen(ByteView payload) { return decode_fields<KernelSeen>(payload); }
 
 }  // namespace warpglass::format

@@ -6,32 +6,10 @@
 
 #include "base/bytes.h"
 #include "base/site_table.h"
+#include "format/chunk_type.h"
 
 // What a profile holds besides events, one struct for each kind of chunk. See docs/format.md.
 namespace warpglass::format {
-
-enum class ChunkType : uint32_t {
-  kProcess = 1,
-  kContext = 2,
-  kModule = 3,
-  kLaunches = 4,
-  kEvents = 5,
-  kLoss = 6,
-  kKernelSeen = 7,
-  kEnd = 8,       // empty: the process ended in order, and all that it recorded stands before this
-  kCounters = 9,  // this and the next two: see format/measurement_records.h
-  kCubin = 10,
-  kSamples = 11,
-  kTimelineWindow = 12,  // this and the next two: see format/timeline/codec.h
-  kTimelineDefinitions = 13,
-  kTimelineBatch = 14,
-  kProbedModule = 36,
-  kProbeResults = 37,
-  kProbeRecords = 38,
-  // Up to 23 are kept for the timeline. Other parts declare theirs beside their records: sensors
-  // and live counters 24 to 27, the host 28 to 35, probes 36 to 43, the limiter 44 and 45, and
-  // call tracing 46 and 47.
-};
 
 // Which launches and blocks were to be traced.
 struct Selection {

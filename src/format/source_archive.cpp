@@ -7,40 +7,26 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "format/chunk_file.h"
+#include "format/fields.h"
 #include "format/folder/profile_files.h"
 
 namespace warpglass::format {
+
+void list_fields(auto& field, Is<SourceText> auto& source) {
+  using State = SourceText::State;
+  field.kind(source.state, State::kNotText, std::optional(State::kUnreadable));
+  field(source.text);
+  if (field.may_end(!source.is_excerpt)) return;
+  field(source.is_excerpt);
+}
+
+void list_fields(auto& field, Is<ListedInstruction> auto& instruction) {
+  field(instruction.sass, instruction.live_registers);
+}
+
 namespace {
 
 namespace fs = std::filesystem;
-
-// Far from the types of the processes' files.
-constexpr ChunkType kSourceChunk{64};
-constexpr ChunkType kListingChunk{65};
-
-using TypedPayloads = std::vector<std::pair<ChunkType, Bytes>>;
-
-TypedPayloads encode_archive(const SourceArchive& archive) {
-  TypedPayloads chunks;
-  for (const auto& [path, source] : archive.files) {
-    Bytes& bytes = chunks.emplace_back(kSourceChunk, Bytes()).second;
-    append_blob(bytes, view_of(path));
-    append_varint(bytes, static_cast<uint64_t>(source.state));
-    append_blob(bytes, view_of(source.text));
-    if (source.is_excerpt) append_varint(bytes, 1);
-  }
-  for (const auto& [key, listing] : archive.listings) {
-    Bytes& bytes = chunks.emplace_back(kListingChunk, Bytes()).second;
-    append_varint(bytes, key.first);
-    append_varint(bytes, key.second);
-    append_varint(bytes, listing.size());
-    for (const ListedInstruction& instruction : listing) {
-      append_blob(bytes, view_of(instruction.sass));
-      append_varint(bytes, instruction.live_registers);
-    }
-  }
-  return chunks;
-}
 
 // Nothing if they disagree, as the files of one name on two hosts may.
 std::optional<std::string> joined_excerpts(std::string_view one, std::string_view other) {
@@ -58,27 +44,21 @@ std::optional<std::string> joined_excerpts(std::string_view one, std::string_vie
 }
 
 void decode_source(ByteView payload, SourceArchive& archive) {
-  using State = SourceText::State;
-  ByteReader reader(payload);
-  const std::string path = reader.text();
-  const uint64_t state = reader.varint();
-  const bool known = state <= static_cast<uint64_t>(State::kNotText);
-  SourceText source{known ? static_cast<State>(state) : State::kUnreadable, reader.text()};
+  auto [path, source] = decode_fields<std::pair<std::string, SourceText>>(payload);
   if (!source.has_text()) source.text.clear();
-  source.is_excerpt = !reader.at_end() && reader.varint() != 0;
   SourceText& kept = archive.files.try_emplace(path, SourceText{source.state}).first->second;
   merge_source(kept, std::move(source));
 }
 
 // Takes the instructions' own size from `room`, since two bytes of payload can stand for one.
 void decode_listing(ByteView payload, SourceArchive& archive, uint64_t& room) {
-  ByteReader reader(payload);
-  const ListingKey key{reader.varint(), reader.varint32()};
-  const size_t count = reader.count();
-  if (count > room / sizeof(ListedInstruction)) fail("it holds too many instructions");
-  room -= count * sizeof(ListedInstruction);
-  Listing listing(count);
-  for (ListedInstruction& instruction : listing) instruction = {reader.text(), reader.varint32()};
+  FieldReader field(payload);
+  ListingKey key;
+  Listing listing;
+  field(key);
+  field.length(listing, room / sizeof(ListedInstruction), "it holds too many instructions");
+  room -= listing.size() * sizeof(ListedInstruction);
+  for (ListedInstruction& instruction : listing) field(instruction);
   archive.listings[key] = std::move(listing);
 }
 
@@ -88,8 +68,8 @@ void read_archive(const fs::path& file, SourceArchive& archive, uint64_t& room) 
     const uint64_t size = std::max(header->stored_size, header->raw_size);
     if (size > room) fail("the limit of {} MiB is reached", kMaxArchiveBytes >> 20);
     room -= size;
-    if (header->type == kSourceChunk) decode_source(reader.payload(), archive);
-    if (header->type == kListingChunk) decode_listing(reader.payload(), archive, room);
+    if (header->type == ChunkType::kSourceFile) decode_source(reader.payload(), archive);
+    if (header->type == ChunkType::kListing) decode_listing(reader.payload(), archive, room);
   }
   if (!reader.problem().empty()) throw Error(reader.problem());
 }
@@ -106,7 +86,14 @@ void merge_source(SourceText& kept, SourceText more) {
 }
 
 void write_source_archive(const fs::path& profile, const SourceArchive& archive) {
-  const TypedPayloads chunks = encode_archive(archive);
+  std::vector<std::pair<ChunkType, Bytes>> chunks;
+  chunks.reserve(archive.files.size() + archive.listings.size());
+  for (const auto& file : archive.files) {
+    chunks.emplace_back(ChunkType::kSourceFile, encode_fields(file));
+  }
+  for (const auto& listing : archive.listings) {
+    chunks.emplace_back(ChunkType::kListing, encode_fields(listing));
+  }
   if (chunks.empty()) return;
   Bytes hashes;
   for (const auto& chunk : chunks) append(hashes, content_hash(chunk.second));

@@ -19,7 +19,7 @@ constexpr uint32_t kLastModuleNumber = UINT16_MAX;
 HostWriter::HostWriter(const std::filesystem::path& file, const records::Run& run,
                        TimeWindow window)
     : file_(file), disk_(file.parent_path()), window_(window) {
-  file_.write(records::kRunChunk, encode(run));
+  file_.write(format::ChunkType::kHostRun, encode(run));
 }
 
 uint32_t HostWriter::module_number(const std::string& path, FileVersion version) {
@@ -48,9 +48,10 @@ void HostWriter::flush() {
   definitions_.stacks = stacks_.take_new_stacks();
   lost_.completed_stacks = stacks_.completed_stacks();
   if (definitions_ != records::Definitions{}) {
-    file_.write(records::kDefinitionsChunk, encode(std::exchange(definitions_, {})));
+    file_.write(format::ChunkType::kHostDefinitions, encode(std::exchange(definitions_, {})));
   }
-  if (std::exchange(lost_written_, lost_) != lost_) file_.write(records::kLostChunk, encode(lost_));
+  if (std::exchange(lost_written_, lost_) != lost_)
+    file_.write(format::ChunkType::kHostLost, encode(lost_));
   if (events_.empty()) return;
   std::ranges::sort(events_, {}, [](const Event& event) {
     return std::tuple(event.kind, event.tid, event.start_ns);
@@ -62,7 +63,7 @@ void HostWriter::flush() {
   const Bytes payload = encode(events_);
   events_.clear();
   has_room_ = disk_.admits(payload.size());
-  if (has_room_) file_.write(records::kEventsChunk, payload, times);
+  if (has_room_) file_.write(format::ChunkType::kHostEvents, payload, times);
 }
 
 void HostWriter::write_symbols(uint32_t number, const std::vector<uint64_t>& addresses) {
@@ -77,7 +78,7 @@ void HostWriter::write_symbols(uint32_t number, const std::vector<uint64_t>& add
   for (size_t first = 0; first < symbols.size(); first += kSymbolsPerChunk) {
     const auto part = std::span(symbols).subspan(first);
     const auto end = part.begin() + std::min(part.size(), kSymbolsPerChunk);
-    file_.write(records::kSymbolsChunk, encode(std::vector(part.begin(), end)));
+    file_.write(format::ChunkType::kHostSymbols, encode(std::vector(part.begin(), end)));
   }
 }
 

@@ -8,12 +8,8 @@
 #include "base/files.h"
 #include "binary/elf/blanked_cubin.h"
 #include "format/folder/profile_files.h"
-#include "format/host/records.h"
-#include "format/limiter/limiter_records.h"
-#include "format/live/records.h"
 #include "format/measurement_records.h"
 #include "format/probes/probe_records.h"
-#include "format/sensors/records.h"
 #include "profile/profile.h"
 #include "profile/source/listings.h"
 #include "profile/source/sources.h"
@@ -27,7 +23,6 @@ using format::ChunkType;
 // A new type of chunk goes here, or into CopyForSharing, once docs/sharing.md says what it holds.
 bool is_shared_as_it_is(ChunkType type) {
   using enum ChunkType;
-  namespace host = format::host;
   const std::array types{kContext,
                          kLaunches,
                          kEvents,
@@ -36,21 +31,21 @@ bool is_shared_as_it_is(ChunkType type) {
                          kEnd,
                          kCounters,
                          kSamples,
+                         kSmCounts,
                          kTimelineWindow,
                          kTimelineDefinitions,
                          kTimelineBatch,
+                         kSensors,
+                         kLiveSetUp,
+                         kLiveSamples,
+                         kHostRun,
+                         kHostDefinitions,
+                         kHostEvents,
+                         kHostSymbols,
+                         kHostLost,
                          kProbeResults,
                          kProbeRecords,
-                         format::kSensorsChunk,
-                         format::kLiveSetUpChunk,
-                         format::kLiveSamplesChunk,
-                         format::kSmCountsChunk,
-                         format::kLimiterChunk,
-                         host::kRunChunk,
-                         host::kDefinitionsChunk,
-                         host::kEventsChunk,
-                         host::kSymbolsChunk,
-                         host::kLostChunk};
+                         kLimiter};
   return std::ranges::find(types, type) != types.end();
 }
 

@@ -9,3 +9,5 @@ target_compile_definitions(keeping_tests PRIVATE
   WARPGLASS_PROGRAM="$<TARGET_FILE:warpglass>" GUEST_CASES="$<TARGET_FILE:guest_cases>"
   FAKE_CUDA="$<TARGET_FILE_DIR:fake_cuda>" KILL_AT_STEP="$<TARGET_FILE:kill_at_step>"
   PROJECT_FOLDER="${PROJECT_SOURCE_DIR}")
+
+add_subfolders()

@@ -57,10 +57,10 @@ class WrittenHost {
   }
 
   [[nodiscard]] std::vector<Chunk> chunks() const {
-    return {{records::kRunChunk, encode(records::Run{"node", 0, 50'000, kTick, true})},
-            {records::kDefinitionsChunk, encode(definitions)},
-            {records::kEventsChunk, encode(events)},
-            {records::kSymbolsChunk, encode(symbols)},
+    return {{format::ChunkType::kHostRun, encode(records::Run{"node", 0, 50'000, kTick, true})},
+            {format::ChunkType::kHostDefinitions, encode(definitions)},
+            {format::ChunkType::kHostEvents, encode(events)},
+            {format::ChunkType::kHostSymbols, encode(symbols)},
             {format::ChunkType::kEnd, {}}};
   }
 

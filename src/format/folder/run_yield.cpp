@@ -29,7 +29,7 @@ Yield yield_of_file(const std::filesystem::path& file) {
   try {
     ChunkReader reader(file);
     while (const auto header = reader.next()) {
-      if (is_of_host && header->type == host::kEventsChunk) return Yield::kHost;
+      if (is_of_host && header->type == ChunkType::kHostEvents) return Yield::kHost;
       if (!is_of_host && is_measurement(header->type, reader)) return Yield::kMeasurements;
     }
   } catch (const Error&) {

@@ -13,12 +13,6 @@ namespace warpglass::format::host {
 
 constexpr const char* kExtension = ".wgh";
 
-constexpr ChunkType kRunChunk{28};
-constexpr ChunkType kDefinitionsChunk{29};
-constexpr ChunkType kEventsChunk{30};
-constexpr ChunkType kSymbolsChunk{31};
-constexpr ChunkType kLostChunk{32};
-
 constexpr size_t kMaxChunkEvents = size_t{1} << 17;
 
 struct Run {

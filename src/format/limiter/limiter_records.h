@@ -7,8 +7,6 @@
 
 namespace warpglass::format {
 
-constexpr auto kLimiterChunk = static_cast<ChunkType>(44);
-
 // The limiter experiment on one launch, or the reason why there was none.
 struct LimiterRun {
   std::string symbol;   // empty if the reason is about no one kernel

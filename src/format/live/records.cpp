@@ -2,67 +2,35 @@
 
 #include <algorithm>
 
-#include "base/error.h"
+#include "format/fields.h"
 
 namespace warpglass::format {
 
-Bytes encode(const LiveSetUp& set_up) {
-  Bytes bytes;
-  append_varints(bytes, {set_up.gpu, set_up.arch, set_up.interval_ns, set_up.metrics.size()});
-  for (const std::string& name : set_up.metrics) append_blob(bytes, view_of(name));
-  append_varint(bytes, set_up.facts.size());
-  for (const auto& [name, value] : set_up.facts) {
-    append_blob(bytes, view_of(name));
-    append(bytes, value);
-  }
-  return bytes;
-}
-
-LiveSetUp decode_live_set_up(ByteView payload) {
+void list_fields(auto& field, Is<LiveSetUp> auto& set_up) {
   constexpr size_t kMostNames = 256;
-  ByteReader reader(payload);
-  LiveSetUp set_up{reader.varint32(), reader.varint32(), reader.varint32()};
-  for (size_t left = reader.count(); left > 0; --left) set_up.metrics.push_back(reader.text());
-  for (size_t left = reader.count(); left > 0; --left) {
-    const std::string name = reader.text();
-    set_up.facts[name] = reader.fixed<double>();
-  }
-  if (set_up.interval_ns == 0 ||
-      std::max(set_up.metrics.size(), set_up.facts.size()) > kMostNames) {
-    fail("it is damaged (the live counters have no interval, or too many metrics)");
-  }
-  return set_up;
+  field(set_up.gpu, set_up.arch, set_up.interval_ns, set_up.metrics, set_up.facts);
+  field.require(set_up.interval_ns != 0 && set_up.interval_ns <= UINT32_MAX &&
+                    std::max(set_up.metrics.size(), set_up.facts.size()) <= kMostNames,
+                "the live counters have no interval, or too many metrics");
 }
 
-Bytes encode(const LiveSamples& samples) {
-  Bytes bytes;
-  append_varints(bytes, {samples.gpu, samples.samples.size()});
+void list_fields(auto& field, Is<LiveSamples> auto& chunk) {
+  field(chunk.gpu);
   uint64_t last_ns = 0;
-  for (const auto& [start_ns, end_ns, sm_mhz, shares] : samples.samples) {
-    append_varints(bytes, {start_ns - last_ns, end_ns - start_ns, sm_mhz, shares.size()});
-    for (const uint16_t share : shares) append_varint(bytes, share);
-    last_ns = end_ns;
-  }
-  return bytes;
+  field.each(chunk.samples, [&](auto& sample) {
+    field.increase(sample.start_ns, last_ns);
+    field.increase(sample.end_ns, sample.start_ns);
+    field.require(last_ns <= sample.start_ns && sample.start_ns <= sample.end_ns,
+                  "its samples are out of order");
+    field(sample.sm_mhz, sample.shares);
+    last_ns = sample.end_ns;
+  });
 }
 
-LiveSamples decode_live_samples(ByteView payload) {
-  ByteReader reader(payload);
-  LiveSamples samples{reader.varint32()};
-  uint64_t time_ns = 0;
-  const auto advance = [&] {
-    if (__builtin_add_overflow(time_ns, reader.varint(), &time_ns)) {
-      fail("it is damaged (its samples are out of order)");
-    }
-    return time_ns;
-  };
-  for (size_t left = reader.count(); left > 0; --left) {
-    LiveSample sample{advance(), advance(), reader.varint32()};
-    sample.shares.resize(reader.count());
-    for (uint16_t& share : sample.shares) share = static_cast<uint16_t>(reader.varint());
-    samples.samples.push_back(std::move(sample));
-  }
-  return samples;
-}
+Bytes encode(const LiveSetUp& set_up) { return encode_fields(set_up); }
+Bytes encode(const LiveSamples& samples) { return encode_fields(samples); }
+
+LiveSetUp decode_live_set_up(ByteView payload) { return decode_fields<LiveSetUp>(payload); }
+LiveSamples decode_live_samples(ByteView payload) { return decode_fields<LiveSamples>(payload); }
 
 }  // namespace warpglass::format

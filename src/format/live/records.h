@@ -9,9 +9,6 @@
 // Counters of a whole GPU, sampled over time. See docs/live.md.
 namespace warpglass::format {
 
-constexpr auto kLiveSetUpChunk = static_cast<ChunkType>(25);
-constexpr auto kLiveSamplesChunk = static_cast<ChunkType>(26);
-
 // The metrics that the tracks show, and those from which others follow.
 constexpr std::string_view kLiveDram = "dram__throughput.avg.pct_of_peak_sustained_elapsed";
 constexpr std::string_view kLiveIssue = "sm__inst_executed.avg.pct_of_peak_sustained_elapsed";

@@ -1,39 +1,22 @@
 #include "format/sensors/records.h"
 
-#include "format/optional_number.h"
+#include "format/fields.h"
 
 namespace warpglass::format {
-namespace {
 
-constexpr std::array kSensorFields{&SensorReading::energy_mj,  &SensorReading::power_mw,
-                                   &SensorReading::celsius,    &SensorReading::sm_mhz,
-                                   &SensorReading::memory_mhz, &SensorReading::reasons};
-
-}  // namespace
-
-Bytes encode(const SensorReadings& readings) {
-  Bytes bytes;
-  append_varint(bytes, readings.gpu);
-  append_optional(bytes, readings.limits.power_mw);
-  append_optional(bytes, readings.limits.sm_mhz);
-  append_varint(bytes, readings.readings.size());
-  for (const SensorReading& reading : readings.readings) {
-    append_varint(bytes, reading.time_ns);
-    for (const auto field : kSensorFields) append_optional(bytes, reading.*field);
-  }
-  append_blob(bytes, view_of(readings.problem));
-  return bytes;
+void list_fields(auto& field, Is<SensorReading> auto& reading) {
+  field(reading.time_ns, reading.energy_mj, reading.power_mw, reading.celsius, reading.sm_mhz,
+        reading.memory_mhz, reading.reasons);
 }
 
+void list_fields(auto& field, Is<SensorReadings> auto& chunk) {
+  field(chunk.gpu, chunk.limits.power_mw, chunk.limits.sm_mhz, chunk.readings, chunk.problem);
+}
+
+Bytes encode(const SensorReadings& readings) { return encode_fields(readings); }
+
 SensorReadings decode_sensor_readings(ByteView payload) {
-  ByteReader reader(payload);
-  SensorReadings readings{reader.varint32(), {read_optional(reader), read_optional(reader)}};
-  for (size_t left = reader.count(); left > 0; --left) {
-    SensorReading& reading = readings.readings.emplace_back(SensorReading{reader.varint()});
-    for (const auto field : kSensorFields) reading.*field = read_optional(reader);
-  }
-  readings.problem = reader.text();
-  return readings;
+  return decode_fields<SensorReadings>(payload);
 }
 
 }  // namespace warpglass::format

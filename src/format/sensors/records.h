@@ -8,7 +8,6 @@
 // What a GPU's sensors showed. What the GPU cannot tell is absent. See docs/sensors.md.
 namespace warpglass::format {
 
-constexpr auto kSensorsChunk = static_cast<ChunkType>(24);
 // How often the driver refreshes power and energy.
 constexpr uint64_t kSensorRefreshNs = 100'000'000;
 

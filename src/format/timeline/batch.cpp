@@ -2,6 +2,7 @@
 #include <limits>
 
 #include "base/error.h"
+#include "format/fields.h"
 #include "format/timeline/codec.h"
 #include "format/timeline/columns.h"
 
@@ -19,8 +20,7 @@ void append_column(Bytes& list, const ColumnValues& values) {
   uint8_t* next = column.data();
   uint64_t previous = 0;
   for (size_t row = 0; row < stored; ++row) {
-    const uint64_t step = values[row] - previous;
-    next = write_varint(next, step << 1 ^ (0 - (step >> 63)));
+    next = write_varint(next, zigzag(values[row] - previous));
     previous = values[row];
   }
   append_blob(list, {column.data(), next});
@@ -32,8 +32,7 @@ bool read_column(ByteView column, ColumnValues& values, uint64_t most) {
   uint64_t value = 0;
   size_t row = 0;
   for (; row < values.size() && !reader.at_end(); ++row) {
-    const uint64_t coded = reader.varint();
-    value += coded >> 1 ^ (0 - (coded & 1));
+    value += unzigzag(reader.varint());
     if (value > most) fail("it is damaged (a field of the timeline holds {})", value);
     values[row] = value;
   }

@@ -9,7 +9,7 @@ namespace warpglass::profile {
 
 void SmCountSums::read(const format::ChunkHeader& header, format::ChunkReader& reader,
                        Profile& profile) {
-  if (header.type != format::kSmCountsChunk) return;
+  if (header.type != format::ChunkType::kSmCounts) return;
   const format::SmCounts launch = format::decode_sm_counts(reader.payload());
   const auto process = static_cast<uint32_t>(profile.processes.size() - 1);
   const std::string kernel = demangle(launch.symbol);

@@ -42,21 +42,21 @@ class HostFileReader {
   // They stand last, and are needed first.
   void read_symbols(format::ChunkReader reader) {
     while (const auto header = reader.next()) {
-      if (header->type != format::host::kSymbolsChunk) continue;
+      if (header->type != format::ChunkType::kHostSymbols) continue;
       names_.add(format::host::decode_symbols(reader.payload()));
     }
   }
 
   void read_rest(format::ChunkReader reader) {
     while (const auto header = reader.next()) {
-      if (header->type == format::host::kRunChunk) {
+      if (header->type == format::ChunkType::kHostRun) {
         recording_.run = format::host::decode_run(reader.payload());
-      } else if (header->type == format::host::kDefinitionsChunk) {
+      } else if (header->type == format::ChunkType::kHostDefinitions) {
         add(format::host::decode_definitions(reader.payload()));
-      } else if (header->type == format::host::kEventsChunk) {
+      } else if (header->type == format::ChunkType::kHostEvents) {
         for (const Event& event : format::host::decode_events(reader.payload()))
           add_within_windows(event);
-      } else if (header->type == format::host::kLostChunk) {
+      } else if (header->type == format::ChunkType::kHostLost) {
         recording_.lost = format::host::decode_lost(reader.payload());
       } else if (header->type == format::ChunkType::kEnd) {
         recording_.ended = true;

@@ -7,7 +7,7 @@ namespace warpglass::profile {
 
 void LimiterRuns::read(const format::ChunkHeader& header, format::ChunkReader& reader,
                        Profile& profile) {
-  if (header.type != format::kLimiterChunk) return;
+  if (header.type != format::ChunkType::kLimiter) return;
   runs.push_back({format::decode_limiter_run(reader.payload()), profile.processes.size() - 1});
 }
 

@@ -15,7 +15,7 @@ void visit_samples(const RecordedProcess& file, const format::LiveSetUp& set_up,
   format::ChunkReader reader(file.file);
   while (const auto header = reader.next()) {
     if (reader.position() > file.bytes) break;  // it is still being written
-    if (header->type != format::kLiveSamplesChunk) continue;
+    if (header->type != format::ChunkType::kLiveSamples) continue;
     format::LiveSamples chunk;
     try {
       chunk = format::decode_live_samples(reader.payload());
@@ -34,10 +34,10 @@ void visit_samples(const RecordedProcess& file, const format::LiveSetUp& set_up,
 void LiveCounters::read(const format::ChunkHeader& header, format::ChunkReader& reader,
                         Profile& profile) {
   const auto file = static_cast<uint32_t>(profile.processes.size() - 1);
-  if (header.type == format::kLiveSetUpChunk) {
+  if (header.type == format::ChunkType::kLiveSetUp) {
     const format::LiveSetUp set_up = format::decode_live_set_up(reader.payload());
     sources_.try_emplace({file, set_up.gpu}, Source{file, set_up});
-  } else if (header.type == format::kLiveSamplesChunk) {
+  } else if (header.type == format::ChunkType::kLiveSamples) {
     const format::LiveSamples chunk = format::decode_live_samples(reader.payload());
     const auto source = sources_.find({file, chunk.gpu});
     if (source == sources_.end() || chunk.samples.empty()) return;

@@ -42,7 +42,7 @@ void add_sensor_series(uint32_t gpu, const GpuReadings& all, timeline::Process& 
 
 void Sensors::read(const format::ChunkHeader& header, format::ChunkReader& reader,
                    Profile& profile) {
-  if (header.type != format::kSensorsChunk) return;
+  if (header.type != format::ChunkType::kSensors) return;
   format::SensorReadings chunk = format::decode_sensor_readings(reader.payload());
   chunks_[profile.processes.size() - 1].push_back(std::move(chunk));
 }

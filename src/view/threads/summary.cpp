@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "format/fields.h"
 #include "view/page/document.h"
 #include "view/page/table_json.h"
 
@@ -28,14 +29,6 @@ std::vector<ViewableLaunch> viewable_launches(const profile::Trace& trace) {
   return launches;
 }
 
-template <typename T>
-std::vector<T> read_items(ByteReader& reader) {
-  const ByteView bytes = reader.blob();
-  std::vector<T> items(bytes.size() / sizeof(T));
-  for (size_t at = 0; at < items.size(); ++at) items[at] = load<T>(bytes, at * sizeof(T));
-  return items;
-}
-
 }  // namespace
 
 std::string ViewableLaunch::key() const {
@@ -53,20 +46,14 @@ Summary summarize(const analysis::Report& report, const analysis::Report* baseli
   return summary;
 }
 
-Bytes encode(const Summary& summary) {
-  Bytes bytes;
-  append_blob(bytes, view_of(summary.document));
-  append_blob(bytes, view_of(std::span(summary.slots)));
-  append_blob(bytes, view_of(std::span(summary.launches)));
-  for (const std::string& caveat : summary.caveats) append_blob(bytes, view_of(caveat));
-  return bytes;
+void list_fields(auto& field, format::Is<Summary> auto& summary) {
+  field(summary.document, summary.caveats);
+  field.packed(summary.slots);
+  field.packed(summary.launches);
 }
 
-Summary decode_summary(ByteView bytes) {
-  ByteReader reader(bytes);
-  Summary summary{reader.text(), read_items<Slot>(reader), read_items<ViewableLaunch>(reader)};
-  while (!reader.at_end()) summary.caveats.push_back(reader.text());
-  return summary;
-}
+Bytes encode(const Summary& summary) { return format::encode_fields(summary); }
+
+Summary decode_summary(ByteView bytes) { return format::decode_fields<Summary>(bytes); }
 
 }  // namespace warpglass::view

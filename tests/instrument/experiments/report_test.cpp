@@ -94,10 +94,10 @@ TEST(LimiterProfile, IsInTheTextAndTheExports) {
     file.write(format::ChunkType::kProcess,
                encode(format::Process{"", "node", 1, {"./app"}, {}, format::Task::kLimiter}));
     file.write(
-        format::kLimiterChunk,
+        format::ChunkType::kLimiter,
         encode(LimiterRun{
             "compute", 1, {64, 1, 1}, {256, 1, 1}, "", 16, 8, 54, 30, 2, 1000, 200, 950, 100}));
-    file.write(format::kLimiterChunk,
+    file.write(format::ChunkType::kLimiter,
                encode(LimiterRun{"gather", 2, {8, 1, 1}, {256, 1, 1}, "loaded data decides"}));
     file.write(format::ChunkType::kEnd, {});
   }

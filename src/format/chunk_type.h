@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstdint>
+
+namespace warpglass::format {
+
+// Every type of chunk, with what its payload holds. The numbers are stored in profiles, so none may
+// change or be used again. See docs/format.md.
+enum class ChunkType : uint32_t {
+  // records.h and events.h
+  kProcess = 1,     // Process
+  kContext = 2,     // Context
+  kModule = 3,      // Module
+  kLaunches = 4,    // a list of Launch
+  kEvents = 5,      // EventBlock
+  kLoss = 6,        // Loss
+  kKernelSeen = 7,  // KernelSeen
+  kEnd = 8,  // nothing: the process ended in order, and all that it recorded stands before this
+
+  // measurement_records.h
+  kCounters = 9,   // Counters
+  kCubin = 10,     // SampledCubin
+  kSamples = 11,   // Samples
+  kSmCounts = 27,  // SmCounts
+
+  // timeline/records.h
+  kTimelineWindow = 12,       // Window
+  kTimelineDefinitions = 13,  // Definitions
+  kTimelineBatch = 14,        // Batch
+
+  // sensors/records.h and live/records.h
+  kSensors = 24,      // SensorReadings
+  kLiveSetUp = 25,    // LiveSetUp
+  kLiveSamples = 26,  // LiveSamples
+
+  // host/records.h, in the file that `record --cpu` adds
+  kHostRun = 28,          // Run
+  kHostDefinitions = 29,  // Definitions
+  kHostEvents = 30,       // a list of Event
+  kHostSymbols = 31,      // a list of Symbol
+  kHostLost = 32,         // Lost
+
+  // probes/probe_records.h
+  kProbedModule = 36,  // ProbedKernel
+  kProbeResults = 37,  // ProbeResults
+  kProbeRecords = 38,  // ProbeRecords
+
+  // limiter/limiter_records.h
+  kLimiter = 44,  // LimiterRun
+
+  // source_archive.h, in files of their own
+  kSourceFile = 64,  // a path and its SourceText
+  kListing = 65,     // a ListingKey and its Listing
+};
+
+// The collector's names for five of them.
+constexpr ChunkType kSensorsChunk = ChunkType::kSensors;
+constexpr ChunkType kLiveSetUpChunk = ChunkType::kLiveSetUp;
+constexpr ChunkType kLiveSamplesChunk = ChunkType::kLiveSamples;
+constexpr ChunkType kSmCountsChunk = ChunkType::kSmCounts;
+constexpr ChunkType kLimiterChunk = ChunkType::kLimiter;
+
+}  // namespace warpglass::format
