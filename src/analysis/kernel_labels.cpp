@@ -95,15 +95,6 @@ std::string without_template_arguments(std::string_view name) {
   return depth == 0 ? result : std::string(name);
 }
 
-std::string plain_name(std::string_view demangled) {
-  constexpr std::string_view kAnonymous = "(anonymous namespace)::";
-  std::string name = printable(without_signature(demangled));
-  for (size_t at = 0; (at = name.find(kAnonymous, at)) != std::string::npos;) {
-    name.erase(at, kAnonymous.size());
-  }
-  return name;
-}
-
 std::vector<std::string> parts_of(std::string_view function) {
   std::vector<std::string> parts(1);
   for (const char letter : function) {
@@ -166,7 +157,7 @@ std::string KernelLabels::label(std::string_view name, size_t width) const {
   constexpr size_t kLeastWord = 12;
   constexpr size_t kMostParts = 64;
   constexpr std::string_view kFrame = "<, ...>";
-  std::string plain = plain_name(name);
+  std::string plain = printable(as_written(name));
   if (text_width(plain) <= width) return plain;
   // A member of a class template is known by its own name, which follows the arguments. Those of
   // the standard library's functions tell nothing.

@@ -75,14 +75,13 @@ Table launches_table(const profile::Profile& profile, const profile::Trace& trac
            "stream",    "correlation", "thread",      "call_start_ns", "graph",    "node",
            "registers", "shared_bytes"},
           [&profile, &trace, &configurations, order](const RowVisitor& visit) {
-            const auto& timed = profile::timeline::timeline_of(profile);
-            if (order == TimedLaunches::kFirst) timeline::visit_launch_rows(timed, visit);
+            if (order == TimedLaunches::kFirst) timeline::visit_launch_rows(profile, visit);
             for (const auto& launch : trace.launches) visit_launch(profile, launch, visit);
             size_t index = 0;
             for (const auto& launch : profile.measurements.launches) {
               visit_measured(profile, launch, configurations.ids[index++], visit);
             }
-            if (order == TimedLaunches::kLast) timeline::visit_launch_rows(timed, visit);
+            if (order == TimedLaunches::kLast) timeline::visit_launch_rows(profile, visit);
           }};
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "analysis/calls/balance_advice.h"
+#include "analysis/chosen_launches.h"
 #include "analysis/counters/diagnosis_tables.h"
 #include "analysis/counters/occupancy.h"
 #include "analysis/counters/sm_metrics.h"
@@ -52,12 +53,14 @@ void add_parts(Report& report) {
 
 Report::Report() { add_parts(*this); }
 
-Report::Report(const std::filesystem::path& path, const std::vector<std::string>& rule_folders)
-    : Report(path, rules::load_rules(rule_folders)) {}
+Report::Report(const std::filesystem::path& path, const std::vector<std::string>& rule_folders,
+               const profile::LaunchChoice& choice)
+    : Report(path, rules::load_rules(rule_folders), choice) {}
 
-Report::Report(const std::filesystem::path& path, rules::RuleSet loaded_rules)
+Report::Report(const std::filesystem::path& path, rules::RuleSet loaded_rules,
+               const profile::LaunchChoice& choice)
     : rules(std::move(loaded_rules)),
-      profile(profile::open_profile(path)),
+      profile(open_chosen(path, choice)),
       trace(profile::replay(profile)),
       losses(find_losses(profile, &trace)),
       scope(profile.from_ncu ? printable_lines(profile.import_notes) : scope_notes(profile)),
@@ -78,6 +81,7 @@ Report::Report(const std::filesystem::path& path, rules::RuleSet loaded_rules)
   append(scope, summed_notes(diagnoses, NoteKind::kWhyNoVerdict));
   append(method, summed_notes(diagnoses, NoteKind::kCaveat));
   add_parts(*this);
+  append(scope, choice_notes(profile));
   append(scope, unfinished_run_notes(path));
 }
 

@@ -26,11 +26,13 @@ class ReportPart {
 // A profile, its replay and every analysis of them. The parts point into each other, so it stays
 // where it was made.
 struct Report {
-  // The path is a profile or Nsight Compute's output. Throws Error if it is neither, or if a rule
-  // has a mistake.
+  // The path is a profile or Nsight Compute's output. Throws Error if it is neither, if a rule has
+  // a mistake, or if no launch matches the choice.
   explicit Report(const std::filesystem::path& path,
-                  const std::vector<std::string>& rule_folders = {});
-  Report(const std::filesystem::path& path, rules::RuleSet loaded_rules);
+                  const std::vector<std::string>& rule_folders = {},
+                  const profile::LaunchChoice& choice = {});
+  Report(const std::filesystem::path& path, rules::RuleSet loaded_rules,
+         const profile::LaunchChoice& choice = {});
   Report();  // of nothing
   Report(const Report&) = delete;
   Report& operator=(const Report&) = delete;

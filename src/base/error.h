@@ -23,6 +23,9 @@ template <typename... Args>
 // Prints "warpglass: MESSAGE" to stderr in one write, so that processes do not interleave.
 void tell_user(const std::string& message);
 
+// With '?' for each control character but a newline, since a message may go to a terminal.
+std::string without_escapes(std::string message);
+
 // The text of the current errno.
 std::string system_error_text();
 

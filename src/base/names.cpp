@@ -2,6 +2,7 @@
 
 #include <cxxabi.h>
 
+#include <cctype>
 #include <cstdlib>
 #include <memory>
 
@@ -31,6 +32,32 @@ void erase_file_namespaces(std::string& name) {
     if (end == std::string::npos || name.compare(end, 2, "::") != 0) return;
     name.erase(at, end + 2 - at);
   }
+}
+
+bool has_word_byte_at(std::string_view text, size_t at) {
+  return at < text.size() && (std::isalnum(static_cast<uint8_t>(text[at])) != 0 || text[at] == '_');
+}
+
+// Each word of the label must be a whole word of the name, except at an end that touches "...".
+bool has_words_of(std::string_view name, std::string_view label) {
+  // A symbol that was too long to demangle has nothing between its words.
+  const bool is_mangled = name.starts_with("_Z");
+  size_t at = 0;
+  for (size_t start = 0, end = 0; start < label.size(); start = ++end) {
+    while (has_word_byte_at(label, end)) ++end;
+    const std::string_view word = label.substr(start, end - start);
+    if (word.empty()) continue;
+    const bool starts_word = !is_mangled && !label.substr(0, start).ends_with("...");
+    const bool ends_word = !is_mangled && !label.substr(end).starts_with("...");
+    for (;; ++at) {
+      at = name.find(word, at);
+      if (at == std::string_view::npos) return false;
+      const bool starts_well = !starts_word || at == 0 || !has_word_byte_at(name, at - 1);
+      if (starts_well && (!ends_word || !has_word_byte_at(name, at + word.size()))) break;
+    }
+    at += word.size();
+  }
+  return at != 0;
 }
 
 }  // namespace
@@ -70,6 +97,28 @@ std::string without_signature(std::string_view demangled) {
     }
   }
   return std::string(name.substr(start));
+}
+
+std::string as_written(std::string_view demangled) {
+  constexpr std::string_view kAnonymous = "(anonymous namespace)::";
+  std::string name = without_signature(demangled);
+  for (size_t at = 0; (at = name.find(kAnonymous, at)) != std::string::npos;) {
+    name.erase(at, kAnonymous.size());
+  }
+  return name;
+}
+
+bool is_label_of(std::string_view label, std::string_view demangled) {
+  if (label == demangled) return true;
+  // A list numbers the labels that would look alike.
+  const size_t number = label.rfind(" #");
+  if (number != label.npos && label.find_first_not_of("0123456789", number + 2) == label.npos) {
+    label = label.substr(0, number);
+  }
+  const std::string name = as_written(demangled);
+  if (label.find("...") == label.npos) return name.find(label) != name.npos;
+  // These would make it a regular expression with three dots in it.
+  return label.find_first_of("^$|\\") == label.npos && has_words_of(name, label);
 }
 
 bool is_communication_kernel(std::string_view name) {

@@ -12,6 +12,13 @@ std::string demangle(std::string_view symbol);
 // A demangled name without its return type and parameters: "ns::step<float>".
 std::string without_signature(std::string_view demangled);
 
+// The same, and without "(anonymous namespace)::", which no author writes.
+std::string as_written(std::string_view demangled);
+
+// Whether a report may have shortened the name to this label. A label with "..." has some of the
+// name's words, in their order, so several names can have the same.
+bool is_label_of(std::string_view label, std::string_view demangled);
+
 // Whether it is NCCL's or NVSHMEM's, which wait for the kernels of other GPUs. The name may be
 // mangled.
 bool is_communication_kernel(std::string_view name);

@@ -5,9 +5,9 @@
 #include "base/error.h"
 #include "cli/output_check.h"
 #include "cli/verbs.h"
-#include "format/settings.h"
 #include "output/json_document.h"
 #include "output/text/comparison_text.h"
+#include "profile/launch_choice.h"
 
 namespace warpglass::cli {
 namespace {
@@ -36,12 +36,6 @@ std::optional<double> allowed_growth(const std::vector<std::string>& given) {
   return percent;
 }
 
-analysis::KernelChoice kernel_choice(const std::string& pattern) {
-  return {pattern, [filter = format::KernelFilter(pattern)](const std::string& name) {
-            return filter.selects(name);
-          }};
-}
-
 int judge_growth(const analysis::Comparison& comparison, double allowed) {
   int status = 0;
   size_t ignored = 0;
@@ -63,8 +57,10 @@ int judge_growth(const analysis::Comparison& comparison, double allowed) {
 
 int run_diff(const DiffOptions& options) {
   const std::optional<double> allowed = allowed_growth(options.fail_above);
-  analysis::ComparisonScope scope{kernel_choice(options.kernel)};
-  if (!options.new_kernel.empty()) scope.twin = kernel_choice(options.new_kernel);
+  analysis::ComparisonScope scope{{options.kernel, profile::kernel_test(options.kernel)}};
+  if (!options.new_kernel.empty()) {
+    scope.twin = {options.new_kernel, profile::kernel_test(options.new_kernel, "--new-kernel")};
+  }
   check_output("-", {options.old_profile, options.new_profile}, options.rules);
   const analysis::Report old_report(options.old_profile, options.rules);
   const analysis::Report new_report(options.new_profile, options.rules);

@@ -3,9 +3,9 @@
 #include "analysis/table_export.h"
 #include "base/error.h"
 #include "base/files.h"
+#include "cli/launch_flags.h"
 #include "cli/output_check.h"
 #include "cli/verbs.h"
-#include "format/settings.h"
 #include "output/export/exports.h"
 
 namespace warpglass::cli {
@@ -17,33 +17,21 @@ struct ExportOptions {
   std::string table;
   std::string output;
   std::vector<std::string> rules;
-  std::string kernel;
-  std::string launch;
+  LaunchFlags launches;
   std::string threads;
   std::string time;
   std::string max_events;
 };
 
-// It is asked once for each warp, so it remembers its answers.
-std::function<bool(const std::string&)> remembering(const format::KernelFilter& filter) {
-  return [filter, answers = std::map<std::string, bool>()](const std::string& name) mutable {
-    const auto [answer, is_new] = answers.try_emplace(name);
-    if (is_new) answer->second = filter.selects(name);
-    return answer->second;
-  };
-}
-
-output::ExportRequest export_request(const ExportOptions& options) {
+output::ExportRequest export_request(const ExportOptions& options,
+                                     const profile::LaunchChoice& choice) {
   output::ExportRequest request{
       .profile = options.profile,
       .output = options.output,
       .format = options.format,
       .table = options.table,
       .rule_folders = options.rules,
-      .ranges = analysis::parse_ranges(options.launch, options.threads, options.time)};
-  if (!options.kernel.empty()) {
-    request.ranges.kernels = remembering(format::KernelFilter(options.kernel));
-  }
+      .ranges = analysis::parse_ranges(choice, options.threads, options.time)};
   if (!options.max_events.empty()) {
     request.max_events = analysis::parse_event_limit(options.max_events);
   }
@@ -52,9 +40,11 @@ output::ExportRequest export_request(const ExportOptions& options) {
 }
 
 int run_export(const ExportOptions& options) {
+  const std::optional<profile::LaunchChoice> choice = options.launches.choice();
+  if (!choice) return kUsageError;
   output::ExportRequest request;
   try {
-    request = export_request(options);
+    request = export_request(options, *choice);
   } catch (const Error& error) {
     tell_user(error.what());
     return kUsageError;
@@ -84,9 +74,7 @@ void add_export(CommandLine& command_line) {
   verb.text("-o,--output", "PATH", options.output,
             "The file to write, or - for stdout, the default; for hpctoolkit, a folder");
   verb.texts("--rules", "DIR", options.rules, "Also apply the rules in DIR/*.toml");
-  verb.text("--kernel", "REGEX", options.kernel, "Timelines of these kernels only");
-  verb.text("--launch", "RANGE", options.launch,
-            "Timelines of these launches only, named as in the report: 3, 3-5 or 0/1/3");
+  options.launches.add_to(verb, "Timelines only of");
   verb.text("--threads", "RANGE", options.threads,
             "Timelines of these threads of each launch only: 7, 0-1023 or 1024-");
   verb.text("--time", "RANGE", options.time,

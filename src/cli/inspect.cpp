@@ -4,9 +4,9 @@
 #include "base/error.h"
 #include "cli/output_check.h"
 #include "cli/verbs.h"
-#include "format/settings.h"
 #include "output/json_document.h"
 #include "output/text/inspection_text.h"
+#include "profile/launch_choice.h"
 
 namespace warpglass::cli {
 namespace {
@@ -34,9 +34,9 @@ uint32_t architecture_number(const std::string& name) {
 
 int run_inspect(const InspectOptions& options) {
   check_output("-", {options.binary});
-  const format::KernelFilter filter(options.kernel);
+  const profile::LaunchChoice choice = profile::parse_launch_choice(options.kernel, "");
   const analysis::Inspection inspection = analysis::inspect(
-      options.binary, {[&](const std::string& symbol) { return filter.selects(symbol); },
+      options.binary, {[&](const std::string& symbol) { return choice.has_kernel(symbol); },
                        architecture_number(options.arch), options.block_size});
   output::Sink sink;
   if (options.json) {

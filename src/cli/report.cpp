@@ -1,6 +1,7 @@
 #include "analysis/report.h"
 
 #include "base/error.h"
+#include "cli/launch_flags.h"
 #include "cli/output_check.h"
 #include "cli/verbs.h"
 #include "output/json.h"
@@ -13,14 +14,17 @@ namespace {
 struct ReportOptions {
   std::string profile;
   std::vector<std::string> rules;
+  LaunchFlags launches;
   bool json = false;
   bool editor = false;
 };
 
 int run_report(const ReportOptions& options) {
   if (options.json && options.editor) fail("choose one of --json and --editor");
+  const std::optional<profile::LaunchChoice> choice = options.launches.choice();
+  if (!choice) return kUsageError;
   check_output("-", {options.profile}, options.rules);
-  const analysis::Report report(options.profile, options.rules);
+  const analysis::Report report(options.profile, options.rules, *choice);
   output::Sink sink;
   if (options.json) {
     output::write_json(report, sink);
@@ -42,12 +46,14 @@ void add_report(CommandLine& command_line) {
   verb.text("PROFILE", "", options.profile,
             "A folder written by `warpglass record`, or ncu's output; - is stdin")
       .required();
+  options.launches.add_to(verb, "Report only");
   verb.flag("--json", options.json, "Print the findings and tables as JSON");
   verb.flag("--editor", options.editor, "Print only the findings, each as FILE:LINE: message");
   verb.texts("--rules", "DIR", options.rules, "Also apply the rules in DIR/*.toml");
   verb.footer(
       "Examples:\n"
       "  warpglass report run.wgp\n"
+      "  warpglass report run.wgp --kernel gemm --launch 3-5\n"
       "  warpglass report run.wgp --json > run.json\n"
       "  ncu --set full ./app | warpglass report -\n"
       "  vim -q <(warpglass report run.wgp --editor)");

@@ -1,12 +1,11 @@
 #include <algorithm>
 
-#include "analysis/kernel_labels.h"
-#include "analysis/wording.h"
+#include "analysis/chosen_launches.h"
 #include "base/error.h"
 #include "base/files.h"
+#include "cli/launch_flags.h"
 #include "cli/output_check.h"
 #include "cli/verbs.h"
-#include "format/settings.h"
 #include "view/page/static_page.h"
 #include "view/server/browser.h"
 #include "view/threads/png_picture.h"
@@ -19,8 +18,7 @@ constexpr uint32_t kNoDepth = UINT32_MAX;
 struct ViewOptions {
   view::ViewerInput input;
   std::string output;
-  std::string kernel;
-  uint32_t launch = 0;  // 0 for any
+  LaunchFlags launches;
   uint32_t depth = kNoDepth;
   std::string order;
   uint32_t port = 0;
@@ -41,34 +39,26 @@ ViewForm form_of(const ViewOptions& options) {
 
 // The longest first.
 std::vector<const view::ViewableLaunch*> chosen_launches(const view::Viewer& viewer,
-                                                         const ViewOptions& options,
-                                                         const format::KernelFilter& filter) {
+                                                         const profile::LaunchChoice& choice) {
   std::vector<const view::ViewableLaunch*> chosen;
-  std::map<std::string, bool> kernels;
+  profile::LaunchSieve sieve(choice);
   for (const view::ViewableLaunch& launch : viewer.summary().launches) {
-    const auto [kernel, is_new] = kernels.try_emplace(viewer.code().function(launch.kernel).name);
-    if (is_new) kernel->second = filter.selects(kernel->first);
-    if (kernel->second && (options.launch == 0 || options.launch == launch.extent.number))
-      chosen.push_back(&launch);
+    const profile::LaunchId id{launch.extent.process, launch.extent.context, launch.extent.number};
+    if (sieve.keeps(viewer.code().function(launch.kernel).name, id)) chosen.push_back(&launch);
   }
-  if (chosen.empty() && !kernels.empty()) {
-    std::vector<std::string> names;
-    names.reserve(kernels.size());
-    for (const auto& [name, selected] : kernels) names.push_back(name);
-    fail(
-        "no traced launch matches.\n  The kernels are {}; `warpglass export --format csv --table "
-        "launches` has the numbers.",
-        analysis::name_list(names));
+  if (!viewer.summary().launches.empty()) {
+    analysis::require_match(sieve, "traced launch");
+  } else if (!choice.flags.empty()) {
+    tell_user("--kernel and --launch choose whose threads to show, and no launch was traced.");
   }
   return chosen;
 }
 
 // The page's state, as it stands in its address.
-std::string first_view(const ViewOptions& options,
+std::string first_view(const ViewOptions& options, const profile::LaunchChoice& choice,
                        const std::vector<const view::ViewableLaunch*>& launches) {
   std::string state;
-  if (!launches.empty() && (!options.kernel.empty() || options.launch != 0))
-    state += "&launch=" + launches[0]->key();
+  if (!launches.empty() && !choice.flags.empty()) state += "&launch=" + launches[0]->key();
   if (options.depth != kNoDepth) state += fmt::format("&depth={}", options.depth);
   if (!options.order.empty()) state += "&order=" + options.order;
   if (!state.empty()) return "page=threads" + state;
@@ -77,12 +67,13 @@ std::string first_view(const ViewOptions& options,
 
 int run_view(const ViewOptions& options) {
   const ViewForm form = form_of(options);
-  const format::KernelFilter filter(options.kernel);
+  const std::optional<profile::LaunchChoice> choice = options.launches.choice();
+  if (!choice) return kUsageError;
   check_output(options.output, {options.input.profile, options.input.baseline},
                options.input.rule_folders);
   if (form != ViewForm::kServer) remove_drafts_on_signals();
   view::Viewer viewer(options.input);
-  const auto launches = chosen_launches(viewer, options, filter);
+  const auto launches = chosen_launches(viewer, *choice);
 
   if (form == ViewForm::kPicture) {
     if (launches.empty())
@@ -98,11 +89,11 @@ int run_view(const ViewOptions& options) {
     for (const std::string& caveat : viewer.summary().caveats) tell_user(caveat);
   } else if (form == ViewForm::kPage) {
     const view::StaticPage page =
-        view::make_static_page(viewer, launches, first_view(options, launches));
+        view::make_static_page(viewer, launches, first_view(options, *choice, launches));
     write_file(options.output, view_of(page.html));
     for (const std::string& caveat : page.caveats) tell_user(caveat);
   } else {
-    view::Server server(viewer, options.port, first_view(options, launches));
+    view::Server server(viewer, options.port, first_view(options, *choice, launches));
     fmt::print("{}", view::directions(server));
     std::fflush(stdout);
     if (!options.no_browser) view::open_browser_if_any(server);
@@ -122,9 +113,7 @@ void add_view(CommandLine& command_line) {
   const Flag output =
       verb.text("-o,--output", "FILE", options.output,
                 "Write NAME.html or -, a page that needs no server, or NAME.png, the thread view");
-  verb.text("--kernel", "REGEX", options.kernel, "Show the threads of a kernel whose name matches");
-  verb.number("--launch", "N", options.launch, "Show the threads of this launch, not the longest",
-              1);
+  options.launches.add_to(verb, "Show the threads of");
   verb.number("--depth", "N", options.depth, "Colour threads by the function at this call depth");
   verb.text("--order", "ORDER", options.order, "The order of the threads, from the top")
       .one_of({view::kOrderNames.begin(), view::kOrderNames.end()});

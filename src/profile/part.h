@@ -11,6 +11,7 @@ class ChunkReader;
 
 namespace warpglass::profile {
 
+class LaunchSieve;
 struct Profile;
 
 // What one feature keeps of a profile, with the reader of its chunks. profile.cpp lists them.
@@ -25,6 +26,8 @@ class Part {
   // After the last file, in the order of the list. Profile::timeline is whole by then, and a part
   // may add tracks and series to its processes; they are arranged afterwards.
   virtual void finish(Profile& /*profile*/) {}
+  // Drops what it holds of the kernels and launches that the sieve does not keep.
+  virtual void narrow(const Profile& /*profile*/, LaunchSieve& /*sieve*/) {}
 };
 
 // The part of type T; null if there is none.

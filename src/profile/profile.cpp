@@ -129,13 +129,6 @@ class MetadataPass {
   std::map<LaunchShape, uint32_t> shape_indexes_;
 };
 
-// The names of a profile's files come with the profile, and a message may go to a terminal.
-std::string without_escapes(std::string message) {
-  std::ranges::replace_if(
-      message, [](uint8_t byte) { return byte < ' ' && byte != '\n'; }, '?');
-  return message;
-}
-
 // A file that lost its first chunk must not pass for one of traced calls among those of a timeline.
 void assume_timeline_task(std::vector<RecordedProcess>& processes) {
   const auto is_known = [](const RecordedProcess& process) { return process.description.pid != 0; };

@@ -11,6 +11,7 @@
 #include "format/records.h"
 #include "profile/calls/code.h"
 #include "profile/counters/measurements.h"
+#include "profile/launch_choice.h"
 #include "profile/part.h"
 
 namespace warpglass::profile {
@@ -72,7 +73,14 @@ struct Profile {
   size_t ncu_cut_line = 0;
   std::shared_ptr<timeline::Timeline> timeline;  // may be null; see timeline_of()
   std::vector<std::shared_ptr<Part>> parts;
+  // Of a profile that was narrowed: a replay passes over the other launches.
+  LaunchChoice choice;
+  std::set<std::string> chosen_kernels;
 
+  // For the lists of the timeline, which keeps all kernels.
+  [[nodiscard]] bool shows_kernel(const std::string& name) const {
+    return choice.flags.empty() || chosen_kernels.contains(name);
+  }
   // An empty one if the parts were not read.
   template <typename T>
   [[nodiscard]] const T& part() const {

@@ -201,7 +201,8 @@ TEST_F(Export, PicksKernelsLaunchesAndThreads) {
           .out,
       "process,context,launch,block,thread,sm,time_ns,node,function,depth\r\n"
       "0,1,1,1,0,5,100,0,k,0\r\n0,1,1,1,0,5,200,,,\r\n");
-  expect_refusal(run("perfetto", {"--launch", "3"}), 1, "no traced thread matches");
+  expect_refusal(run("perfetto", {"--launch", "3"}), 1, "The launches are 1-2.");
+  expect_refusal(run("perfetto", {"--threads", "9"}), 1, "no traced thread matches");
 }
 
 TEST_F(Export, LimitKeepsTheFirstThreadsAndNamesTheNext) {
@@ -353,11 +354,11 @@ TEST(ExportRanges, TimesAreExactAndAnyTextGivesARisingRangeOrAnError) {
   for (int round = 0; round < 2000; ++round) {
     const uint64_t ns = random() >> (2 + random() % 60);
     const std::string text = fmt::format("{}.{:06}ms-{}ns", ns / 1'000'000, ns % 1'000'000, ns + 1);
-    EXPECT_EQ(analysis::parse_ranges("", "", text).time_ns, (analysis::Range{ns, ns + 1})) << text;
+    EXPECT_EQ(analysis::parse_ranges({}, "", text).time_ns, (analysis::Range{ns, ns + 1})) << text;
     std::string damaged = text;
     damaged[random() % text.size()] = "-./9 s{"[random() % 7];
     try {
-      const analysis::Range range = analysis::parse_ranges("", "", damaged).time_ns;
+      const analysis::Range range = analysis::parse_ranges({}, "", damaged).time_ns;
       EXPECT_LT(range.first, range.last) << damaged;
     } catch (const Error& error) {
       EXPECT_THAT(error.what(), HasSubstr(damaged));

@@ -1,19 +1,12 @@
 #include "analysis/calls/ranges.h"
 
-#include <charconv>
-
 #include "analysis/wording.h"
 #include "base/error.h"
 
 namespace warpglass::analysis {
 namespace {
 
-std::optional<uint64_t> parse_whole_number(std::string_view text) {
-  uint64_t value = 0;
-  const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (error != std::errc() || stop != text.data() + text.size()) return std::nullopt;
-  return value;
-}
+using profile::parse_range, profile::parse_whole_number;
 
 // In integers, so that "1.1ms" is exactly 1,100,000 ns. Only zero needs no unit.
 std::optional<uint64_t> parse_time_ns(std::string_view text) {
@@ -31,58 +24,25 @@ std::optional<uint64_t> parse_time_ns(std::string_view text) {
   return std::nullopt;
 }
 
-// "A", "A-B", "A-" or "-B".
-std::optional<Range> parse_range(std::string_view text,
-                                 std::optional<uint64_t> (*parse_end)(std::string_view)) {
-  if (text.empty() || text == "-") return std::nullopt;
-  const size_t dash = text.find('-');
-  const std::string_view from = text.substr(0, dash);
-  const std::string_view to = dash == std::string_view::npos ? from : text.substr(dash + 1);
-  const std::optional<uint64_t> first = from.empty() ? 0 : parse_end(from);
-  const std::optional<uint64_t> last = to.empty() ? UINT64_MAX : parse_end(to);
-  if (!first || !last || *first > *last) return std::nullopt;
-  return Range{*first, *last};
-}
-
 [[noreturn]] void reject_value(const char* flag, std::string_view value, const char* remedy) {
   fail("{}: cannot use '{}'.\n  {}", flag, printable(value), remedy);
-}
-
-bool parse_launches(std::string_view text, Ranges& ranges) {
-  const auto take = [](Range& range, std::string_view part) {
-    const std::optional<Range> parsed = parse_range(part, parse_whole_number);
-    if (parsed) range = *parsed;
-    return parsed.has_value();
-  };
-  const size_t first = text.find('/');
-  const size_t last = text.rfind('/');
-  if (first == std::string_view::npos) return take(ranges.launches, text);
-  return first != last && take(ranges.processes, text.substr(0, first)) &&
-         take(ranges.contexts, text.substr(first + 1, last - first - 1)) &&
-         take(ranges.launches, text.substr(last + 1));
 }
 
 }  // namespace
 
 bool Ranges::has_launch_of(const profile::Code& code, const profile::WarpPlace& warp) const {
-  return processes.has(warp.process) && contexts.has(warp.context) && launches.has(warp.launch) &&
-         (!kernels || kernels(code.function(warp.kernel).name));
+  return has(code.function(warp.kernel).name, {warp.process, warp.context, warp.launch});
 }
 
 bool Ranges::is_everything() const {
-  const Range all;
-  return !kernels && processes == all && contexts == all && launches == all && threads == all &&
-         time_ns == all;
+  return !kernels && !names_launches() && threads == Range{} && time_ns == Range{};
 }
 
-Ranges parse_ranges(std::string_view launch, std::string_view threads, std::string_view time) {
-  Ranges ranges;
-  if (!launch.empty() && !parse_launches(launch, ranges)) {
-    reject_value("--launch", launch,
-                 "Give a launch as the report names it, or a rising range: 3, 3-5, 3- or 0/1/3.");
-  }
+Ranges parse_ranges(profile::LaunchChoice launches, std::string_view threads,
+                    std::string_view time) {
+  Ranges ranges{std::move(launches)};
   if (!threads.empty()) {
-    const std::optional<Range> range = parse_range(threads, parse_whole_number);
+    const std::optional<Range> range = parse_range(threads);
     if (!range) {
       reject_value("--threads", threads, "Give a thread or a rising range: 7, 0-1023 or 1024-.");
     }

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <functional>
-#include <optional>
 #include <string>
 
 #include "profile/calls/thread_observer.h"
@@ -10,21 +8,9 @@
 // Which launches, threads and times does the user want?
 namespace warpglass::analysis {
 
-// Both ends belong to it.
-struct Range {
-  uint64_t first = 0;
-  uint64_t last = UINT64_MAX;
+using profile::Range;
 
-  [[nodiscard]] bool has(uint64_t value) const { return meets(value, value); }
-  [[nodiscard]] bool meets(uint64_t from, uint64_t to) const { return from <= last && to >= first; }
-  bool operator==(const Range&) const = default;
-};
-
-struct Ranges {
-  std::function<bool(const std::string& name)> kernels;  // empty for all
-  Range processes;
-  Range contexts;
-  Range launches;
+struct Ranges : profile::LaunchChoice {
   Range threads;  // numbered within their launch
   Range time_ns;  // from the profile's first record
 
@@ -32,8 +18,9 @@ struct Ranges {
   [[nodiscard]] bool is_everything() const;
 };
 
-// The values of --launch, --threads and --time; an empty one is no limit. Throws Error.
-Ranges parse_ranges(std::string_view launch, std::string_view threads, std::string_view time);
+// Adds the values of --threads and --time; an empty one is no limit. Throws Error.
+Ranges parse_ranges(profile::LaunchChoice launches, std::string_view threads,
+                    std::string_view time);
 
 // The value of --max-events: a number, or UINT64_MAX for "all". Throws Error.
 uint64_t parse_event_limit(std::string_view text);

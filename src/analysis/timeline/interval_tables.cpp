@@ -178,13 +178,16 @@ Table allocations_table(const Timeline& timeline) {
       }};
 }
 
-void visit_launch_rows(const Timeline& timeline, const RowVisitor& visit) {
+void visit_launch_rows(const profile::Profile& profile, const RowVisitor& visit) {
+  const Timeline& timeline = profile::timeline::timeline_of(profile);
   ShapeTexts shapes(timeline);
   for (const Process& process : timeline.processes) {
     std::map<uint32_t, uint64_t> launches_by_context;
     const auto visit_kernel = [&](const OwnedTrack& stream, const Interval& kernel) {
       if (kernel.kind != Kind::kKernel) return;
       const Detail& detail = timeline.details[kernel.detail];
+      const uint64_t number = ++launches_by_context[detail.context];
+      if (!profile.shows_kernel(timeline.names[kernel.name])) return;
       const auto& [grid, block] = shapes.of(kernel.detail);
       const Place call = kernel.link;
       const auto of_kernel = [&](Cell cell) { return detail.is_whole_graph() ? Cell() : cell; };
@@ -193,7 +196,7 @@ void visit_launch_rows(const Timeline& timeline, const RowVisitor& visit) {
              kernel.duration_ns(),
              process.file,
              detail.context,
-             ++launches_by_context[detail.context],
+             number,
              of_kernel(grid),
              of_kernel(block),
              of_kernel(threads_in_grid(detail)),

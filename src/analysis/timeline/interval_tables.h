@@ -43,6 +43,6 @@ Table interval_names_table(const Timeline& timeline);
 Table allocations_table(const Timeline& timeline);
 
 // The rows of the table `launches`.
-void visit_launch_rows(const Timeline& timeline, const RowVisitor& visit);
+void visit_launch_rows(const profile::Profile& profile, const RowVisitor& visit);
 
 }  // namespace warpglass::analysis::timeline

@@ -148,6 +148,9 @@ TimelineSummary::TimelineSummary(Report& report)
   const auto after_verdicts = std::ranges::find_if(
       report.findings, [](const Finding& finding) { return finding.kind != kVerdictFinding; });
   report.findings.insert(after_verdicts, found.begin(), found.end());
+  std::erase_if(totals.kernels, [&](const timeline::KernelTotal& kernel) {
+    return !report.profile.shows_kernel(model.names[kernel.name]);
+  });
 }
 
 }  // namespace warpglass::analysis

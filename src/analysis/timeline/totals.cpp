@@ -87,6 +87,7 @@ class TotalsMaker {
       }
     }
     sort_most_first(totals_.kernels, [](const KernelTotal& each) { return each.times.total_ns; });
+    totals_.kernel_names = totals_.kernels.size();
     sort_most_first(totals_.graphs, [](const GraphTotal& graph) { return graph.gpu_ns; });
     totals_.copies = copies_.take();
     totals_.calls = calls_.take();

@@ -76,7 +76,8 @@ struct ProcessTotal {
 // Lists are by time, the most first, but for the processes, which are in the timeline's order.
 struct Totals {
   Times all_kernels;
-  size_t ranks = 0;  // that ran a kernel
+  size_t kernel_names = 0;  // of all kernels, where `kernels` lists only those that --kernel chose
+  size_t ranks = 0;         // that ran a kernel
   std::vector<KernelTotal> kernels;
   std::vector<NamedTotal> copies;  // with memsets
   std::vector<NamedTotal> calls;

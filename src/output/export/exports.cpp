@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/calls/threads.h"
+#include "analysis/chosen_launches.h"
 #include "analysis/launches.h"
 #include "analysis/table_export.h"
 #include "analysis/wording.h"
@@ -44,7 +45,7 @@ bool is_of_intervals(const ExportRequest& request) {
 bool has_calls(const Report& report) { return report.trace.tree.size() != 0; }
 
 void require_calls(const Report& report, const ExportRequest& request) {
-  if (has_calls(report)) return;
+  if (has_calls(report)) return analysis::require_timed_match(report.profile, request.ranges);
   fail("{} holds no traced calls, which this export needs.\n  {}", request.profile.string(),
        "Record with `warpglass record --calls`. --format sqlite or csv gives its other tables.");
 }
@@ -55,9 +56,10 @@ bool has_timeline(const Report& report) {
 
 // --launch and --threads choose among traced threads; the other flags cut a timeline too.
 void require_something_to_cut(const Report& report, const ExportRequest& request) {
-  const analysis::Range all;
-  const bool names_threads = request.ranges.launches != all || request.ranges.threads != all;
-  if (names_threads || !has_timeline(report)) require_calls(report, request);
+  const analysis::Ranges& ranges = request.ranges;
+  const bool names_threads = ranges.names_launches() || ranges.threads != analysis::Range();
+  if (names_threads || !has_timeline(report)) return require_calls(report, request);
+  analysis::require_timed_match(report.profile, ranges);
 }
 
 // An interval is two events.

@@ -294,7 +294,7 @@ void write_timeline_title(const analysis::Report& report, Sink& sink) {
       sink,
       fmt::format("A timeline of {}: {} of {}{}.{}", analysis::duration_text(summary.model.end_ns),
                   analysis::counted(summary.totals.all_kernels.count, "launch"),
-                  analysis::counted(summary.totals.kernels.size(), "kernel"),
+                  analysis::counted(summary.totals.kernel_names, "kernel"),
                   timeline_text::where_text(summary), busy_text(summary)),
       "");
 }

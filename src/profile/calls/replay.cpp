@@ -24,6 +24,7 @@ class ProcessReplay {
       : process_(profile.processes[index]),
         index_(index),
         only_(only),
+        choice_(profile.choice),
         target_{profile.code, process_.probes, profile.origin_ns, trace.tree,
                 trace.losses, trace.debts,     observer},
         launches_(process_, index, trace) {}
@@ -53,7 +54,7 @@ class ProcessReplay {
     }
     const auto found = warps_.find(key);
     if (found == warps_.end()) {
-      add_ownerless(key, events);
+      add_ownerless(key, after_unchosen_warp(key, events));
       return;
     }
     WarpReplay& warp = found->second;
@@ -73,6 +74,7 @@ class ProcessReplay {
   void start_warp(const WarpKey& key, const format::WarpIdentity& identity,
                   const format::Event& entry) {
     end_early_wait(key, entry.time_ns);
+    unchosen_.erase(key);
     if (const auto stale = warps_.find(key); stale != warps_.end()) {
       abandon(stale->second);
       warps_.erase(stale);
@@ -83,12 +85,29 @@ class ProcessReplay {
       ++target_.losses.stray_records;
       return;
     }
-    if (warps_.size() == kMaxLiveWarps) abandon_all();
+    if (warps_.size() + unchosen_.size() == kMaxLiveWarps) abandon_all();
+    if (!choice_.has(target_.code.function(probe->function).name,
+                     {index_, key[0], identity.launch})) {
+      unchosen_[key] = entry.lanes;
+      return;
+    }
     const WarpPlace place{index_,        key[0],      identity.launch, identity.block,
                           identity.warp, identity.sm, probe->function};
     launches_.warp_started(
         warps_.try_emplace(key, target_, place, entry, costs_of(place, probe->batch_size))
             .first->second);
+  }
+
+  // Passes over the events of a warp that was not chosen, up to its exit: they are no loss.
+  Events after_unchosen_warp(const WarpKey& key, Events events) {
+    const auto warp = unchosen_.find(key);
+    if (warp == unchosen_.end()) return events;
+    for (; !events.empty() && warp->second != 0; events = events.subspan(1)) {
+      const Probe* const probe = process_.probes.find(events.front().site);
+      if (probe != nullptr && probe->kind == SiteKind::kExit) warp->second &= ~events.front().lanes;
+    }
+    if (warp->second == 0) unchosen_.erase(warp);
+    return events;
   }
 
   // A warp may wait for room for its very first record; anything else without a warp is lost.
@@ -127,14 +146,17 @@ class ProcessReplay {
   void abandon_all() {
     for (auto& [key, warp] : warps_) abandon(warp);
     warps_.clear();
+    unchosen_.clear();
   }
 
   const RecordedProcess& process_;
   uint32_t index_;
   const LaunchExtent* only_;
+  const LaunchChoice& choice_;
   ReplayTarget target_;
   LaunchTracker launches_;
   std::map<WarpKey, WarpReplay> warps_;
+  std::map<WarpKey, LaneMask> unchosen_;     // the live lanes of warps that the choice leaves out
   std::map<WarpKey, uint64_t> early_waits_;  // when each began
 };
 

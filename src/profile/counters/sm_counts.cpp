@@ -22,4 +22,8 @@ void SmCountSums::read(const format::ChunkHeader& header, format::ChunkReader& r
   }
 }
 
+void SmCountSums::narrow(const Profile& /*profile*/, LaunchSieve& sieve) {
+  std::erase_if(sums, [&](const auto& sum) { return !sieve.keeps(sum.first.kernel); });
+}
+
 }  // namespace warpglass::profile

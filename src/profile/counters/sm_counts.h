@@ -26,6 +26,7 @@ class SmCountSums : public Part {
 
   void read(const format::ChunkHeader& header, format::ChunkReader& reader,
             Profile& profile) override;
+  void narrow(const Profile& profile, LaunchSieve& sieve) override;
 
   std::map<Key, Sum> sums;
 };

@@ -14,6 +14,7 @@ class LimiterRuns : public Part {
 
   void read(const format::ChunkHeader& header, format::ChunkReader& reader,
             Profile& profile) override;
+  void narrow(const Profile& profile, LaunchSieve& sieve) override;
 
   std::vector<Run> runs;
 };

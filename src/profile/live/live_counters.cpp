@@ -69,6 +69,12 @@ void LiveCounters::finish(Profile& profile) {
                    [](const auto& a, const auto& b) { return a.total_ns > b.total_ns; });
 }
 
+void LiveCounters::narrow(const Profile& profile, LaunchSieve& sieve) {
+  std::erase_if(kernels, [&](const LiveKernel& kernel) {
+    return !sieve.keeps(profile.timeline->names[kernel.name]);
+  });
+}
+
 void LiveCounters::read_gpu(Profile& profile, uint32_t gpu,
                             const std::vector<const Source*>& sources,
                             const std::vector<const timeline::Process*>& users) {

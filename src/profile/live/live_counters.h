@@ -13,6 +13,7 @@ class LiveCounters : public Part {
   void read(const format::ChunkHeader& header, format::ChunkReader& reader,
             Profile& profile) override;
   void finish(Profile& profile) override;
+  void narrow(const Profile& profile, LaunchSieve& sieve) override;
 
   std::vector<LiveKernel> kernels;  // the most GPU time first
   uint64_t interval_ns = 0;         // 0 if nothing was sampled

@@ -99,6 +99,19 @@ void ProbeResults::add(const format::ProbeResults& results, size_t process) {
   kernel.detached_launches += results.detached_launches;
 }
 
+void ProbeResults::narrow(const Profile& /*profile*/, LaunchSieve& sieve) {
+  std::vector<KernelFigures> kept;
+  std::map<size_t, size_t> new_indices;
+  for (size_t index = 0; index < kernels_.size(); ++index) {
+    if (!sieve.keeps(kernels_[index].name)) continue;
+    new_indices[index] = kept.size();
+    kept.push_back(std::move(kernels_[index]));
+  }
+  kernels_ = std::move(kept);
+  std::erase_if(kernel_indices_, [&](const auto& id) { return !new_indices.contains(id.second); });
+  for (auto& [id, index] : kernel_indices_) index = new_indices[index];
+}
+
 void ProbeResults::visit_records(const Profile& profile, const RecordVisitor& visit) const {
   visit_probe_chunks(profile, ChunkType::kProbeRecords, format::decode_probe_records,
                      [&](uint32_t process, const format::ProbeRecords& records) {

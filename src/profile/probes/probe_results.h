@@ -40,6 +40,7 @@ class ProbeResults : public Part {
  public:
   void read(const format::ChunkHeader& header, format::ChunkReader& reader,
             Profile& profile) override;
+  void narrow(const Profile& profile, LaunchSieve& sieve) override;
 
   [[nodiscard]] const std::vector<KernelFigures>& kernels() const { return kernels_; }
 

@@ -1,0 +1,23 @@
+#include "cli/launch_flags.h"
+
+#include "base/error.h"
+
+namespace warpglass::cli {
+
+void LaunchFlags::add_to(Verb& verb, const std::string& effect) {
+  verb.text("--kernel", "REGEX", kernel_,
+            effect + " the kernels whose name matches, or that have this label in a report");
+  verb.text("--launch", "RANGE", launch_,
+            effect + " these launches, named as in the report: 3, 3-5, 3- or 0/1/3");
+}
+
+std::optional<profile::LaunchChoice> LaunchFlags::choice() const {
+  try {
+    return profile::parse_launch_choice(kernel_, launch_);
+  } catch (const Error& error) {
+    tell_user(error.what());
+    return std::nullopt;
+  }
+}
+
+}  // namespace warpglass::cli
