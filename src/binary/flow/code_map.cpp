@@ -62,7 +62,7 @@ class Mapper {
   }
 
  private:
-  using Place = std::pair<uint32_t, uint32_t>;  // section, offset
+  using CodeAddress = std::pair<uint32_t, uint32_t>;  // section, offset
 
   uint32_t add_function(Function function) {
     const auto index = static_cast<uint32_t>(map_.functions.size());
@@ -129,7 +129,7 @@ class Mapper {
     }
   }
 
-  [[nodiscard]] Place place_of(const Relocation& relocation) const {
+  [[nodiscard]] CodeAddress address_of(const Relocation& relocation) const {
     const Elf64_Sym& entry = cubin_.symbols()[relocation.symbol].entry;
     return {entry.st_shndx,
             static_cast<uint32_t>(entry.st_value + static_cast<uint64_t>(relocation.addend))};
@@ -148,7 +148,7 @@ class Mapper {
             load<Instruction>(section.data, relocation.offset).is(operation::kCallAbsolute)) {
           absolute_calls_[{index, relocation.offset}] = relocation;
         } else {
-          addresses_taken_.insert(place_of(relocation));
+          addresses_taken_.insert(address_of(relocation));
         }
       }
     }
@@ -185,7 +185,7 @@ class Mapper {
     }
     if (const auto found = absolute_calls_.find({section.index, offset});
         found != absolute_calls_.end()) {
-      const auto callee = starts_.find(place_of(found->second));
+      const auto callee = starts_.find(address_of(found->second));
       if (callee != starts_.end()) return callee->second;
       const Symbol& symbol = cubin_.symbols()[found->second.symbol];
       return symbol.is_defined() ? kNoFunction : external(symbol.name);
@@ -201,7 +201,7 @@ class Mapper {
     auto next_start = starts_.lower_bound({section.index, 0});
     for (uint32_t at = 0; at < section.instructions.size() * kInstructionBytes;
          at += kInstructionBytes) {
-      if (next_start != starts_.end() && next_start->first == Place{section.index, at}) {
+      if (next_start != starts_.end() && next_start->first == CodeAddress{section.index, at}) {
         function = next_start++->second;
         const bool is_kernel = at == 0 && section.is_kernel;
         entries.push_back(is_kernel ? Site{SiteKind::kKernelEntry, function, section.entry}
@@ -246,10 +246,10 @@ class Mapper {
   const Cubin& cubin_;
   Architecture arch_;
   CodeMap map_;
-  std::map<Place, uint32_t> starts_;
+  std::map<CodeAddress, uint32_t> starts_;
   std::map<std::string, uint32_t> externals_;
-  std::set<Place> addresses_taken_;
-  std::map<Place, Relocation> absolute_calls_;
+  std::set<CodeAddress> addresses_taken_;
+  std::map<CodeAddress, Relocation> absolute_calls_;
   std::map<uint64_t, std::string> address_bank_;
 };
 

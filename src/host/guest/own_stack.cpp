@@ -22,16 +22,16 @@ uint64_t mixed(uint64_t hash, uint64_t more) {
   return hash ^ (hash >> 29);
 }
 
-// Words by key, for all threads. A place holds the key xor the value, so a torn pair is a miss.
-template <size_t kPlaces>
+// Words by key, for all threads. An entry holds the key xor the value, so a torn pair is a miss.
+template <size_t kEntries>
 class WordCache {
  public:
   template <typename Make>
   uint64_t get(uint64_t key, Make make) {
-    Place* const pair = &places_[key % (kPlaces / 2) * 2];
-    for (const Place* place : {pair, pair + 1}) {
-      const uint64_t value = place->value.load(kRelaxed);
-      if ((place->check.load(kRelaxed) ^ value) == key) return value;
+    Entry* const pair = &entries_[key % (kEntries / 2) * 2];
+    for (const Entry* entry : {pair, pair + 1}) {
+      const uint64_t value = entry->value.load(kRelaxed);
+      if ((entry->check.load(kRelaxed) ^ value) == key) return value;
     }
     const uint64_t value = make();
     pair[1].value.store(pair->value.exchange(value, kRelaxed), kRelaxed);
@@ -40,11 +40,11 @@ class WordCache {
   }
 
  private:
-  struct Place {
+  struct Entry {
     std::atomic<uint64_t> check;
     std::atomic<uint64_t> value;
   };
-  alignas(64) std::array<Place, kPlaces> places_;
+  alignas(64) std::array<Entry, kEntries> entries_;
 };
 
 constinit WordCache<32768> cached_rules;

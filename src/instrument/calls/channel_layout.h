@@ -51,7 +51,7 @@ struct alignas(128) RingHeader {
   uint32_t limit;  // slots before this are known to be free
   uint32_t next_key;
   uint32_t next_push;
-  uint64_t door;  // the address of its Door
+  uint64_t door;  // the address of its HostSide
 };
 
 // A copy of one record, in two halves that each say which slot they belong to.
@@ -62,18 +62,22 @@ struct MailboxEntry {
 constexpr uint32_t kMailboxEntries = 1024;
 constexpr uint32_t kPushBatch = 32;
 
-enum class DoorState : uint32_t {
+enum class ReaderState : uint32_t {
   kNormal = 0,
   kPushWanted = 1,  // the host cannot copy just now: waiting warps send the oldest records
   kAbandoned = 2,   // nobody reads any more, so nobody is to wait
 };
 
 // A ring's side in host memory, which both can reach without a call to the driver.
-struct Door {
+struct HostSide {
   uint32_t consumed;  // all slots before this are free
-  DoorState state;
+  ReaderState state;
   alignas(128) std::array<MailboxEntry, kMailboxEntries> mailbox;
 };
+
+// The collector's names for these two.
+using Door = HostSide;
+using DoorState = ReaderState;
 
 // Tells launches apart that share a grid id, as the replays of a graph node do.
 struct LaunchTicket {

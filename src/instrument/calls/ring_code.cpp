@@ -12,11 +12,11 @@ using binary::kZero;
 using binary::Register;
 using binary::Scope;
 
-constexpr Register kDoor = kFirstForWaiting;
-constexpr Register kConsumed = kDoor + 2;
-constexpr Register kDoorState = kDoor + 3;
-constexpr Register kPushed = kDoor + 4;  // four registers
-constexpr Register kMailboxEntry = kDoor + 8;
+constexpr Register kHostSide = kFirstForWaiting;
+constexpr Register kConsumed = kHostSide + 2;
+constexpr Register kReaderState = kHostSide + 3;
+constexpr Register kPushed = kHostSide + 4;  // four registers
+constexpr Register kMailboxEntry = kHostSide + 8;
 
 // Each question to the host crosses the bus that the records must cross too.
 constexpr uint32_t kPollIntervalNs = 8000;
@@ -43,13 +43,13 @@ void RingCode::jump_if_past_limit(Label target) {
 
 // Renews the limit, and sets the flag in all lanes if the slot lies beyond the usable ones.
 void RingCode::ask_host_for_room(uint32_t usable_slots) {
-  code_.when(own_.leader).load_global(kConsumed, {kDoor}, 2, Scope::kSystem);
+  code_.when(own_.leader).load_global(kConsumed, {kHostSide}, 2, Scope::kSystem);
   code_.add(kPushed, kConsumed, ring_slots_ - kWarpStartSlots);
   code_.when(own_.leader).store_global({own_.ring, offsetof(RingHeader, limit)}, kPushed, 1);
   code_.subtract(own_.temporary, own_.slot, kConsumed);
   code_.compare_signed(own_.flag, own_.temporary, Compare::kAtLeast, usable_slots, own_.leader);
-  code_.compare(own_.flag, kDoorState, Compare::kNotEqual,
-                static_cast<uint32_t>(DoorState::kAbandoned), own_.flag);
+  code_.compare(own_.flag, kReaderState, Compare::kNotEqual,
+                static_cast<uint32_t>(ReaderState::kAbandoned), own_.flag);
   code_.any_lane(own_.flag, own_.flag);
 }
 
@@ -57,12 +57,12 @@ void RingCode::wait_for_room(Label had_room) {
   const Label again = code_.new_label();
   const Label rest = code_.new_label();
   const Label ask = code_.new_label();
-  code_.when(own_.leader).load_global(kDoor, {own_.ring, offsetof(RingHeader, door)}, 2);
+  code_.when(own_.leader).load_global(kHostSide, {own_.ring, offsetof(RingHeader, door)}, 2);
   ask_host_for_room(ring_slots_ - kWarpStartSlots);
   code_.when(!own_.flag).jump(had_room);
 
   code_.place(again);
-  code_.compare(own_.flag, kDoorState, Compare::kEqual, kZero, own_.leader);
+  code_.compare(own_.flag, kReaderState, Compare::kEqual, kZero, own_.leader);
   jump_if_any(own_.flag, rest);
   push_oldest_records();
   code_.jump(ask);
@@ -75,8 +75,8 @@ void RingCode::wait_for_room(Label had_room) {
 }
 
 void RingCode::push_oldest_records() {
-  constexpr Register kPosition = kDoorState;
-  constexpr int32_t kMailbox = offsetof(Door, mailbox);
+  constexpr Register kPosition = kReaderState;
+  constexpr int32_t kMailbox = offsetof(HostSide, mailbox);
   const Label next = code_.new_label();
   code_.move(kPosition, kPushBatch);
   code_.when(own_.leader)
@@ -95,7 +95,7 @@ void RingCode::push_oldest_records() {
   code_.move(kPushed + 3, own_.temporary);
   code_.move(own_.temporary, kMailboxEntry);
   code_.bit_and(kMailboxEntry, kPosition, kMailboxEntries - 1);
-  code_.index(kMailboxEntry, kMailboxEntry, sizeof(MailboxEntry), kDoor);
+  code_.index(kMailboxEntry, kMailboxEntry, sizeof(MailboxEntry), kHostSide);
   code_.when(own_.leader).store_global({kMailboxEntry, kMailbox}, kPushed, 4, Scope::kSystem);
   code_.move(kPushed, own_.temporary);
   code_.when(own_.leader)

@@ -28,17 +28,18 @@ unsigned counted_scoreboards(const KernelCode& code) {
   return mask;
 }
 
-struct Flight {
+// The registers that an instruction holds while it is in flight.
+struct BusyRegisters {
   RegisterSet unreadable;
   RegisterSet unwritable;
   unsigned ends_at;  // a wait for one of these scoreboards
 };
 
-// If a register of the flight is touched before the flight is known to have ended, then something
+// If a busy register is touched before its instruction is known to have ended, then something
 // on the way there covers it.
 void mark_cover(const KernelCode& code, const Selection& kept, uint32_t origin,
-                const Flight& flight, Selection& covering) {
-  if (flight.unwritable.empty()) return;
+                const BusyRegisters& busy, Selection& covering) {
+  if (busy.unwritable.empty()) return;
   std::vector<uint32_t> waiting = code[origin].next;
   std::unordered_set<uint32_t> seen;
   std::vector<uint32_t> candidates;
@@ -48,9 +49,9 @@ void mark_cover(const KernelCode& code, const Selection& kept, uint32_t origin,
     waiting.pop_back();
     const Node& node = code[index];
     if (!seen.insert(index).second) continue;
-    if ((node.bits.get(field::kWaitMask) & flight.ends_at) != 0) continue;
-    if (kept[index] && (node.operation.reads.meets(flight.unreadable) ||
-                        node.operation.writes.meets(flight.unwritable))) {
+    if ((node.bits.get(field::kWaitMask) & busy.ends_at) != 0) continue;
+    if (kept[index] && (node.operation.reads.meets(busy.unreadable) ||
+                        node.operation.writes.meets(busy.unwritable))) {
       is_touched = true;
       continue;
     }

@@ -123,7 +123,7 @@ void add_calls(CodeModel& model, const Patcher& patcher, const binary::CodeSecti
     CodeModel::Step& step = model.steps[(site.offset - tree.begin) / kInstructionBytes];
     const bool is_guarded =
         flow.at(site.offset).reads.meets(binary::kPredicates) || flow.at(site.offset).guarded;
-    if (!is_guarded) step.place = CodeModel::Place::kCall;
+    if (!is_guarded) step.probing = CodeModel::Probing::kCall;
     CodeModel::Block& block = model.blocks[flow.block_at(site.offset) - flow.block_at(tree.begin)];
     if (site.callee == kNoFunction ||
         !binary::is_seldom_called(patcher.map().functions[site.callee])) {
@@ -145,7 +145,7 @@ CodeModel model_code(const Patcher& patcher, const binary::CodeSection& section,
   for (uint32_t at = tree.begin; at < tree.end; at += kInstructionBytes) {
     const bool is_barred = patcher.hazard_at(section.index, at, needs).has_value();
     model.steps.push_back({cycles_of(section.at(at), flow.at(at)),
-                           is_barred ? CodeModel::Place::kBarred : CodeModel::Place::kOpen});
+                           is_barred ? CodeModel::Probing::kBarred : CodeModel::Probing::kOpen});
   }
   limit_depths(model, flow, tree);
   add_calls(model, patcher, section, tree);

@@ -8,14 +8,14 @@ namespace warpglass::instrument {
 // A guess, made before it runs, at where one function's time goes. Its instructions and blocks are
 // counted from its start.
 struct CodeModel {
-  enum class Place : uint8_t {
+  enum class Probing : uint8_t {
     kOpen,    // a probe may stand before it
     kBarred,  // none may
     kCall,    // its own record tells the frame of all lanes
   };
   struct Step {
     float cycles = 0;
-    Place place = Place::kOpen;
+    Probing probing = Probing::kOpen;
     // Where lanes part or wait, they must count to this frame or to one that holds it: in any other
     // they might never come to be.
     FrameId deepest = kAnyFrame;

@@ -5,7 +5,7 @@
 namespace warpglass::instrument {
 namespace {
 
-using Place = CodeModel::Place;
+using Probing = CodeModel::Probing;
 
 constexpr double kOutOfTheQuestion = 1e12;
 constexpr double kMisleading = 1e8;
@@ -68,8 +68,10 @@ class Labeller {
   }
 
   [[nodiscard]] double cost_of_change(uint32_t step) const {
-    const Place place = model_.steps[step].place;
-    return place == Place::kBarred ? kOutOfTheQuestion : place == Place::kCall ? 0 : change_;
+    const Probing probing = model_.steps[step].probing;
+    return probing == Probing::kBarred ? kOutOfTheQuestion
+           : probing == Probing::kCall ? 0
+                                       : change_;
   }
 
   [[nodiscard]] double cost_of_entering(const CodeModel::Block& block, FrameId label) const {
@@ -151,7 +153,7 @@ std::vector<FrameChange> find_changes(const CodeModel& model, const Labels& labe
       for (size_t i = 0; step == block.begin && i < block.previous.size(); ++i) {
         comes_from(labels[model.blocks[block.previous[i]].end - 1]);
       }
-      if (!change.from.empty() && model.steps[step].place != Place::kCall)
+      if (!change.from.empty() && model.steps[step].probing != Probing::kCall)
         changes.push_back(std::move(change));
     }
   }

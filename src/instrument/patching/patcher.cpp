@@ -135,7 +135,7 @@ class Patcher::Work {
     probe_stack_ = std::max(probe_stack_, probe.allocation.stack_bytes() + needs.stack_bytes);
     work.touched |= probe.allocation.changed() | needs.borrowed | needs.reads;
     work.touched.add(binary::kStackPointer.number);
-    SectionPlan::Place& place = work.plan.places[offset];
+    SectionPlan::InstructionProbes& place = work.plan.places[offset];
     (side == Side::kBefore ? place.before : place.after).push_back(std::move(probe));
     return std::nullopt;
   }

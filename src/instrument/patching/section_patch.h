@@ -13,11 +13,11 @@ struct PlannedProbe {
 };
 
 struct SectionPlan {
-  struct Place {
+  struct InstructionProbes {
     std::vector<PlannedProbe> before;
     std::vector<PlannedProbe> after;
   };
-  std::map<uint32_t, Place> places;  // by offset
+  std::map<uint32_t, InstructionProbes> places;  // by offset
   Patcher::EmitEntry entry;
   uint32_t entry_offset = 0;
   unsigned scoreboards = binary::kAllScoreboards;  // those that probes wait for, and may use

@@ -41,17 +41,17 @@ Wide term_for(const AddressForm& form, bool is_wide, StepBuilder& steps) {
 }
 
 // Gives a probe's parameters their values, and returns the condition under which it runs.
-Term pass_facts(const Occasion& occasion, uint32_t line, StepBuilder& steps,
+Term pass_facts(const Trigger& trigger, uint32_t line, StepBuilder& steps,
                 PtxRegisters& registers) {
   Term acts =
-      steps.both(term_for(occasion.conditions[0], steps), term_for(occasion.conditions[1], steps));
-  if (occasion.lanes < 32) {
+      steps.both(term_for(trigger.conditions[0], steps), term_for(trigger.conditions[1], steps));
+  if (trigger.lanes < 32) {
     acts = steps.both(acts,
-                      steps.compare(registers.get("%laneid").low, relation::kLess, occasion.lanes));
+                      steps.compare(registers.get("%laneid").low, relation::kLess, trigger.lanes));
   }
-  const bool is_global = (occasion.where & where::kGlobal) != 0;
-  Wide address = term_for(occasion.address, is_global || occasion.address.is_generic, steps);
-  if (occasion.address.is_generic) {
+  const bool is_global = (trigger.where & where::kGlobal) != 0;
+  Wide address = term_for(trigger.address, is_global || trigger.address.is_generic, steps);
+  if (trigger.address.is_generic) {
     const AddressSpace space = is_global ? AddressSpace::kGlobal : AddressSpace::kShared;
     acts = steps.both(acts, steps.ask({.op = Op::kInSpace,
                                        .a = steps.in_pair(address),
@@ -59,12 +59,12 @@ Term pass_facts(const Occasion& occasion, uint32_t line, StepBuilder& steps,
     if (!is_global) address = {steps.compute(Op::kAnd, address.low, kSharedOffsetMask), 0};
   }
   const Term target =
-      occasion.target ? steps.compute(Op::kOr, {Term::Kind::kPrograms, *occasion.target}, 1) : 1;
-  const bool is_branch = occasion.where == where::kBranch;
+      trigger.target ? steps.compute(Op::kOr, {Term::Kind::kPrograms, *trigger.target}, 1) : 1;
+  const bool is_branch = trigger.where == where::kBranch;
   const std::array<Wide, 6> facts{{{steps.ask({Op::kSiteNumber}), 0},
-                                   Wide::of(occasion.where),
-                                   Wide::of(occasion.width),
-                                   Wide::of(occasion.instructions),
+                                   Wide::of(trigger.where),
+                                   Wide::of(trigger.width),
+                                   Wide::of(trigger.instructions),
                                    {is_branch ? steps.select(acts, target, 0) : 0, 0},
                                    address}};
   for (size_t i = 0; i < facts.size(); ++i) {
@@ -74,16 +74,16 @@ Term pass_facts(const Occasion& occasion, uint32_t line, StepBuilder& steps,
 }
 
 // The most that such a place can ask of a probe, so that its errors show before the program runs.
-Occasion hardest_occasion(uint32_t bit) {
-  Occasion occasion{.where = bit};
+Trigger hardest_trigger(uint32_t bit) {
+  Trigger trigger{.where = bit};
   if ((bit & (where::kKernelEntry | where::kFunctionEntry | where::kBasicBlock)) == 0) {
-    occasion.conditions[0].number = 0;
+    trigger.conditions[0].number = 0;
   }
   if ((bit & (where::kGlobal | where::kShared)) != 0) {
-    occasion.width = 4;
-    occasion.address = {.base = 2, .base_is_pair = true, .offset = 4, .is_generic = true};
+    trigger.width = 4;
+    trigger.address = {.base = 2, .base_is_pair = true, .offset = 4, .is_generic = true};
   }
-  return occasion;
+  return trigger;
 }
 
 }  // namespace
@@ -115,7 +115,7 @@ ProbeFile::ProbeFile(std::string name, std::string path, std::string_view ptx)
            probe.line);
     }
     for (uint32_t bit = 1; bit <= probe.where; bit <<= 1) {
-      if ((probe.where & bit) != 0) std::ignore = specialize(probe, hardest_occasion(bit));
+      if ((probe.where & bit) != 0) std::ignore = specialize(probe, hardest_trigger(bit));
     }
   }
 }
@@ -136,13 +136,13 @@ void ProbeFile::add_figure(const PtxVariable& variable) {
   figure_symbols_.push_back(variable.symbol);
 }
 
-AllocatedSteps ProbeFile::specialize(const Probe& probe, const Occasion& occasion) const {
+AllocatedSteps ProbeFile::specialize(const Probe& probe, const Trigger& trigger) const {
   StepBuilder steps;
   PtxRegisters registers(steps);
   for (size_t i = 0; i < figure_symbols_.size(); ++i) {
     registers.set(figure_symbols_[i], Wide::of(i * sizeof(FigureTable)));
   }
-  translate_function(probe.blocks, path_, pass_facts(occasion, probe.line, steps, registers), steps,
+  translate_function(probe.blocks, path_, pass_facts(trigger, probe.line, steps, registers), steps,
                      registers);
   try {
     return allocate_registers(steps.finish());

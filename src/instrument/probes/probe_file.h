@@ -3,7 +3,7 @@
 #include "base/probe_figures.h"
 #include "instrument/probe_compiler/allocation.h"
 #include "instrument/probe_compiler/ptx.h"
-#include "instrument/probes/occasions.h"
+#include "instrument/probes/triggers.h"
 
 namespace warpglass::instrument {
 
@@ -33,7 +33,7 @@ class ProbeFile {
   [[nodiscard]] const std::vector<Probe>& probes() const { return probes_; }
 
   // A probe's code for one kind of place. Throws Error if it cannot be made.
-  [[nodiscard]] AllocatedSteps specialize(const Probe& probe, const Occasion& occasion) const;
+  [[nodiscard]] AllocatedSteps specialize(const Probe& probe, const Trigger& trigger) const;
 
  private:
   void add_figure(const PtxVariable& variable);

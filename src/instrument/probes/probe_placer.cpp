@@ -7,18 +7,18 @@
 
 namespace warpglass::instrument {
 
-std::vector<ProbePlacer::Place> ProbePlacer::places_in(const binary::CodeSection& section,
-                                                       uint32_t wanted) const {
+std::vector<ProbePlacer::ProbePoint> ProbePlacer::points_in(const binary::CodeSection& section,
+                                                            uint32_t wanted) const {
   constexpr uint32_t kStep = binary::kInstructionBytes;
   const binary::SectionFlow& flow = patcher_.flow().at(section.index);
   std::set<uint32_t> entries;
   for (const Function& function : patcher_.map().functions) {
     if (function.section == section.index) entries.insert(std::max(function.offset, section.entry));
   }
-  std::vector<Place> places;
-  const auto add = [&](uint32_t offset, const Occasion& occasion) {
-    if ((occasion.where & wanted) != 0)
-      places.push_back({{section.index, offset, occasion.instructions}, occasion});
+  std::vector<ProbePoint> points;
+  const auto add = [&](uint32_t offset, const Trigger& trigger) {
+    if ((trigger.where & wanted) != 0)
+      points.push_back({{section.index, offset, trigger.instructions}, trigger});
   };
   for (const binary::BasicBlock& block : flow.blocks) {
     if (!block.reachable) continue;
@@ -32,19 +32,19 @@ std::vector<ProbePlacer::Place> ProbePlacer::places_in(const binary::CodeSection
         run_end += kStep;
         add(at, {where::kBasicBlock, (run_end - at) / kStep});
       }
-      for (const Occasion& occasion : occasions_at(flow.at(at), wanted)) add(at, occasion);
+      for (const Trigger& trigger : triggers_at(flow.at(at), wanted)) add(at, trigger);
     }
   }
-  return places;
+  return points;
 }
 
 const ProbePlacer::Code& ProbePlacer::code_for(const ProbeFile& file, const ProbeFile::Probe& probe,
-                                               const Occasion& occasion) {
-  auto known = codes_.find({&probe, occasion});
+                                               const Trigger& trigger) {
+  auto known = codes_.find({&probe, trigger});
   if (known != codes_.end()) return known->second;
-  Code code{file.specialize(probe, occasion)};
+  Code code{file.specialize(probe, trigger)};
   code.needs = needs_of(code.steps);
-  return codes_[{&probe, occasion}] = std::move(code);
+  return codes_[{&probe, trigger}] = std::move(code);
 }
 
 // The same lanes pass each instruction of a block, so its probe may stand before any of them.
@@ -61,16 +61,16 @@ uint32_t ProbePlacer::cheapest_offset(const ProbedSpan& span, const ProbeNeeds& 
   return best;
 }
 
-std::string ProbePlacer::insert(const Place& place, const Code& code, const StepLinks& links) {
-  const ProbedSpan& span = place.span;
+std::string ProbePlacer::insert(const ProbePoint& point, const Code& code, const StepLinks& links) {
+  const ProbedSpan& span = point.span;
   const binary::SectionFlow& flow = patcher_.flow().at(span.section);
-  if (place.occasion.where == where::kFunctionEntry &&
+  if (point.trigger.where == where::kFunctionEntry &&
       !flow.blocks[flow.block_at(span.offset)].predecessors.empty()) {
     return "a loop starts at the function's first instruction";
   }
   const auto emit = [&code, links](ProbeSite& site) { encode_steps(code.steps, links, site); };
   const uint32_t offset = span.instructions > 1 ? cheapest_offset(span, code.needs) : span.offset;
-  const auto hazard = place.occasion.where == where::kAfterBarrier
+  const auto hazard = point.trigger.where == where::kAfterBarrier
                           ? patcher_.insert_after(span.section, offset, code.needs, emit)
                           : patcher_.insert(span.section, offset, code.needs, emit);
   return hazard ? std::string(describe(*hazard)) : "";
@@ -86,16 +86,16 @@ void ProbePlacer::place(const binary::CodeSection& section, const ProbedPart* ea
     const size_t first = earlier != nullptr ? earlier->files[i].spans.size() : 0;
     std::map<std::pair<uint32_t, uint32_t>, uint32_t> numbers;  // by offset and length
     for (const ProbeFile::Probe& probe : file.probes()) {
-      for (const Place& place : places_in(section, probe.where)) {
+      for (const ProbePoint& point : points_in(section, probe.where)) {
         const auto [number, is_new] = numbers.try_emplace(
-            {place.span.offset, place.span.instructions}, first + sites.spans.size());
-        if (is_new) sites.spans.push_back(place.span);
+            {point.span.offset, point.span.instructions}, first + sites.spans.size());
+        if (is_new) sites.spans.push_back(point.span);
         if (number->second >= kMostProbeSites)
           fail("a kernel has more than {} places to probe", kMostProbeSites);
-        const Code& code = code_for(file, probe, place.occasion);
+        const Code& code = code_for(file, probe, point.trigger);
         if (code.steps.code.steps.empty()) continue;
         const std::string reason =
-            insert(place, code, {number->second, tables_symbol_, tables_offset});
+            insert(point, code, {number->second, tables_symbol_, tables_offset});
         if (!reason.empty()) ++sites.skipped[reason];
       }
     }

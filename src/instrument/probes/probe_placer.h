@@ -16,27 +16,27 @@ class ProbePlacer {
   void place(const binary::CodeSection& section, const ProbedPart* earlier, ProbedPart& part);
 
  private:
-  struct Place {
+  struct ProbePoint {
     ProbedSpan span;
-    Occasion occasion;
+    Trigger trigger;
   };
   struct Code {
     AllocatedSteps steps;
     ProbeNeeds needs;
   };
 
-  [[nodiscard]] std::vector<Place> places_in(const binary::CodeSection& section,
-                                             uint32_t wanted) const;
+  [[nodiscard]] std::vector<ProbePoint> points_in(const binary::CodeSection& section,
+                                                  uint32_t wanted) const;
   const Code& code_for(const ProbeFile& file, const ProbeFile::Probe& probe,
-                       const Occasion& occasion);
+                       const Trigger& trigger);
   [[nodiscard]] uint32_t cheapest_offset(const ProbedSpan& span, const ProbeNeeds& needs) const;
   // Gives the reason against it, or "".
-  std::string insert(const Place& place, const Code& code, const StepLinks& links);
+  std::string insert(const ProbePoint& point, const Code& code, const StepLinks& links);
 
   Patcher& patcher_;
   std::span<const ProbeFile> files_;
   uint32_t tables_symbol_;
-  std::map<std::pair<const ProbeFile::Probe*, Occasion>, Code> codes_;
+  std::map<std::pair<const ProbeFile::Probe*, Trigger>, Code> codes_;
 };
 
 }  // namespace warpglass::instrument

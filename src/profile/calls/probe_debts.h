@@ -15,18 +15,19 @@ namespace warpglass::profile {
 // calling context, in any warp. A fine timer never stands still for a probe, so nothing is owed.
 class ProbeDebts {
  public:
-  // `place` gives the node and the site, and is called only if they matter.
-  template <typename Place>
-  uint64_t without_cost(uint64_t elapsed_ns, uint64_t cost_ns, Place place) {
+  // `find_place` gives the node and the site, and is called only if they matter.
+  template <typename FindPlace>
+  uint64_t without_cost(uint64_t elapsed_ns, uint64_t cost_ns, FindPlace find_place) {
     if (elapsed_ns < cost_ns) {
       // Any other shortfall is the calibration's error, which later intervals should not pay for.
-      if (elapsed_ns == 0 || cost_ns > kCoarseStepNs) owe(key_of(place()), cost_ns - elapsed_ns);
+      if (elapsed_ns == 0 || cost_ns > kCoarseStepNs)
+        owe(key_of(find_place()), cost_ns - elapsed_ns);
       return 0;
     }
     if (owed_ns_.empty()) [[likely]] {
       return elapsed_ns - cost_ns;
     }
-    return pay(key_of(place()), elapsed_ns - cost_ns);
+    return pay(key_of(find_place()), elapsed_ns - cost_ns);
   }
 
   // Did the timer stand still for longer than a fine one can?

@@ -7,7 +7,7 @@
 namespace warpglass::profile::timeline {
 namespace {
 
-using CorrelatedPlace = std::pair<uint32_t, Place>;
+using CorrelatedInterval = std::pair<uint32_t, IntervalRef>;
 
 class CallIndex {
  public:
@@ -20,13 +20,13 @@ class CallIndex {
         if (call.correlation != 0) calls_.push_back({call.correlation, {id, track.index_of(call)}});
       }
     }
-    if (!std::ranges::is_sorted(calls_, {}, &CorrelatedPlace::first)) {
-      std::ranges::stable_sort(calls_, {}, &CorrelatedPlace::first);
+    if (!std::ranges::is_sorted(calls_, {}, &CorrelatedInterval::first)) {
+      std::ranges::stable_sort(calls_, {}, &CorrelatedInterval::first);
     }
   }
 
   // Quickest where each is a little greater than the last.
-  Place find(uint32_t correlation) {
+  IntervalRef find(uint32_t correlation) {
     constexpr size_t kNear = 16;
     auto from = calls_.begin();
     auto to = calls_.end();
@@ -35,13 +35,14 @@ class CallIndex {
       from += static_cast<ptrdiff_t>(last_);
       to = from + kNear;
     }
-    const auto found = std::ranges::lower_bound(from, to, correlation, {}, &CorrelatedPlace::first);
+    const auto found =
+        std::ranges::lower_bound(from, to, correlation, {}, &CorrelatedInterval::first);
     last_ = found - calls_.begin();
-    return found != to && found->first == correlation ? found->second : Place();
+    return found != to && found->first == correlation ? found->second : IntervalRef();
   }
 
  private:
-  std::vector<CorrelatedPlace> calls_;
+  std::vector<CorrelatedInterval> calls_;
   size_t last_ = 0;
 };
 
@@ -98,7 +99,7 @@ class LaunchedWork {
   [[nodiscard]] WorkSum of_call(size_t index) const {
     const Interval& call = calls_.intervals[index];
     WorkSum sum;
-    process_.visit_work(call, [&](Place place) {
+    process_.visit_work(call, [&](IntervalRef place) {
       const Interval& work = process_.at(place);
       sum.add({work.start_ns, work.end_ns, work.duration_ns(), 1});
     });
@@ -199,17 +200,17 @@ void link_calls(Process& process, const std::vector<std::pair<uint32_t, uint32_t
     for (Interval& work : track.intervals) {
       work.link = calls.find(work.correlation);
       if (!work.link) continue;
-      Place& first = process.tracks[work.link.track].intervals[work.link.index].link;
-      Place place{id, track.index_of(work)};
+      IntervalRef& first = process.tracks[work.link.track].intervals[work.link.index].link;
+      IntervalRef place{id, track.index_of(work)};
       if (!first || work.start_ns < process.at(first).start_ns) std::swap(first, place);
       if (place) process.further_work.emplace_back(work.correlation, place);
     }
   }
-  if (!std::ranges::is_sorted(process.further_work, {}, &CorrelatedPlace::first)) {
-    std::ranges::stable_sort(process.further_work, {}, &CorrelatedPlace::first);
+  if (!std::ranges::is_sorted(process.further_work, {}, &CorrelatedInterval::first)) {
+    std::ranges::stable_sort(process.further_work, {}, &CorrelatedInterval::first);
   }
   for (const auto& [correlation, detail] : details) {
-    const Place place = calls.find(correlation);
+    const IntervalRef place = calls.find(correlation);
     if (!place) continue;
     Interval& call = process.tracks[place.track].intervals[place.index];
     if (call.detail == 0) call.detail = detail;

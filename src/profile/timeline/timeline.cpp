@@ -92,7 +92,7 @@ void Timeline::visit_launches(const std::function<void(const Launch&)>& visitor)
   }
 }
 
-std::vector<Field> Timeline::describe(const Process& process, Place place) const {
+std::vector<Field> Timeline::describe(const Process& process, IntervalRef place) const {
   const Track& track = process.tracks[place.track];
   const Interval& interval = track.intervals[place.index];
   std::vector<Field> fields;
@@ -102,7 +102,7 @@ std::vector<Field> Timeline::describe(const Process& process, Place place) const
     fields.push_back({"call", names[process.at(interval.link).name]});
     fields.push_back({"thread", process.tracks[interval.link.track].thread});
   }
-  const Place range = track.kind == TrackKind::kProjected ? interval.link : place;
+  const IntervalRef range = track.kind == TrackKind::kProjected ? interval.link : place;
   const std::vector<Load>& loads = process.tracks[range.track].loads;
   if (!loads.empty() && loads[range.index].launches != 0) {
     fields.push_back({"launches", loads[range.index].launches});

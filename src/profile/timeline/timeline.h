@@ -112,22 +112,22 @@ struct Process {
   std::vector<Allocation> allocations;  // by time
   // Where a call has more than one piece of work, as a graph's launch does: all but the first, each
   // with the correlation, by which they are sorted.
-  std::vector<std::pair<uint32_t, Place>> further_work;
+  std::vector<std::pair<uint32_t, IntervalRef>> further_work;
 
   // A time of its file as a time of the timeline.
   [[nodiscard]] uint64_t time_of(uint64_t recorded_ns) const {
     return std::clamp<int64_t>(static_cast<int64_t>(recorded_ns - origin_ns), 0, kLatestNs);
   }
-  [[nodiscard]] const Interval& at(Place place) const {
+  [[nodiscard]] const Interval& at(IntervalRef place) const {
     return tracks[place.track].intervals[place.index];
   }
-  // Calls `visit` with the Place of each piece of a call's work.
+  // Calls `visit` with the IntervalRef of each piece of a call's work.
   template <typename Visit>
   void visit_work(const Interval& call, Visit visit) const {
     if (!call.link) return;
     visit(call.link);
     auto next = std::ranges::lower_bound(further_work, call.correlation, {},
-                                         &std::pair<uint32_t, Place>::first);
+                                         &std::pair<uint32_t, IntervalRef>::first);
     for (; next != further_work.end() && next->first == call.correlation; ++next) {
       visit(next->second);
     }
@@ -135,7 +135,7 @@ struct Process {
   [[nodiscard]] size_t count_work(const Interval& call) const {
     if (!call.link) return 0;
     return 1 + std::ranges::equal_range(further_work, call.correlation, {},
-                                        &std::pair<uint32_t, Place>::first)
+                                        &std::pair<uint32_t, IntervalRef>::first)
                    .size();
   }
   // The GPU that has all its streams; kNone if there are several, or none.
@@ -187,7 +187,7 @@ struct Timeline {
   // By process, then stream, then start.
   void visit_launches(const std::function<void(const Launch&)>& visitor) const;
   // What there is to say about an interval besides its name and times.
-  [[nodiscard]] std::vector<Field> describe(const Process& process, Place place) const;
+  [[nodiscard]] std::vector<Field> describe(const Process& process, IntervalRef place) const;
   // What a track or series stands under: its thread's label, "GPU 0 (NVIDIA H100)", or "".
   [[nodiscard]] std::string group_of(const Process& process, const Track& track) const;
   [[nodiscard]] std::string gpu_label(uint32_t gpu) const;

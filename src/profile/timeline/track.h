@@ -29,13 +29,16 @@ enum class Kind : uint8_t {
 };
 
 // An interval of the same process.
-struct Place {
+struct IntervalRef {
   uint32_t track = kNone;
   uint32_t index = 0;
 
   explicit operator bool() const { return track != kNone; }
-  bool operator==(const Place&) const = default;
+  bool operator==(const IntervalRef&) const = default;
 };
+
+// The name that the analyses and the exports use.
+using Place = IntervalRef;
 
 struct Interval {
   uint64_t start_ns = 0;  // from the timeline's start
@@ -44,7 +47,7 @@ struct Interval {
   uint32_t detail = 0;       // in Timeline::details; 0 is the empty one
   uint32_t correlation = 0;  // shared by a call and its work; 0 for none
   // Work has its call, and a call its first work. A range and its projection have each other.
-  Place link;
+  IntervalRef link;
   uint16_t row = 0;  // intervals of one row do not overlap; in nested ones it is the depth
   Kind kind = Kind::kOther;
 

@@ -99,7 +99,7 @@ class SliceWriter {
   void visit_facts(uint32_t place, const Interval& interval, const RowVisitor& visit) const {
     const timeline::Track& track = *list_.tracks()[place].intervals;
     const timeline::Process& process = process_of(place);
-    const timeline::Place where{list_.tracks()[place].in_process, track.index_of(interval)};
+    const timeline::IntervalRef where{list_.tracks()[place].in_process, track.index_of(interval)};
     for (const auto& [label, value] : list_.timeline().describe(process, where)) {
       const auto* number = std::get_if<uint64_t>(&value);
       visit({item_of(place, interval), label,
@@ -116,7 +116,7 @@ class SliceWriter {
                                list_.timeline().names[other.name])});
     };
     size_t count = 0;
-    const auto visit_place = [&](timeline::Place other) {
+    const auto visit_place = [&](timeline::IntervalRef other) {
       if (++count > kMaxLinked) return;
       visit_one(list_.place_of(process.tracks[other.track]), process.at(other));
     };

@@ -31,7 +31,7 @@ class Ring : public ::testing::Test {
   // Shortly before the slot numbers come round.
   static constexpr uint32_t kFirstSlot = UINT32_MAX - 3 * kSlots;
 
-  Ring() { door->consumed = kFirstSlot; }
+  Ring() { host_side->consumed = kFirstSlot; }
 
   void push(Record record) {
     record.tagged |= (kFirstSlot + static_cast<uint32_t>(stream.size())) / kSlots << 24;
@@ -60,7 +60,7 @@ class Ring : public ::testing::Test {
   void mail(size_t index) {
     const uint32_t slot = kFirstSlot + static_cast<uint32_t>(index);
     const Record& record = stream[index];
-    door->mailbox[slot % door->mailbox.size()] = {
+    host_side->mailbox[slot % host_side->mailbox.size()] = {
         {record.key, record.tagged, record.time_low, slot},
         {record.lanes, record.tagged, record.time_low, slot}};
   }
@@ -89,8 +89,8 @@ class Ring : public ::testing::Test {
 
   test::ScratchFolder folder;
   Recording recording{folder.path(), {}};
-  std::unique_ptr<instrument::Door> door = std::make_unique<instrument::Door>();
-  RingReader reader{*door, kSlots, EventPacker(recording, 2, 0)};
+  std::unique_ptr<instrument::HostSide> host_side = std::make_unique<instrument::HostSide>();
+  RingReader reader{*host_side, kSlots, EventPacker(recording, 2, 0)};
   std::vector<Record> stream;
   std::map<uint32_t, std::vector<Event>> expected;
 };
@@ -120,7 +120,7 @@ TEST_F(Ring, StopsAtASlotThatStillHoldsTheLastLapsRecord) {
   EXPECT_EQ(reader.take_mailbox(), 0);
   stream[7].tagged += 1 << 24;
   EXPECT_EQ(copy(0, 10), 3);
-  EXPECT_EQ(door->consumed, kFirstSlot + 10);
+  EXPECT_EQ(host_side->consumed, kFirstSlot + 10);
   EXPECT_EQ(read_back().events, expected);
 }
 

@@ -14,30 +14,30 @@ using instrument::AddressForm;
 using testing::HasSubstr;
 using testing::Not;
 
-instrument::Occasion only_occasion(const std::string& sass, uint32_t wanted) {
-  const auto occasions = instrument::occasions_at({.sass = sass}, wanted);
-  EXPECT_EQ(occasions.size(), 1) << sass;
-  return occasions.at(0);
+instrument::Trigger only_trigger(const std::string& sass, uint32_t wanted) {
+  const auto triggers = instrument::triggers_at({.sass = sass}, wanted);
+  EXPECT_EQ(triggers.size(), 1) << sass;
+  return triggers.at(0);
 }
 
-TEST(Occasions, ReadEachFormOfAddress) {
+TEST(Triggers, ReadEachFormOfAddress) {
   using namespace instrument::where;
-  const auto load = only_occasion("@!P2 LDG.E.128 R4, desc[UR4][R6.64+-0x10]", kGlobal);
+  const auto load = only_trigger("@!P2 LDG.E.128 R4, desc[UR4][R6.64+-0x10]", kGlobal);
   EXPECT_EQ(load.address, (AddressForm{.base = 6, .base_is_pair = true, .offset = -16}));
   EXPECT_EQ(load.width, 16);
   EXPECT_EQ(load.conditions[0], (instrument::ProgramCondition{2, false, true}));
-  EXPECT_EQ(only_occasion("STG.E.U8.SYS [R2.U32+UR8], R0", kGlobal).address,
+  EXPECT_EQ(only_trigger("STG.E.U8.SYS [R2.U32+UR8], R0", kGlobal).address,
             (AddressForm{.base = 2, .uniform = 8}));
-  EXPECT_EQ(only_occasion("LDS.64 R2, [R9.X8+UR5+0x400]", kShared).address,
+  EXPECT_EQ(only_trigger("LDS.64 R2, [R9.X8+UR5+0x400]", kShared).address,
             (AddressForm{.base = 9, .scale = 8, .uniform = 5, .offset = 0x400}));
-  EXPECT_TRUE(only_occasion("LD.E R0, desc[UR4][R4.64]", kShared).address.is_generic);
-  EXPECT_EQ(only_occasion("LDSM.16.M88.2 R4, [R3]", kShared).lanes, 16);
+  EXPECT_TRUE(only_trigger("LD.E R0, desc[UR4][R4.64]", kShared).address.is_generic);
+  EXPECT_EQ(only_trigger("LDSM.16.M88.2 R4, [R3]", kShared).lanes, 16);
 
   const char* const copy = "LDGSTS.E.BYPASS.128 [R5+0x80], desc[UR6][R2.64], P1";
-  EXPECT_EQ(only_occasion(copy, kShared).address, (AddressForm{.base = 5, .offset = 0x80}));
-  EXPECT_EQ(only_occasion(copy, kGlobal).address.base, 2);
-  EXPECT_EQ(only_occasion(copy, kGlobal).conditions[1].number, 1);
-  EXPECT_THAT(instrument::occasions_at({.sass = "HFMA2.MMA R6, -RZ, RZ, 0, 0"}, kFloatingPoint),
+  EXPECT_EQ(only_trigger(copy, kShared).address, (AddressForm{.base = 5, .offset = 0x80}));
+  EXPECT_EQ(only_trigger(copy, kGlobal).address.base, 2);
+  EXPECT_EQ(only_trigger(copy, kGlobal).conditions[1].number, 1);
+  EXPECT_THAT(instrument::triggers_at({.sass = "HFMA2.MMA R6, -RZ, RZ, 0, 0"}, kFloatingPoint),
               testing::IsEmpty());
 }
 

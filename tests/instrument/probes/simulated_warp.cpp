@@ -121,12 +121,12 @@ SimulatedWarp::SimulatedWarp(const instrument::ProbeFile& file)
 }
 
 void SimulatedWarp::run(uint32_t where, const Lanes& lanes, uint8_t width) {
-  const instrument::Occasion occasion{.where = where,
-                                      .conditions = {{{0}, {}}},
-                                      .width = width,
-                                      .address = {.base = 2, .base_is_pair = true}};
+  const instrument::Trigger trigger{.where = where,
+                                    .conditions = {{{0}, {}}},
+                                    .width = width,
+                                    .address = {.base = 2, .base_is_pair = true}};
   for (const instrument::ProbeFile::Probe& probe : file_.probes()) {
-    if ((probe.where & where) != 0) Run(*this, file_.specialize(probe, occasion), lanes).to_end();
+    if ((probe.where & where) != 0) Run(*this, file_.specialize(probe, trigger), lanes).to_end();
   }
 }
 

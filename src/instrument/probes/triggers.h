@@ -52,7 +52,7 @@ struct AddressForm {
 };
 
 // One reason for a probe to run at an instruction, with all that its code depends on.
-struct Occasion {
+struct Trigger {
   uint32_t where = 0;  // one bit
   uint32_t instructions = 1;
   std::array<ProgramCondition, 2> conditions{};  // the instruction acts where both hold
@@ -61,12 +61,12 @@ struct Occasion {
   AddressForm address;
   std::optional<uint8_t> target;  // the register that says where an indirect branch leads
 
-  auto operator<=>(const Occasion&) const = default;
+  auto operator<=>(const Trigger&) const = default;
 };
 // NOLINTEND(modernize-use-nullptr)
 
 // Those that the instruction's text shows, of the `wanted` bits: all but entries and blocks.
-std::vector<Occasion> occasions_at(const binary::Operation& operation, uint32_t wanted);
+std::vector<Trigger> triggers_at(const binary::Operation& operation, uint32_t wanted);
 
 // Whether other lanes may be together after the instruction than before, with no branch.
 bool regroups_lanes(const binary::Operation& operation);

@@ -1,4 +1,4 @@
-#include "instrument/probes/occasions.h"
+#include "instrument/probes/triggers.h"
 
 #include <cstdlib>
 
@@ -94,38 +94,38 @@ uint32_t other_kinds(const binary::Operation& operation, const SassWords& opcode
   return binary::facts_of(name).is_floating_point && !only_moves ? where::kFloatingPoint : 0;
 }
 
-void describe_access(Occasion& occasion, const SassWords& opcode, const SassWords& operands) {
-  occasion.width = bytes_accessed(opcode);
+void describe_access(Trigger& trigger, const SassWords& opcode, const SassWords& operands) {
+  trigger.width = bytes_accessed(opcode);
   const bool is_generic = binary::facts_of(opcode[0]).space == binary::MemorySpace::kGeneric;
-  const bool is_wide = is_generic || (occasion.where & where::kGlobal) != 0;
+  const bool is_wide = is_generic || (trigger.where & where::kGlobal) != 0;
   // A copy to shared memory names that address first, and then the global one.
   for (const std::string& operand : operands) {
     if (!operand.ends_with(']')) continue;
-    occasion.address = address_named(operand, is_wide);
+    trigger.address = address_named(operand, is_wide);
     if (!is_wide) break;
   }
-  occasion.address.is_generic = is_generic;
+  trigger.address.is_generic = is_generic;
   const auto reads = condition_named(operands.back());
-  if (reads && occasion.where == where::kGlobalLoad) occasion.conditions[1] = *reads;
+  if (reads && trigger.where == where::kGlobalLoad) trigger.conditions[1] = *reads;
   if (is_among(opcode[0], "LDSM STSM")) {
-    occasion.lanes = has_word(opcode, "4") ? 32 : has_word(opcode, "2") ? 16 : 8;
+    trigger.lanes = has_word(opcode, "4") ? 32 : has_word(opcode, "2") ? 16 : 8;
   }
 }
 
-void describe_branch(Occasion& occasion, const SassWords& opcode, const SassWords& operands) {
+void describe_branch(Trigger& trigger, const SassWords& opcode, const SassWords& operands) {
   // These ask whether the warp is together, so all its active lanes go the same way.
   if (has_word(opcode, "DIV") || has_word(opcode, "CONV"))
-    occasion.conditions[1] = {.negated = true};
+    trigger.conditions[1] = {.negated = true};
   for (const std::string& operand : operands) {
     const bool is_register =
         operand.size() > 1 && operand[0] == 'R' && operand[1] >= '0' && operand[1] <= '9';
-    if (is_register) occasion.target = number_after(operand, 1);
+    if (is_register) trigger.target = number_after(operand, 1);
   }
 }
 
 }  // namespace
 
-std::vector<Occasion> occasions_at(const binary::Operation& operation, uint32_t wanted) {
+std::vector<Trigger> triggers_at(const binary::Operation& operation, uint32_t wanted) {
   const SassWords opcode = split_words(operation.opcode(), ".");
   const uint32_t kinds = wanted & (kinds_of_access(binary::facts_of(operation.mnemonic())) |
                                    other_kinds(operation, opcode) | where::kInstruction);
@@ -134,18 +134,18 @@ std::vector<Occasion> occasions_at(const binary::Operation& operation, uint32_t 
   std::string_view text = operation.sass;
   const auto guard = condition_named(text.starts_with('@') ? take_word(text).substr(1) : "");
   const auto first = condition_named(operands.empty() ? std::string_view() : operands[0]);
-  std::vector<Occasion> occasions;
+  std::vector<Trigger> triggers;
   for (uint32_t bit = 1; bit <= kinds; bit <<= 1) {
     if ((kinds & bit) == 0) continue;
-    Occasion& occasion = occasions.emplace_back(Occasion{bit});
-    if (guard) occasion.conditions[0] = *guard;
-    if (first && operation.transfer != binary::Transfer::kNone) occasion.conditions[1] = *first;
-    if (bit == where::kBranch) describe_branch(occasion, opcode, operands);
+    Trigger& trigger = triggers.emplace_back(Trigger{bit});
+    if (guard) trigger.conditions[0] = *guard;
+    if (first && operation.transfer != binary::Transfer::kNone) trigger.conditions[1] = *first;
+    if (bit == where::kBranch) describe_branch(trigger, opcode, operands);
     if ((bit & (where::kGlobal | where::kShared)) != 0 && !operands.empty()) {
-      describe_access(occasion, opcode, operands);
+      describe_access(trigger, opcode, operands);
     }
   }
-  return occasions;
+  return triggers;
 }
 
 bool regroups_lanes(const binary::Operation& operation) {
