@@ -79,7 +79,7 @@ bool add_kernel_losses(const Profile& profile, const RecordedProcess& process,
     if (loss.kind == Loss::Kind::kKernelNotTraced) causes[demangle(loss.subject)] = loss.cause;
   }
   const format::Selection& selection = process.description.selection;
-  const bool all_launches = selection.launch_skip == 0 && selection.launch_count == 0;
+  const bool all_launches = !selection.counts_launches() && !selection.depends_on_host();
   bool all_traced = true;
   for (const format::KernelSeen& kernel : process.kernels_seen) {
     if (!kernel.selected) continue;

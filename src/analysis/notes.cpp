@@ -58,6 +58,10 @@ std::string selection_flags(const format::Selection& selection) {
     flags += fmt::format(" --nvtx '{}'", shortened(printable(selection.nvtx), 80));
   }
   if (!selection.from_start) flags += " --profile-from-start off";
+  for (const auto& [flag, ns] :
+       {std::pair("delay", selection.delay_ns), {"duration", selection.duration_ns}}) {
+    if (ns != 0) flags += fmt::format(" --{} {}", flag, static_cast<double>(ns) / 1e9);
+  }
   if (selection.launch_skip != 0) flags += fmt::format(" --launch-skip {}", selection.launch_skip);
   if (selection.launch_count != 0) {
     flags += fmt::format(" --launch-count {}", selection.launch_count);
@@ -92,7 +96,7 @@ std::string why_nothing_was_traced(const Profile& profile) {
                        shortened(printable(selection.kernel), 80),
                        name_list({seen.begin(), seen.end()}, 20));
   }
-  if (!selection.nvtx.empty() || !selection.from_start) {
+  if (selection.depends_on_host()) {
     return fmt::format("No launch was measured; perhaps none was selected by{}.",
                        selection_flags(selection));
   }

@@ -1,5 +1,8 @@
 #include "base/process.h"
 
+#include <atomic>
+
+
 #include <fcntl.h>
 #include <spawn.h>
 #include <sys/mman.h>
@@ -24,18 +27,27 @@ std::vector<char*> null_terminated(std::vector<std::string>& strings) {
   return pointers;
 }
 
+using Environment = std::map<std::string, std::string>;
+
+std::atomic<const Environment*> frozen_environment = nullptr;
+
+Environment current_environment() {
+  Environment all;
+  for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
+    const std::string_view variable = *entry;
+    if (const size_t at = variable.find('='); at != std::string_view::npos)
+      all.emplace(variable.substr(0, at), variable.substr(at + 1));
+  }
+  return all;
+}
+
 pid_t spawn(const Command& command, const posix_spawn_file_actions_t* actions,
             const posix_spawnattr_t* attributes) {
+  Environment environment = command.environment;
+  environment.merge(frozen_environment != nullptr ? Environment(*frozen_environment)
+                                                  : current_environment());
   std::vector<std::string> variables;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    const std::string variable = *entry;
-    if (!command.environment.contains(variable.substr(0, variable.find('=')))) {
-      variables.push_back(variable);
-    }
-  }
-  for (const auto& [name, value] : command.environment) {
-    variables.push_back(fmt::format("{}={}", name, value));
-  }
+  for (const auto& [name, value] : environment) variables.push_back(name + "=" + value);
   std::vector<std::string> arguments = command.arguments;
   pid_t child = 0;
   errno = posix_spawnp(&child, arguments.at(0).c_str(), actions, attributes,
@@ -142,7 +154,15 @@ std::optional<std::filesystem::path> find_program(const std::string& name) {
   return std::nullopt;
 }
 
+void freeze_environment() {
+  if (frozen_environment == nullptr) frozen_environment = new Environment(current_environment());
+}
+
 std::string environment_value(const char* name) {
+  if (const Environment* const frozen = frozen_environment) {
+    const auto found = frozen->find(name);
+    return found != frozen->end() ? found->second : "";
+  }
   const char* value = std::getenv(name);
   return value != nullptr ? value : "";
 }

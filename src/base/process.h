@@ -40,4 +40,8 @@ std::optional<std::filesystem::path> find_program(const std::string& name);
 // The value of an environment variable, or "" where it is not set.
 std::string environment_value(const char* name);
 
+// From now on the functions above use a copy of the environment as it is. That is for a guest in
+// another program, which may clear or change its own at any time.
+void freeze_environment();
+
 }  // namespace warpglass

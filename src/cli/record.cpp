@@ -40,9 +40,9 @@ void add_record(CommandLine& command_line) {
   verb.text("--profile-from-start", "on|off", options.from_start,
             "With off, only launches between cudaProfilerStart and Stop")
       .one_of({"on", "off"});
-  verb.text("--delay", "SECONDS", options.delay, "Start the timeline this long after the program");
+  verb.text("--delay", "SECONDS", options.delay, "Start recording this long after the program");
   verb.text("--duration", "SECONDS", options.duration,
-            "End the timeline after this long; the program runs on");
+            "End the recording after this long; the program runs on");
   verb.text("--graphs", "nodes|whole", options.graphs,
             "With whole, the timeline times each graph as one, which slows it far less")
       .one_of({"nodes", "whole"});

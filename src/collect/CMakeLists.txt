@@ -37,9 +37,7 @@ add_library(warpglass_collect MODULE injection.cpp)
 target_link_libraries(warpglass_collect PRIVATE
   collect_calls collect_counters collect_limiter collect_probes collect_timeline)
 target_link_options(warpglass_collect PRIVATE -static-libstdc++ -static-libgcc
-  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:-z,nodelete LINKER:-z,defs
-  # Only programs call it, so nothing else would draw it from its archive.
-  LINKER:-u,warpglass_set_attached)
+  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:-z,nodelete LINKER:-z,defs)
 
 # The C API of include/warpglass/counters.h.
 add_library(warpglass_counters SHARED counter_api/counters_api.cpp)

@@ -53,12 +53,12 @@ void* open_programs_or_newest_cupti() {
   fail("cannot find {}", cupti_file(newest));
 }
 
-// From CUDA 12.6 to 13.0, the structures through which we ask for counters and samples are the
+// From CUDA 12.8 to 13.0, the structures through which we ask for counters and samples are the
 // same.
 bool has_our_interface(uint32_t version) {
   const auto is_in_range = [](uint32_t each) {
-    constexpr uint32_t kOfCuda126 = 24;
-    return each >= kOfCuda126 && each < 130100;
+    constexpr uint32_t kOfCuda128 = 26;
+    return each >= kOfCuda128 && each < 130100;
   };
   return release_of(version) == release_of(CUPTI_API_VERSION) ||
          (is_in_range(version) && is_in_range(CUPTI_API_VERSION));
@@ -149,13 +149,13 @@ void Cupti::check(CUptiResult result, const char* function) const {
 
 struct Cupti::Subscription {
   Cupti cupti;
-  CUpti_CallbackFunc callback;
+  Callback callback;
   OnStop on_stop;
 
   static void CUPTIAPI dispatch(void* self, CUpti_CallbackDomain domain, CUpti_CallbackId id,
                                 const void* data) {
     const auto& subscription = *static_cast<const Subscription*>(self);
-    if (domain != CUPTI_CB_DOMAIN_STATE) return subscription.callback(nullptr, domain, id, data);
+    if (domain != CUPTI_CB_DOMAIN_STATE) return subscription.callback(domain, id, data);
     try {
       const CUptiResult failure = static_cast<const CUpti_StateData*>(data)->notification.result;
       subscription.on_stop(subscription.cupti.explain(failure, "it"));
@@ -165,15 +165,20 @@ struct Cupti::Subscription {
   }
 };
 
-void Cupti::subscribe(CUpti_CallbackFunc callback, OnStop on_stop) {
+void Cupti::subscribe(Callback callback, OnStop on_stop) {
   // It is never destroyed, since CUPTI may call back until the program's very end.
-  auto* const subscription = new Subscription{*this, callback, std::move(on_stop)};
+  auto* const subscription = new Subscription{*this, std::move(callback), std::move(on_stop)};
   constexpr const char* kName = "cuptiSubscribe";
   check(find<decltype(cuptiSubscribe)>(kName)(&subscriber_, Subscription::dispatch, subscription),
         kName);
   // One that is too old to tell of its end refuses this.
   find<decltype(cuptiEnableCallback)>("cuptiEnableCallback")(1, subscriber_, CUPTI_CB_DOMAIN_STATE,
                                                              CUPTI_CBID_STATE_FATAL_ERROR);
+}
+
+void Cupti::unsubscribe() {
+  if (subscriber_ != nullptr)
+    find<decltype(cuptiUnsubscribe)>("cuptiUnsubscribe")(std::exchange(subscriber_, nullptr));
 }
 
 void Cupti::enable(CUpti_CallbackDomain domain, CUpti_CallbackId id) {

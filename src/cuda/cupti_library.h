@@ -27,7 +27,9 @@ class Cupti {
   // Throws Error if CUPTI refuses, as it does when another tool uses it. After some errors of its
   // own it ends itself, and calls back no more: `on_stop` is then given the cause.
   using OnStop = std::function<void(const std::string& cause)>;
-  void subscribe(CUpti_CallbackFunc callback, OnStop on_stop);
+  using Callback = std::function<void(CUpti_CallbackDomain, CUpti_CallbackId, const void* data)>;
+  void subscribe(Callback callback, OnStop on_stop);
+  void unsubscribe();
   // A driver call that is newer than this CUPTI is passed over.
   void enable(CUpti_CallbackDomain domain, CUpti_CallbackId id);
   void enable_every_driver_call();

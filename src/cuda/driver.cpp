@@ -102,6 +102,18 @@ std::vector<Gpu> all_gpus() {
   return gpus;
 }
 
+CUcontext primary_context(CUdevice device) {
+  unsigned flags = 0;
+  int active = 0;
+  CUcontext primary = nullptr;
+  if (driver().cuDevicePrimaryCtxGetState(device, &flags, &active) != CUDA_SUCCESS || active == 0 ||
+      driver().cuDevicePrimaryCtxRetain(&primary, device) != CUDA_SUCCESS) {
+    return nullptr;
+  }
+  driver().cuDevicePrimaryCtxRelease(device);
+  return primary;
+}
+
 bool finishes_within(CUcontext context, std::chrono::milliseconds limit) {
   CUevent event = nullptr;
   if (driver().cuEventCreate(&event, CU_EVENT_DISABLE_TIMING) != CUDA_SUCCESS) return true;

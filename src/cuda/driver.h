@@ -60,6 +60,8 @@ struct Gpu {
 };
 Gpu describe_gpu(CUdevice device);
 std::vector<Gpu> all_gpus();
+// Null if the GPU has none just now.
+CUcontext primary_context(CUdevice device);
 // Of the current context's GPU.
 size_t free_gpu_memory();
 int device_attribute(CUdevice device, CUdevice_attribute which);

@@ -8,7 +8,8 @@ namespace warpglass::cuda {
 #define WARPGLASS_MORE_FUNCTIONS(X) \
   X(cuCtxGetFlags) X(cuEventElapsedTime) X(cuEventSynchronize) X(cuFuncGetParamInfo) \
   X(cuFuncSetAttribute) X(cuLaunchKernelEx) X(cuMemGetAddressRange) X(cuMemcpyAsync) \
-  X(cuOccupancyMaxActiveBlocksPerMultiprocessor) X(cuPointerGetAttributes)
+  X(cuOccupancyMaxActiveBlocksPerMultiprocessor) X(cuPointerGetAttributes) X(cuGraphLaunch) \
+  X(cuGraphMemcpyNodeGetParams) X(cuGraphMemsetNodeGetParams)
 // clang-format on
 
 // The driver's functions that are needed only to run a kernel again; some are as new as CUDA 12.8.

@@ -53,11 +53,4 @@ enum class ChunkType : uint32_t {
   kListing = 65,     // a ListingKey and its Listing
 };
 
-// The collector's names for five of them.
-constexpr ChunkType kSensorsChunk = ChunkType::kSensors;
-constexpr ChunkType kLiveSetUpChunk = ChunkType::kLiveSetUp;
-constexpr ChunkType kLiveSamplesChunk = ChunkType::kLiveSamples;
-constexpr ChunkType kSmCountsChunk = ChunkType::kSmCounts;
-constexpr ChunkType kLimiterChunk = ChunkType::kLimiter;
-
 }  // namespace warpglass::format

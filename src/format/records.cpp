@@ -14,6 +14,8 @@ void list_fields(auto& field, Is<Process> auto& process) {
   field(selection.exclude, selection.nvtx, selection.from_start, process.task);
   if (field.may_end()) return;
   field(process.parent_pid, process.rank, process.ranks);
+  if (field.may_end(selection.delay_ns == 0 && selection.duration_ns == 0)) return;
+  field(selection.delay_ns, selection.duration_ns);
 }
 
 void list_fields(auto& field, Is<Context> auto& context) {

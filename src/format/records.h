@@ -20,6 +20,18 @@ struct Selection {
   std::string exclude;         // a regular expression; empty for none
   std::string nvtx;            // the name of a range; empty for all launches
   bool from_start = true;      // or only after cudaProfilerStart
+  uint64_t delay_ns = 0;       // from the program's start
+  uint64_t duration_ns = 0;    // 0 for no limit
+
+  // Whether it matters where the host stands, or when, as it launches.
+  [[nodiscard]] bool depends_on_host() const {
+    return !nvtx.empty() || !from_start || delay_ns != 0 || duration_ns != 0;
+  }
+  [[nodiscard]] bool counts_launches() const { return launch_skip != 0 || launch_count != 0; }
+  // Whether it leaves out some kernels, and not only some stretches of time.
+  [[nodiscard]] bool chooses_among_kernels() const {
+    return !kernel.empty() || !exclude.empty() || !nvtx.empty() || counts_launches();
+  }
 
   bool operator==(const Selection&) const = default;
 };

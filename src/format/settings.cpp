@@ -4,7 +4,7 @@
 
 #include <array>
 #include <bit>
-#include <charconv>
+#include <iomanip>
 #include <sstream>
 
 #include "base/error.h"
@@ -14,114 +14,107 @@
 namespace warpglass::format {
 namespace {
 
-constexpr const char* kProfile = "WARPGLASS_PROFILE";
-constexpr const char* kKernel = "WARPGLASS_KERNEL";
-constexpr const char* kLaunchSkip = "WARPGLASS_LAUNCH_SKIP";
-constexpr const char* kLaunchCount = "WARPGLASS_LAUNCH_COUNT";
-constexpr const char* kSampleBlocks = "WARPGLASS_SAMPLE_BLOCKS";
-constexpr const char* kRingSlots = "WARPGLASS_RING_SLOTS";
-constexpr const char* kExclude = "WARPGLASS_EXCLUDE";
-constexpr const char* kFromStart = "WARPGLASS_FROM_START";
-constexpr const char* kTask = "WARPGLASS_TASK";
-constexpr const char* kVerdictMetrics = "WARPGLASS_VERDICT_METRICS";
-constexpr const char* kFullMetrics = "WARPGLASS_FULL_METRICS";
-constexpr const char* kNamedMetrics = "WARPGLASS_NAMED_METRICS";
-constexpr const char* kSamplingInterval = "WARPGLASS_SAMPLING_INTERVAL";
-constexpr const char* kReplayFolder = "WARPGLASS_REPLAY_FOLDER";
-constexpr const char* kReplayPass = "WARPGLASS_REPLAY_PASS";
-constexpr const char* kCpu = "WARPGLASS_CPU";
-constexpr const char* kLiveCounters = "WARPGLASS_LIVE_COUNTERS";
-constexpr const char* kDelay = "WARPGLASS_DELAY_NS";
-constexpr const char* kDuration = "WARPGLASS_DURATION_NS";
-constexpr const char* kStarted = "WARPGLASS_STARTED_NS";
-constexpr const char* kLiveInterval = "WARPGLASS_LIVE_INTERVAL_NS";
-constexpr const char* kWholeGraphs = "WARPGLASS_WHOLE_GRAPHS";
-constexpr const char* kInlined = "WARPGLASS_INLINED";
-constexpr const char* kInlinedFunctions = "WARPGLASS_INLINED_FUNCTIONS";
-constexpr const char* kProbes = "WARPGLASS_PROBES";
-constexpr const char* kAutoDetach = "WARPGLASS_AUTO_DETACH";
+// include/warpglass/control.h looks for the first. The probes have their own, since they may take
+// nearly all that the system allows one variable.
+constexpr const char* kProfileVariable = "WARPGLASS_PROFILE";
+constexpr const char* kSettingsVariable = "WARPGLASS_SETTINGS";
+constexpr const char* kProbesVariable = "WARPGLASS_PROBES";
 
-[[noreturn]] void fail_setting(const char* name) {
-  fail("{} is missing or wrong.\n  Start the program with `warpglass record`.", name);
+template <typename AnySettings, typename Visit>
+void for_each_setting(AnySettings& settings, Visit visit) {
+  visit("task", settings.task);
+  visit("kernel", settings.selection.kernel);
+  visit("exclude", settings.selection.exclude);
+  visit("nvtx", settings.selection.nvtx);
+  visit("from_start", settings.selection.from_start);
+  visit("delay_ns", settings.selection.delay_ns);
+  visit("duration_ns", settings.selection.duration_ns);
+  visit("launch_skip", settings.selection.launch_skip);
+  visit("launch_count", settings.selection.launch_count);
+  visit("sample_blocks", settings.selection.sample_blocks);
+  visit("started_ns", settings.started_ns);
+  visit("ring_slots", settings.ring_slots);
+  visit("verdict_metrics", settings.metrics.verdict);
+  visit("full_metrics", settings.metrics.full);
+  visit("named_metrics", settings.metrics.named);
+  visit("sampling_interval", settings.sampling_interval);
+  visit("replay_folder", settings.replay_folder);
+  visit("replay_pass", settings.replay_pass);
+  visit("cpu", settings.timeline.cpu);
+  visit("live_counters", settings.timeline.live_counters);
+  visit("live_interval_ns", settings.timeline.live_interval_ns);
+  visit("whole_graphs", settings.timeline.whole_graphs);
+  visit("inlined", settings.inlined);
+  visit("inlined_functions", settings.inlined_functions);
+  visit("auto_detach", settings.auto_detach);
 }
 
-template <typename Number = uint32_t>
-Number number_setting(const char* name) {
-  const std::string text = environment_value(name);
-  Number number = 0;
-  if (std::from_chars(text.data(), text.data() + text.size(), number).ec != std::errc()) {
-    fail_setting(name);
-  }
-  return number;
-}
-
-std::vector<std::string> list_setting(const char* name, char separator = ',') {
-  std::istringstream text(environment_value(name));
+std::vector<std::string> split_list(const std::string& list, char separator) {
+  std::istringstream text(list);
   std::vector<std::string> items;
   for (std::string item; std::getline(text, item, separator);) items.push_back(item);
   return items;
 }
 
+void write_setting(std::ostream& out, const auto& value) { out << value; }
+void write_setting(std::ostream& out, Task task) { out << static_cast<uint32_t>(task); }
+void write_setting(std::ostream& out, const std::string& text) { out << std::quoted(text); }
+void write_setting(std::ostream& out, const std::vector<std::string>& names) {
+  out << std::quoted(fmt::to_string(fmt::join(names, ",")));
+}
+
+void read_setting(std::istream& in, auto& value) { in >> value; }
+void read_setting(std::istream& in, std::string& text) { in >> std::quoted(text); }
+void read_setting(std::istream& in, Task& task) {
+  uint32_t number = 0;
+  in >> number;
+  task = static_cast<Task>(number);
+}
+void read_setting(std::istream& in, std::vector<std::string>& names) {
+  std::string list;
+  in >> std::quoted(list);
+  names = split_list(list, ',');
+}
+
 }  // namespace
 
+std::string Settings::encode() const {
+  std::ostringstream text;
+  for_each_setting(*this, [&](const char* name, const auto& value) {
+    write_setting(text << name << '=', value);
+    text << ' ';
+  });
+  return text.str();
+}
+
+Settings Settings::decode(const std::filesystem::path& profile, const std::string& text) {
+  Settings settings{profile};
+  std::istringstream in(text);
+  for_each_setting(settings, [&](const char* name, auto& value) {
+    std::string found;
+    if (std::getline(in >> std::ws, found, '=') && found != name) in.setstate(std::ios::failbit);
+    read_setting(in, value);
+  });
+  const uint32_t slots = settings.ring_slots;
+  const bool has_valid_slots =
+      slots == 0 ||
+      (std::has_single_bit(slots) && slots >= kSmallestRingSlots && slots <= kLargestRingSlots);
+  if (!in || profile.empty() || settings.selection.sample_blocks == 0 || !has_valid_slots) {
+    fail("the collector's settings are missing or wrong.\n  Start the program with `warpglass record`.");
+  }
+  return settings;
+}
+
 std::map<std::string, std::string> Settings::as_environment() const {
-  return {{kProfile, profile},
-          {kKernel, selection.kernel},
-          {kLaunchSkip, std::to_string(selection.launch_skip)},
-          {kLaunchCount, std::to_string(selection.launch_count)},
-          {kSampleBlocks, std::to_string(selection.sample_blocks)},
-          {kRingSlots, std::to_string(ring_slots)},
-          {kExclude, selection.exclude},
-          {kNvtxRangeVariable, selection.nvtx},
-          {kFromStart, selection.from_start ? "1" : "0"},
-          {kTask, std::to_string(static_cast<uint32_t>(task))},
-          {kVerdictMetrics, metrics.verdict ? "1" : "0"},
-          {kFullMetrics, fmt::to_string(fmt::join(metrics.full, ","))},
-          {kNamedMetrics, fmt::to_string(fmt::join(metrics.named, ","))},
-          {kSamplingInterval, std::to_string(sampling_interval)},
-          {kReplayFolder, replay_folder},
-          {kReplayPass, std::to_string(replay_pass)},
-          {kCpu, timeline.cpu ? "1" : "0"},
-          {kLiveCounters, timeline.live_counters ? "1" : "0"},
-          {kDelay, std::to_string(timeline.delay_ns)},
-          {kDuration, std::to_string(timeline.duration_ns)},
-          {kStarted, std::to_string(timeline.started_ns)},
-          {kLiveInterval, std::to_string(timeline.live_interval_ns)},
-          {kWholeGraphs, timeline.whole_graphs ? "1" : "0"},
-          {kInlined, inlined ? "1" : "0"},
-          {kInlinedFunctions, inlined_functions},
-          {kProbes, fmt::to_string(fmt::join(probes, "\n"))},
-          {kAutoDetach, auto_detach ? "1" : "0"}};
+  return {{kProfileVariable, profile},
+          {kSettingsVariable, encode()},
+          {kProbesVariable, fmt::to_string(fmt::join(probes, "\n"))}};
 }
 
 Settings Settings::from_environment() {
-  Settings settings{
-      environment_value(kProfile),
-      {environment_value(kKernel), number_setting(kLaunchSkip), number_setting(kLaunchCount),
-       number_setting(kSampleBlocks), environment_value(kExclude),
-       environment_value(kNvtxRangeVariable), number_setting(kFromStart) != 0},
-      number_setting(kRingSlots),
-      static_cast<Task>(number_setting(kTask)),
-      {number_setting(kVerdictMetrics) != 0, list_setting(kFullMetrics),
-       list_setting(kNamedMetrics)},
-      number_setting(kSamplingInterval),
-      environment_value(kReplayFolder),
-      number_setting(kReplayPass),
-      {number_setting(kCpu) != 0, number_setting(kLiveCounters) != 0,
-       number_setting<uint64_t>(kDelay), number_setting<uint64_t>(kDuration),
-       number_setting<uint64_t>(kStarted), number_setting(kLiveInterval),
-       number_setting(kWholeGraphs) != 0},
-      number_setting(kInlined) != 0,
-      environment_value(kInlinedFunctions),
-      list_setting(kProbes, '\n'),
-      number_setting(kAutoDetach) != 0};
-  if (settings.profile.empty()) fail_setting(kProfile);
-  if (settings.selection.sample_blocks == 0) fail_setting(kSampleBlocks);
-  const uint32_t slots = settings.ring_slots;
-  if (slots != 0 &&
-      (!std::has_single_bit(slots) || slots < kSmallestRingSlots || slots > kLargestRingSlots)) {
-    fail_setting(kRingSlots);
-  }
+  Settings settings =
+      decode(environment_value(kProfileVariable), environment_value(kSettingsVariable));
+  settings.probes = split_list(environment_value(kProbesVariable), '\n');
   return settings;
 }
 

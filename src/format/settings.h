@@ -24,9 +24,6 @@ struct MetricRequest {
 struct TimelineRequest {
   bool cpu = false;
   bool live_counters = false;
-  uint64_t delay_ns = 0;
-  uint64_t duration_ns = 0;  // 0 for no limit
-  uint64_t started_ns = 0;   // the delay counts from here, by CLOCK_REALTIME, which hosts share
   uint32_t live_interval_ns = 0;  // 0 for the default
   bool whole_graphs = false;      // one record for each launch of a graph, and none for its nodes
 };
@@ -36,6 +33,7 @@ struct TimelineRequest {
 struct Settings {
   std::filesystem::path profile;  // absolute
   Selection selection;
+  uint64_t started_ns = 0;  // the delay counts from here, by CLOCK_REALTIME, which hosts share
   uint32_t ring_slots = 0;  // 0 to suit the GPU
   Task task = Task::kCalls;
   MetricRequest metrics;
@@ -45,15 +43,16 @@ struct Settings {
   TimelineRequest timeline;
   bool inlined = true;
   std::string inlined_functions;    // a regular expression; empty for the usual ones
-  std::vector<std::string> probes;  // names or absolute paths
+  std::vector<std::string> probes;  // as instrument::unpack_probes() takes them
   bool auto_detach = false;
 
+  // All but the profile and the probes, as one line of names and values.
+  [[nodiscard]] std::string encode() const;
   [[nodiscard]] std::map<std::string, std::string> as_environment() const;
+  // These two throw Error if the settings are missing or wrong.
+  static Settings decode(const std::filesystem::path& profile, const std::string& text);
   static Settings from_environment();
 };
-
-// NVTX may load the collector long before the driver does, and then needs this one setting.
-constexpr const char* kNvtxRangeVariable = "WARPGLASS_NVTX";
 
 // A process leaves this file beside its recording if its counters need the program to run again.
 constexpr const char* kRunAgainFile = ".again";

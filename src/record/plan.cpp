@@ -57,8 +57,6 @@ uint64_t parse_seconds(const char* flag, const std::string& text, double least) 
 format::TimelineRequest requested_timeline(const RecordOptions& options) {
   return {.cpu = options.cpu,
           .live_counters = options.counters == "live",
-          .delay_ns = parse_seconds("--delay", options.delay, 0),
-          .duration_ns = parse_seconds("--duration", options.duration, 0.001),
           .live_interval_ns = options.live_interval_ns,
           .whole_graphs = options.graphs == "whole"};
 }
@@ -76,9 +74,6 @@ std::vector<Task> requested_tasks(const RecordOptions& options) {
     tasks.insert(tasks.begin(), Task::kTimeline);
   } else if (options.graphs == "whole") {
     fail("--graphs is for the timeline only.\n  Add --timeline.");
-  } else if (!options.delay.empty() || !options.duration.empty()) {
-    fail("{} is for the timeline only.\n  Add --timeline, or use --launch-skip and --launch-count.",
-         options.delay.empty() ? "--duration" : "--delay");
   }
   return tasks;
 }
@@ -101,12 +96,6 @@ void check_call_options(const RecordOptions& options) {
   }
   const format::KernelFilter valid(options.function, "", "--function");
   if (options.auto_detach && options.probes.empty()) fail("--auto-detach is for --probe");
-  if (options.calls && (!options.nvtx.empty() || options.from_start == "off")) {
-    fail(
-        "--calls cannot select by {}: the GPU selects the traced launches as they start, and does "
-        "not know where the host stood.\n  Use --kernel, --launch-skip and --launch-count.",
-        options.nvtx.empty() ? "cudaProfilerStart" : "--nvtx");
-  }
 }
 
 void check_counter_options(const RecordOptions& options) {
@@ -138,15 +127,6 @@ void check_counter_options(const RecordOptions& options) {
   }
 }
 
-void check_limiter_options(const RecordOptions& options) {
-  if (options.from_start == "off") {
-    fail("--limiter cannot select by cudaProfilerStart.\n  Use --nvtx, --kernel or --launch-skip.");
-  }
-  if (!binary::find_nvdisasm()) {
-    fail("--limiter needs nvdisasm.\n  Add the CUDA toolkit's bin to PATH.");
-  }
-}
-
 format::MetricRequest requested_metrics(const RecordOptions& options) {
   format::MetricRequest request{.verdict = wants_verdict_pass(options)};
   if (options.counters == "full") {
@@ -174,23 +154,26 @@ RecordPlan plan_recording(const RecordOptions& options) {
   if (options.profile.empty()) fail("-o needs the name of a profile");
   check_call_options(options);
   check_counter_options(options);
-  if (options.limiter) check_limiter_options(options);
+  if (options.limiter && !binary::find_nvdisasm())
+    fail("--limiter needs nvdisasm.\n  Add the CUDA toolkit's bin to PATH.");
   if (plan.tasks.size() > 1 || plan.replays_program) check_that_it_can_run_again();
   const format::KernelFilter valid(options.kernel, options.exclude);
   if (!std::filesystem::exists(collector_path())) {
     fail("{} is missing.\n  See `warpglass doctor`.", collector_path().string());
   }
-  plan.settings = {.selection = {options.kernel, options.launch_skip, options.launch_count,
-                                 options.sample_blocks, options.exclude, options.nvtx,
-                                 options.from_start == "on"},
-                   .ring_slots = options.buffer_kib * kSlotsPerKib,
-                   .metrics = requested_metrics(options),
-                   .sampling_interval = options.sampling_interval,
-                   .timeline = requested_timeline(options),
-                   .inlined = !options.no_inlined,
-                   .inlined_functions = options.function,
-                   .probes = compile_probes(options.probes),
-                   .auto_detach = options.auto_detach};
+  plan.settings = {
+      .selection = {options.kernel, options.launch_skip, options.launch_count,
+                    options.sample_blocks, options.exclude, options.nvtx,
+                    options.from_start == "on", parse_seconds("--delay", options.delay, 0),
+                    parse_seconds("--duration", options.duration, 0.001)},
+      .ring_slots = options.buffer_kib * kSlotsPerKib,
+      .metrics = requested_metrics(options),
+      .sampling_interval = options.sampling_interval,
+      .timeline = requested_timeline(options),
+      .inlined = !options.no_inlined,
+      .inlined_functions = options.function,
+      .probes = compile_probes(options.probes),
+      .auto_detach = options.auto_detach};
   return plan;
 }
 

@@ -7,7 +7,7 @@ namespace {
 
 struct HostWatch final : RunWatch {
   explicit HostWatch(const format::Settings& settings)
-      : recorder(settings.profile, settings.timeline.delay_ns, settings.timeline.duration_ns) {}
+      : recorder(settings.profile, settings.selection.delay_ns, settings.selection.duration_ns) {}
 
   host::HostRecorder recorder;
 };

@@ -139,7 +139,7 @@ bool ProgramRuns::run_for_each_pass(format::Settings settings) {
 
 ExitStatus ProgramRuns::run_once(format::Settings settings) const {
   const std::chrono::nanoseconds now = std::chrono::system_clock::now().time_since_epoch();
-  settings.timeline.started_ns = static_cast<uint64_t>(now.count());
+  settings.started_ns = static_cast<uint64_t>(now.count());
   Command command{command_, settings.as_environment()};
   command.environment["CUDA_INJECTION64_PATH"] = collector_path();
   if (settings.task == Task::kTimeline || !settings.selection.nvtx.empty()) {

@@ -74,7 +74,7 @@ std::vector<Check> check_gpus() {
 
 std::string try_cupti() {
   cuda::Cupti cupti;
-  cupti.subscribe([](void*, CUpti_CallbackDomain, CUpti_CallbackId, const void*) {}, [](auto&) {});
+  cupti.subscribe([](CUpti_CallbackDomain, CUpti_CallbackId, const void*) {}, [](auto&) {});
   return cupti.path();
 }
 

@@ -15,7 +15,7 @@ std::string limiter_summary(const profile::Profile& profile) {
     if (process.description.task != format::Task::kLimiter) continue;
     format::ChunkReader reader(process.file);
     while (const auto header = reader.next()) {
-      if (header->type != format::kLimiterChunk) continue;
+      if (header->type != format::ChunkType::kLimiter) continue;
       ++(format::decode_limiter_run(reader.payload()).declined.empty() ? timed : declined);
     }
   }

@@ -18,10 +18,8 @@ std::vector<std::string_view> all_kernel_names(const TimelineSummary& summary) {
 }
 
 bool filters_kernels(const profile::RecordedProcess& process) {
-  const format::Selection& chosen = process.description.selection;
   return process.description.task == format::Task::kTimeline &&
-         (!chosen.kernel.empty() || !chosen.exclude.empty() || !chosen.nvtx.empty() ||
-          chosen.launch_skip != 0 || chosen.launch_count != 0);
+         process.description.selection.chooses_among_kernels();
 }
 
 bool has_unseen_work(const profile::RecordedProcess& process) {

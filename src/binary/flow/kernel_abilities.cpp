@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <span>
 
 #include "binary/flow/code_map.h"
 #include "binary/sass/opcodes.h"
@@ -17,33 +18,77 @@ bool is_one_of(uint64_t value, std::initializer_list<uint64_t> values) {
   return std::ranges::find(values, value) != values.end();
 }
 
-// Whether the next jump back over this instruction closes a short loop that stores and calls
-// nothing. An atomic there is being retried, where another loop's takes a ticket.
-bool is_in_idle_loop(const Architecture& encoding, const CodeSection& section, size_t index) {
-  constexpr int64_t kLongestLoop = 64;
+constexpr Field kAtomicOperand{32, 8};
+constexpr Field kAtomicOperation{87, 4};
+constexpr uint64_t kZeroRegister = 255;
+
+// The innermost loop that holds this instruction, as the next jump back over it shows; else empty.
+std::span<const Instruction> loop_around(uint32_t sm, const CodeSection& section, size_t index) {
+  const Architecture encoding = branch_encoding(sm);
   const std::vector<Instruction>& code = section.instructions;
+  const auto at = static_cast<int64_t>(index);
+  for (int64_t end = at; end < std::ssize(code); ++end) {
+    if (!code[end].is(operation::kBranch)) continue;
+    const int64_t start =
+        end + 1 + relative_target(encoding, code[end]) / int64_t{kInstructionBytes};
+    if (start >= 0 && start <= at) return {&code[start], &code[end]};
+  }
+  return {};
+}
+
+// Whether the loop tries this atomic again, where another loop's takes a ticket. So does a loop
+// that sleeps, that gives back what it took, or that is short and stores and calls nothing.
+bool is_retried(const Instruction& atomic, std::span<const Instruction> loop) {
+  constexpr size_t kLongestIdleLoop = 64;
+  constexpr unsigned kSleep = 0x15d;
+  const auto shows_waiting = [&](const Instruction& each) {
+    const Effect effect = facts_of(each).effect;
+    return each.is(kSleep) || (&each != &atomic && effect == Effect::kReduction &&
+                               each.get(field::kSourceA) == atomic.get(field::kSourceA) &&
+                               loop.size() <= 2 * kLongestIdleLoop);
+  };
   const auto does_work = [](Instruction each) {
     const OpcodeFacts& facts = facts_of(each);
     return (facts.effect == Effect::kStore && facts.space != MemorySpace::kLocal) ||
            each.is(operation::kCallAbsolute) || each.is(operation::kCallRelative);
   };
-  const auto at = static_cast<int64_t>(index);
-  for (int64_t end = at; end < std::min(std::ssize(code), at + kLongestLoop); ++end) {
-    if (!code[end].is(operation::kBranch)) continue;
-    const int64_t start =
-        end + 1 + relative_target(encoding, code[end]) / int64_t{kInstructionBytes};
-    if (start >= 0 && start <= at) return std::none_of(&code[start], &code[end], does_work);
-  }
-  return false;
+  return std::ranges::any_of(loop, shows_waiting) ||
+         (!loop.empty() && loop.size() <= kLongestIdleLoop &&
+          std::ranges::none_of(loop, does_work));
+}
+
+// Whether the loop compares what it found with what it expected, and then expects what it found.
+// That fails only while others get on, where a lock waits for one value.
+bool updates_without_lock(const Instruction& swap, std::span<const Instruction> loop) {
+  constexpr Field kSourceB{32, 8};
+  constexpr Field kSourceC{64, 8};
+  constexpr unsigned kCompareRegisters = 0x20c;
+  constexpr unsigned kMoveRegister = 0x202;
+  constexpr unsigned kMultiplyAddRegisters = 0x224;
+  if (loop.empty()) return false;
+  const uint64_t expected = swap.get(kAtomicOperand);
+  const uint64_t found = swap.get(field::kDestination);
+  const auto compares = [&](Instruction each) {
+    return each.get(field::kOpcode) == kCompareRegisters &&
+           std::set{each.get(field::kSourceA), each.get(kSourceB)} == std::set{expected, found};
+  };
+  const auto takes_over = [&](Instruction each) {
+    const uint64_t opcode = each.get(field::kOpcode);
+    return each.get(field::kDestination) == expected &&
+           ((opcode == kMoveRegister && each.get(kSourceB) == found) ||
+            (opcode == kMultiplyAddRegisters && each.get(field::kSourceA) == kZeroRegister &&
+             each.get(kSourceC) == found));
+  };
+  const std::span<const Instruction> rest(&swap, loop.data() + loop.size());
+  return std::ranges::any_of(rest, compares) && std::ranges::any_of(rest, takes_over);
 }
 
 // Whether it can give another value each time, although the thread itself gets nothing done.
 bool watches_memory(uint32_t sm, const CodeSection& section, size_t index) {
-  const Instruction instruction = section.instructions[index];
+  const Instruction& instruction = section.instructions[index];
   constexpr Field kOrdering{77, 4};
-  constexpr Field kAtomicOperand{32, 8};
-  constexpr Field kAtomicOperation{87, 4};
-  constexpr uint64_t kZeroRegister = 255;
+  constexpr uint64_t kAnd = 5;
+  constexpr uint64_t kOr = 6;
   constexpr uint64_t kExchange = 8;
   const uint64_t ordering = instruction.get(kOrdering);
   switch (instruction.get(field::kOperation)) {
@@ -54,12 +99,13 @@ bool watches_memory(uint32_t sm, const CodeSection& section, size_t index) {
       return (ordering & 1) != 0;
     case 0x18b:  // compare-and-swap, but not the form that stands in for a missing atomic
     case 0x1a9:
-      return instruction.get(kAtomicOperation) == 0;
+      return instruction.get(kAtomicOperation) == 0 &&
+             !updates_without_lock(instruction, loop_around(sm, section, index));
     case 0x18a:  // the other atomics that give a value
     case 0x1a8:
       if (instruction.get(field::kDestination) == kZeroRegister) return false;
-      if (instruction.get(kAtomicOperation) == kExchange ||
-          is_in_idle_loop(branch_encoding(sm), section, index))
+      if (is_one_of(instruction.get(kAtomicOperation), {kAnd, kOr, kExchange}) ||
+          is_retried(instruction, loop_around(sm, section, index)))
         return true;
       [[fallthrough]];
     case 0x1a2:

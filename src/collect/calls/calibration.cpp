@@ -8,8 +8,8 @@
 
 #include "base/error.h"
 #include "binary/elf/fatbin.h"
+#include "collect/calls/call_rewriter.h"
 #include "collect/core/embedded_image.h"
-#include "collect/images/rewrite_settings.h"
 #include "instrument/calls/rewriter.h"
 
 WARPGLASS_EMBED_IMAGE(warpglass_calibration_image, IMAGE_PATH);
@@ -131,9 +131,9 @@ void calibrate(const cuda::Gpu& gpu, Channel& channel, format::Context& context)
   };
 
   const LoadedCubin without_probes(plain, channel);
-  channel.reset({}, instrument::DoorState::kAbandoned);
+  channel.reset({}, instrument::ReaderState::kAbandoned);
   channel.assign_rings(choose_near_rings(gpu, channel, without_probes));
-  channel.reset({}, instrument::DoorState::kAbandoned);
+  channel.reset({}, instrument::ReaderState::kAbandoned);
   const RecordTimes without = time_records(gpu, without_probes);
   const double call_ns = std::ranges::min(without.mean_ns);
   for (const double ns : time_records(gpu, LoadedCubin(rewritten(false).image, channel)).mean_ns) {
@@ -144,7 +144,7 @@ void calibrate(const cuda::Gpu& gpu, Channel& channel, format::Context& context)
   const uint32_t size =
       std::ranges::max(batching.sites.functions, {}, &Function::batch_size).batch_size;
   if (size == 1) return;
-  channel.reset({}, instrument::DoorState::kAbandoned);  // past its limit, a ring is slower
+  channel.reset({}, instrument::ReaderState::kAbandoned);  // past its limit, a ring is slower
   const RecordTimes batched = time_records(gpu, LoadedCubin(batching.image, channel));
   context.held_cost_ns = whole_ns(batched.least_ns - without.least_ns);
   for (const double ns : batched.mean_ns) {

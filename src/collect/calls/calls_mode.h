@@ -1,43 +1,39 @@
 #pragma once
 
-#include <cupti_callbacks.h>
-
+#include "collect/calls/call_rewriter.h"
 #include "collect/calls/traced_context.h"
 
 namespace warpglass::collect {
 
-// Follows the program's calls to the driver, and has each part of the collector act on them.
-class CallsMode {
+// For --calls. The program's code gets probes as it is loaded, and its launches run as they would.
+// The GPU decides for each launch, as it starts, whether it is traced.
+class CallsMode : public Mode {
  public:
-  explicit CallsMode(format::Settings settings);
+  explicit CallsMode(Core& core);
+  static void note_unavailable(format::Task task, Recording& recording, const std::string& cause);
 
-  Recording& recording() { return recording_; }
-
-  static std::vector<CUpti_CallbackId> watched_calls();
-  // Returns true if the call made a new context ready.
-  bool on_call(CUpti_CallbackId id, const CUpti_CallbackData& call);
-  void on_context_ending(CUcontext context);
-
-  // Saves what the GPUs hold. A later launch starts the copying again.
-  void pause();
-  void finish();
+  void on_call(const DriverCall& call) override;
+  void on_module_loaded(CUcontext context, uint32_t id, ByteView cubin) override;
+  void on_context_ending(CUcontext context) override;
+  void save_at_exit() override;
+  bool finish(Ending ending) override;
 
  private:
   using Contexts = std::vector<std::shared_ptr<TracedContext>>;
 
-  bool before_launch(const CUpti_CallbackData& call, bool names_kernel);
-  void around_context_end(CUpti_CallbackId id, const CUpti_CallbackData& call);
-  void around_limit(CUpti_CallbackId id, const CUpti_CallbackData& call);
+  void before_launch(const DriverCall& call);
+  void follow_host(const DriverCall& call, TracedContext& context);
+  void around_context_end(const DriverCall& call);
+  void around_limit(const DriverCall& call);
+  void drain(std::chrono::milliseconds patience);
   std::shared_ptr<TracedContext> find_context(CUcontext handle, bool add);
   Contexts all_contexts();
 
-  format::Settings settings_;
-  format::KernelFilter filter_;
-  Recording recording_;
-  CallRewriter rewriter_;
-  ModuleLoads modules_;
+  Core& core_;
+  CallRewriter rewriter_{core_};
+  ModuleLoads modules_{rewriter_, core_.recording};
   WorkerPool pool_;
-  std::atomic<int> captures_ = 0;  // streams that are being captured
+  std::atomic<bool> has_switched_early_ = false;
 
   std::mutex mutex_;
   Contexts contexts_;

@@ -8,7 +8,7 @@ namespace warpglass::collect {
 namespace {
 
 using namespace std::chrono_literals;
-using instrument::DoorState;
+using instrument::ReaderState;
 
 // Each round holds the driver's lock a little, so rounds are few unless the rings fill fast.
 constexpr auto kBusyInterval = 2ms;
@@ -36,7 +36,7 @@ void warn_of_backlog() {
 Drainer::Drainer(Source source, const Channel& channel, Recording& recording, WorkerPool& pool)
     : source_(std::move(source)), channel_(channel), recording_(recording), pool_(pool) {
   for (uint32_t ring = 0; ring < channel.ring_count(); ++ring) {
-    rings_.emplace_back(channel.door(ring), channel.ring_slots(),
+    rings_.emplace_back(channel.host_side(ring), channel.ring_slots(),
                         EventPacker(recording, source_.context_id, ring));
   }
   copier_ = start_collector_thread([this] { copy_until_stopped(); });
@@ -61,8 +61,8 @@ bool Drainer::sleep_unless_stopped(Clock::duration duration) {
          !recording_.was_stopped();
 }
 
-void Drainer::set_doors(DoorState state) {
-  for (RingReader& ring : rings_) ring.set_door(state);
+void Drainer::set_state(ReaderState state) {
+  for (RingReader& ring : rings_) ring.set_state(state);
 }
 
 void Drainer::flush() {
@@ -147,9 +147,9 @@ void Drainer::rescue_until_stopped() {
     const Clock::time_point now = Clock::now();
     if (recording_.is_full()) failed_ = true;
     const bool blocked = !failed_ && (paused_ || in_driver_since_.load() < now - kBlockedAfter);
-    set_doors(failed_   ? DoorState::kAbandoned
-              : blocked ? DoorState::kPushWanted
-                        : DoorState::kNormal);
+    set_state(failed_   ? ReaderState::kAbandoned
+              : blocked ? ReaderState::kPushWanted
+                        : ReaderState::kNormal);
     std::atomic<size_t> taken = 0;
     try {
       if (blocked) pool_.run(rings_.size(), [&](size_t i) { taken += rings_[i].take_mailbox(); });
@@ -166,7 +166,7 @@ void Drainer::rescue_until_stopped() {
       last_flush = now;
     }
   }
-  set_doors(DoorState::kAbandoned);
+  set_state(ReaderState::kAbandoned);
 }
 
 void Drainer::pause() {

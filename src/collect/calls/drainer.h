@@ -41,7 +41,7 @@ class Drainer {
   size_t copy_once();
   size_t try_copy_once();
   void give_up(const std::string& cause);
-  void set_doors(instrument::DoorState state);
+  void set_state(instrument::ReaderState state);
   void flush();
   bool sleep_unless_stopped(Clock::duration duration);
 

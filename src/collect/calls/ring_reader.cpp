@@ -17,10 +17,10 @@ Record load_whole(const Record& shared) {
 
 }  // namespace
 
-RingReader::RingReader(instrument::Door& door, uint32_t ring_slots, EventPacker packer)
-    : door_(door), lap_bits_(std::countr_zero(ring_slots)), packer_(std::move(packer)) {}
+RingReader::RingReader(instrument::HostSide& host_side, uint32_t ring_slots, EventPacker packer)
+    : host_side_(host_side), lap_bits_(std::countr_zero(ring_slots)), packer_(std::move(packer)) {}
 
-uint32_t RingReader::consumed() const { return std::atomic_ref(door_.consumed).load(); }
+uint32_t RingReader::consumed() const { return std::atomic_ref(host_side_.consumed).load(); }
 
 bool RingReader::belongs_to(const Record& record, uint32_t slot) const {
   return record.tagged >> instrument::kLapShift == (slot >> lap_bits_ & 0xff);
@@ -28,7 +28,7 @@ bool RingReader::belongs_to(const Record& record, uint32_t slot) const {
 
 void RingReader::take(std::span<const Record> records) {
   // These are copies, so their slots are free before the slow work is done.
-  std::atomic_ref(door_.consumed).fetch_add(static_cast<uint32_t>(records.size()));
+  std::atomic_ref(host_side_.consumed).fetch_add(static_cast<uint32_t>(records.size()));
   packer_.add(records);
 }
 
@@ -44,8 +44,8 @@ size_t RingReader::take_copy(uint32_t first_slot, std::span<const Record> copy) 
 size_t RingReader::take_mailbox() {
   const std::lock_guard lock(mutex_);
   std::vector<Record> records;
-  for (uint32_t slot = consumed(); records.size() < door_.mailbox.size(); ++slot) {
-    const instrument::MailboxEntry& entry = door_.mailbox[slot % door_.mailbox.size()];
+  for (uint32_t slot = consumed(); records.size() < host_side_.mailbox.size(); ++slot) {
+    const instrument::MailboxEntry& entry = host_side_.mailbox[slot % host_side_.mailbox.size()];
     const Record first = load_whole(entry.first);
     const Record second = load_whole(entry.second);
     if (first.lanes != slot || !belongs_to(first, slot)) break;
@@ -56,8 +56,8 @@ size_t RingReader::take_mailbox() {
   return records.size();
 }
 
-void RingReader::set_door(instrument::DoorState state) {
-  std::atomic_ref(door_.state).store(state);
+void RingReader::set_state(instrument::ReaderState state) {
+  std::atomic_ref(host_side_.state).store(state);
 }
 
 void RingReader::flush() {

@@ -11,7 +11,7 @@ namespace warpglass::collect {
 // from the mailbox, whichever has it first, and then frees its slot. Safe to share between threads.
 class RingReader {
  public:
-  RingReader(instrument::Door& door, uint32_t ring_slots, EventPacker packer);
+  RingReader(instrument::HostSide& host_side, uint32_t ring_slots, EventPacker packer);
 
   // The next slot to be taken.
   [[nodiscard]] uint32_t consumed() const;
@@ -21,14 +21,14 @@ class RingReader {
   size_t take_copy(uint32_t first_slot, std::span<const instrument::Record> copy);
   size_t take_mailbox();
 
-  void set_door(instrument::DoorState state);
+  void set_state(instrument::ReaderState state);
   void flush();
 
  private:
   [[nodiscard]] bool belongs_to(const instrument::Record& record, uint32_t slot) const;
   void take(std::span<const instrument::Record> records);
 
-  instrument::Door& door_;
+  instrument::HostSide& host_side_;
   int lap_bits_;
   std::mutex mutex_;
   EventPacker packer_;

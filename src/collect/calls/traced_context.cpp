@@ -10,20 +10,6 @@ namespace {
 
 using format::Loss;
 
-bool is_primary(CUcontext context, CUdevice device) {
-  unsigned flags = 0;
-  int active = 0;
-  CUcontext primary = nullptr;
-  if (cuda::driver().cuDevicePrimaryCtxGetState(device, &flags, &active) != CUDA_SUCCESS ||
-      active == 0 || cuda::driver().cuDevicePrimaryCtxRetain(&primary, device) != CUDA_SUCCESS) {
-    return false;
-  }
-  cuda::driver().cuDevicePrimaryCtxRelease(device);
-  return primary == context;
-}
-
-constexpr std::chrono::seconds kLongestWaitAtEnd{10};
-
 // The stack of a recursive kernel is not in its cubin, but the context's limit.
 void enlarge_stack() {
   size_t bytes = 0;
@@ -43,7 +29,7 @@ void TracedContext::open_channel() {
     cuda::check(cuda::driver().cuCtxGetDevice(&gpu.device), "find the context's GPU");
     gpu = cuda::describe_gpu(gpu.device);
     device_name_ = gpu.name;
-    if (is_primary(context_, gpu.device)) primary_of_ = gpu.device;
+    if (cuda::primary_context(gpu.device) == context_) primary_of_ = gpu.device;
     note_untried_probes(gpu, services_.recording);
     enlarge_stack();
     has_larger_stack_ = true;
@@ -55,7 +41,7 @@ void TracedContext::open_channel() {
     } catch (const Error& error) {
       tell_user(fmt::format("{}. Times will include their cost.", error.what()));
     }
-    channel.reset(services_.settings.selection, instrument::DoorState::kNormal);
+    channel.reset(services_.settings.selection, instrument::ReaderState::kNormal);
     services_.recording.write(description);
     drainer_.emplace(Drainer::Source{context_, id_, gpu.name}, channel, services_.recording,
                      services_.pool);
@@ -114,6 +100,14 @@ bool TracedContext::prepare_for_launch(std::string_view kernel) {
   return first;
 }
 
+void TracedContext::switch_tracing(bool on) {
+  const std::lock_guard lock(mutex_);
+  is_tracing_ = on;
+  if (!drainer_ || !channel_) return;
+  const cuda::ContextScope scope(context_);
+  channel_->switch_tracing(services_.settings.selection, on);
+}
+
 void TracedContext::make_room_for(size_t bytes) {
   const std::lock_guard lock(mutex_);  // which keeps new launches back
   if (!drainer_ || !channel_) return;
@@ -133,12 +127,12 @@ void TracedContext::make_room_for(size_t bytes) {
   drainer_->resume();
 }
 
-void TracedContext::await_kernels() {
+void TracedContext::await_kernels(std::chrono::milliseconds patience) {
   std::unique_lock lock(mutex_);
   if (!std::exchange(may_have_work_, false)) return;
   lock.unlock();
   const cuda::ContextScope scope(context_);
-  if (cuda::finishes_within(context_, kLongestWaitAtEnd)) return;
+  if (cuda::finishes_within(context_, patience)) return;
   services_.recording.write(Loss{Loss::Kind::kRecordsUnread, device_name_,
                                  "the program ended while its kernels were still running"});
 }

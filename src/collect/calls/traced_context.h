@@ -4,8 +4,11 @@
 
 #include "collect/calls/drainer.h"
 #include "collect/images/module_loads.h"
+#include "format/settings.h"
 
 namespace warpglass::collect {
+
+constexpr std::chrono::milliseconds kLongestWaitAtEnd{10'000};
 
 // One CUDA context of the program, with its channel. Safe to share between threads.
 class TracedContext {
@@ -31,11 +34,15 @@ class TracedContext {
   // Whether the threads' stacks were made larger by instrument::kProbeStackBytes.
   [[nodiscard]] bool has_larger_stack() const { return has_larger_stack_; }
 
+  // For the launches that start from now on. It is on at first.
+  void switch_tracing(bool on);
+  [[nodiscard]] bool is_tracing() const { return is_tracing_; }
+
   // The program is about to allocate this much. Our buffers shrink if they would make that fail.
   void make_room_for(size_t bytes);
 
   // Before the context ends: lets queued kernels finish, but not for long, as some never do.
-  void await_kernels();
+  void await_kernels(std::chrono::milliseconds patience);
   // Saves what the GPU holds, before the context may end.
   void pause();
   void resume();
@@ -50,6 +57,7 @@ class TracedContext {
   uint32_t id_;
   Services services_;
   std::atomic<CUdevice> primary_of_ = -1;
+  std::atomic<bool> is_tracing_ = true;
   std::atomic<bool> has_larger_stack_ = false;
 
   std::mutex mutex_;

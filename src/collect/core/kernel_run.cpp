@@ -1,8 +1,42 @@
 #include "collect/core/kernel_run.h"
 
+#include <algorithm>
+#include <span>
+
 #include "cuda/driver.h"
 
 namespace warpglass::collect {
+
+KernelRun describe_launch(const LaunchCall& launch, std::string symbol) {
+  const auto attribute = [&](CUfunction_attribute which) {
+    int value = 0;
+    CUdevice device = 0;
+    const cuda::Driver& cuda = cuda::driver();
+    const bool known =
+        cuda.cuFuncGetAttribute(&value, which, launch.function) == CUDA_SUCCESS ||
+        (cuda.cuCtxGetDevice(&device) == CUDA_SUCCESS &&
+         cuda.cuKernelGetAttribute(&value, which, reinterpret_cast<CUkernel>(launch.function),
+                                   device) == CUDA_SUCCESS);
+    return known ? value : kUnknownFact;
+  };
+  constexpr double kFewestRegisters = 16;  // that a launch is given
+  const CUlaunchConfig& shape = launch.config;
+  KernelRun run{.symbol = std::move(symbol),
+                .grid = {shape.gridDimX, shape.gridDimY, shape.gridDimZ},
+                .block = {shape.blockDimX, shape.blockDimY, shape.blockDimZ},
+                .cluster_size = attribute(CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH) *
+                                attribute(CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT) *
+                                attribute(CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH),
+                .registers = std::max(attribute(CU_FUNC_ATTRIBUTE_NUM_REGS), kFewestRegisters),
+                .static_shared_bytes = attribute(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES),
+                .dynamic_shared_bytes = 1.0 * shape.sharedMemBytes};
+  for (const CUlaunchAttribute& each : std::span(shape.attrs, shape.numAttrs)) {
+    if (each.id != CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION) continue;
+    const auto& cluster = each.value.clusterDim;
+    run.cluster_size = 1.0 * cluster.x * cluster.y * cluster.z;
+  }
+  return run;
+}
 
 Facts device_facts(CUdevice device) {
   Facts facts;

@@ -7,6 +7,8 @@
 #include <map>
 #include <string>
 
+#include "collect/core/launch_call.h"
+
 namespace warpglass::collect {
 
 constexpr double kUnknownFact = std::numeric_limits<double>::quiet_NaN();
@@ -25,6 +27,9 @@ struct KernelRun {
   uint32_t number = 0;       // as format::CountedLaunch::number; 0 if it is not selected
   bool is_guess = false;     // it may not have run
 };
+
+// For a launch that has succeeded, and so has loaded its code.
+KernelRun describe_launch(const LaunchCall& launch, std::string symbol);
 
 using Facts = std::map<std::string, double>;  // by Nsight Compute's names
 

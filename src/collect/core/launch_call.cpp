@@ -1,51 +1,17 @@
 #include "collect/core/launch_call.h"
 
-#include <cupti.h>
-
-#include "collect/core/measured_calls.h"
 #include "cuda/more_driver.h"
 
 namespace warpglass::collect {
-namespace {
 
-template <typename Parameters>
-LaunchCall plain_launch(const Parameters& call) {
-  return {.function = call.f,
-          .config = {call.gridDimX, call.gridDimY, call.gridDimZ, call.blockDimX, call.blockDimY,
-                     call.blockDimZ, call.sharedMemBytes},
-          .arguments = call.kernelParams};
-}
-
-}  // namespace
-
-std::optional<LaunchCall> launch_of(CUpti_CallbackId id, const CUpti_CallbackData& call) {
-  LaunchCall launch;
-  switch (id) {
-    case CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel:
-    case CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel_ptsz: {
-      const auto& given = *static_cast<const cuLaunchKernel_params*>(call.functionParams);
-      launch = plain_launch(given);
-      launch.extra = given.extra;
-      break;
-    }
-    case CUPTI_DRIVER_TRACE_CBID_cuLaunchCooperativeKernel:
-    case CUPTI_DRIVER_TRACE_CBID_cuLaunchCooperativeKernel_ptsz:
-      launch =
-          plain_launch(*static_cast<const cuLaunchCooperativeKernel_params*>(call.functionParams));
-      launch.cooperative = true;
-      break;
-    case CUPTI_DRIVER_TRACE_CBID_cuLaunchKernelEx:
-    case CUPTI_DRIVER_TRACE_CBID_cuLaunchKernelEx_ptsz: {
-      const auto& given = *static_cast<const cuLaunchKernelEx_params*>(call.functionParams);
-      if (given.config == nullptr) return std::nullopt;
-      launch = {given.f, *given.config, given.kernelParams, given.extra};
-      break;
-    }
-    default:
-      return std::nullopt;
+const char* symbol_of_kernel(CUfunction function_or_kernel) {
+  const cuda::Driver& cuda = cuda::driver();
+  const char* symbol = nullptr;
+  if (cuda.cuFuncGetName != nullptr &&
+      cuda.cuFuncGetName(&symbol, function_or_kernel) != CUDA_SUCCESS) {
+    cuda.cuKernelGetName(&symbol, reinterpret_cast<CUkernel>(function_or_kernel));
   }
-  launch.config.hStream = stream_of_launch(id, call);
-  return launch;
+  return symbol;
 }
 
 CUfunction loaded_function(CUfunction function_or_kernel) {

@@ -1,8 +1,7 @@
 #pragma once
 
-#include <cupti_callbacks.h>
+#include <cuda.h>
 
-#include <optional>
 #include <vector>
 
 #include "base/bytes.h"
@@ -18,9 +17,8 @@ struct LaunchCall {
   bool cooperative = false;
 };
 
-// Nothing for any other call.
-std::optional<LaunchCall> launch_of(CUpti_CallbackId id, const CUpti_CallbackData& call);
-
+// Null if the driver does not tell.
+const char* symbol_of_kernel(CUfunction function_or_kernel);
 // The function in the current context, which this may load.
 CUfunction loaded_function(CUfunction function_or_kernel);
 

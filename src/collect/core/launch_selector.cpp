@@ -2,56 +2,83 @@
 
 #include <algorithm>
 
+#include "collect/core/clock.h"
 #include "collect/core/nvtx_log.h"
 
 namespace warpglass::collect {
+namespace {
 
-LaunchSelector::LaunchSelector(const format::Selection& selection, Recording& recording)
-    : selection_(selection), recording_(recording), filter_(selection.kernel, selection.exclude) {
-  // Only which ranges are open matters here.
-  if (!selection.nvtx.empty()) NvtxLog::of_process().keep_nothing();
+thread_local bool latest_call_is_admitted = false;
+
+}  // namespace
+
+LaunchSelector::LaunchSelector(const format::Settings& settings, Recording& recording)
+    : selection_(settings.selection),
+      recording_(recording),
+      filter_(selection_.kernel, selection_.exclude),
+      is_switched_on_(selection_.from_start) {
+  NvtxLog::of_process().want(selection_.nvtx);
+  const auto after_start = [&](uint64_t ns) {
+    const auto time = static_cast<int64_t>(settings.started_ns + ns) - realtime_offset_ns();
+    return static_cast<uint64_t>(std::max<int64_t>(time, 0));
+  };
+  if (selection_.delay_ns != 0) opens_ns_ = after_start(selection_.delay_ns);
+  if (selection_.duration_ns != 0)
+    closes_ns_ = after_start(selection_.delay_ns + selection_.duration_ns);
+}
+
+LaunchSelector::Verdict LaunchSelector::verdict_on(std::string_view symbol) {
+  const std::lock_guard lock(mutex_);
+  if (const auto known = verdicts_.find(symbol); known != verdicts_.end()) return known->second;
+  const std::string name(symbol);
+  const Verdict verdict{filter_.selects(name), filter_.excludes(name)};
+  recording_.write(format::KernelSeen{name, verdict.matches});
+  return verdicts_[name] = verdict;
+}
+
+bool LaunchSelector::is_on() const {
+  const uint64_t now = now_ns();
+  return is_switched_on_ && now >= opens_ns_ && now < closes_ns_;
 }
 
 void LaunchSelector::note_launch_call() const {
-  if (!selection_.nvtx.empty()) NvtxLog::of_process().note_launch();
+  latest_call_is_admitted = is_on();
+  if (selection_.nvtx.empty()) return;
+  NvtxLog::of_process().note_launch();
+  latest_call_is_admitted = latest_call_is_admitted && NvtxLog::of_process().in_wanted_range();
 }
 
-bool LaunchSelector::excludes(const std::string& symbol) {
-  const auto [known, is_new] = excluded_.try_emplace(symbol);
-  if (is_new) known->second = filter_.excludes(symbol);
-  return known->second;
-}
+bool LaunchSelector::admits_call() { return latest_call_is_admitted; }
 
-bool LaunchSelector::matches(const std::string& symbol) {
-  const auto [known, is_new] = matches_.try_emplace(symbol);
-  if (is_new) {
-    const bool selected = known->second = filter_.selects(symbol);
-    recording_.note_kernel(symbol, [selected](const std::string&) { return selected; });
-  }
-  return known->second;
-}
-
-bool LaunchSelector::is_open() const {
-  return (selection_.from_start || started_) &&
-         (selection_.nvtx.empty() || NvtxLog::of_process().in_wanted_range());
+size_t LaunchSelector::selected_among(uint64_t first, size_t launches) const {
+  const uint64_t skip = selection_.launch_skip;
+  const uint64_t end = selection_.launch_count == 0 ? UINT64_MAX : skip + selection_.launch_count;
+  return std::clamp(first + launches, skip, end) - std::clamp(first, skip, end);
 }
 
 size_t LaunchSelector::peek(size_t launches) const {
-  if (!is_open()) return 0;
-  const uint64_t skip = selection_.launch_skip;
-  const uint64_t end = selection_.launch_count == 0 ? UINT64_MAX : skip + selection_.launch_count;
-  return std::clamp(taken_ + launches, skip, end) - std::clamp(taken_, skip, end);
+  return admits_call() ? selected_among(candidates_, launches) : 0;
 }
 
-bool LaunchSelector::may_select_more() const {
-  return selection_.launch_count == 0 ||
-         taken_ < uint64_t{selection_.launch_skip} + selection_.launch_count;
+bool LaunchSelector::take() { return admits_call() && selected_among(candidates_++, 1) != 0; }
+
+void LaunchSelector::remember_call(uint32_t correlation) {
+  if (!admits_call()) return;
+  const std::lock_guard lock(mutex_);
+  admitted_calls_[correlation / kCallsInPage].set(correlation % kCallsInPage);
 }
 
-bool LaunchSelector::take() {
-  const bool selected = peek(1) != 0;
-  if (is_open()) ++taken_;
-  return selected;
+bool LaunchSelector::take_recorded(std::string_view symbol, uint32_t correlation) {
+  // Without a filter the names are in the records, and noting them would double their size.
+  if (!selection_.chooses_among_kernels()) return true;
+  if (!matches(symbol)) return false;
+  if (!selection_.nvtx.empty()) {
+    const std::lock_guard lock(mutex_);
+    const auto page = admitted_calls_.find(correlation / kCallsInPage);
+    if (page == admitted_calls_.end() || !page->second.test(correlation % kCallsInPage))
+      return false;
+  }
+  return selected_among(candidates_++, 1) != 0;
 }
 
 }  // namespace warpglass::collect

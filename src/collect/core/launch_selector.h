@@ -1,42 +1,64 @@
 #pragma once
 
-#include <unordered_map>
+#include <bitset>
 
 #include "collect/core/recording.h"
 #include "format/settings.h"
 
 namespace warpglass::collect {
 
-// Decides on the host which of a process's launches are measured. One thread at a time may use it.
+// The one meaning of the filters. A launch is a candidate if its kernel's name matches, and the call
+// that launches it is made while recording is on and inside the NVTX range. --launch-skip and
+// --launch-count choose among the candidates. Safe to share between threads.
 class LaunchSelector {
  public:
-  LaunchSelector(const format::Selection& selection, Recording& recording);
+  LaunchSelector(const format::Settings& settings, Recording& recording);
 
   // By name. It also notes the kernel in the recording.
-  bool matches(const std::string& symbol);
-  bool excludes(const std::string& symbol);
-  // For each call that launches, whether its kernels match or not.
+  bool matches(std::string_view symbol) { return verdict_on(symbol).matches; }
+  bool excludes(std::string_view symbol) { return verdict_on(symbol).is_excluded; }
+  [[nodiscard]] const format::KernelFilter& filter() const { return filter_; }
+
+  // For cudaProfilerStart and cudaProfilerStop, and for attaching and detaching probes.
+  void switch_on(bool on) { is_switched_on_ = on; }
+  // By that switch, and by --delay and --duration, which give these two times.
+  [[nodiscard]] bool is_on() const;
+  [[nodiscard]] uint64_t opens_ns() const { return opens_ns_; }
+  [[nodiscard]] uint64_t closes_ns() const { return closes_ns_; }
+
+  // For each call that launches, whether its kernels match or not. The answers below are about
+  // this thread's latest such call, however long it takes.
   void note_launch_call() const;
-
-  // For cudaProfilerStart and cudaProfilerStop.
-  void set_started(bool started) { started_ = started; }
-
-  // How many of this thread's next `launches` matching ones will be selected.
+  [[nodiscard]] static bool admits_call();
+  // How many of its next `launches` matching ones will be selected.
   [[nodiscard]] size_t peek(size_t launches) const;
-  [[nodiscard]] bool may_select_more() const;
   // Counts one matching launch, and gives whether it is selected.
   bool take();
 
+  // For a mode that learns of launches later, from records that are made only while it is on.
+  void remember_call(uint32_t correlation);
+  bool take_recorded(std::string_view symbol, uint32_t correlation);
+
  private:
-  [[nodiscard]] bool is_open() const;
+  struct Verdict {
+    bool matches;
+    bool is_excluded;
+  };
+  static constexpr uint32_t kCallsInPage = 4096;
+
+  Verdict verdict_on(std::string_view symbol);
+  [[nodiscard]] size_t selected_among(uint64_t first, size_t launches) const;
 
   format::Selection selection_;
   Recording& recording_;
   format::KernelFilter filter_;
-  std::unordered_map<std::string, bool> matches_;
-  std::unordered_map<std::string, bool> excluded_;
-  bool started_ = false;
-  uint64_t taken_ = 0;
+  uint64_t opens_ns_ = 0;
+  uint64_t closes_ns_ = UINT64_MAX;
+  std::atomic<bool> is_switched_on_;
+  std::atomic<uint64_t> candidates_ = 0;
+  std::mutex mutex_;
+  std::map<std::string, Verdict, std::less<>> verdicts_;
+  std::map<uint32_t, std::bitset<kCallsInPage>> admitted_calls_;
 };
 
 }  // namespace warpglass::collect

@@ -48,6 +48,13 @@ void Names::add_gpu(format::timeline::Gpu gpu) {
   new_.gpus.push_back(std::move(gpu));
 }
 
+void Names::clear() {
+  const std::lock_guard lock(mutex_);
+  known_.clear();
+  known_bytes_ = 0;
+  new_ = {};
+}
+
 format::timeline::Definitions Names::take_new() {
   const std::lock_guard lock(mutex_);
   return std::exchange(new_, {static_cast<NameId>(new_.first_name + new_.names.size())});

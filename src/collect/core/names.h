@@ -21,6 +21,8 @@ class Names {
   void label_stream(uint32_t stream, std::string name);
   void add_gpu(format::timeline::Gpu gpu);
 
+  void clear();
+
   // What was added since the last call.
   format::timeline::Definitions take_new();
 

@@ -6,9 +6,7 @@
 #include <algorithm>
 #include <optional>
 
-#include "base/process.h"
 #include "collect/core/clock.h"
-#include "format/settings.h"
 
 namespace warpglass::collect {
 namespace {
@@ -52,7 +50,7 @@ struct NvtxLog::ThreadLog {
   std::atomic<bool> has_exited = false;
 };
 
-NvtxLog::NvtxLog(std::string wanted) : wanted_(std::move(wanted)) {
+NvtxLog::NvtxLog() {
   // Unlike a thread_local object, a key serves while the main thread runs its exit handlers.
   pthread_key_create(&thread_key_,
                      [](void* log) { static_cast<ThreadLog*>(log)->has_exited = true; });
@@ -60,7 +58,7 @@ NvtxLog::NvtxLog(std::string wanted) : wanted_(std::move(wanted)) {
 
 NvtxLog& NvtxLog::of_process() {
   static NvtxLog* const log = [] {
-    auto* made = new NvtxLog(environment_value(format::kNvtxRangeVariable));
+    auto* made = new NvtxLog;
     pthread_atfork([] { of_process().mutex_.lock(), of_process().names_.mutex().lock(); },
                    [] { of_process().names_.mutex().unlock(), of_process().mutex_.unlock(); },
                    [] { of_process().restart_in_child(); });
@@ -110,12 +108,30 @@ const std::string* NvtxLog::register_text(std::string text) {
   return &*registered_.insert(std::move(text)).first;
 }
 
+bool NvtxLog::is_wanted(const OpenRange& range) const {
+  const std::string* const name = wanted_;
+  return name != nullptr && !name->empty() && names_range(*name, {range.domain, range.text});
+}
+
+void NvtxLog::want(std::string name) {
+  wanted_ = register_text(std::move(name));
+  const auto mark = [this](OpenRange& range) { return (range.is_wanted = is_wanted(range)) ? 1 : 0; };
+  const std::lock_guard lock(mutex_);
+  wanted_started_ = 0;
+  for (auto& [id, range] : started_) wanted_started_ += mark(range);
+  for (const auto& log : threads_) {
+    const std::lock_guard thread_lock(log->mutex);
+    log->wanted = 0;
+    for (size_t at = 0; at < log->depth; ++at) log->wanted += mark(log->stack[at]);
+  }
+}
+
 void NvtxLog::open(OpenRange& range, const NvtxEvent& event, uint32_t thread) const {
   range.domain = event.domain;
   range.text.assign(event.text.substr(0, Names::kLongestName));
   range.colour = event.colour;
   range.thread = thread;
-  range.is_wanted = !wanted_.empty() && names_range(wanted_, event);
+  range.is_wanted = is_wanted(range);
   range.start_ns = now_ns();
 }
 
@@ -213,7 +229,7 @@ void NvtxLog::name_thread(uint32_t thread, std::string name) {
   // Many programs give pthread_self() where NVTX asks for the system's id.
   if (thread == static_cast<uint32_t>(pthread_self())) thread = static_cast<uint32_t>(gettid());
   const std::lock_guard lock(mutex_);
-  named_threads_.insert(thread);
+  named_threads_[thread] = name;
   names_.label_thread(thread, std::move(name));
 }
 
@@ -257,6 +273,13 @@ void NvtxLog::keep_from(uint64_t time_ns) {
 void NvtxLog::keep_nothing() {
   keep_from(kNever);
   dropped_ = 0;
+}
+
+void NvtxLog::forget_names() {
+  const std::lock_guard lock(mutex_);
+  names_.clear();
+  for (auto& [name, domain] : domains_) domain.id = names_.id_of(name);
+  for (const auto& [thread, name] : named_threads_) names_.label_thread(thread, name);
 }
 
 void NvtxLog::take_ended(std::vector<Range>& ranges) {

@@ -4,7 +4,6 @@
 #include <functional>
 #include <map>
 #include <memory>
-#include <set>
 #include <unordered_set>
 
 #include "base/autograd.h"
@@ -30,8 +29,7 @@ class NvtxLog {
  public:
   using Range = format::timeline::Range;
 
-  // `wanted` is the value of --nvtx.
-  explicit NvtxLog(std::string wanted);
+  NvtxLog();
   // It is never destroyed, and goes on in a forked child.
   static NvtxLog& of_process();
 
@@ -49,6 +47,8 @@ class NvtxLog {
   void mark(const NvtxEvent& event);
   void name_thread(uint32_t thread, std::string name);
 
+  // Takes the value of --nvtx. It holds for the ranges that are open already too.
+  void want(std::string name);
   // This thread launches a kernel or a graph.
   void note_launch();
   // Whether this thread is in a pushed range of the wanted name, or one has been started anywhere.
@@ -60,6 +60,8 @@ class NvtxLog {
   void keep_from(uint64_t time_ns);
   // Forgets what it holds, and keeps nothing until keep_from().
   void keep_nothing();
+  // The names are numbered anew, for the next file. Nothing may be kept at the time.
+  void forget_names();
   // These append the ranges that have ended, and those that have not.
   void take_ended(std::vector<Range>& ranges);
   void list_open(uint64_t end_ns, std::vector<Range>& ranges);
@@ -77,6 +79,7 @@ class NvtxLog {
   struct ThreadLog;
 
   ThreadLog& own_log();
+  [[nodiscard]] bool is_wanted(const OpenRange& range) const;
   void open(OpenRange& range, const NvtxEvent& event, uint32_t thread) const;
   Range describe(const OpenRange& range, Range::Kind kind, uint64_t end_ns);
   void keep(ThreadLog& log, const OpenRange& range, Range::Kind kind, uint64_t end_ns);
@@ -84,7 +87,8 @@ class NvtxLog {
 
   static constexpr uint64_t kNever = UINT64_MAX;
 
-  std::string wanted_;
+  // Threads read it without a lock, so an earlier one is never freed.
+  std::atomic<const std::string*> wanted_ = nullptr;
   Names names_;
   std::atomic<uint64_t> keep_from_ns_ = 0;
   std::atomic<bool> has_reader_ = false;
@@ -99,7 +103,7 @@ class NvtxLog {
   std::unordered_set<std::string> registered_;
   std::map<uint64_t, OpenRange> started_;
   uint64_t last_started_ = 0;
-  std::set<uint32_t> named_threads_;
+  std::map<uint32_t, std::string> named_threads_;
   AutogradCaller autograd_caller_;
 };
 

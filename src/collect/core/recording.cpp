@@ -109,12 +109,8 @@ void Recording::use_site(uint32_t site) {
   held_modules_.erase(held);
 }
 
-void Recording::note_kernel(std::string_view symbol,
-                            const std::function<bool(const std::string&)>& is_selected) {
-  const std::lock_guard lock(kernels_mutex_);
-  if (kernels_seen_.contains(symbol)) return;
-  const std::string& name = *kernels_seen_.emplace(symbol).first;
-  write_chunk(ChunkType::kKernelSeen, encode(format::KernelSeen{name, is_selected(name)}));
+void Recording::write(const format::KernelSeen& kernel) {
+  write_chunk(ChunkType::kKernelSeen, encode(kernel));
 }
 
 void Recording::write(const format::Context& context) {
@@ -157,7 +153,9 @@ void Recording::write(const format::Samples& samples) {
   write_chunk(ChunkType::kSamples, encode(samples));
 }
 
-void Recording::finish() { write_regardless(ChunkType::kEnd, {}); }
+void Recording::finish() {
+  if (!is_finished_.exchange(true)) write_regardless(ChunkType::kEnd, {});
+}
 
 void Recording::discard() { unlink(path_.c_str()); }
 

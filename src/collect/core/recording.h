@@ -2,10 +2,8 @@
 
 #include <atomic>
 #include <chrono>
-#include <functional>
 #include <map>
 #include <mutex>
-#include <set>
 
 #include "format/chunk_file.h"
 #include "format/disk_watch.h"
@@ -26,9 +24,7 @@ class Recording {
   // Writes the module that has this site, unless that was done.
   void use_site(uint32_t site);
 
-  // Writes each name once; `is_selected` is asked only then.
-  void note_kernel(std::string_view symbol,
-                   const std::function<bool(const std::string&)>& is_selected);
+  void write(const format::KernelSeen& kernel);
   void write(const format::Context& context);
   void write(const std::vector<format::Launch>& launches);
   void write(const format::EventBlock& block);
@@ -39,9 +35,13 @@ class Recording {
   void write_chunk(format::ChunkType type, ByteView payload, format::TimeBounds times = {});
   // Tells the profile and the user that CUPTI has ended itself.
   void note_stop(const std::string& cause);
+  // The collector has left CUPTI.
+  void note_detached() { was_stopped_ = true; }
+  // No callback comes any more, not even for the end of a call that has begun.
   [[nodiscard]] bool was_stopped() const { return was_stopped_; }
   // Nothing more is written, so nothing more need be measured.
   [[nodiscard]] bool is_full() const { return is_full_; }
+  // Marks the file as whole, once.
   void finish();
   // Takes the file out of the profile.
   void discard();
@@ -56,11 +56,10 @@ class Recording {
   std::mutex disk_mutex_;
   format::DiskWatch disk_;
   std::atomic<bool> is_full_ = false;
+  std::atomic<bool> is_finished_ = false;
   std::atomic<bool> was_stopped_ = false;
   std::mutex modules_mutex_;
   std::map<uint32_t, format::Module> held_modules_;  // by the end of their site numbers
-  std::mutex kernels_mutex_;
-  std::set<std::string, std::less<>> kernels_seen_;
 };
 
 // A sentence without its full stop.

@@ -22,12 +22,12 @@ LossKind for_task(Task task, LossKind counters, LossKind samples, LossKind execu
   return task == Task::kSamples ? samples : executed;
 }
 
-std::unique_ptr<Meter> make_meter(const Meter::Place& place, LoadedCubins& cubins) {
-  const Task task = place.settings.task;
-  if (task == Task::kCounters) return std::make_unique<CounterMeter>(place);
-  if (task == Task::kSamples) return std::make_unique<SampleMeter>(place, cubins);
-  if (task == Task::kPerSm) return std::make_unique<PerSmMeter>(place);
-  return std::make_unique<ExecutedMeter>(place, cubins);
+std::unique_ptr<Meter> make_meter(const Meter::Target& target, SampledCubins& cubins) {
+  const Task task = target.settings.task;
+  if (task == Task::kCounters) return std::make_unique<CounterMeter>(target);
+  if (task == Task::kSamples) return std::make_unique<SampleMeter>(target, cubins);
+  if (task == Task::kPerSm) return std::make_unique<PerSmMeter>(target);
+  return std::make_unique<ExecutedMeter>(target, cubins);
 }
 
 // It is outside the profile, so that separate recordings take turns too.
@@ -40,7 +40,7 @@ std::string lock_file_of(CUdevice device, const char* hardware) {
 }  // namespace
 
 ContextMeters::ContextMeters(const format::Settings& settings, Recording& recording,
-                             LoadedCubins& cubins)
+                             SampledCubins& cubins)
     : settings_(settings),
       recording_(recording),
       cubins_(cubins),
@@ -48,10 +48,11 @@ ContextMeters::ContextMeters(const format::Settings& settings, Recording& record
                                   LossKind::kLaunchesNotSampled, LossKind::kLaunchesNotCounted)),
       in_one_pass_(recording, LossKind::kLaunchesNotReplayed) {}
 
-void ContextMeters::note_unavailable(const std::string& device, const std::string& cause) {
-  recording_.write(
-      format::Loss{for_task(settings_.task, LossKind::kCountersUnavailable,
-                            LossKind::kSamplesUnavailable, LossKind::kExecutedUnavailable),
+void note_unmeasurable(Task task, Recording& recording, const std::string& device,
+                       const std::string& cause) {
+  recording.write(
+      format::Loss{for_task(task, LossKind::kCountersUnavailable, LossKind::kSamplesUnavailable,
+                            LossKind::kExecutedUnavailable),
                    device, cause});
   const char* const instead =
       cause.find("administrators only") == std::string::npos
@@ -71,7 +72,7 @@ void ContextMeters::use(MeasuredContext& context, Work work) {
   } catch (const Unmeasurable&) {
     throw;
   } catch (const Error& error) {
-    note_unavailable(context.gpu.name, error.what());
+    note_unmeasurable(settings_.task, recording_, context.gpu.name, error.what());
     // CUPTI may still write to the buffers of a meter that could not be stopped.
     try {
       context.meter->close();
@@ -104,7 +105,7 @@ MeasuredContext& ContextMeters::find(CUcontext handle) {
     context.meter =
         make_meter({handle, context.id, gpu, settings_, recording_, missed_, slowdown_}, cubins_);
   } catch (const Error& error) {
-    note_unavailable(context.gpu.name, error.what());
+    note_unmeasurable(settings_.task, recording_, context.gpu.name, error.what());
   }
   return context;
 }
@@ -223,7 +224,10 @@ void ContextMeters::tick() {
 
 void ContextMeters::close_all() {
   release_all();
-  for (MeasuredContext& context : contexts_) use(context, [](Meter& meter) { meter.close(); });
+  for (MeasuredContext& context : contexts_) {
+    use(context, [](Meter& meter) { meter.close(); });
+    context.sampler.reset();
+  }
 }
 
 }  // namespace warpglass::collect

@@ -4,10 +4,9 @@
 #include <memory>
 #include <utility>
 
-#include "collect/core/waiting_kernels.h"
 #include "collect/counters/gpu_turn.h"
-#include "collect/counters/loaded_cubins.h"
 #include "collect/counters/meter.h"
+#include "collect/counters/sampled_cubins.h"
 #include "collect/memory/survey.h"
 
 namespace warpglass::collect {
@@ -21,7 +20,6 @@ struct MeasuredContext {
   std::unique_ptr<GpuTurn> turn;
   std::unique_ptr<GpuTurn> sampler;  // from its first launch to its end
   bool holds_gpu = false;
-  EarlierWork earlier_work;
   MemorySurvey survey;
   std::vector<CUdeviceptr> unfreed;  // our own memory, until the context is idle
   bool ever_started = false;
@@ -29,18 +27,20 @@ struct MeasuredContext {
   bool logs_kernels = false;   // since the last start
 };
 
+// Records that nothing can be measured on a device, and tells the user.
+void note_unmeasurable(format::Task task, Recording& recording, const std::string& device,
+                       const std::string& cause);
+
 // The meters of a process's contexts. It sees to it that one at a time holds a GPU's counters, and
 // that a meter which fails is given up with a loss. One thread at a time may use it.
 class ContextMeters {
  public:
-  ContextMeters(const format::Settings& settings, Recording& recording, LoadedCubins& cubins);
+  ContextMeters(const format::Settings& settings, Recording& recording, SampledCubins& cubins);
 
   MissedLaunches& missed() { return missed_; }
   MissedLaunches& in_one_pass() { return in_one_pass_; }
   SlowdownWatch& slowdown() { return slowdown_; }
   std::list<MeasuredContext>& contexts() { return contexts_; }
-  // Records that nothing can be measured on a device, and tells the user.
-  void note_unavailable(const std::string& device, const std::string& cause);
 
   // Adds the context if it is new.
   MeasuredContext& find(CUcontext handle);
@@ -75,7 +75,7 @@ class ContextMeters {
 
   const format::Settings& settings_;
   Recording& recording_;
-  LoadedCubins& cubins_;
+  SampledCubins& cubins_;
   MissedLaunches missed_;
   MissedLaunches in_one_pass_;
   SlowdownWatch slowdown_;

@@ -17,23 +17,23 @@ constexpr size_t kMostKernelsInGraph = 4096;
 
 }  // namespace
 
-CounterMeter::CounterMeter(Place place) : place_(std::move(place)) {}
+CounterMeter::CounterMeter(Target target) : target_(std::move(target)) {}
 
 void CounterMeter::open_session() {
   const Bytes so_far = earlier_ ? earlier_->next_batch() : Bytes();
   cuda::RangeSession::Options options = options_;
   ++options.capacity;  // for a kernel of the driver's that a launch may bring along
   options.earlier_passes = so_far;
-  session_.emplace(place_.context, plan_->counted(), plan_->configuration().image, options);
+  session_.emplace(target_.context, plan_->counted(), plan_->configuration().image, options);
 }
 
 void CounterMeter::make_plan() {
-  const format::Settings& settings = place_.settings;
-  use_plan(whole_plan_.emplace(cuda::MetricCatalog(cuda::chip_of_device(place_.gpu.device)),
+  const format::Settings& settings = target_.settings;
+  use_plan(whole_plan_.emplace(cuda::MetricCatalog(cuda::chip_of_device(target_.gpu.device)),
                                settings.metrics));
-  device_facts_ = device_facts(place_.gpu.device);
+  device_facts_ = device_facts(target_.gpu.device);
   for (const std::string& name : plan_->skipped()) {
-    place_.recording.write(
+    target_.recording.write(
         format::Loss{format::Loss::Kind::kMetricSkipped, name, plan_->chip() + " lacks it"});
   }
   const uint32_t passes = planned_passes();
@@ -42,16 +42,16 @@ void CounterMeter::make_plan() {
     options_ = {.replay = CUPTI_ApplicationReplay,
                 .capacity = kBatchUnderApplicationReplay,
                 .first_pass = std::min(settings.replay_pass, passes - 1)};
-    earlier_.emplace(settings, place_.id);
+    earlier_.emplace(settings, target_.id);
     if (settings.replay_pass + 1 < passes) earlier_->ask_for_next_run();
-  } else if (place_.id == 1 && settings.metrics.full.empty()) {
+  } else if (target_.id == 1 && settings.metrics.full.empty()) {
     tell_user(fmt::format("these metrics take {} passes, so each kernel is replayed.", passes));
   }
 }
 
 const cuda::MetricPlan& CounterMeter::one_pass_plan() {
   if (!one_pass_plan_) {
-    one_pass_plan_.emplace(cuda::MetricCatalog(plan_->chip()), place_.settings.metrics,
+    one_pass_plan_.emplace(cuda::MetricCatalog(plan_->chip()), target_.settings.metrics,
                            cuda::MetricPlan::Passes::kOne);
   }
   return *one_pass_plan_;
@@ -167,20 +167,20 @@ void CounterMeter::end_batch() {
     // Under application replay, a session that is started again would go on to the next pass.
     if (!earlier_) return session_->clear();
   } catch (const Error& error) {
-    place_.missed.add(runs, error.what());
+    target_.missed.add(runs, error.what());
   }
   session_.reset();
 }
 
 void CounterMeter::save(const std::vector<KernelRun>& runs) {
-  format::Counters counters{place_.id, planned_passes()};
+  format::Counters counters{target_.id, planned_passes()};
   for (size_t range = 0; range < runs.size(); ++range) {
     const KernelRun& run = runs[range];
     if (run.number == 0) continue;
     Facts all = plan_->evaluate(session_->image(), range);
     if (const auto time = all.find("gpu__time_duration.sum");
         run.duration_ns == 0 && time != all.end() && time->second > 0) {
-      place_.slowdown.add_kernel_time(std::chrono::nanoseconds(std::llround(time->second)));
+      target_.slowdown.add_kernel_time(std::chrono::nanoseconds(std::llround(time->second)));
     }
     all.merge(launch_facts(run, device_facts_));
     const bool is_first = counters.launches.empty();
@@ -190,7 +190,7 @@ void CounterMeter::save(const std::vector<KernelRun>& runs) {
       counters.launches.back().values.push_back(value);
     }
   }
-  if (!counters.launches.empty()) place_.recording.write(counters);
+  if (!counters.launches.empty()) target_.recording.write(counters);
 }
 
 }  // namespace warpglass::collect

@@ -14,7 +14,7 @@ namespace warpglass::collect {
 // one counter image, so memory stays flat.
 class CounterMeter : public Meter {
  public:
-  explicit CounterMeter(Place place);
+  explicit CounterMeter(Target target);
 
   void before(Call call) override;
   void after(std::vector<KernelRun> runs) override;
@@ -35,7 +35,7 @@ class CounterMeter : public Meter {
   void end_batch();
   void save(const std::vector<KernelRun>& runs);
 
-  Place place_;
+  Target target_;
   std::optional<cuda::MetricPlan> whole_plan_;
   std::optional<cuda::MetricPlan> one_pass_plan_;  // for launches that must not be repeated
   const cuda::MetricPlan* plan_ = nullptr;         // the one in use

@@ -2,79 +2,64 @@
 
 #include <cupti_pcsampling.h>
 
-#include <algorithm>
 #include <cstring>
 #include <thread>
-#include <utility>
 
-#include "collect/core/call_parameters.h"
-#include "collect/core/worker_pool.h"
 #include "collect/counters/kernel_log.h"
 #include "collect/memory/program_threads.h"
-#include "cuda/cupti_library.h"
 
 namespace warpglass::collect {
 namespace {
 
 constexpr std::chrono::seconds kPatience{10};
+constexpr std::chrono::seconds kPatienceAtSuddenEnd{2};
 
-thread_local bool is_adding_wait = false;
+bool is_about_graph(CallKind kind) {
+  return kind == CallKind::kGraphMade || kind == CallKind::kGraphUpdate ||
+         kind == CallKind::kGraphNodeChange || kind == CallKind::kGraphEnd;
+}
+
+bool takes_lock(const DriverCall& call) {
+  const CallKind kind = call.kind;
+  return call.launches() || is_about_graph(kind) || kind == CallKind::kCaptureStart ||
+         kind == CallKind::kCaptureEnd || kind == CallKind::kContextStart ||
+         kind == CallKind::kContextEnd;
+}
 
 }  // namespace
 
-CountersMode::CountersMode(format::Settings settings)
-    : settings_(std::move(settings)),
-      recording_(settings_.profile, settings_.selection, settings_.task),
-      cubins_(recording_),
-      selector_(settings_.selection, recording_),
-      meters_(settings_, recording_, cubins_) {}
+CountersMode::CountersMode(Core& core) : core_(core) {
+  adopt_threads_of_nvidia();
+  set_up_kernel_log(core.settings.task == format::Task::kSamples);
+  core.cupti.enable_every_driver_call();
+}
 
-void CountersMode::watch(CUpti_CallbackFunc callback) {
-  try {
-    cuda::Cupti& cupti = cuda::Cupti::for_measuring();
-    launches_.emplace(
-        LaunchMeasurer::Services{selector_, meters_, kernels_, guard_, names_.emplace(cupti)});
-    adopt_threads_of_nvidia();
-    cupti.subscribe(callback, [this](auto& cause) { on_stop(cause); });
-    set_up_kernel_log(settings_.task == format::Task::kSamples);
-    for (const CUpti_CallbackId event :
-         {CUPTI_CBID_RESOURCE_CONTEXT_CREATED, CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING,
-          CUPTI_CBID_RESOURCE_MODULE_LOADED, CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING}) {
-      cupti.enable(CUPTI_CB_DOMAIN_RESOURCE, event);
-    }
-    cupti.enable_every_driver_call();
-  } catch (const Error& error) {
-    return meters_.note_unavailable("every GPU", error.what());
+void CountersMode::on_call(const DriverCall& call) {
+  if (core_.code.removals() != 0) names_.on_call(call);
+  if (call.kind == CallKind::kStreamWait) around_stream_wait(call);
+  if (!takes_lock(call)) return guard_.on_other_call(call);
+  if (call.is_entering()) {
+    const Clock::time_point start = Clock::now();
+    if (lock_unless_stopped(mutex_, core_.recording)) before_locked_call(call, start);
+    return;
   }
-  start_collector_thread([this] { keep_watch(); }).detach();
+  if (core_.recording.was_stopped()) return;  // the call may have got no lock
+  const std::lock_guard lock(mutex_, std::adopt_lock);
+  after_locked_call(call);
+  if (meters_.take_first_start()) Core::renew_exit_handler();
 }
 
-// It may come in the middle of a launch, on any thread, and the lock may never be released.
-void CountersMode::on_stop(const std::string& cause) {
-  recording_.note_stop(cause);
-  launches_->let_output_go();
-  guard_.give_up();
-  GpuTurn::give_up_all();
-}
-
-void CountersMode::on_unmeasured_call(const CUpti_CallbackData& call) {
-  if (call.functionName == nullptr) return;
-  if (makes_stream_wait(call.functionName)) {
-    if (call.callbackSite == CUPTI_API_ENTER) before_stream_waits(call.context);
-    if (call.callbackSite == CUPTI_API_EXIT && std::exchange(is_adding_wait, false))
-      --waits_being_added_;
+// Pausing a meter waits for all streams, so after the call it would be too late.
+void CountersMode::around_stream_wait(const DriverCall& call) {
+  if (!call.is_entering()) {
+    waits_being_added_ -= static_cast<int>(call.note());
+    return;
   }
-  guard_.on_call(call);
-}
-
-// Pausing a meter waits for all streams, so afterwards it would be too late.
-void CountersMode::before_stream_waits(CUcontext context) {
   std::unique_lock lock(mutex_, std::defer_lock);
-  if (context == nullptr || !lock_unless_stopped(lock, recording_) || finished_) return;
+  if (!lock_unless_stopped(lock, core_.recording) || finished_) return;
   meters_.pause_all();
-  meters_.find(context);
-  for (MeasuredContext& each : meters_.contexts()) each.earlier_work.note_may_wait();
-  if (!std::exchange(is_adding_wait, true)) ++waits_being_added_;
+  ++waits_being_added_;
+  call.note() = 1;
 }
 
 // Until another thread's wait is in its stream, the GPU looks idle. If that call blocks, it is
@@ -84,147 +69,89 @@ void CountersMode::await_other_threads_waits() const {
   while (waits_being_added_ > 0 && Clock::now() < deadline) std::this_thread::yield();
 }
 
-bool CountersMode::on_call(CUpti_CallbackId id, const CUpti_CallbackData& call) {
-  if (kernels_.removals() != 0 && call.functionName != nullptr) names_->on_call(call);
-  const auto measured = measured_calls().find(id);
-  if (measured == measured_calls().end()) {
-    on_unmeasured_call(call);
-    return false;
-  }
-  const CallKind kind = measured->second;
-  const bool launches = kind == CallKind::kKernelLaunch || kind == CallKind::kGraphLaunch;
-  if (call.callbackSite == CUPTI_API_ENTER) {
-    const Clock::time_point start = Clock::now();
-    if (!lock_unless_stopped(mutex_, recording_)) return false;
-    await_other_threads_waits();
-    if (launches) before_launch(id, call, kind == CallKind::kGraphLaunch, start);
-    if (kind == CallKind::kGraphMade || kind == CallKind::kGraphUpdate) {
-      before_graph_is_made(call.context, graph_of_call(kind, call).graph);
-    }
-    if (kind == CallKind::kCaptureStart) meters_.pause_all();
-    if (kind == CallKind::kContextEnd && captures_ == 0) meters_.release_all();
-    return false;
-  }
-  if (recording_.was_stopped()) return false;  // the call may have got no lock
-  const std::lock_guard lock(mutex_, std::adopt_lock);
-  if (launches) {
-    launches_->after(id, call);
-  } else {
-    after_other_call(kind, call);
-  }
-  return meters_.take_first_start();
+void CountersMode::before_locked_call(const DriverCall& call, Clock::time_point start) {
+  await_other_threads_waits();
+  if (call.kind == CallKind::kCaptureStart || core_.recording.is_full()) meters_.pause_all();
+  if (call.kind == CallKind::kContextEnd && !core_.solo.is_capturing()) meters_.release_all();
+  if (has_ended()) return;
+  if (core_.solo.runs_work(call)) launches_.before(call, start);
+  if (call.kind == CallKind::kGraphMade || call.kind == CallKind::kGraphUpdate)
+    before_graph_is_made(call);
 }
 
-void CountersMode::after_other_call(CallKind kind, const CUpti_CallbackData& call) {
-  const CUresult result = result_of(call);
-  if (kind == CallKind::kCaptureEnd && ends_capture(result) && captures_ > 0) --captures_;
-  if (result != CUDA_SUCCESS) return;
-  if (kind == CallKind::kContextStart && captures_ == 0 && !has_ended()) {
-    // The first parameter of each of these calls is where the context is put.
-    meters_.start_early(meters_.find(**static_cast<CUcontext* const*>(call.functionParams)));
-  }
-  if (kind == CallKind::kCaptureStart) ++captures_;
-  if (kind == CallKind::kProfilerStart) selector_.set_started(true);
-  if (kind == CallKind::kProfilerStop) selector_.set_started(false);
-  if (kind == CallKind::kGraphEnd) graphs_.erase(graph_of_call(kind, call).executable);
-  if (kind == CallKind::kGraphMade || kind == CallKind::kGraphUpdate) {
-    const GraphHandles handles = graph_of_call(kind, call);
-    graphs_[handles.executable] = {.complete = false};  // in case it cannot be listed
-    graphs_[handles.executable] = kernels_of_graph(handles.graph);
-  }
+void CountersMode::after_locked_call(const DriverCall& call) {
+  if (call.launches()) return launches_.after(call);
+  if (!call.has_succeeded() || has_ended()) return;
+  if (is_about_graph(call.kind)) guard_.after_graph_call(call);
+  if (call.kind == CallKind::kContextStart && !core_.solo.is_capturing())
+    meters_.start_early(meters_.find(call.new_context()));
 }
 
 // Unless counters are running now, the driver chains kernels so that they cannot be told apart.
-void CountersMode::before_graph_is_made(CUcontext context, CUgraph graph) {
-  if (has_ended() || context == nullptr || settings_.task != format::Task::kCounters) return;
-  const GraphKernels kernels = kernels_of_graph(graph);
-  const bool wanted = std::any_of(kernels.symbols.begin(), kernels.symbols.end(),
-                                  [this](auto& name) { return selector_.matches(name); });
-  if (!wanted || !launches_->obstacle_to(kernels, meters_.find(context), captures_ > 0).empty())
-    return meters_.pause_all();
+void CountersMode::before_graph_is_made(const DriverCall& call) {
+  if (call.context() == nullptr || core_.settings.task != format::Task::kCounters) return;
+  const Launch launch = core_.solo.inspect(
+      call.context(), std::make_shared<LaunchedWork>(core_.graphs.describe(call.graph())));
+  if (launch.symbols.empty()) return meters_.pause_all();
   try {
-    meters_.start(meters_.find(context), {kernels.symbols.size() + kernels.copies, true});
+    launches_.make_way_for(launch);
+    meters_.start(meters_.find(call.context()),
+                  {launch.work->kernels.size() + launch.work->copies, true});
   } catch (const Unmeasurable&) {
     meters_.pause_all();  // its launches will be counted as lost
   }
 }
 
-void CountersMode::before_launch(CUpti_CallbackId id, const CUpti_CallbackData& call, bool is_graph,
-                                 Clock::time_point start) {
-  if (recording_.is_full()) meters_.pause_all();
-  if (has_ended() || call.context == nullptr ||
-      (captures_ > 0 && is_being_captured(stream_of_launch(id, call)))) {
-    return;
-  }
-  const GraphKernels single{{!is_graph && call.symbolName != nullptr ? call.symbolName : ""}};
-  const GraphKernels& kernels =
-      is_graph ? graphs_[graph_of_call(CallKind::kGraphLaunch, call).executable] : single;
-  launches_->before({id, call, kernels, is_graph, captures_ > 0, start});
-}
-
-void CountersMode::on_module(const CUpti_ModuleResourceData& module) {
-  if (module.pCubin == nullptr) return;
-  const std::string_view cubin(module.pCubin, module.cubinSize);
-  kernels_.add(module.moduleId, view_of(cubin));
-  if (settings_.task != format::Task::kCounters) {
+void CountersMode::on_module_loaded(CUcontext context, uint32_t id, ByteView cubin) {
+  using enum LoadedCode::Keep;
+  const bool needs_cubin = core_.settings.task != format::Task::kCounters;
+  core_.code.add(id, context, cubin, needs_cubin ? kCubin : kFacts);
+  if (needs_cubin) {
     const auto sum = CUPTI_SIZED_CALL(cuptiGetCubinCrc, CUpti_GetCubinCrcParams,
                                       .cubinSize = cubin.size(), .cubin = cubin.data());
-    return cubins_.add(module.moduleId, static_cast<uint32_t>(sum.cubinCrc), view_of(cubin));
+    return cubins_.note_checksum(id, static_cast<uint32_t>(sum.cubinCrc));
   }
   constexpr std::string_view kDeviceRuntime = "__cuda_syscall_cnp";
-  if (memmem(cubin.data(), cubin.size(), kDeviceRuntime.data(), kDeviceRuntime.size()) != nullptr) {
-    launches_->expect_kernel_of_driver();
-  }
+  if (memmem(cubin.data(), cubin.size(), kDeviceRuntime.data(), kDeviceRuntime.size()) != nullptr)
+    launches_.expect_kernel_of_driver();
 }
 
-void CountersMode::on_resource(CUpti_CallbackId id, const CUpti_ResourceData& resource) {
-  const auto* module = static_cast<const CUpti_ModuleResourceData*>(resource.resourceDescriptor);
-  if (id == CUPTI_CBID_RESOURCE_MODULE_LOADED) return on_module(*module);
-  if (id == CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING) {
-    kernels_.remove(module->moduleId);
-    return cubins_.remove(module->moduleId);
-  }
-  const bool created = id == CUPTI_CBID_RESOURCE_CONTEXT_CREATED;
-  if (created && settings_.task != format::Task::kSamples) return;
+// Sampling must be enabled as the context is made.
+void CountersMode::on_context_made(CUcontext context) {
   std::unique_lock lock(mutex_, std::defer_lock);
-  if (!lock_unless_stopped(lock, recording_)) return;
-  if (created) {
-    meters_.find(resource.context);
-  } else {
-    meters_.remove(resource.context);
-  }
+  if (core_.settings.task == format::Task::kSamples && lock_unless_stopped(lock, core_.recording))
+    meters_.find(context);
 }
 
-// Saves, and hands the counters over, while the program does not launch, and speaks up if a launch
-// hangs.
-void CountersMode::keep_watch() {
-  for (;; std::this_thread::sleep_for(std::chrono::milliseconds(50))) {
-    if (recording_.was_stopped()) return guard_.give_up();  // a meter may have stopped it
-    launches_->warn_of_long_launch();
-    const std::unique_lock lock(mutex_, std::try_to_lock);
-    if (!lock || captures_ > 0) continue;
-    if (finished_) return;
-    try {
-      meters_.tick();
-    } catch (const std::exception& error) {
-      return tell_user(error.what());
-    }
-  }
+void CountersMode::on_context_ending(CUcontext context) {
+  std::unique_lock lock(mutex_, std::defer_lock);
+  if (lock_unless_stopped(lock, core_.recording)) meters_.remove(context);
 }
 
-void CountersMode::release() {
-  if (recording_.was_stopped()) return;
+// Saves, and hands the counters over, while the program does not launch.
+void CountersMode::tick() {
+  if (core_.recording.was_stopped()) return GpuTurn::give_up_all();
+  const std::unique_lock lock(mutex_, std::try_to_lock);
+  if (lock && !finished_ && !core_.solo.is_capturing()) meters_.tick();
+}
+
+void CountersMode::save_at_exit() {
+  if (core_.recording.was_stopped()) return;
   const std::unique_lock lock(mutex_, kPatience);
   if (lock) meters_.close_all();
 }
 
-void CountersMode::finish() {
-  if (recording_.was_stopped()) return recording_.finish();
-  const std::unique_lock lock(mutex_, kPatience);
-  if (!lock) return;  // another thread's launch hangs, and the profile is incomplete
+bool CountersMode::finish(Ending ending) {
+  if (core_.recording.was_stopped()) return true;
+  const std::unique_lock lock(mutex_, ending == Ending::kSudden ? kPatienceAtSuddenEnd : kPatience);
+  if (!lock) return false;  // another thread's launch hangs
   finished_ = true;
+  if (ending == Ending::kStop) {
+    meters_.pause_all();
+    meters_.close_all();
+  }
   meters_.release_all();
-  recording_.finish();
+  return true;
 }
 
 }  // namespace warpglass::collect

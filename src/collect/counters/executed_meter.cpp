@@ -7,10 +7,10 @@ constexpr const char* kExecutedByWarps = "smsp__sass_inst_executed";
 
 }  // namespace
 
-ExecutedMeter::ExecutedMeter(Place place, LoadedCubins& cubins)
-    : PatchingMeter(std::move(place), {kExecutedByWarps, "smsp__sass_thread_inst_executed"},
+ExecutedMeter::ExecutedMeter(Target target, SampledCubins& cubins)
+    : PatchingMeter(std::move(target), {kExecutedByWarps, "smsp__sass_thread_inst_executed"},
                     CUPTI_SASS_METRICS_OUTPUT_GRANULARITY_GPU),
-      sums_(place_.recording, cubins) {}
+      sums_(target_.recording, cubins) {}
 
 void ExecutedMeter::after(std::vector<KernelRun> runs) {
   if (runs.empty()) return;
@@ -27,7 +27,7 @@ void ExecutedMeter::after(std::vector<KernelRun> runs) {
     });
     sums_.add(runs, places, 0, false);
   } catch (const Error& error) {
-    place_.missed.add(runs, error.what());
+    target_.missed.add(runs, error.what());
   }
 }
 

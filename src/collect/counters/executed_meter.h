@@ -8,7 +8,7 @@ namespace warpglass::collect {
 // Counts how often each instruction runs.
 class ExecutedMeter : public PatchingMeter {
  public:
-  ExecutedMeter(Place place, LoadedCubins& cubins);
+  ExecutedMeter(Target target, SampledCubins& cubins);
 
   void after(std::vector<KernelRun> runs) override;
   void tick() override { sums_.write_if_due(); }

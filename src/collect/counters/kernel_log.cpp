@@ -92,7 +92,7 @@ void switch_kernel_log(bool on) {
 }
 
 std::vector<KernelRun> take_kernel_runs(std::optional<uint32_t> correlation_id,
-                                        LaunchNames& names) {
+                                        const LaunchedWork& work, LaunchNames& names) {
   check_activity(CUPTI_FUNCTION(cuptiActivityFlushAll)(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED));
   KernelLog& log = kernel_log();
   const std::lock_guard lock(log.mutex);
@@ -102,6 +102,9 @@ std::vector<KernelRun> take_kernel_runs(std::optional<uint32_t> correlation_id,
   std::map<uint64_t, size_t> run_of_node;
   for (LoggedKernel& kernel : log.kernels) {
     if (correlation_id && kernel.correlation_id != correlation_id) continue;
+    // A disabled node has a record, but no counters.
+    const LaunchedWork::Kernel* const node = work.kernel_of_record(kernel.graph_node);
+    if (kernel.graph != 0 && node != nullptr && !node->is_enabled) continue;
     const auto [place, is_new] = run_of_node.try_emplace(kernel.graph_node, runs.size());
     if (is_new) runs.emplace_back();
     KernelRun& run = runs[place->second];

@@ -16,6 +16,7 @@ void set_up_kernel_log(bool with_functions);
 void switch_kernel_log(bool on);
 // The kernels of a call, or else of the only launch since the last time, once they have ended. It
 // forgets all others.
-std::vector<KernelRun> take_kernel_runs(std::optional<uint32_t> correlation_id, LaunchNames& names);
+std::vector<KernelRun> take_kernel_runs(std::optional<uint32_t> correlation_id,
+                                        const LaunchedWork& work, LaunchNames& names);
 
 }  // namespace warpglass::collect

@@ -3,9 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "collect/core/call_parameters.h"
-#include "collect/core/measured_calls.h"
 #include "collect/counters/kernel_log.h"
+#include "cuda/more_driver.h"
 
 namespace warpglass::collect {
 namespace {
@@ -13,306 +12,235 @@ namespace {
 constexpr int kWatchedLaunches = 16;  // each ends a batch of counters
 constexpr std::chrono::seconds kLongestWaitForOtherContext{2};
 
-std::string cause_of_fault(CUresult result) {
-  return fmt::format("the kernel failed (CUDA error {})", static_cast<int>(result));
+CUresult launch_again(const DriverCall& call) {
+  const std::optional<LaunchCall> kernel = call.kernel();
+  return kernel ? launch_like(*kernel, kernel->function)
+                : cuda::more_driver().cuGraphLaunch(call.executable(), call.stream());
+}
+
+// Each executable graph is tried by itself.
+std::string subject_of_trial(const DriverCall& call) {
+  return call.kind == CallKind::kGraphLaunch ? fmt::to_string(fmt::ptr(call.executable()))
+                                             : std::string(call.symbol());
 }
 
 }  // namespace
 
+Meter::Call LaunchMeasurer::MeasuredLaunch::for_meter(bool is_described) const {
+  return {work->kernels.size() + work->copies, is_graph, is_described,
+          passes > 1 && why_once.empty()};
+}
+
 void LaunchMeasurer::expect_kernel_of_driver() { launches_to_watch_for_driver_ = kWatchedLaunches; }
 
-std::string LaunchMeasurer::obstacle_to(const GraphKernels& kernels, MeasuredContext& context,
-                                        bool is_beside_capture) {
-  if (is_beside_capture) {
-    return "another stream was being captured into a graph, which waiting would end";
+// No trial could show that these graphs will end when their nodes run one at a time.
+void LaunchMeasurer::make_way_for(const Launch& launch) {
+  core_.solo.check(launch);
+  if (launch.work->waits_for_signal)
+    throw Unmeasurable("its graph waits for a value in memory or for a semaphore");
+  if (launch.work->calls_host)
+    throw Unmeasurable("its graph calls the host, which may wait for the thread that launches it");
+  if (!launch.work->is_chain && launch.abilities.polls) {
+    throw Unmeasurable(
+        "its graph has branches and a kernel that polls memory, which may wait for another");
   }
-  if (!kernels.complete) return "its graph has conditional nodes, or cannot be looked into";
-  if (kernels.symbols.size() > 1 && std::ranges::any_of(kernels.symbols, [&](auto& name) {
-        return with_.selector.excludes(name);
-      })) {
-    return "its graph also has a kernel that --exclude leaves out";
-  }
-  if (std::string cause = waiting_.obstacle_to(kernels.symbols); !cause.empty()) return cause;
-  if (kernels.waits_for_signal) return "its graph waits for a value in memory or for a semaphore";
-  if (!kernels.is_chain && abilities_of(kernels, with_.kernels).polls) {
-    return "its graph has branches and a kernel that polls memory, which may wait for another";
-  }
-  const cuda::ContextScope scope(context.handle);
-  return context.earlier_work.ends_in_time(context.handle) ? "" : EarlierWork::kObstacle;
+  const cuda::ContextScope scope(launch.context);
+  core_.solo.await_earlier_work(launch.context);
 }
 
-void LaunchMeasurer::before(const Request& request) {
-  const GraphKernels& kernels = request.kernels;
-  Launch launch{.context = &with_.meters.find(request.call.context),
-                .start = request.start,
-                .is_graph = request.is_graph};
-  with_.meters.claim_sampler(*launch.context);
-  with_.selector.note_launch_call();
-  const cuda::ContextScope scope(request.call.context);
-  if (const auto call = launch_of(request.id, request.call)) {
-    with_.guard.note_kernel(*call, kernels.symbols.at(0));
-  }
-  launch.abilities = abilities_of(kernels, with_.kernels);
-  with_.guard.note_abilities(launch.abilities);
-  if (streams_.size() < 2) streams_.insert(stream_of_launch(request.id, request.call));
-  for (const std::string& symbol : kernels.symbols) {
-    if (with_.selector.matches(symbol)) {
-      launch.symbols.push_back(symbol);
-    } else if (with_.selector.excludes(symbol)) {
-      launch.abilities.may_wait = true;
-    }
-  }
-  if (!kernels.complete && with_.selector.peek(1) != 0) {
-    with_.meters.missed().add("conditional graph nodes",
-                              "CUPTI cannot measure the kernels in them");
-  }
-  if (with_.selector.peek(launch.symbols.size()) == 0) {
-    launch.is_selected = false;
-    pass_over(launch, "");
-    if (can_try_ahead(launch, request)) current_ = std::move(launch);
-    return;
-  }
+void LaunchMeasurer::before(const DriverCall& call, Clock::time_point start) {
+  MeasuredContext& context = meters_.find(call.context());
+  meters_.claim_sampler(context);
+  const cuda::ContextScope scope(call.context());
+  if (const auto kernel = call.kernel())
+    guard_.note_kernel(kernel->function, std::string(call.symbol()));
+  MeasuredLaunch launch{core_.solo.inspect(call), &context, start};
+  guard_.note_abilities(launch.abilities);
+  if (!launch.work->is_complete && core_.selector.peek(1) != 0)
+    meters_.missed().add(SoloRuns::kHiddenKernels, "CUPTI cannot measure the kernels in them");
+  std::string cause;
   try {
-    prepare(launch, request);
-    current_ = std::move(launch);
+    if (core_.selector.peek(launch.symbols.size()) != 0) {
+      prepare(launch, call);
+      current_ = std::move(launch);
+      return;
+    }
   } catch (const Unmeasurable& error) {
-    pass_over(launch, error.what());
+    cause = error.what();
   }
-}
-
-bool LaunchMeasurer::is_untried(const Launch& launch) const {
-  return std::ranges::any_of(launch.abilities.polling,
-                             [&](const std::string& symbol) { return !trials_.contains(symbol); });
-}
-
-// A launch that is skipped anyway can serve as the trial, so that no selected one is lost to it.
-bool LaunchMeasurer::can_try_ahead(const Launch& launch, const Request& request) {
-  return !launch.symbols.empty() && !request.is_beside_capture && is_untried(launch) &&
-         with_.selector.may_select_more() &&
-         waiting_.obstacle_to(request.kernels.symbols).empty() &&
-         tried_ahead_.insert(launch.abilities.polling.front()).second;
-}
-
-void LaunchMeasurer::after_unselected(const Launch& launch, const CUpti_CallbackData& call) {
-  CUcontext context = launch.context->handle;
-  const cuda::ContextScope scope(context);
-  if (result_of(call) == CUDA_SUCCESS &&
-      launch.context->earlier_work.latest_ends_in_time(context)) {
-    note_trial(launch, Trial::kEnded);
-  }
+  pass_over(launch, cause);
+  core_.solo.let_pass(call, launch);
 }
 
 // Throws Unmeasurable, with no text if the loss has been noted.
-void LaunchMeasurer::prepare(Launch& launch, const Request& request) {
-  const GraphKernels& kernels = request.kernels;
-  MeasuredContext& context = *launch.context;
-  launch.passes = with_.meters.passes(context);
+void LaunchMeasurer::prepare(MeasuredLaunch& launch, const DriverCall& call) {
+  MeasuredContext& context = *launch.measured;
+  launch.passes = meters_.passes(context);
   if (launch.passes == 0) throw Unmeasurable("");
-  const std::string obstacle = obstacle_to(kernels, context, request.is_beside_capture);
-  if (!obstacle.empty()) throw Unmeasurable(obstacle);
-  long_launch_.begin(launch.symbols);
+  make_way_for(launch);
+  core_.solo.begin_watch(launch);
 
-  if (launch.passes > 1 || (!launch.is_graph && needs_trial(launch)))
-    secure_memory(launch, request);
-  // A trial that cannot be replayed loses its launch, so each kernel gets only one of those.
-  launch.is_trial = (launch.hold && launch.hold->snapshot) || is_untried(launch);
-  if (launch.is_trial) {
-    with_.meters.pause_all();
-    if (cuda::driver().cuCtxSynchronize() != CUDA_SUCCESS)
-      throw Unmeasurable("an earlier kernel failed");
+  if (launch.passes > 1 || launch.abilities.polls) secure_memory(launch, call);
+  if (launch.is_trial()) {
     // Only the log knows the size of shared memory, but it lets no other kernel run meanwhile.
-    if (launch.abilities.polling.empty()) with_.meters.log_without_measuring(context);
+    if (!launch.abilities.polls) meters_.log_without_measuring(context);
     return hold_back_output(launch, 1);
   }
-  const Meter::Call call{kernels.symbols.size() + kernels.copies, launch.is_graph,
-                         kernel_of_launch(request.id, request.call).has_value(),
-                         launch.hold != nullptr};
-  if (!with_.meters.start(context, call)) throw Unmeasurable("");
+  if (launch.abilities.polls) {
+    throw Unmeasurable(fmt::format(
+        "{} polls memory, so it may wait for others. A trial would show that, but could not be "
+        "replayed, since {}. `record --counters=live` measures it",
+        launch.is_graph ? "a kernel of its graph" : "it", launch.why_once));
+  }
+  if (!meters_.start(context, launch.for_meter(call.kernel().has_value()))) throw Unmeasurable("");
   hold_back_output(launch, launch.passes);
 }
 
-// A kernel that has ended alone once can still wait in a later launch, unless there is nobody to
-// wait for: no other stream, and no memory that the host can write.
-bool LaunchMeasurer::needs_trial(const Launch& launch) const {
-  const bool has_one_stream = streams_.size() == 1 && !streams_.contains(CU_STREAM_PER_THREAD);
-  return std::ranges::any_of(launch.abilities.polling, [&](const std::string& symbol) {
-    const auto known = trials_.find(symbol);
-    const Trial trial = known != trials_.end() ? known->second : Trial::kNone;
-    return trial == Trial::kNone || trial == Trial::kEnded ||
-           (trial == Trial::kEndedInPrivate && !has_one_stream);
-  });
-}
-
-// Sets either the launch's hold, or why it has none.
-void LaunchMeasurer::secure_memory(Launch& launch, const Request& request) {
-  const std::string& symbol = request.kernels.symbols.at(0);
-  const std::optional<LaunchCall> call = launch_of(request.id, request.call);
+// Takes a snapshot for a trial, or says why the launch must run only once. A graph gets a trial
+// only if it polls, and its passes come from CUPTI.
+void LaunchMeasurer::secure_memory(MeasuredLaunch& launch, const DriverCall& call) {
   try {
-    if (!launch.is_graph && !call) throw Unrestorable("its call does not show its arguments");
-    if (call && unrestorable_.contains(symbol)) throw Unrestorable(unrestorable_.at(symbol));
-    launch.hold = with_.guard.hold();
-    for (MeasuredContext& context : with_.meters.contexts()) {
+    const auto tried = tried_.find(subject_of_trial(call));
+    if (tried != tried_.end() && !tried->second.empty()) throw Unrestorable(tried->second);
+    launch.hold = guard_.hold();
+    for (MeasuredContext& context : meters_.contexts()) {
       const cuda::ContextScope scope(context.handle);
-      if (&context == launch.context) {
+      if (&context == launch.measured) {
         cuda::check(cuda::driver().cuCtxSynchronize(), "wait for the earlier kernels");
       } else if (!cuda::finishes_within(context.handle, kLongestWaitForOtherContext)) {
         throw Unrestorable(
             "the work of another context, which may write to its memory, did not end");
       }
     }
-    if (!call) return with_.guard.check_all_memory();
-    with_.meters.pause_all();  // saving takes a kernel of ours
-    with_.guard.save(*launch.hold, *call, symbol, launch.abilities, launch.context->survey,
-                     request.call.functionParams);
-  } catch (const Error& error) {
-    launch.hold.reset();
-    launch.why_once = error.what();
-    const auto* const refusal = dynamic_cast<const Unrestorable*>(&error);
-    if (launch.abilities.polls && refusal != nullptr && refusal->is_within_others_reach) {
-      throw Unmeasurable(fmt::format(
-          "it polls memory, and {}. So it may wait for others, and cannot run alone. `record "
-          "--counters=live` measures it",
-          error.what()));
+    if (!launch.is_graph || launch.abilities.polls) {
+      meters_.pause_all();  // saving takes a kernel of ours
+      guard_.save(*launch.hold, call, launch, launch.measured->survey);
+      if (tried == tried_.end()) launch.hold->snapshot.value().watch_memory_of_others();
     }
+    if (!launch.is_graph || launch.passes == 1) return;
+    // CUPTI repeats each node by itself, and the trial the whole graph.
+    if (launch.abilities.polls && launch.abilities.prints)
+      throw Unrestorable("its graph both polls and prints");
+    guard_.check_all_memory();
+  } catch (const Error& error) {
+    if (!launch.is_graph || !launch.is_trial()) launch.hold.reset();
+    launch.why_once = error.what();
   }
 }
 
 // An empty cause means that nothing is lost, or that the loss has been noted.
-void LaunchMeasurer::pass_over(const Launch& launch, const std::string& cause) {
-  long_launch_.end();
+void LaunchMeasurer::pass_over(const MeasuredLaunch& launch, const std::string& cause) {
+  core_.solo.end_watch();
   for (const std::string& symbol : launch.symbols) {
-    ++launch.context->launches;
-    if (with_.selector.take() && !cause.empty()) with_.meters.missed().add(symbol, cause);
+    ++launch.measured->launches;
+    if (core_.selector.take() && !cause.empty()) meters_.missed().add(symbol, cause);
   }
-  with_.meters.pause_all();
-  if (launch.abilities.may_wait) launch.context->earlier_work.note_may_wait();
+  meters_.pause_all();
 }
 
 void LaunchMeasurer::number(MeasuredContext& context, std::vector<KernelRun>& runs) {
   for (KernelRun& run : runs) {
-    if (run.symbol.empty() || !with_.selector.matches(run.symbol)) continue;
+    if (run.symbol.empty() || !core_.selector.matches(run.symbol)) continue;
     ++context.launches;
-    if (with_.selector.take()) run.number = context.launches;
-    with_.meters.slowdown().add_kernel_time(std::chrono::nanoseconds(run.duration_ns));
+    if (core_.selector.take()) run.number = context.launches;
+    meters_.slowdown().add_kernel_time(std::chrono::nanoseconds(run.duration_ns));
   }
 }
 
-void LaunchMeasurer::after(CUpti_CallbackId id, const CUpti_CallbackData& call) {
+void LaunchMeasurer::after(const DriverCall& call) {
   if (!current_) return;
-  if (!current_->is_selected) return after_unselected(*std::exchange(current_, {}), call);
-  MeasuredContext& context = *current_->context;
+  MeasuredContext& context = *current_->measured;
   const Clock::time_point start = current_->start;
   {
     const cuda::ContextScope scope(context.handle);
     const std::shared_ptr<void> tidier(nullptr, [this](void*) {
       let_output_go();
-      long_launch_.end();
+      core_.solo.end_watch();
       current_.reset();
     });
-    if (current_->is_trial) {
-      after_trial(*current_, id, call);
-    } else {
-      after_measured(*current_, id, call);
+    try {
+      current_->is_trial() ? after_trial(*current_, call) : after_measured(*current_, call);
+    } catch (const Unmeasurable& error) {
+      pass_over(*current_, error.what());
     }
   }
   if (context.turn) context.turn->note_use();
-  with_.meters.tick();
-  const std::string warning = with_.meters.slowdown().add_launch(start, Clock::now());
-  if (!warning.empty() && with_.selector.peek(100) == 100) tell_user(warning);
+  meters_.tick();
+  const std::string warning = meters_.slowdown().add_launch(start, Clock::now());
+  if (!warning.empty() && core_.selector.peek(100) == 100) tell_user(warning);
 }
 
-void LaunchMeasurer::after_measured(Launch& launch, CUpti_CallbackId id,
-                                    const CUpti_CallbackData& call) {
-  MeasuredContext& context = *launch.context;
-  const CUresult ended = cuda::driver().cuCtxSynchronize();
+void LaunchMeasurer::after_measured(MeasuredLaunch& launch, const DriverCall& call) {
   std::vector<KernelRun> runs;
-  if (context.logs_kernels) {
-    runs = take_kernel_runs(call.correlationId, with_.names);
-  } else if (result_of(call) == CUDA_SUCCESS) {
-    runs.push_back(kernel_of_launch(id, call).value());
+  core_.solo.await_end(launch);
+  if (launch.measured->logs_kernels) {
+    runs = take_kernel_runs(call.correlation(), *launch.work, names_);
+  } else if (call.has_succeeded()) {
+    runs.push_back(describe_launch(call.kernel().value(), std::string(call.symbol())));
   }
-  if (ended != CUDA_SUCCESS) return pass_over(launch, cause_of_fault(ended));
-  if (runs.empty() && result_of(call) == CUDA_SUCCESS) {
-    return pass_over(launch,
-                     "CUPTI did not report its launch. Another profiler may have taken it over");
-  }
-  number(context, runs);
-  if (launch.passes > 1 && !launch.hold) {
+  if (runs.empty() && call.has_succeeded())
+    throw Unmeasurable("CUPTI did not report its launch. Another profiler may have taken it over");
+  hand_to_meter(launch, std::move(runs));
+}
+
+void LaunchMeasurer::hand_to_meter(MeasuredLaunch& launch, std::vector<KernelRun> runs) {
+  number(*launch.measured, runs);
+  if (launch.passes > 1 && !launch.why_once.empty()) {
     const char* const remedy = launch.is_graph ? "" : ". `--replay application` gets the rest";
-    with_.meters.in_one_pass().add(
-        runs, fmt::format("{}, so it was not replayed{}", launch.why_once, remedy));
+    meters_.in_one_pass().add(runs,
+                              fmt::format("{}, so it was not replayed{}", launch.why_once, remedy));
   }
   if (launches_to_watch_for_driver_ > 0) {
     --launches_to_watch_for_driver_;
     runs.insert(runs.begin(), {.is_guess = true});
   }
-  context.meter->after(std::move(runs));
+  launch.measured->meter->after(std::move(runs));
 }
 
-void LaunchMeasurer::note_trial(const Launch& launch, Trial outcome) {
-  for (const std::string& symbol : launch.abilities.polling) trials_[symbol] = outcome;
-}
-
-void LaunchMeasurer::after_trial(Launch& launch, CUpti_CallbackId id,
-                                 const CUpti_CallbackData& call) {
-  MeasuredContext& context = *launch.context;
-  Snapshot* const snapshot =
-      launch.hold && launch.hold->snapshot ? &*launch.hold->snapshot : nullptr;
-  if (result_of(call) != CUDA_SUCCESS) return with_.meters.pause_all();
-  if (!launch.abilities.polling.empty() &&
-      !context.earlier_work.latest_ends_in_time(context.handle)) {
-    if (snapshot != nullptr) context.unfreed.push_back(snapshot->abandon());
-    return pass_over(launch,
-                     waiting_.add(launch.abilities.polling, launch.abilities.why_it_may_wait));
-  }
-  if (const CUresult ended = cuda::driver().cuCtxSynchronize(); ended != CUDA_SUCCESS) {
-    return pass_over(launch, cause_of_fault(ended));
-  }
-  if (snapshot == nullptr) {
-    note_trial(launch, launch.is_graph ? Trial::kEnded : Trial::kEndedUnrestorable);
-    std::string cause =
-        fmt::format("{} {}, so one launch ran unmeasured to see that it does not wait for others",
-                    launch.is_graph && launch.abilities.polls ? "a kernel of its graph" : "it",
-                    launch.abilities.why_it_may_wait);
-    if (!launch.is_graph) cause += ". That could not be replayed, since " + launch.why_once;
-    return pass_over(launch, cause);
+void LaunchMeasurer::after_trial(MeasuredLaunch& launch, const DriverCall& call) {
+  Snapshot& snapshot = launch.hold->snapshot.value();
+  if (!call.has_succeeded()) return meters_.pause_all();
+  try {
+    core_.solo.await_end(launch);
+  } catch (const Unmeasurable&) {
+    launch.measured->unfreed.push_back(snapshot.abandon());
+    throw;
   }
   std::vector<KernelRun> runs;
-  if (!launch.abilities.polls) runs = take_kernel_runs(call.correlationId, with_.names);
-  with_.meters.pause_all();
-  const KernelRun run = runs.size() == 1 ? runs[0] : kernel_of_launch(id, call).value();
+  if (!launch.abilities.polls) runs = take_kernel_runs(call.correlation(), *launch.work, names_);
+  meters_.pause_all();
+  std::string& obstacle = tried_[subject_of_trial(call)];
   try {
-    snapshot->check_nothing_else_changed();
+    snapshot.check_nothing_else_changed();
   } catch (const Error& error) {
-    note_trial(launch, Trial::kEndedUnrestorable);
-    unrestorable_[run.symbol] = error.what();
-    return pass_over(launch, fmt::format("{}, so it could not be replayed", error.what()));
+    obstacle = error.what();
+    throw Unmeasurable(fmt::format("{}, so it could not be replayed", obstacle));
   }
-  note_trial(launch, snapshot->has_managed_memory() ? Trial::kEnded : Trial::kEndedInPrivate);
-  replay(launch, launch_of(id, call).value(), run);
+  if (!launch.is_graph && runs.size() != 1)
+    runs = {describe_launch(call.kernel().value(), std::string(call.symbol()))};
+  number(*launch.measured, runs);
+  replay(launch, call, std::move(runs));
 }
 
 // Each restoring is followed by a whole run, whatever becomes of the meter, so that the program
-// finds what one run leaves.
-void LaunchMeasurer::replay(Launch& launch, const LaunchCall& call, KernelRun run) {
-  MeasuredContext& context = *launch.context;
-  std::vector<KernelRun> runs{std::move(run)};
-  number(context, runs);
-  for (uint32_t pass = 0; pass < launch.passes; ++pass) {
+// finds what one run leaves. A graph's `runs` are known only afterwards.
+void LaunchMeasurer::replay(MeasuredLaunch& launch, const DriverCall& call,
+                            std::vector<KernelRun> runs) {
+  MeasuredContext& context = *launch.measured;
+  for (uint32_t pass = 0; pass < (launch.is_graph ? 1 : launch.passes); ++pass) {
     std::optional<std::string> failure;
     try {
       launch.hold->snapshot.value().restore();
       try {
-        if (!with_.meters.start(context, {.is_described = true, .may_repeat = launch.passes > 1}))
-          failure = "";
+        if (!meters_.start(context, launch.for_meter(!launch.is_graph))) failure = "";
       } catch (const Error& error) {
         failure = error.what();
       }
-      if (const CUresult result = launch_like(call, call.function); result != CUDA_SUCCESS) {
+      if (const CUresult result = launch_again(call); result != CUDA_SUCCESS) {
         failure = fmt::format("the driver refused to replay it (CUDA error {})",
                               static_cast<int>(result));
-        with_.meters.pause_all();
-        cuda::check(launch_like(call, call.function), "launch a kernel again");
+        meters_.pause_all();
+        cuda::check(launch_again(call), "launch a kernel again");
       }
       cuda::check(cuda::driver().cuCtxSynchronize(), "run a kernel again");
     } catch (const Error& error) {
@@ -320,20 +248,20 @@ void LaunchMeasurer::replay(Launch& launch, const LaunchCall& call, KernelRun ru
       failure = error.what();
     }
     if (const std::lock_guard lock(output_mutex_); output_) output_->add_run();
+    if (failure && launch.is_graph) throw Unmeasurable(*failure);
     if (failure) {
-      if (!failure->empty()) with_.meters.missed().add(runs, *failure);
-      return with_.meters.pause_all();
+      if (!failure->empty()) meters_.missed().add(runs, *failure);
+      return meters_.pause_all();
     }
-    if (context.logs_kernels) {
-      for (const KernelRun& logged : take_kernel_runs(std::nullopt, with_.names)) {
-        runs[0].duration_ns = logged.duration_ns;
-      }
-    }
+    std::vector<KernelRun> logged;
+    if (context.logs_kernels) logged = take_kernel_runs(std::nullopt, *launch.work, names_);
+    if (launch.is_graph) return hand_to_meter(launch, std::move(logged));
+    if (!logged.empty()) runs[0].duration_ns = logged.back().duration_ns;
     context.meter->after(runs);
   }
 }
 
-void LaunchMeasurer::hold_back_output(const Launch& launch, uint32_t runs) {
+void LaunchMeasurer::hold_back_output(const MeasuredLaunch& launch, uint32_t runs) {
   const std::lock_guard lock(output_mutex_);
   if (launch.hold && launch.abilities.prints) output_.emplace(runs);
 }

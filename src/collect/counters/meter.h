@@ -2,9 +2,8 @@
 
 #include <map>
 
-#include "base/error.h"
 #include "collect/core/kernel_run.h"
-#include "collect/core/recording.h"
+#include "collect/core/solo_runs.h"
 #include "collect/counters/slowdown_watch.h"
 #include "cuda/driver.h"
 #include "format/settings.h"
@@ -37,17 +36,11 @@ class MissedLaunches {
   std::map<std::pair<std::string, std::string>, uint64_t> counts_;
 };
 
-// This call cannot be measured, but later ones can.
-class Unmeasurable : public Error {
- public:
-  using Error::Error;
-};
-
 // One way of measuring the kernels of one context, which is current in each call. Calls come one at
 // a time. Any Error but Unmeasurable means that it cannot measure at all.
 class Meter {
  public:
-  struct Place {
+  struct Target {
     CUcontext context;
     uint32_t id;
     cuda::Gpu gpu;

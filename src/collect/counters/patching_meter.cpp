@@ -7,7 +7,7 @@
 namespace warpglass::collect {
 
 void PatchingMeter::configure() {
-  const std::string chip = cuda::chip_of_device(place_.gpu.device);
+  const std::string chip = cuda::chip_of_device(target_.gpu.device);
   std::vector<CUpti_SassMetrics_Config> metrics;
   for (const std::string& name : names_) {
     const auto found =
@@ -18,7 +18,7 @@ void PatchingMeter::configure() {
   }
   CUPTI_CALL(cuptiSassMetricsSetConfig, CUpti_SassMetricsSetConfig_Params,
              .numOfMetricConfig = metrics.size(), .pConfigs = metrics.data(),
-             .deviceIndex = static_cast<uint32_t>(place_.gpu.device));
+             .deviceIndex = static_cast<uint32_t>(target_.gpu.device));
   configured_ = true;
 }
 
@@ -31,7 +31,7 @@ const std::string& PatchingMeter::name_of(uint64_t metric) const {
 void PatchingMeter::before(Call /*call*/) {
   if (!configured_) configure();
   if (running_) return;
-  CUPTI_CALL(cuptiSassMetricsEnable, CUpti_SassMetricsEnable_Params, .ctx = place_.context,
+  CUPTI_CALL(cuptiSassMetricsEnable, CUpti_SassMetricsEnable_Params, .ctx = target_.context,
              .enableLazyPatching = 1);
   running_ = true;
 }
@@ -39,7 +39,7 @@ void PatchingMeter::before(Call /*call*/) {
 void PatchingMeter::fetch(
     const std::function<void(const CUpti_SassMetrics_Data&, Counts)>& visit) const {
   const auto sizes = CUPTI_CALL(cuptiSassMetricsGetDataProperties,
-                                CUpti_SassMetricsGetDataProperties_Params, .ctx = place_.context);
+                                CUpti_SassMetricsGetDataProperties_Params, .ctx = target_.context);
   const size_t count = sizes.numOfPatchedInstructionRecords;
   if (count == 0) fail("CUPTI counted none of its instructions");
   std::vector<CUpti_SassMetrics_InstanceValue> values(count * sizes.numOfInstances);
@@ -48,7 +48,7 @@ void PatchingMeter::fetch(
     records[i] = {.structSize = sizeof records[i],
                   .pInstanceValues = &values[i * sizes.numOfInstances]};
   }
-  CUPTI_CALL(cuptiSassMetricsFlushData, CUpti_SassMetricsFlushData_Params, .ctx = place_.context,
+  CUPTI_CALL(cuptiSassMetricsFlushData, CUpti_SassMetricsFlushData_Params, .ctx = target_.context,
              .numOfPatchedInstructionRecords = count, .numOfInstances = sizes.numOfInstances,
              .pMetricsData = records.data());
   for (const CUpti_SassMetrics_Data& record : records) {
@@ -59,14 +59,14 @@ void PatchingMeter::fetch(
 
 void PatchingMeter::pause() {
   if (!std::exchange(running_, false)) return;
-  CUPTI_CALL(cuptiSassMetricsDisable, CUpti_SassMetricsDisable_Params, .ctx = place_.context);
+  CUPTI_CALL(cuptiSassMetricsDisable, CUpti_SassMetricsDisable_Params, .ctx = target_.context);
 }
 
 void PatchingMeter::release() {
   pause();
   if (!std::exchange(configured_, false)) return;
   CUPTI_CALL(cuptiSassMetricsUnsetConfig, CUpti_SassMetricsUnsetConfig_Params,
-             .deviceIndex = static_cast<uint32_t>(place_.gpu.device));
+             .deviceIndex = static_cast<uint32_t>(target_.gpu.device));
 }
 
 }  // namespace warpglass::collect

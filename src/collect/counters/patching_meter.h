@@ -21,15 +21,15 @@ class PatchingMeter : public Meter {
   // For each metric, its value or else those of the SMs in their order.
   using Counts = std::span<const CUpti_SassMetrics_InstanceValue>;
 
-  PatchingMeter(Place place, cuda::MetricNames names,
+  PatchingMeter(Target target, cuda::MetricNames names,
                 CUpti_SassMetrics_OutputGranularity granularity)
-      : place_(std::move(place)), names_(std::move(names)), granularity_(granularity) {}
+      : target_(std::move(target)), names_(std::move(names)), granularity_(granularity) {}
 
   // Shows each instruction that was counted since the last time. Throws Error if there is none.
   void fetch(const std::function<void(const CUpti_SassMetrics_Data&, Counts)>& visit) const;
   [[nodiscard]] const std::string& name_of(uint64_t metric) const;
 
-  Place place_;
+  Target target_;
 
  private:
   void configure();

@@ -7,7 +7,7 @@ namespace warpglass::collect {
 // Counts the metrics that were named with kPerSmSuffix, for each launch and SM.
 class PerSmMeter : public PatchingMeter {
  public:
-  explicit PerSmMeter(const Place& place);
+  explicit PerSmMeter(const Target& target);
 
   void after(std::vector<KernelRun> runs) override;
   void tick() override {}

@@ -1,15 +1,11 @@
 #include "collect/counters/replay_guard.h"
 
-#include "collect/core/call_parameters.h"
+#include <utility>
+
 #include "cuda/more_driver.h"
 
 namespace warpglass::collect {
 namespace {
-
-constexpr std::chrono::seconds kLongestOtherCall{2};
-
-// Calls may nest, and the one in which the driver loaded us ends without having begun.
-thread_local unsigned gated_calls = 0;
 
 bool can_change_memory(std::string_view name) {
   return is_call_among(name, {"cuMem", "cuIpc", "cuMulticast", "cuGraphics", "cuPointerSet",
@@ -19,7 +15,7 @@ bool can_change_memory(std::string_view name) {
 
 }  // namespace
 
-ReplayGuard::ReplayGuard(LoadedKernels& kernels) : kernels_(kernels) {
+ReplayGuard::ReplayGuard(Core& core) : core_(core) {
   try {
     cuda::more_driver();  // now, since looking functions up under a lock could hang
   } catch (const Error&) {
@@ -27,24 +23,32 @@ ReplayGuard::ReplayGuard(LoadedKernels& kernels) : kernels_(kernels) {
   }
 }
 
-void ReplayGuard::on_call(const CUpti_CallbackData& call) {
-  const bool is_gated = can_change_memory(call.functionName) && !gate_.is_shut_by_this_thread();
-  if (call.callbackSite == CUPTI_API_ENTER) {
-    if (is_gated && gated_calls++ == 0) gate_.enter();
-    return allocations_.before_call(call);
+void ReplayGuard::on_other_call(const DriverCall& call) {
+  if (!call.is_entering()) allocations_.after_call(call);
+  if (can_change_memory(call.name)) core_.gate.pass(call.is_entering());
+  if (call.is_entering()) allocations_.before_call(call);
+}
+
+void ReplayGuard::after_graph_call(const DriverCall& call) {
+  CUgraphExec executable = call.executable();
+  if (call.kind == CallKind::kGraphNodeChange) {
+    if (const auto known = graphs_.find(executable); known != graphs_.end())
+      known->second.note_change(call);
+    return;
   }
-  if (call.functionReturnValue != nullptr) allocations_.after_call(call);
-  if (!is_gated || gated_calls == 0) return;
-  if (--gated_calls == 0) gate_.leave();
+  graphs_.erase(executable);
+  if (call.kind != CallKind::kGraphEnd &&
+      core_.solo.inspect(call.context(), core_.graphs.find(executable)).abilities.polls)
+    graphs_.try_emplace(executable, call.graph());
 }
 
 const std::vector<CUdeviceptr>& ReplayGuard::variables_of(CUfunction function,
                                                           const std::string& symbol) {
-  if (std::exchange(removals_, kernels_.removals()) != kernels_.removals()) variables_.clear();
+  if (std::exchange(removals_, core_.code.removals()) != core_.code.removals()) variables_.clear();
   CUmodule module = nullptr;
   cuda::check(cuda::driver().cuFuncGetModule(&module, function), "find its module");
   if (const auto known = variables_.find(module); known != variables_.end()) return known->second;
-  const auto names = kernels_.variables_beside(symbol);
+  const auto names = core_.code.variables_beside(symbol);
   if (!names) throw Unrestorable("the driver did not show its code");
   std::vector<CUdeviceptr>& addresses = variables_[module];
   for (const std::string& name : *names) {
@@ -59,9 +63,9 @@ const std::vector<CUdeviceptr>& ReplayGuard::variables_of(CUfunction function,
 }
 
 // A kernel may leave the address of its module's variable where another module's kernel finds it.
-void ReplayGuard::note_kernel(const LaunchCall& launch, const std::string& symbol) {
+void ReplayGuard::note_kernel(CUfunction function, const std::string& symbol) {
   try {
-    CUfunction function = loaded_function(launch.function);
+    function = loaded_function(function);
     int registers = 0;  // asking for them loads the code
     cuda::driver().cuFuncGetAttribute(&registers, CU_FUNC_ATTRIBUTE_NUM_REGS, function);
     variables_of(function, symbol);
@@ -75,31 +79,47 @@ void ReplayGuard::note_abilities(const binary::KernelAbilities& abilities) {
 }
 
 std::unique_ptr<ReplayGuard::Hold> ReplayGuard::hold() {
-  auto hold = std::make_unique<Hold>(gate_);
-  if (!hold->shut.empties_within(kLongestOtherCall)) {
-    throw Unrestorable("another thread's call, which may change GPU memory, did not end");
-  }
+  if (core_.is_late) throw Unrestorable(AllocationLog::kStartedLate);
+  auto hold = std::make_unique<Hold>();
+  hold->shut = core_.solo.hold_other_threads();
   return hold;
 }
 
-void ReplayGuard::save(Hold& hold, const LaunchCall& launch, const std::string& symbol,
-                       const binary::KernelAbilities& abilities, MemorySurvey& survey,
-                       const void* stack) {
-  CUfunction function = loaded_function(launch.function);
-  const Bytes arguments = packed_arguments(launch, function);
-  Snapshot::Roots roots{.pointers = pointer_sized_arguments(arguments, function),
-                        .callers_stack = reinterpret_cast<uint64_t>(stack)};
-  for (size_t at = 0; at + sizeof(uint64_t) <= arguments.size(); at += sizeof(uint64_t)) {
-    roots.words.push_back(load<uint64_t>(arguments, at));
+Snapshot::Roots ReplayGuard::roots_of(const DriverCall& call) {
+  Snapshot::Roots roots{.callers_stack = reinterpret_cast<uint64_t>(call.data.functionParams)};
+  const auto append = [](const auto& more, std::vector<uint64_t>& to) {
+    to.insert(to.end(), more.begin(), more.end());
+  };
+  if (call.kind == CallKind::kKernelLaunch) {
+    const std::optional<LaunchCall> launch = call.kernel();
+    if (!launch) throw Unrestorable("its call does not show its arguments");
+    roots.add_arguments(*launch);
+    append(variables_of(loaded_function(launch->function), std::string(call.symbol())),
+           roots.words);
+    return roots;
   }
-  std::ranges::copy(variables_of(function, symbol), std::back_inserter(roots.words));
-  std::vector<Region> regions = allocations_.regions(roots.words);
-  // What it can reach matters even if these refuse, so they come last.
-  hold.snapshot.emplace(std::move(regions), roots, survey);
+  const auto graph = graphs_.find(call.executable());
+  if (graph == graphs_.end()) throw Unrestorable("it was put into a graph that had been made");
+  for (const auto& [handle, node] : graph->second.nodes()) {
+    append(node.roots.words, roots.words);
+    append(node.roots.pointers, roots.pointers);
+    if (const char* symbol = node.function != nullptr ? symbol_of_kernel(node.function) : nullptr)
+      append(variables_of(loaded_function(node.function), symbol), roots.words);
+  }
+  // Each word costs a question to the driver, and a graph's kernels share most.
+  std::ranges::sort(roots.words);
+  roots.words.erase(std::ranges::unique(roots.words).begin(), roots.words.end());
+  return roots;
+}
+
+void ReplayGuard::save(Hold& hold, const DriverCall& call, const Launch& launch,
+                       MemorySurvey& survey) {
   if (heap_is_used_)
     throw Unrestorable("the program's kernels call malloc, whose heap cannot be saved");
-  if (abilities.writes_surfaces)
+  if (launch.abilities.writes_surfaces)
     throw Unrestorable("it writes to a surface, which cannot be saved");
+  const Snapshot::Roots roots = roots_of(call);
+  hold.snapshot.emplace(allocations_.regions(roots.words), roots, survey);
 }
 
 void ReplayGuard::check_all_memory() {

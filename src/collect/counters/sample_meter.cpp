@@ -30,18 +30,18 @@ void SampleMeter::Buffer::allocate(size_t reasons) {
   data = {.size = sizeof data, .collectNumPcs = places.size(), .pPcData = places.data()};
 }
 
-SampleMeter::SampleMeter(Place place, LoadedCubins& cubins)
-    : place_(std::move(place)), sums_(place_.recording, cubins) {
-  CUPTI_SIZED_CALL(cuptiPCSamplingEnable, CUpti_PCSamplingEnableParams, .ctx = place_.context);
+SampleMeter::SampleMeter(Target target, SampledCubins& cubins)
+    : target_(std::move(target)), sums_(target_.recording, cubins) {
+  CUPTI_SIZED_CALL(cuptiPCSamplingEnable, CUpti_PCSamplingEnableParams, .ctx = target_.context);
   try {
     configure(list_reasons());
   } catch (const Error&) {  // else CUPTI samples on, into a buffer that is gone
-    CUpti_PCSamplingDisableParams off{CUpti_PCSamplingDisableParamsSize, nullptr, place_.context};
+    CUpti_PCSamplingDisableParams off{CUpti_PCSamplingDisableParamsSize, nullptr, target_.context};
     CUPTI_FUNCTION(cuptiPCSamplingDisable)(&off);
     throw;
   }
   try {
-    sensors_.emplace(cuda::uuid_of(place_.gpu.device));
+    sensors_.emplace(cuda::uuid_of(target_.gpu.device));
   } catch (const Error& error) {
     tell_user(fmt::format("the GPU's clocks are not recorded: {}", error.what()));
   }
@@ -59,13 +59,13 @@ void SampleMeter::read_clocks() {
 std::vector<uint32_t> SampleMeter::list_reasons() {
   size_t count = 0;
   CUPTI_SIZED_CALL(cuptiPCSamplingGetNumStallReasons, CUpti_PCSamplingGetNumStallReasonsParams,
-                   .ctx = place_.context, .numStallReasons = &count);
+                   .ctx = target_.context, .numStallReasons = &count);
   std::vector<uint32_t> indexes(count);
   std::vector<std::array<char, CUPTI_STALL_REASON_STRING_SIZE>> names(count);
   std::vector<char*> pointers(count);
   for (size_t i = 0; i < count; ++i) pointers[i] = names[i].data();
   CUPTI_SIZED_CALL(cuptiPCSamplingGetStallReasons, CUpti_PCSamplingGetStallReasonsParams,
-                   .ctx = place_.context, .numStallReasons = count,
+                   .ctx = target_.context, .numStallReasons = count,
                    .stallReasonIndex = indexes.data(), .stallReasons = pointers.data());
   for (size_t i = 0; i < count; ++i) {
     std::string reason = stall_reason(pointers[i]);
@@ -88,19 +88,19 @@ void SampleMeter::configure(std::vector<uint32_t> reasons) {
   set(OPTION(COLLECTION_MODE)).collectionModeData = {
       CUPTI_PC_SAMPLING_COLLECTION_MODE_KERNEL_SERIALIZED};
   set(OPTION(SAMPLING_PERIOD)).samplingPeriodData = {kShortestPeriodLog2 +
-                                                     place_.settings.sampling_interval};
+                                                     target_.settings.sampling_interval};
   set(OPTION(HARDWARE_BUFFER_SIZE)).hardwareBufferSizeData = {kHardwareBufferBytes};
   set(OPTION(ENABLE_START_STOP_CONTROL)).enableStartStopControlData = {1};
 #undef OPTION
   CUPTI_SIZED_CALL(cuptiPCSamplingSetConfigurationAttribute,
-                   CUpti_PCSamplingConfigurationInfoParams, .ctx = place_.context,
+                   CUpti_PCSamplingConfigurationInfoParams, .ctx = target_.context,
                    .numAttributes = all.size(), .pPCSamplingConfigurationInfo = all.data());
 }
 
 void SampleMeter::before(Call /*call*/) {
   if (!enabled_) throw Unmeasurable("the program was already ending");
   if (running_) return;
-  CUPTI_SIZED_CALL(cuptiPCSamplingStart, CUpti_PCSamplingStartParams, .ctx = place_.context);
+  CUPTI_SIZED_CALL(cuptiPCSamplingStart, CUpti_PCSamplingStartParams, .ctx = target_.context);
   running_ = true;
 }
 
@@ -108,7 +108,7 @@ uint64_t SampleMeter::fetch(std::vector<SampledPlace>& places) {
   CUpti_PCSamplingData& data = fetched_.data;
   uint64_t dropped = 0;
   do {
-    CUpti_PCSamplingGetDataParams call{CUpti_PCSamplingGetDataParamsSize, nullptr, place_.context,
+    CUpti_PCSamplingGetDataParams call{CUpti_PCSamplingGetDataParamsSize, nullptr, target_.context,
                                        &data};
     const CUptiResult result = CUPTI_FUNCTION(cuptiPCSamplingGetData)(&call);
     if (result == CUPTI_ERROR_OUT_OF_MEMORY || data.hardwareBufferFull != 0) {
@@ -140,7 +140,7 @@ void SampleMeter::after(std::vector<KernelRun> runs) {
     // CUPTI reports no error where it cannot have the hardware. Each SM that has a warp gives a
     // sample in each period.
     const uint64_t period_ns = uint64_t{1}
-                               << (kShortestPeriodLog2 + place_.settings.sampling_interval);
+                               << (kShortestPeriodLog2 + target_.settings.sampling_interval);
     const bool long_enough = std::any_of(runs.begin(), runs.end(), [&](const KernelRun& run) {
       return run.duration_ns > 100'000 + 16 * period_ns;
     });
@@ -149,13 +149,13 @@ void SampleMeter::after(std::vector<KernelRun> runs) {
     }
     sums_.add(runs, places, dropped, true);
   } catch (const Error& error) {
-    place_.missed.add(runs, error.what());
+    target_.missed.add(runs, error.what());
   }
 }
 
 void SampleMeter::pause() {
   if (!std::exchange(running_, false)) return;
-  CUPTI_SIZED_CALL(cuptiPCSamplingStop, CUpti_PCSamplingStopParams, .ctx = place_.context);
+  CUPTI_SIZED_CALL(cuptiPCSamplingStop, CUpti_PCSamplingStopParams, .ctx = target_.context);
 }
 
 void SampleMeter::release() {
@@ -166,7 +166,7 @@ void SampleMeter::release() {
 void SampleMeter::close() {
   release();
   if (!std::exchange(enabled_, false)) return;
-  CUPTI_SIZED_CALL(cuptiPCSamplingDisable, CUpti_PCSamplingDisableParams, .ctx = place_.context);
+  CUPTI_SIZED_CALL(cuptiPCSamplingDisable, CUpti_PCSamplingDisableParams, .ctx = target_.context);
 }
 
 }  // namespace warpglass::collect

@@ -11,7 +11,7 @@ namespace warpglass::collect {
 // code that was loaded earlier. Nor can it then share the process with the range profiler.
 class SampleMeter : public Meter {
  public:
-  SampleMeter(Place place, LoadedCubins& cubins);
+  SampleMeter(Target target, SampledCubins& cubins);
 
   void before(Call call) override;
   void after(std::vector<KernelRun> runs) override;
@@ -36,7 +36,7 @@ class SampleMeter : public Meter {
   // Adds to `places`, and gives how many samples were dropped.
   uint64_t fetch(std::vector<SampledPlace>& places);
 
-  Place place_;
+  Target target_;
   SampleSums sums_;
   std::map<uint32_t, std::string> reasons_;  // by CUPTI's index
   Buffer cupti_buffer_;

@@ -44,7 +44,7 @@ void SampleSums::add(const std::vector<KernelRun>& runs, const std::vector<Sampl
     const uint32_t cubin = cubin_of(kernel);
     kernels_of_cubin.emplace(cubin, kernel);
     if (!is_selected) continue;
-    cubins_.use(cubin);
+    cubins_.use(kernel, cubin);
     sums[kernel] = &sums_[{kernel, cubin}];
   }
   if (sums.empty()) return;

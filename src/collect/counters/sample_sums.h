@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "collect/core/kernel_run.h"
-#include "collect/counters/loaded_cubins.h"
+#include "collect/counters/sampled_cubins.h"
 #include "cuda/nvml.h"
 
 namespace warpglass::collect {
@@ -17,7 +17,8 @@ struct SampledPlace {
 // Gives samples and counts of instructions to their kernels, and sums them over launches.
 class SampleSums {
  public:
-  SampleSums(Recording& recording, LoadedCubins& cubins) : recording_(recording), cubins_(cubins) {}
+  SampleSums(Recording& recording, SampledCubins& cubins)
+      : recording_(recording), cubins_(cubins) {}
 
   // Those of the launches that are added next.
   void set_clocks(cuda::Clocks clocks) { clocks_ = clocks; }
@@ -41,7 +42,7 @@ class SampleSums {
   uint32_t cubin_of(const std::string& kernel);
 
   Recording& recording_;
-  LoadedCubins& cubins_;
+  SampledCubins& cubins_;
   cuda::Clocks clocks_;
   std::map<std::string, uint32_t> last_cubins_;           // by kernel
   std::map<std::pair<std::string, uint32_t>, Sum> sums_;  // by kernel and cubin

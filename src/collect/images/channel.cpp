@@ -14,7 +14,7 @@ namespace warpglass::collect {
 namespace {
 
 using instrument::Control;
-using instrument::Door;
+using instrument::HostSide;
 using instrument::Record;
 using instrument::RingHeader;
 
@@ -88,7 +88,7 @@ PinnedMemory::~PinnedMemory() {
 Channel::Channel(const cuda::Gpu& gpu, uint32_t ring_slots)
     : ring_slots_(ring_slots),
       ring_count_(choose_ring_count(gpu, ring_slots)),
-      doors_(ring_count_ * sizeof(Door)),
+      host_sides_(ring_count_ * sizeof(HostSide)),
       staging_(std::min(kStagingBytes, size_t{ring_count_} * ring_slots * sizeof(Record))),
       heads_(ring_count_ * sizeof(uint32_t)),
       selection_counter_(kPageBytes, selection_counter_file()) {
@@ -145,29 +145,24 @@ void Channel::free_rings_from(uint32_t count) {
     cuda::driver().cuMemFree(tiers_.back().memory);
 }
 
-Door& Channel::door(uint32_t ring) const { return doors_.as<Door>()[ring]; }
+HostSide& Channel::host_side(uint32_t ring) const { return host_sides_.as<HostSide>()[ring]; }
 
 std::span<Record> Channel::staging() const { return staging_.as<Record>(); }
 
-void Channel::reset(const format::Selection& selection, instrument::DoorState doors) {
+void Channel::reset(const format::Selection& selection, instrument::ReaderState state) {
   constexpr const char* kAction = "set up the trace buffers";
   // Counting starts in lap 1, so that zeroed memory holds no record.
   std::vector<RingHeader> headers(ring_count_);
   for (uint32_t i = 0; i < ring_count_; ++i) {
-    door(i).consumed = ring_slots_;
-    door(i).state = doors;
+    host_side(i).consumed = ring_slots_;
+    host_side(i).state = state;
     headers[i] = {.head = ring_slots_,
                   .limit = 2 * ring_slots_ - instrument::kWarpStartSlots,
-                  .door = doors_.on_device() + i * sizeof(Door)};
+                  .host_side = host_sides_.on_device() + i * sizeof(HostSide)};
   }
 
   const auto control = std::make_unique<Control>();
-  const bool counts_launches = selection.launch_skip != 0 || selection.launch_count != 0;
-  control->selection_counter = counts_launches
-                                   ? selection_counter_.on_device()
-                                   : control_ + offsetof(Control, own_selection_counter);
-  control->launch_skip = selection.launch_skip;
-  control->launch_count = std::min(selection.launch_count - 1, ~selection.launch_skip - 1) + 1;
+  control->launch_choice = choice_for(selection, true);
   set_sampling(*control, selection.sample_blocks);
   control->ring_of_sm = rings_of_sms(ring_count_);
 
@@ -187,6 +182,22 @@ void Channel::reset(const format::Selection& selection, instrument::DoorState do
                              .Height = tier.count};
     cuda::check(cuda::driver().cuMemcpy2DAsync(&copy, stream_), kAction);
   }
+  wait();
+}
+
+// The launches of a process are counted in one place only if that is needed, since it is slower.
+instrument::LaunchChoice Channel::choice_for(const format::Selection& selection, bool is_on) const {
+  const CUdeviceptr own_counter = control_ + offsetof(Control, own_selection_counter);
+  if (!is_on) return {own_counter, 0, 0};
+  return {selection.counts_launches() ? selection_counter_.on_device() : own_counter,
+          selection.launch_skip,
+          std::min(selection.launch_count - 1, ~selection.launch_skip - 1) + 1};
+}
+
+void Channel::switch_tracing(const format::Selection& selection, bool on) const {
+  const instrument::LaunchChoice choice = choice_for(selection, on);
+  cuda::check(cuda::driver().cuMemcpyHtoDAsync(control_, &choice, sizeof choice, stream_),
+              "switch the tracing of launches");
   wait();
 }
 

@@ -47,13 +47,15 @@ class Channel {
   // Where the GPU has the address of each SM's ring. Until rings are assigned, SM n has ring n.
   [[nodiscard]] CUdeviceptr ring_table() const;
   [[nodiscard]] CUstream stream() const { return stream_; }
-  [[nodiscard]] instrument::Door& door(uint32_t ring) const;
+  [[nodiscard]] instrument::HostSide& host_side(uint32_t ring) const;
   [[nodiscard]] std::span<instrument::Record> staging() const;
 
   // Takes effect at the next reset.
   void assign_rings(std::vector<uint32_t> ring_of_sm) { ring_of_sm_ = std::move(ring_of_sm); }
   // Empties the rings and sets what is traced. No kernel with probes may be running.
-  void reset(const format::Selection& selection, instrument::DoorState doors);
+  void reset(const format::Selection& selection, instrument::ReaderState state);
+  // Launches that start while it is off are neither traced nor counted by --launch-skip.
+  void switch_tracing(const format::Selection& selection, bool on) const;
   // Makes a loaded module's probes write here.
   void connect(CUdeviceptr control_variable) const;
 
@@ -77,12 +79,14 @@ class Channel {
     CUdeviceptr memory;
   };
 
+  [[nodiscard]] instrument::LaunchChoice choice_for(const format::Selection& selection,
+                                                    bool is_on) const;
   [[nodiscard]] std::array<uint64_t, instrument::kMaxSms> rings_of_sms(uint32_t count) const;
 
   uint32_t ring_slots_;
   uint32_t ring_count_;
   std::vector<uint32_t> ring_of_sm_;
-  PinnedMemory doors_;
+  PinnedMemory host_sides_;
   PinnedMemory staging_;
   PinnedMemory heads_;
   PinnedMemory selection_counter_;

@@ -53,13 +53,12 @@ Bytes compile_with_driver(const void* image, CompileOptions options, const cuda:
   return std::move(cubin.bytes);
 }
 
-void on_module_loaded(const CUpti_ResourceData& resource) {
+void note_compiled_cubin(CUcontext context, ByteView cubin) {
   // An eager load goes into every context, and some may be on other kinds of GPU.
   if (wanted_cubin == nullptr) return;
-  const bool is_of_context = resource.context == wanted_cubin->context;
+  const bool is_of_context = context == wanted_cubin->context;
   if (wanted_cubin->is_of_context && !is_of_context) return;
-  const auto& module = *static_cast<const CUpti_ModuleResourceData*>(resource.resourceDescriptor);
-  wanted_cubin->bytes.assign(module.pCubin, module.pCubin + module.cubinSize);
+  wanted_cubin->bytes.assign(cubin.begin(), cubin.end());
   wanted_cubin->is_of_context = is_of_context;
 }
 

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <cupti_callbacks.h>
-
 #include <vector>
 
 #include "base/bytes.h"
@@ -20,6 +18,6 @@ struct CompileOptions {
 Bytes compile_with_driver(const void* image, CompileOptions options, const cuda::Gpu& gpu);
 
 // For CUPTI's notice of a loaded module.
-void on_module_loaded(const CUpti_ResourceData& resource);
+void note_compiled_cubin(CUcontext context, ByteView cubin);
 
 }  // namespace warpglass::collect

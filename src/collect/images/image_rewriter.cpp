@@ -8,9 +8,6 @@
 #include "base/process.h"
 #include "binary/elf/elf_file.h"
 #include "binary/elf/fatbin.h"
-#include "collect/images/channel.h"
-#include "collect/images/rewrite_settings.h"
-#include "instrument/calls/rewriter.h"
 
 namespace warpglass::collect {
 namespace {
@@ -47,27 +44,6 @@ Bytes read_image_file(const char* path) {
   }
   contents.push_back(0);  // PTX is text
   return contents;
-}
-
-Bytes CallRewriter::rewrite_cubin(Bytes cubin, ProbedImage& probed) {
-  const std::lock_guard lock(mutex_);
-  instrument::RewrittenCubin result =
-      rewrite_with_settings(cubin,
-                            {next_site_, choose_ring_slots(settings_.ring_slots),
-                             [this](const std::string& symbol) { return filter_.selects(symbol); }},
-                            recording_);
-  for (const instrument::SkippedKernel& kernel : result.skipped) {
-    recording_.write(
-        format::Loss{format::Loss::Kind::kKernelNotTraced, kernel.symbol, kernel.reason});
-  }
-  if (result.image.empty()) return {};
-  for (const Site& site : result.sites.sites) {
-    if (site.kind != SiteKind::kKernelEntry) continue;
-    probed.kernels.insert(std::hash<std::string>()(result.sites.functions[site.function].symbol));
-  }
-  next_site_ += static_cast<uint32_t>(result.sites.sites.size());
-  recording_.hold_module({std::move(result.sites), std::move(cubin)});
-  return std::move(result.image);
 }
 
 Bytes ImageRewriter::rewrite_for(uint32_t gpu_sm, const Bytes& cubin, ProbedImage& probed) {

@@ -1,12 +1,10 @@
 #pragma once
 
-#include <mutex>
+#include <memory>
 #include <unordered_set>
 
-#include "collect/core/recording.h"
 #include "collect/images/driver_compiler.h"
 #include "collect/images/original_attributes.h"
-#include "format/settings.h"
 
 namespace warpglass::collect {
 
@@ -32,23 +30,6 @@ class ImageRewriter {
   Bytes rewrite_for(uint32_t gpu_sm, const Bytes& cubin, ProbedImage& probed);
   // Adds its kernels to `probed`. Gives nothing if none of them got probes.
   virtual Bytes rewrite_cubin(Bytes cubin, ProbedImage& probed) = 0;
-};
-
-// For --calls.
-class CallRewriter : public ImageRewriter {
- public:
-  CallRewriter(const format::KernelFilter& filter, const format::Settings& settings,
-               Recording& recording)
-      : filter_(filter), settings_(settings), recording_(recording) {}
-
- private:
-  Bytes rewrite_cubin(Bytes cubin, ProbedImage& probed) override;
-
-  const format::KernelFilter& filter_;
-  const format::Settings& settings_;
-  Recording& recording_;
-  std::mutex mutex_;
-  uint32_t next_site_ = 1;
 };
 
 // The fatbin in the runtime's wrapper, or else `image` itself.

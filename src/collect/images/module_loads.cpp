@@ -5,13 +5,10 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 
 #include "base/error.h"
 #include "base/files.h"
 #include "binary/architecture.h"
-#include "collect/core/call_parameters.h"
-#include "collect/core/graph_kernels.h"
 
 namespace warpglass::collect {
 
@@ -32,19 +29,6 @@ struct ModuleLoads::Load {
 
 namespace {
 
-constexpr std::array<CUpti_CallbackId, 10> kWatchedCalls{
-    CUPTI_DRIVER_TRACE_CBID_cuFuncGetAttribute, CUPTI_DRIVER_TRACE_CBID_cuKernelGetAttribute,
-    CUPTI_DRIVER_TRACE_CBID_cuLibraryLoadData,  CUPTI_DRIVER_TRACE_CBID_cuLibraryLoadFromFile,
-    CUPTI_DRIVER_TRACE_CBID_cuModuleLoad,       CUPTI_DRIVER_TRACE_CBID_cuModuleLoadData,
-    CUPTI_DRIVER_TRACE_CBID_cuModuleLoadDataEx, CUPTI_DRIVER_TRACE_CBID_cuModuleLoadFatBinary,
-    CUPTI_DRIVER_TRACE_CBID_cuLibraryUnload,    CUPTI_DRIVER_TRACE_CBID_cuModuleUnload};
-
-// CUPTI shows the parameters as constant, but the driver does use what is written there.
-template <typename Parameters>
-Parameters& parameters(const CUpti_CallbackData& call) {
-  return *static_cast<Parameters*>(const_cast<void*>(call.functionParams));
-}
-
 CompileOptions copy_options(unsigned count, const CUjit_option* names, void* const* values) {
   if (names == nullptr || values == nullptr) return {};
   return {{names, names + count}, {values, values + count}};
@@ -60,56 +44,39 @@ std::shared_ptr<FILE> file_in_memory(ByteView contents) {
 
 }  // namespace
 
-std::span<const CUpti_CallbackId> ModuleLoads::watched_calls() { return kWatchedCalls; }
+ModuleLoads::Load ModuleLoads::load_of(const DriverCall& call) {
+  if (call.name == "cuLibraryLoadData") {
+    auto& p = call.parameters<cuLibraryLoadData_params>();
+    return {.image = &p.code,
+            .options = copy_options(p.numJitOptions, p.jitOptions, p.jitOptionsValues),
+            .library = p.library};
+  }
+  if (call.name == "cuLibraryLoadFromFile") {
+    auto& p = call.parameters<cuLibraryLoadFromFile_params>();
+    return {.path = &p.fileName,
+            .options = copy_options(p.numJitOptions, p.jitOptions, p.jitOptionsValues),
+            .library = p.library};
+  }
+  if (call.name == "cuModuleLoad") {
+    auto& p = call.parameters<cuModuleLoad_params>();
+    return {.path = &p.fname, .module = p.module};
+  }
+  if (call.name == "cuModuleLoadDataEx") {
+    auto& p = call.parameters<cuModuleLoadDataEx_params>();
+    return {.image = &p.image,
+            .options = copy_options(p.numOptions, p.options, p.optionValues),
+            .module = p.module};
+  }
+  auto& p = call.parameters<cuModuleLoadData_params>();  // those of cuModuleLoadFatBinary are alike
+  return {.image = &p.image, .module = p.module};
+}
 
-void ModuleLoads::on_call(CUpti_CallbackId id, const CUpti_CallbackData& call) {
-  if (id == CUPTI_DRIVER_TRACE_CBID_cuFuncGetAttribute ||
-      id == CUPTI_DRIVER_TRACE_CBID_cuKernelGetAttribute) {
-    if (call.callbackSite == CUPTI_API_EXIT && result_of(call) == CUDA_SUCCESS)
-      hide_probes(id, call);
-    return;
-  }
-  if (call.callbackSite == CUPTI_API_EXIT) return end(call);
-  *call.correlationData = 0;
-  switch (id) {
-    case CUPTI_DRIVER_TRACE_CBID_cuLibraryLoadData: {
-      auto& p = parameters<cuLibraryLoadData_params>(call);
-      return begin({.image = &p.code,
-                    .options = copy_options(p.numJitOptions, p.jitOptions, p.jitOptionsValues),
-                    .library = p.library},
-                   call);
-    }
-    case CUPTI_DRIVER_TRACE_CBID_cuLibraryLoadFromFile: {
-      auto& p = parameters<cuLibraryLoadFromFile_params>(call);
-      return begin({.path = &p.fileName,
-                    .options = copy_options(p.numJitOptions, p.jitOptions, p.jitOptionsValues),
-                    .library = p.library},
-                   call);
-    }
-    case CUPTI_DRIVER_TRACE_CBID_cuModuleLoad: {
-      auto& p = parameters<cuModuleLoad_params>(call);
-      return begin({.path = &p.fname, .module = p.module}, call);
-    }
-    case CUPTI_DRIVER_TRACE_CBID_cuModuleLoadData: {
-      auto& p = parameters<cuModuleLoadData_params>(call);
-      return begin({.image = &p.image, .module = p.module}, call);
-    }
-    case CUPTI_DRIVER_TRACE_CBID_cuModuleLoadDataEx: {
-      auto& p = parameters<cuModuleLoadDataEx_params>(call);
-      return begin({.image = &p.image,
-                    .options = copy_options(p.numOptions, p.options, p.optionValues),
-                    .module = p.module},
-                   call);
-    }
-    case CUPTI_DRIVER_TRACE_CBID_cuModuleLoadFatBinary: {
-      auto& p = parameters<cuModuleLoadFatBinary_params>(call);
-      return begin({.image = &p.fatCubin, .module = p.module}, call);
-    }
-    case CUPTI_DRIVER_TRACE_CBID_cuLibraryUnload:
-      return unload(parameters<cuLibraryUnload_params>(call).library, call);
-    default:
-      return unload(parameters<cuModuleUnload_params>(call).hmod, call);
-  }
+void ModuleLoads::on_call(const DriverCall& call) {
+  if (call.kind == CallKind::kKernelQuestion && call.has_succeeded()) hide_probes(call);
+  if (call.kind != CallKind::kCodeLoad && call.kind != CallKind::kCodeUnload) return;
+  if (!call.is_entering()) return end(call);
+  if (call.kind == CallKind::kCodeLoad) return begin(load_of(call), call);
+  unload(call.first_parameter<const void*>(), call);
 }
 
 // Triton's variants of a kernel share its name, so the handle must tell the module.
@@ -139,17 +106,17 @@ std::shared_ptr<ProbedModule> ModuleLoads::home_of(const std::string& symbol, CU
   return nullptr;
 }
 
-void ModuleLoads::hide_probes(CUpti_CallbackId id, const CUpti_CallbackData& call) {
+void ModuleLoads::hide_probes(const DriverCall& call) {
   // The two calls begin with the same parameters.
-  const auto& question = parameters_of<cuFuncGetAttribute_params>(call);
+  const auto& question = call.parameters<cuFuncGetAttribute_params>();
   if (!CodeGrowth::can_change(question.attrib)) return;
-  const bool is_of_kernel = id == CUPTI_DRIVER_TRACE_CBID_cuKernelGetAttribute;
+  const bool is_of_kernel = call.name == "cuKernelGetAttribute";
   CUfunction function = is_of_kernel ? nullptr : question.hfunc;
   auto* const kernel = reinterpret_cast<CUkernel>(question.hfunc);
-  const char* const symbol = symbol_of_kernel(function, is_of_kernel ? kernel : nullptr);
+  const char* const symbol = symbol_of_kernel(question.hfunc);
   const auto home = symbol != nullptr ? home_of(symbol, function, kernel) : nullptr;
   if (!home || !home->image.growth.has(symbol)) return;
-  CUdevice device = is_of_kernel ? parameters_of<cuKernelGetAttribute_params>(call).dev : 0;
+  CUdevice device = is_of_kernel ? call.parameters<cuKernelGetAttribute_params>().dev : 0;
   if (!is_of_kernel) cuda::driver().cuCtxGetDevice(&device);
   *question.pi = home->image.growth.original(symbol, cuda::describe_gpu(device).sm, question.attrib,
                                              *question.pi);
@@ -160,7 +127,7 @@ void ModuleLoads::note_untraced(const std::string& cause) {
       format::Loss{format::Loss::Kind::kModuleNotTraced, "a module of the program", cause});
 }
 
-void ModuleLoads::begin(Load load, const CUpti_CallbackData& call) {
+void ModuleLoads::begin(Load load, const DriverCall& call) {
   auto probed = std::make_shared<ProbedModule>();
   try {
     if (load.path != nullptr && *load.path != nullptr) {
@@ -188,13 +155,13 @@ void ModuleLoads::begin(Load load, const CUpti_CallbackData& call) {
   } else {
     *pending->image = probed->image.bytes.data();
   }
-  *call.correlationData = reinterpret_cast<uint64_t>(pending.release());
+  call.note() = reinterpret_cast<uint64_t>(pending.release());
 }
 
-void ModuleLoads::end(const CUpti_CallbackData& call) {
-  const std::unique_ptr<Load> load(reinterpret_cast<Load*>(*call.correlationData));
+void ModuleLoads::end(const DriverCall& call) {
+  const std::unique_ptr<Load> load(reinterpret_cast<Load*>(call.note()));
   if (!load || load->original == nullptr) return;
-  auto& result = *static_cast<CUresult*>(call.functionReturnValue);
+  CUresult& result = call.result();
   if (result != CUDA_SUCCESS) {
     // Whatever the driver dislikes, the program gets the answer that its own image would have got.
     const CUresult refusal = result;
@@ -216,14 +183,14 @@ void ModuleLoads::end(const CUpti_CallbackData& call) {
     handle = probed.library = *load->library;
   } else {
     handle = probed.module = *load->module;
-    probed.context = call.context;
+    probed.context = call.context();
   }
   const std::lock_guard lock(mutex_);
   probed.serial = ++latest_serial_;
   loaded_[handle] = load->probed;
 }
 
-void ModuleLoads::unload(const void* handle, const CUpti_CallbackData& call) {
+void ModuleLoads::unload(const void* handle, const DriverCall& call) {
   std::unique_lock lock(mutex_);
   const auto entry = loaded_.extract(handle);
   lock.unlock();
@@ -231,7 +198,7 @@ void ModuleLoads::unload(const void* handle, const CUpti_CallbackData& call) {
   const std::lock_guard in_use(entry.mapped()->mutex);
   entry.mapped()->unloaded = true;
   // The image stays until the call returns.
-  *call.correlationData = reinterpret_cast<uint64_t>(new Load{.probed = entry.mapped()});
+  call.note() = reinterpret_cast<uint64_t>(new Load{.probed = entry.mapped()});
 }
 
 std::vector<std::shared_ptr<ProbedModule>> ModuleLoads::loaded_after(uint64_t serial) {

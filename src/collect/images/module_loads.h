@@ -1,12 +1,11 @@
 #pragma once
 
-#include <cupti_callbacks.h>
-
 #include <atomic>
 #include <map>
 #include <memory>
-#include <span>
 
+#include "collect/core/driver_call.h"
+#include "collect/core/recording.h"
 #include "collect/images/image_rewriter.h"
 
 namespace warpglass::collect {
@@ -32,18 +31,21 @@ class ModuleLoads {
   ModuleLoads(ImageRewriter& rewriter, Recording& recording)
       : rewriter_(rewriter), recording_(recording) {}
 
-  static std::span<const CUpti_CallbackId> watched_calls();
-  void on_call(CUpti_CallbackId id, const CUpti_CallbackData& call);
+  static constexpr std::array kCalls{CallKind::kCodeLoad, CallKind::kCodeUnload,
+                                     CallKind::kKernelQuestion};
+  // It passes over other calls.
+  void on_call(const DriverCall& call);
 
   std::vector<std::shared_ptr<ProbedModule>> loaded_after(uint64_t serial);
   void forget_context(CUcontext context);
 
  private:
   struct Load;
-  void begin(Load load, const CUpti_CallbackData& call);
-  void end(const CUpti_CallbackData& call);
-  void unload(const void* handle, const CUpti_CallbackData& call);
-  void hide_probes(CUpti_CallbackId id, const CUpti_CallbackData& call);
+  static Load load_of(const DriverCall& call);
+  void begin(Load load, const DriverCall& call);
+  void end(const DriverCall& call);
+  void unload(const void* handle, const DriverCall& call);
+  void hide_probes(const DriverCall& call);
   std::shared_ptr<ProbedModule> home_of(const std::string& symbol, CUfunction function,
                                         CUkernel kernel);
   void note_untraced(const std::string& cause);

@@ -1,63 +1,69 @@
 #include "collect/limiter/limiter_mode.h"
 
-#include "base/error.h"
-#include "base/names.h"
+#include <utility>
+
 #include "cuda/driver.h"
 
 namespace warpglass::collect::limiter {
 namespace {
 
-// What is still under way then may be waiting for this very launch.
-constexpr std::chrono::seconds kPatience(5);
-
-thread_local unsigned call_depth = 0;
+void write_run(Recording& recording, const format::LimiterRun& run) {
+  recording.write_chunk(format::ChunkType::kLimiter, encode(run));
+}
 
 }  // namespace
 
-LimiterMode::LimiterMode(format::Settings settings)
-    : settings_(std::move(settings)),
-      recording_(settings_.profile, settings_.selection, settings_.task),
-      selector_(settings_.selection, recording_) {}
+void LimiterMode::note_unavailable(format::Task /*task*/, Recording& recording,
+                                   const std::string& cause) {
+  write_run(recording, {.declined = cause});
+  tell_user(cause + ".\n  The program runs without the experiment. See `warpglass doctor`.");
+}
 
-void LimiterMode::on_call(CUpti_CallbackId id, const CUpti_CallbackData& call) {
-  if (call.functionName == nullptr) return;
-  if (call.callbackSite == CUPTI_API_ENTER) {
-    if (call_depth == 0) before_call(id, call);
-    if (call_depth++ == 0) gate_.enter();
-    program_.before_call(call);
-    return;
+// Any call may touch memory, so the experiment must be able to hold back all of them.
+void LimiterMode::on_call(const DriverCall& call) {
+  if (call.is_entering()) {
+    if (core_.solo.runs_work(call)) before_launch(call);
+    core_.gate.enter();
+    return allocations_.before_call(call);
   }
-  if (call_depth == 0) return;  // the call in which the driver loaded us
   // An experiment must know of a new allocation before it starts.
-  try {
-    if (call.functionReturnValue != nullptr) program_.after_call(call);
-  } catch (const std::exception& error) {
-    tell_user(error.what());
-  }
-  if (--call_depth == 0) gate_.leave();
+  allocations_.after_call(call);
+  cubins_.after_call(call);
+  core_.gate.leave();
 }
 
-void LimiterMode::before_call(CUpti_CallbackId id, const CUpti_CallbackData& call) {
-  const std::optional<LaunchCall> launch = launch_of(id, call);
-  if (!launch && !std::string_view(call.functionName).starts_with("cuGraphLaunch")) return;
+void LimiterMode::on_context_made(CUcontext context) {
+  const std::lock_guard lock(contexts_mutex_);
+  contexts_.insert(context);
+}
+
+void LimiterMode::on_context_ending(CUcontext context) {
+  const std::lock_guard lock(contexts_mutex_);
+  contexts_.erase(context);
+}
+
+void LimiterMode::before_launch(const DriverCall& call) {
   const std::lock_guard lock(launch_mutex_);
-  if (finished_ || recording_.is_full()) return;
-  selector_.note_launch_call();
-  if (launch) {
-    if (call.symbolName != nullptr) before_launch(*launch, call.symbolName);
-  } else if (!program_.has_captured() && !std::exchange(noted_graphs_, true)) {
-    write({.declined = "the kernels of a graph cannot be timed alone"});
+  if (finished_ || core_.recording.is_full()) return;
+  const Launch launch = core_.solo.inspect(call);
+  for (size_t left = launch.symbols.size(); left > 0; --left) {
+    ++launches_;
+    if (!core_.selector.take()) continue;
+    if (const std::optional<LaunchCall> kernel = call.kernel()) {
+      time_if_new(launch, *kernel);
+    } else if (!std::exchange(noted_graphs_, true)) {
+      write_run(core_.recording, {.declined = "the kernels of a graph cannot be timed alone"});
+    }
   }
+  core_.solo.let_pass(call, launch);
 }
 
-void LimiterMode::before_launch(const LaunchCall& launch, const std::string& symbol) {
-  if (!selector_.matches(symbol)) return;
-  ++launches_;
-  if (!selector_.take()) return;
-  const CUlaunchConfig& shape = launch.config;
-  Kernel& kernel = kernels_[{symbol, launch.function}];
+void LimiterMode::time_if_new(const Launch& launch, const LaunchCall& call) {
+  const std::string& symbol = launch.symbols[0];
+  const CUlaunchConfig& shape = call.config;
+  Kernel& kernel = kernels_[{symbol, call.function}];
   if (kernel.ruled_out) return;
-  const bool wants_each = settings_.selection.launch_count != 0;
+  const bool wants_each = core_.settings.selection.launch_count != 0;
   if (!wants_each && !kernel.shapes
                           .insert({shape.gridDimX, shape.gridDimY, shape.gridDimZ, shape.blockDimX,
                                    shape.blockDimY, shape.blockDimZ, shape.sharedMemBytes})
@@ -69,52 +75,43 @@ void LimiterMode::before_launch(const LaunchCall& launch, const std::string& sym
                          {shape.gridDimX, shape.gridDimY, shape.gridDimZ},
                          {shape.blockDimX, shape.blockDimY, shape.blockDimZ}};
   try {
-    experiment(launch, kernel, run);
+    experiment(launch, call, kernel, run);
   } catch (const std::exception& error) {
     run.declined = error.what();
   }
-  write(run);
+  write_run(core_.recording, run);
 }
 
-void LimiterMode::experiment(const LaunchCall& launch, Kernel& kernel, format::LimiterRun& run) {
-  constexpr const char* kCapturing = "a graph was being captured, so nothing could be run";
-  if (program_.is_capturing()) throw Error(kCapturing);
+void LimiterMode::experiment(const Launch& launch, const LaunchCall& call, Kernel& kernel,
+                             format::LimiterRun& run) {
+  core_.solo.check(launch);
   kernel.ruled_out = true;  // until its code has passed
-  if (is_communication_kernel(run.symbol)) fail("it waits for the kernels of other GPUs");
+  if (core_.is_late) fail("{}", AllocationLog::kStartedLate);
   if (kernel.shapes.size() > kMostShapes) {
     fail("it has more than {} shapes; choose among the rest with --launch-skip", kMostShapes);
   }
-  CUfunction function = loaded_function(launch.function);
-  const std::shared_ptr<const Bytes> cubin = program_.cubin_of(function, run.symbol);
+  CUfunction function = loaded_function(call.function);
+  const std::shared_ptr<const Bytes> cubin = cubins_.find(launch.context, function, run.symbol);
   const auto versions = instrument::limiter::make_versions(*cubin, run.symbol);
   kernel.ruled_out = false;
 
-  const CallGate::Shut shut(gate_);
-  if (!shut.empties_within(kPatience)) {
-    fail("another thread's CUDA call did not end within {} s", kPatience.count());
-  }
-  if (program_.is_capturing()) throw Error(kCapturing);
-  await_idle_gpus();
-  run_experiment({launch, function, *cubin, versions, program_.regions()}, run);
-}
-
-void LimiterMode::await_idle_gpus() {
-  for (CUcontext context : program_.contexts()) {
+  const auto shut = core_.solo.hold_other_threads();
+  std::unique_lock lock(contexts_mutex_);
+  const std::set<CUcontext> contexts = contexts_;
+  lock.unlock();
+  for (CUcontext context : contexts) {
     const cuda::ContextScope scope(context);
-    if (!cuda::finishes_within(context, kPatience)) {
-      fail("earlier work on the GPU did not end within {} s", kPatience.count());
-    }
+    core_.solo.await_earlier_work(context);
   }
+  run_experiment({call, function, *cubin, versions, allocations_.regions()}, run);
 }
 
-void LimiterMode::write(const format::LimiterRun& run) {
-  recording_.write_chunk(format::kLimiterChunk, encode(run));
-}
-
-void LimiterMode::finish() {
+// Each run is written at once, so a sudden end has nothing to wait for.
+bool LimiterMode::finish(Ending ending) {
+  if (ending == Ending::kSudden) return true;
   const std::lock_guard lock(launch_mutex_);
   finished_ = true;
-  recording_.finish();
+  return true;
 }
 
 }  // namespace warpglass::collect::limiter

@@ -1,28 +1,30 @@
 #pragma once
 
-#include "collect/core/launch_selector.h"
+#include <set>
+
+#include "collect/core/mode.h"
 #include "collect/limiter/experiment.h"
-#include "collect/limiter/program_state.h"
-#include "collect/memory/call_gate.h"
+#include "collect/limiter/kernel_cubins.h"
+#include "collect/memory/allocation_log.h"
 
 namespace warpglass::collect::limiter {
 
-// Follows the program's calls, and runs the experiment just before the first selected launch of
+// For --limiter. It runs the experiment just before the first selected launch of
 // each kernel and shape. With a launch count, it does so before every selected launch.
-class LimiterMode {
+class LimiterMode : public Mode {
  public:
   static constexpr size_t kMostShapes = 32;  // of one kernel
 
-  explicit LimiterMode(format::Settings settings);
+  explicit LimiterMode(Core& core) : core_(core) { core.cupti.enable_every_driver_call(); }
+  static void note_unavailable(format::Task task, Recording& recording, const std::string& cause);
 
-  Recording& recording() { return recording_; }
-
-  void on_call(CUpti_CallbackId id, const CUpti_CallbackData& call);
-  void on_resource(CUpti_CallbackId id, const CUpti_ResourceData& resource) {
-    program_.on_resource(id, resource);
+  void on_call(const DriverCall& call) override;
+  void on_module_loaded(CUcontext context, uint32_t id, ByteView cubin) override {
+    cubins_.add(context, id, cubin);
   }
-  void note_unavailable(const std::string& cause) { write({.declined = cause}); }
-  void finish();
+  void on_context_made(CUcontext context) override;
+  void on_context_ending(CUcontext context) override;
+  bool finish(Ending ending) override;
 
  private:
   struct Kernel {
@@ -30,19 +32,18 @@ class LimiterMode {
     bool ruled_out = false;  // whatever its shape
   };
 
-  void before_call(CUpti_CallbackId id, const CUpti_CallbackData& call);
-  void before_launch(const LaunchCall& launch, const std::string& symbol);
-  void experiment(const LaunchCall& launch, Kernel& kernel, format::LimiterRun& run);
-  void await_idle_gpus();
-  void write(const format::LimiterRun& run);
+  void before_launch(const DriverCall& call);
+  void time_if_new(const Launch& launch, const LaunchCall& call);
+  void experiment(const Launch& launch, const LaunchCall& call, Kernel& kernel,
+                  format::LimiterRun& run);
 
-  format::Settings settings_;
-  Recording recording_;
-  ProgramState program_;
-  CallGate gate_;
+  Core& core_;
+  KernelCubins cubins_{core_.code};
+  AllocationLog allocations_;
+  std::mutex contexts_mutex_;
+  std::set<CUcontext> contexts_;
 
   std::mutex launch_mutex_;
-  LaunchSelector selector_;
   std::map<std::pair<std::string, CUfunction>, Kernel> kernels_;
   uint64_t launches_ = 0;
   bool noted_graphs_ = false;

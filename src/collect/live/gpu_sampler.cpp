@@ -37,7 +37,7 @@ GpuSampler::GpuSampler(uint32_t gpu, uint64_t interval_ns, timeline::Output& out
       pool_(pool),
       claim_(gpu_.device) {
   metrics_.emplace_back(cuda::chip_of_device(gpu_.device));
-  output_.write(format::kLiveSetUpChunk,
+  output_.write(format::ChunkType::kLiveSetUp,
                 encode(format::LiveSetUp{gpu, gpu_.sm, interval_ns, metrics_[0].stored(),
                                          device_facts(gpu_.device)}),
                 {});

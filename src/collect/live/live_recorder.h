@@ -8,7 +8,7 @@ namespace warpglass::collect {
 
 // Samples the counters of each GPU on which the process has a context, beside the timeline. Nothing
 // is serialised or replayed. The call that makes a GPU's first context waits for its sampler.
-class LiveRecorder : public timeline::Companion {
+class LiveRecorder : public timeline::SideRecorder {
  public:
   static constexpr uint64_t kDefaultIntervalNs = 200'000;
 

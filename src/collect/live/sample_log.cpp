@@ -43,7 +43,7 @@ void SampleLog::add(format::LiveSample sample, bool is_partial) {
 void SampleLog::write() {
   std::vector<format::LiveSample>& samples = unwritten_.samples;
   if (!samples.empty()) {
-    output_.write(format::kLiveSamplesChunk, encode(unwritten_),
+    output_.write(format::ChunkType::kLiveSamples, encode(unwritten_),
                   {samples[0].start_ns, reached_ns_});
   }
   samples.clear();

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "collect/timeline/companion.h"
+#include "collect/timeline/side_recorder.h"
 #include "format/live/records.h"
 
 namespace warpglass::collect {

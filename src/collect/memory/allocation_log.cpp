@@ -4,43 +4,42 @@
 
 #include <algorithm>
 
-#include "collect/core/call_parameters.h"
-
 namespace warpglass::collect {
 
 // Asking about an address after cuMemFreeAsync is undefined. After the call, another thread may
 // have been given the same address.
-void AllocationLog::before_call(const CUpti_CallbackData& call) {
-  const std::string_view name = call.functionName;
+void AllocationLog::before_call(const DriverCall& call) {
+  const std::string_view name = call.name;
   if (!is_call_among(name, {"cuMemFree", "cuMemHostUnregister", "cuIpcClose", "cuMemUnmap"}))
     return;
-  const auto begin = first_parameter<CUdeviceptr>(call);
-  const size_t size = name == "cuMemUnmap" ? parameters_of<cuMemUnmap_params>(call).size : 1;
+  const auto begin = call.first_parameter<CUdeviceptr>();
+  const size_t size = name == "cuMemUnmap" ? call.parameters<cuMemUnmap_params>().size : 1;
   const std::lock_guard lock(mutex_);
   addresses_.erase(addresses_.lower_bound(begin), addresses_.lower_bound(begin + size));
   shared_.erase(shared_.lower_bound(begin), shared_.lower_bound(begin + size));
 }
 
-void AllocationLog::after_call(const CUpti_CallbackData& call) {
-  if (result_of(call) != CUDA_SUCCESS) return;
-  const std::string_view name = call.functionName;
+void AllocationLog::after_call(const DriverCall& call) {
+  if (!call.has_succeeded()) return;
+  const std::string_view name = call.name;
   if (is_call_among(name, {"cuMemAlloc", "cuMemHostAlloc", "cuMemHostGetDevicePointer",
                            "cuModuleGetGlobal", "cuLibraryGetGlobal", "cuLibraryGetManaged"})) {
-    if (const auto* address = first_parameter<CUdeviceptr*>(call)) add(*address);
+    if (const auto* address = call.first_parameter<CUdeviceptr*>()) add(*address);
   } else if (name.starts_with("cuMemHostRegister")) {
-    add(first_parameter<CUdeviceptr>(call));
+    add(call.first_parameter<CUdeviceptr>());
   } else if (name == "cuGraphAddMemAllocNode") {
-    add(parameters_of<cuGraphAddMemAllocNode_params>(call).nodeParams->dptr);
+    add(call.parameters<cuGraphAddMemAllocNode_params>().nodeParams->dptr);
   } else if (name == "cuMemMap") {
-    const auto& mapping = parameters_of<cuMemMap_params>(call);
+    const auto& mapping = call.parameters<cuMemMap_params>();
     const std::lock_guard lock(mutex_);
     addresses_[mapping.ptr] = mapping.handle;
   } else {
-    note_sharing(name, call);
+    note_sharing(call);
   }
 }
 
-void AllocationLog::note_sharing(std::string_view name, const CUpti_CallbackData& call) {
+void AllocationLog::note_sharing(const DriverCall& call) {
+  const std::string_view name = call.name;
   const auto set_shared = [this](CUmemGenericAllocationHandle handle, bool is_shared = true) {
     const std::lock_guard lock(mutex_);
     shared_handles_.erase(handle);
@@ -49,24 +48,24 @@ void AllocationLog::note_sharing(std::string_view name, const CUpti_CallbackData
   if (is_call_among(
           name, {"cuIpcOpenMemHandle", "cuMemPoolImportPointer", "cuExternalMemoryGetMappedBuffer",
                  "cuGraphicsResourceGetMappedPointer"})) {
-    if (const auto* address = first_parameter<CUdeviceptr*>(call)) share(*address);
+    if (const auto* address = call.first_parameter<CUdeviceptr*>()) share(*address);
   } else if (name == "cuIpcGetMemHandle") {
-    share(parameters_of<cuIpcGetMemHandle_params>(call).dptr);
+    share(call.parameters<cuIpcGetMemHandle_params>().dptr);
   } else if (name == "cuMemPoolExportPointer") {
-    share(parameters_of<cuMemPoolExportPointer_params>(call).ptr);
+    share(call.parameters<cuMemPoolExportPointer_params>().ptr);
   } else if (name == "cuMemGetHandleForAddressRange") {
-    const auto& range = parameters_of<cuMemGetHandleForAddressRange_params>(call);
+    const auto& range = call.parameters<cuMemGetHandleForAddressRange_params>();
     share(range.dptr, range.size);
   } else if (name == "cuMulticastBindAddr") {
-    const auto& range = parameters_of<cuMulticastBindAddr_params>(call);
+    const auto& range = call.parameters<cuMulticastBindAddr_params>();
     share(range.memptr, range.size);
   } else if (name == "cuMulticastBindMem") {
-    set_shared(parameters_of<cuMulticastBindMem_params>(call).memHandle);
+    set_shared(call.parameters<cuMulticastBindMem_params>().memHandle);
   } else if (name == "cuMemExportToShareableHandle") {
-    set_shared(parameters_of<cuMemExportToShareableHandle_params>(call).handle);
+    set_shared(call.parameters<cuMemExportToShareableHandle_params>().handle);
   } else if (is_call_among(
                  name, {"cuMemImportFromShareableHandle", "cuMulticastCreate", "cuMemCreate"})) {
-    set_shared(*first_parameter<CUmemGenericAllocationHandle*>(call), name != "cuMemCreate");
+    set_shared(*call.first_parameter<CUmemGenericAllocationHandle*>(), name != "cuMemCreate");
   }
 }
 

@@ -1,13 +1,12 @@
 #pragma once
 
-#include <cupti_callbacks.h>
-
 #include <map>
 #include <mutex>
 #include <set>
 #include <span>
 #include <vector>
 
+#include "collect/core/driver_call.h"
 #include "collect/memory/region.h"
 
 namespace warpglass::collect {
@@ -16,9 +15,12 @@ namespace warpglass::collect {
 // one address of each region, and asks the driver for the rest. Safe to share between threads.
 class AllocationLog {
  public:
+  static constexpr const char* kStartedLate =
+      "the recording began in a running program, whose earlier allocations are not known";
+
   // For every call of the driver.
-  void before_call(const CUpti_CallbackData& call);
-  void after_call(const CUpti_CallbackData& call);
+  void before_call(const DriverCall& call);
+  void after_call(const DriverCall& call);
   // For memory that no call gives to the program, such as a module's variable.
   void add(CUdeviceptr address);
 
@@ -26,7 +28,7 @@ class AllocationLog {
   std::vector<Region> regions(std::span<const uint64_t> more_addresses = {});
 
  private:
-  void note_sharing(std::string_view name, const CUpti_CallbackData& call);
+  void note_sharing(const DriverCall& call);
   void share(CUdeviceptr address, size_t size = 1);
 
   std::mutex mutex_;

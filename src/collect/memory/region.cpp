@@ -14,17 +14,21 @@ std::optional<Region> region_at(CUdeviceptr address) {
   unsigned access = 0;
   unsigned syncs_memops = 0;
   int ordinal = 0;
+  CUdeviceptr on_device = 0;
   CUcontext owner = nullptr;
   std::array attributes{CU_POINTER_ATTRIBUTE_MEMORY_TYPE,      CU_POINTER_ATTRIBUTE_IS_MANAGED,
                         CU_POINTER_ATTRIBUTE_ACCESS_FLAGS,     CU_POINTER_ATTRIBUTE_SYNC_MEMOPS,
                         CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL,   CU_POINTER_ATTRIBUTE_CONTEXT,
-                        CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, CU_POINTER_ATTRIBUTE_RANGE_SIZE};
-  std::array<void*, attributes.size()> values{&type,    &managed, &access,       &syncs_memops,
-                                              &ordinal, &owner,   &region.begin, &region.size};
+                        CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, CU_POINTER_ATTRIBUTE_RANGE_SIZE,
+                        CU_POINTER_ATTRIBUTE_DEVICE_POINTER};
+  std::array<void*, attributes.size()> values{&type,         &managed,     &access,
+                                              &syncs_memops, &ordinal,     &owner,
+                                              &region.begin, &region.size, &on_device};
   const CUresult result = cuda::more_driver().cuPointerGetAttributes(
       attributes.size(), attributes.data(), values.data(), address);
   if (result != CUDA_SUCCESS || type == 0) return std::nullopt;
   region.reservation = region.begin;
+  region.is_mapped = on_device == address && access != 0;
   // For cuMemMap's memory the attributes give the whole reservation. No GPU may touch that memory
   // before cuMemSetAccess, and until then this call fails.
   const bool has_range = cuda::more_driver().cuMemGetAddressRange(&region.begin, &region.size,

@@ -23,6 +23,7 @@ struct Region {
   Kind kind = Kind::kOwn;
   // Where the range of addresses begins in which it is mapped. One array may span several mappings.
   CUdeviceptr reservation = 0;
+  bool is_mapped = false;  // kernels of the current context can read it at this address
 
   [[nodiscard]] CUdeviceptr end() const { return begin + size; }
 };

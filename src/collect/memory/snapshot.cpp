@@ -1,6 +1,7 @@
 #include "collect/memory/snapshot.h"
 
 #include <algorithm>
+#include <thread>
 
 #include "collect/memory/pageable_memory.h"
 #include "collect/memory/program_threads.h"
@@ -33,8 +34,8 @@ std::string obstacle_to_managed_memory(const std::vector<Region>& regions) {
              : "";
 }
 
-[[noreturn]] void refuse_reach(const std::string& memory, bool is_within_others_reach) {
-  throw Unrestorable("it can reach " + memory, is_within_others_reach);
+[[noreturn]] void refuse_reach(const std::string& memory) {
+  throw Unrestorable("it can reach " + memory);
 }
 
 void check_kinds(const std::vector<Region>& reached, const std::string& managed_obstacle) {
@@ -42,17 +43,17 @@ void check_kinds(const std::vector<Region>& reached, const std::string& managed_
        {std::pair(Kind::kPinned, "pinned memory, which the host may be writing"),
         {Kind::kShared, "memory that is shared with another process or device"},
         {Kind::kForeign, "the memory of another GPU or context"}}) {
-    if (bytes_of_kind(reached, kind) != 0) refuse_reach(words, true);
+    if (bytes_of_kind(reached, kind) != 0) refuse_reach(words);
   }
   if (!managed_obstacle.empty() && bytes_of_kind(reached, Kind::kManaged) != 0) {
-    refuse_reach(managed_obstacle, false);
+    refuse_reach(managed_obstacle);
   }
 }
 
 // Gives the room that is left.
 size_t check_room(const std::vector<Region>& reached, size_t room) {
   const size_t bytes = bytes_of_kind(reached, Kind::kOwn) + bytes_of_kind(reached, Kind::kManaged);
-  if (bytes > room) refuse_reach("more memory than there is room to copy", false);
+  if (bytes > room) refuse_reach("more memory than there is room to copy");
   return room - bytes;
 }
 
@@ -65,9 +66,17 @@ bool can_use_pageable_memory() {
 }  // namespace
 
 void check_restorable(const std::vector<Region>& regions) {
-  if (can_use_pageable_memory()) refuse_reach(kPageableMemory, false);
+  if (can_use_pageable_memory()) refuse_reach(kPageableMemory);
   check_kinds(regions, obstacle_to_managed_memory(regions));
   check_room(regions, MemoryCopy::room(kMostSavedOnHost));
+}
+
+void Snapshot::Roots::add_arguments(const LaunchCall& launch) {
+  CUfunction function = loaded_function(launch.function);
+  const Bytes arguments = packed_arguments(launch, function);
+  std::ranges::copy(pointer_sized_arguments(arguments, function), std::back_inserter(pointers));
+  for (size_t at = 0; at + sizeof(uint64_t) <= arguments.size(); at += sizeof(uint64_t))
+    words.push_back(load<uint64_t>(arguments, at));
 }
 
 Snapshot::Snapshot(std::vector<Region> regions, const Roots& roots, MemorySurvey& survey)
@@ -97,15 +106,17 @@ Snapshot::Snapshot(std::vector<Region> regions, const Roots& roots, MemorySurvey
     throw Unrestorable(
         "one of its arguments may be a shifted pointer to memory that others can write");
   }
-  has_managed_memory_ = bytes_of_kind(reached, Kind::kManaged) != 0;
   const size_t spare_bytes = check_room(reached, MemoryCopy::room(kMostSavedOnHost));
   reach_following_mappings(regions, std::min(spare_bytes / 2, kMostFollowingBytes), pointers);
 
   for (size_t index = 0; index < regions.size(); ++index) {
     if (is_ours(regions[index]))
-      (pointers[index] != 0 ? saved_ : others_).push_back(regions[index]);
+      (pointers[index] != 0 ? saved_ : unreached_).push_back(regions[index]);
+    const Kind kind = regions[index].kind;
+    if ((kind == Kind::kPinned || kind == Kind::kShared) && regions[index].is_mapped)
+      of_others_.push_back(regions[index]);
   }
-  other_checksums_ = survey.checksums(others_);
+  unreached_checksums_ = survey.checksums(unreached_);
   copy_.emplace(saved_, CU_STREAM_LEGACY, kMostSavedOnHost);
   saved_checksums_ = survey.checksums(saved_);
 }
@@ -115,7 +126,7 @@ Snapshot::Snapshot(std::vector<Region> regions, const Roots& roots, MemorySurvey
 void Snapshot::watch_pageable(const Region& region, uint64_t pointer, const Roots& roots) {
   const auto is_inside = [&](uint64_t word) { return word >= region.begin && word < region.end(); };
   const bool is_argument = std::ranges::any_of(roots.pointers, is_inside);
-  if (is_argument || !is_inside(roots.callers_stack)) refuse_reach(kPageableMemory, is_argument);
+  if (is_argument || !is_inside(roots.callers_stack)) refuse_reach(kPageableMemory);
   // Below the caller's frames it changes with each call that we make.
   stack_address_ = region.end();
   const auto watch_from = [&](uint64_t word) {
@@ -126,11 +137,37 @@ void Snapshot::watch_pageable(const Region& region, uint64_t pointer, const Root
   stack_ = read_own_memory(stack_address_, region.end() - stack_address_);
 }
 
-void Snapshot::check_nothing_else_changed() {
-  if (!stack_.empty() && read_own_memory(stack_address_, stack_.size()) != stack_) {
-    refuse_reach("the host's stack, which changed while it ran", true);
+void Snapshot::watch_memory_of_others() {
+  watched_since_ = std::chrono::steady_clock::now();
+  checksums_of_others_ = survey_.checksums(of_others_);
+}
+
+// A checksum cannot tell who wrote. But where others did, the memory goes on changing while the GPU
+// is idle, and where it does not, the kernel may have.
+void Snapshot::check_memory_of_others() {
+  using namespace std::chrono;
+  if (checksums_of_others_.empty()) return;
+  const std::vector<uint64_t> after_run = survey_.checksums(of_others_);
+  const auto now = steady_clock::now();
+  const auto deadline = now + std::clamp<nanoseconds>(2 * (now - watched_since_), 100ms, 3s);
+  for (size_t at = 0; at < of_others_.size(); ++at) {
+    while (after_run[at] != checksums_of_others_[at] &&
+           survey_.checksums({&of_others_[at], 1})[0] == after_run[at]) {
+      if (steady_clock::now() > deadline) {
+        throw Unrestorable(
+            "it may have written to pinned or shared memory to which none of its pointers leads");
+      }
+      std::this_thread::sleep_for(1ms);
+    }
   }
-  if (survey_.checksums(others_) != other_checksums_) {
+}
+
+void Snapshot::check_nothing_else_changed() {
+  check_memory_of_others();
+  if (!stack_.empty() && read_own_memory(stack_address_, stack_.size()) != stack_) {
+    refuse_reach("the host's stack, which changed while it ran");
+  }
+  if (survey_.checksums(unreached_) != unreached_checksums_) {
     throw Unrestorable("it wrote to memory to which none of its pointers leads");
   }
 }

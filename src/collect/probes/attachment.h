@@ -11,6 +11,3 @@ void request_attachment(bool attached);
 std::optional<bool> take_attachment_request();
 
 }  // namespace warpglass::collect
-
-// For include/warpglass/control.h.
-extern "C" __attribute__((visibility("default"))) int warpglass_set_attached(int attached);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "collect/core/launch_selector.h"
+#include "collect/core/mode.h"
 #include "collect/probes/kernel_results.h"
 #include "collect/probes/settling.h"
 
@@ -10,12 +10,10 @@ namespace warpglass::collect {
 // by --auto-detach. It counts the others. One thread at a time may use it.
 class LaunchChooser {
  public:
-  LaunchChooser(const format::Settings& settings, Recording& recording);
+  explicit LaunchChooser(Core& core) : core_(core) {}
 
-  bool matches(const std::string& symbol) { return selector_.matches(symbol); }
-  // Of a kernel that does not match.
-  bool is_excluded(const std::string& symbol) { return selector_.excludes(symbol); }
-
+  // Before the selector is told of a launch.
+  void follow_attachment();
   // Counts a launch of matching kernels: several, if it is a graph's. All of them run with probes,
   // or none.
   bool choose(const std::vector<std::string>& symbols, LaunchSize size);
@@ -35,9 +33,7 @@ class LaunchChooser {
     std::map<LaunchSize, Settling> settling;
   };
 
-  bool auto_detach_;
-  Recording& recording_;
-  LaunchSelector selector_;
+  Core& core_;
   uint64_t launches_ = 0;
   std::unordered_map<std::string, Kernel> kernels_;
   std::map<std::pair<std::string, std::string>, uint64_t> lost_;  // by symbol and cause

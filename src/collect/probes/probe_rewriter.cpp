@@ -7,9 +7,8 @@
 
 namespace warpglass::collect {
 
-ProbeRewriter::ProbeRewriter(const format::Settings& settings)
-    : filter_(settings.selection.kernel, settings.selection.exclude),
-      files_(instrument::unpack_probes(settings.probes)) {}
+ProbeRewriter::ProbeRewriter(Core& core)
+    : core_(core), files_(instrument::unpack_probes(core.settings.probes)) {}
 
 std::string ProbeRewriter::why_unprobed(const std::string& symbol) {
   const std::lock_guard lock(mutex_);
@@ -18,10 +17,10 @@ std::string ProbeRewriter::why_unprobed(const std::string& symbol) {
 }
 
 Bytes ProbeRewriter::rewrite_cubin(Bytes cubin, ProbedImage& probed) {
-  kernels_.add(++cubins_seen_, cubin);
+  core_.code.add_original(cubin);
   instrument::ProbedCubin parts =
       instrument::add_user_probes(cubin, files_, [this](const std::string& symbol) {
-        return filter_.selects(symbol) && !is_communication_kernel(symbol);
+        return core_.selector.filter().selects(symbol) && !is_communication_kernel(symbol);
       });
   const std::lock_guard lock(mutex_);
   for (const instrument::SkippedKernel& kernel : parts.skipped)

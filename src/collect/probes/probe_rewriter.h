@@ -1,6 +1,6 @@
 #pragma once
 
-#include "collect/core/loaded_kernels.h"
+#include "collect/core/mode.h"
 #include "collect/images/image_rewriter.h"
 #include "instrument/probes/probed_cubin.h"
 
@@ -16,21 +16,17 @@ struct CubinWithProbes {
 // For --probe.
 class ProbeRewriter : public ImageRewriter {
  public:
-  explicit ProbeRewriter(const format::Settings& settings);
+  explicit ProbeRewriter(Core& core);
 
   [[nodiscard]] const std::vector<instrument::ProbeFile>& files() const { return files_; }
-  // Of the code as the program gave it.
-  LoadedKernels& kernels() { return kernels_; }
   // Why a selected kernel that no loaded module has probes for got none.
   std::string why_unprobed(const std::string& symbol);
 
  private:
   Bytes rewrite_cubin(Bytes cubin, ProbedImage& probed) override;
 
-  format::KernelFilter filter_;
+  Core& core_;
   std::vector<instrument::ProbeFile> files_;
-  LoadedKernels kernels_;
-  std::atomic<uint32_t> cubins_seen_ = 0;
   std::mutex mutex_;
   std::map<std::string, std::string> skipped_;  // the reasons, by symbol
   uint32_t cubins_ = 0;

@@ -1,13 +1,8 @@
 #include "collect/probes/probes_mode.h"
 
-#include <cupti.h>
-
 #include <algorithm>
-#include <thread>
 #include <utility>
 
-#include "base/error.h"
-#include "collect/core/call_parameters.h"
 #include "collect/probes/attachment.h"
 
 namespace warpglass::collect {
@@ -18,153 +13,80 @@ constexpr uint32_t kRecordSlotsForEachSm = 1 << 16;
 // The sizes of a graph's launches are not known.
 constexpr LaunchSize kSizeInGraph{1 << 16, 1 << 18};
 
-enum class HeldGates : uint8_t { kNone, kShared, kAlone };
-thread_local HeldGates held_gates = HeldGates::kNone;
-
-LaunchSize size_of_launch(CUpti_CallbackId id, const CUpti_CallbackData& call) {
-  const std::optional<KernelRun> run = kernel_of_launch(id, call);
-  if (!run) return kSizeInGraph;
-  const uint64_t blocks = uint64_t{run->grid[0]} * run->grid[1] * run->grid[2];
-  return {blocks, blocks * ((uint64_t{run->block[0]} * run->block[1] * run->block[2] + 31) / 32)};
+LaunchSize size_of_launch(const std::optional<LaunchCall>& launch) {
+  if (!launch) return kSizeInGraph;
+  const CUlaunchConfig& shape = launch->config;
+  const uint64_t blocks = uint64_t{shape.gridDimX} * shape.gridDimY * shape.gridDimZ;
+  const uint64_t threads = uint64_t{shape.blockDimX} * shape.blockDimY * shape.blockDimZ;
+  return {blocks, blocks * ((threads + 31) / 32)};
 }
 
-// It is the first parameter of all but the calls that take a configuration.
-CUfunction handle_of_launch(CUpti_CallbackId id, const CUpti_CallbackData& call) {
-  const bool has_configuration = id == CUPTI_DRIVER_TRACE_CBID_cuLaunchKernelEx ||
-                                 id == CUPTI_DRIVER_TRACE_CBID_cuLaunchKernelEx_ptsz;
-  return has_configuration ? static_cast<const cuLaunchKernelEx_params*>(call.functionParams)->f
-                           : *static_cast<const CUfunction*>(call.functionParams);
+// Null for a graph.
+CUfunction handle_of_launch(const DriverCall& call) {
+  if (const auto launch = call.kernel()) return launch->function;
+  return call.kind == CallKind::kKernelLaunch ? call.first_parameter<CUfunction>() : nullptr;
 }
 
 }  // namespace
 
-ProbesMode::ProbesMode(format::Settings settings)
-    : settings_(std::move(settings)),
-      recording_(settings_.profile, settings_.selection, settings_.task),
-      commands_(settings_.profile),
-      rewriter_(settings_),
-      modules_(rewriter_, recording_),
-      chooser_(settings_, recording_),
-      kernels_(rewriter_, modules_, recording_) {
+ProbesMode::ProbesMode(Core& core) : core_(core) {
+  core.watch(ModuleLoads::kCalls);
+  core.watch(SoloRuns::kCalls);
   if (const auto attached = commands_.poll()) request_attachment(*attached);
 }
 
-std::vector<CUpti_CallbackId> ProbesMode::watched_calls(const cuda::Cupti& cupti) {
-  std::vector<CUpti_CallbackId> calls(ModuleLoads::watched_calls().begin(),
-                                      ModuleLoads::watched_calls().end());
-  for (const auto& [call, kind] : measured_calls()) calls.push_back(call);
-  const std::vector<std::string> names = cupti.call_names(CUPTI_CB_DOMAIN_DRIVER_API);
-  for (CUpti_CallbackId id = 1; id < names.size(); ++id) {
-    if (makes_stream_wait(names[id])) calls.push_back(id);
-  }
-  return calls;
+void ProbesMode::note_unavailable(format::Task /*task*/, Recording& recording,
+                                  const std::string& cause) {
+  recording.write(format::Loss{format::Loss::Kind::kProbesUnavailable, "every GPU", cause});
+  tell_user(cause + ".\n  The program runs without probes. See `warpglass doctor`.");
 }
 
-void ProbesMode::on_call(CUpti_CallbackId id, const CUpti_CallbackData& call) {
-  const auto found = measured_calls().find(id);
-  if (found == measured_calls().end()) {
-    if (!makes_stream_wait(call.functionName)) return modules_.on_call(id, call);
-    has_new_wait_ = true;
-    return;
-  }
-  const CallKind kind = found->second;
-  if (call.callbackSite == CUPTI_API_ENTER) {
-    if (kind == CallKind::kKernelLaunch || kind == CallKind::kGraphLaunch) {
-      before_launch(id, call, kind == CallKind::kGraphLaunch);
-    } else if (kind == CallKind::kCaptureStart) {
-      std::shared_lock no_flight(gates_, std::defer_lock);
-      if (lock_unless_stopped(no_flight, recording_)) ++captures_;
-    }
-    return;
-  }
-  const HeldGates held = std::exchange(held_gates, HeldGates::kNone);
-  if (held == HeldGates::kShared) return gates_.unlock_shared();
-  if (held == HeldGates::kNone) return after_other_call(kind, call);
-  const std::lock_guard alone(gates_, std::adopt_lock);
-  after_launch(call);
+void ProbesMode::on_module_loaded(CUcontext context, uint32_t /*id*/, ByteView cubin) {
+  note_compiled_cubin(context, cubin);
 }
 
-void ProbesMode::after_other_call(CallKind kind, const CUpti_CallbackData& call) {
-  const CUresult result = result_of(call);
-  const bool capture_is_over = kind == CallKind::kCaptureStart
-                                   ? result != CUDA_SUCCESS
-                                   : kind == CallKind::kCaptureEnd && ends_capture(result);
-  if (capture_is_over && captures_ > 0) --captures_;
-  if (result != CUDA_SUCCESS) return;
-  if ((kind == CallKind::kProfilerStart || kind == CallKind::kProfilerStop) &&
-      !settings_.selection.from_start) {
-    request_attachment(kind == CallKind::kProfilerStart);
-  }
-  if (kind != CallKind::kGraphMade && kind != CallKind::kGraphUpdate && kind != CallKind::kGraphEnd)
+void ProbesMode::on_call(const DriverCall& call) {
+  if (call.launches() && call.is_entering()) return before_launch(call);
+  if (call.launches() && core_.gate.is_shut_by_this_thread()) return after_launch(call);
+  if (call.launches() || call.kind == CallKind::kCaptureStart || call.kind == CallKind::kStreamWait)
+    return core_.gate.pass(call.is_entering());
+  // So that it counts as later than a wish that no launch has followed yet.
+  if (call.has_succeeded() &&
+      (call.kind == CallKind::kProfilerStart || call.kind == CallKind::kProfilerStop))
+    request_attachment(call.kind == CallKind::kProfilerStart);
+  modules_.on_call(call);
+}
+
+void ProbesMode::before_launch(const DriverCall& call) {
+  ProbedLaunch launch;
+  if (core_.solo.runs_work(call) && choose(launch, call) && attach(launch, call)) {
+    probed_launch_ = std::move(launch);
     return;
-  const GraphHandles handles = graph_of_call(kind, call);
+  }
+  launch.shut.reset();
+  core_.gate.enter();
+  core_.solo.let_pass(call, launch);
+}
+
+bool ProbesMode::choose(ProbedLaunch& launch, const DriverCall& call) {
   const std::lock_guard lock(mutex_);
-  graphs_.erase(handles.executable);
-  if (kind != CallKind::kGraphEnd) graphs_[handles.executable] = kernels_of_graph(handles.graph);
-}
-
-bool ProbesMode::choose(ProbedLaunch& launch, CUpti_CallbackId id, const CUpti_CallbackData& call,
-                        bool is_graph) {
-  const std::lock_guard lock(mutex_);
-  launch.context = &contexts_[call.context];
-  if (finished_ || recording_.is_full()) return false;
-  const GraphKernels single{{!is_graph && call.symbolName != nullptr ? call.symbolName : ""}};
-  const GraphKernels& kernels =
-      is_graph ? graphs_[graph_of_call(CallKind::kGraphLaunch, call).executable] : single;
-  launch.size = size_of_launch(id, call);
-  launch.abilities = abilities_of(kernels, rewriter_.kernels());
-  std::string obstacle = waiting_.obstacle_to(kernels.symbols);
-  if (!kernels.complete) obstacle = "its graph has conditional nodes, or cannot be looked into";
-  for (const std::string& symbol : kernels.symbols) {
-    if (chooser_.matches(symbol)) {
-      launch.symbols.push_back(symbol);
-    } else if (chooser_.is_excluded(symbol)) {
-      obstacle = "its graph also has a kernel that --exclude leaves out";
-      launch.abilities.may_wait = true;
-    }
-  }
+  if (finished_ || core_.recording.is_full()) return false;
+  chooser_.follow_attachment();
+  launch = {core_.solo.inspect(call), size_of_launch(call.kernel()), call.stream()};
+  if (!launch.work->is_complete && core_.selector.peek(1) != 0)
+    chooser_.note_lost(SoloRuns::kHiddenKernels, "the driver does not show the kernels in them");
   if (!chooser_.choose(launch.symbols, launch.size)) return false;
   launch.number = chooser_.latest_launch();
-  if (obstacle.empty()) return true;
-  for (const std::string& symbol : launch.symbols) chooser_.note_lost(symbol, obstacle);
-  return false;
-}
-
-void ProbesMode::before_launch(CUpti_CallbackId id, const CUpti_CallbackData& call, bool is_graph) {
-  ProbedLaunch launch{.stream = stream_of_launch(id, call)};
-  if (call.context == nullptr || (captures_ > 0 && is_being_captured(launch.stream))) return;
-  if (choose(launch, id, call, is_graph)) {
-    std::unique_lock alone(gates_, std::defer_lock);
-    if (!lock_unless_stopped(alone, recording_)) return;
-    const cuda::ContextScope scope(call.context);
-    find_runs(launch, is_graph ? nullptr : handle_of_launch(id, call), call.context);
-    try {
-      if (!launch.runs.empty()) {
-        attach(launch, call.context);
-        probed_launch_ = std::move(launch);
-        held_gates = HeldGates::kAlone;
-        alone.release();
-        return;
-      }
-    } catch (const Error& error) {
-      long_launch_.end();
-      note_lost(launch, error.what());
-    }
-  }
-  std::shared_lock shared(gates_, std::defer_lock);
-  if (!lock_unless_stopped(shared, recording_)) return;
-  if (launch.abilities.may_wait) launch.context->got_work_that_may_wait = true;
-  shared.release();
-  held_gates = HeldGates::kShared;
+  return true;
 }
 
 // Kernels that share functions share those functions' slot, so it can serve only one of them.
-void ProbesMode::find_runs(ProbedLaunch& launch, CUfunction handle, CUcontext context) {
+bool ProbesMode::find_runs(ProbedLaunch& launch, CUfunction handle) {
   const std::lock_guard lock(mutex_);
   for (const std::string& symbol : launch.symbols) {
     if (std::ranges::count(launch.probed, symbol) > 0) continue;
     try {
-      ProbedRun run = kernels_.find(symbol, handle, context);
+      ProbedRun run = kernels_.find(symbol, handle, launch.context);
       for (const ProbedRun& other : launch.runs) {
         if (other.slots.back() != run.slots.back()) continue;
         fail(
@@ -178,103 +100,95 @@ void ProbesMode::find_runs(ProbedLaunch& launch, CUfunction handle, CUcontext co
       chooser_.note_lost(symbol, error.what());
     }
   }
+  std::erase_if(launch.symbols,
+                [&](const auto& symbol) { return std::ranges::count(launch.probed, symbol) == 0; });
+  return !launch.runs.empty();
 }
 
-void ProbesMode::attach(ProbedLaunch& launch, CUcontext context) {
-  if (captures_ > 0)
-    fail("another stream was being captured into a graph, which waiting would end");
-  // A kernel that is still running would find its gate open half way.
-  long_launch_.begin(launch.symbols);
-  EarlierWork& earlier_work = launch.context->earlier_work;
-  if (has_new_wait_.exchange(false)) {
-    const std::lock_guard lock(mutex_);
-    for (auto& [handle, each] : contexts_) each.got_work_that_may_wait = true;
-  }
-  if (launch.context->got_work_that_may_wait.exchange(false)) earlier_work.note_may_wait();
-  if (!earlier_work.ends_in_time(context)) throw Error(EarlierWork::kObstacle);
-  cuda::check(cuda::driver().cuCtxSynchronize(), "wait for the earlier kernels");
-  std::optional<ProbeBuffer>& buffer = launch.context->buffer;
-  if (!buffer) {
-    CUdevice device = 0;
-    cuda::check(cuda::driver().cuCtxGetDevice(&device), "find the context's GPU");
-    const size_t slots = settings_.ring_slots != 0 ? settings_.ring_slots : kRecordSlotsForEachSm;
-    const cuda::Gpu gpu = cuda::describe_gpu(device);
-    buffer.emplace(slots * sizeof(instrument::Record) * gpu.sm_count);
-    note_untried_probes(gpu, recording_);
-  }
-  buffer->attach(launch.runs, launch.stream);
-}
-
-void ProbesMode::after_launch(const CUpti_CallbackData& call) {
-  const ProbedLaunch launch = std::move(probed_launch_.value());
-  const cuda::ContextScope scope(call.context);
+bool ProbesMode::attach(ProbedLaunch& launch, const DriverCall& call) {
   try {
-    ProbeBuffer::detach(launch.runs, launch.stream);
-    if (launch.abilities.may_wait &&
-        !launch.context->earlier_work.latest_ends_in_time(call.context)) {
-      const std::lock_guard lock(mutex_);
-      throw Error(
-          waiting_.add(launch.abilities.polling.empty() ? launch.symbols : launch.abilities.polling,
-                       launch.abilities.why_it_may_wait));
+    core_.solo.check(launch);
+    launch.shut = core_.solo.hold_other_threads();
+    const cuda::ContextScope scope(launch.context);
+    if (!find_runs(launch, handle_of_launch(call))) return false;
+    core_.solo.begin_watch(launch);
+    // A kernel that is still running would find its probes switched on half way.
+    core_.solo.await_earlier_work(launch.context);
+    const std::lock_guard lock(mutex_);
+    if (!buffers_.contains(launch.context)) {
+      CUdevice device = 0;
+      cuda::check(cuda::driver().cuCtxGetDevice(&device), "find the context's GPU");
+      const uint32_t asked_for = core_.settings.ring_slots;
+      const size_t slots = asked_for != 0 ? asked_for : kRecordSlotsForEachSm;
+      const cuda::Gpu gpu = cuda::describe_gpu(device);
+      buffers_.try_emplace(launch.context, slots * sizeof(instrument::Record) * gpu.sm_count);
+      note_untried_probes(gpu, core_.recording);
     }
-    cuda::check(cuda::driver().cuStreamSynchronize(launch.stream), "run the kernel to its end");
-    long_launch_.end();
-    if (result_of(call) != CUDA_SUCCESS) return;
+    launch.buffer = &buffers_.at(launch.context);
+    launch.buffer->attach(launch.runs, launch.stream);
+    return true;
+  } catch (const Error& error) {
+    if (launch.shut) core_.solo.end_watch();
+    note_lost(launch.symbols, error.what());
+    return false;
+  }
+}
+
+void ProbesMode::after_launch(const DriverCall& call) {
+  const ProbedLaunch launch = std::move(probed_launch_.value());
+  try {
+    const cuda::ContextScope scope(launch.context);
+    ProbeBuffer::detach(launch.runs, launch.stream);
+    core_.solo.await_end(launch);
+    core_.solo.end_watch();
+    if (!call.has_succeeded()) return;
     const std::lock_guard lock(mutex_);
     for (size_t i = 0; i < launch.runs.size(); ++i) {
       const ProbedRun& run = launch.runs[i];
       chooser_.note_probed(launch.probed[i], launch.size, *run.results,
-                           launch.context->buffer.value().fetch(run, launch.number, launch.stream));
+                           launch.buffer->fetch(run, launch.number, launch.stream));
       run.results->count_launches(std::ranges::count(launch.symbols, launch.probed[i]), 0);
     }
   } catch (const Error& error) {
-    long_launch_.end();
-    note_lost(launch, error.what());
-    const std::lock_guard lock(mutex_);
+    core_.solo.end_watch();
+    note_lost(launch.symbols, error.what());
     save();  // the program may well end at once
   }
 }
 
-void ProbesMode::note_lost(const ProbedLaunch& launch, const std::string& cause) {
+void ProbesMode::note_lost(const std::vector<std::string>& symbols, const std::string& cause) {
   const std::lock_guard lock(mutex_);
-  for (const std::string& symbol : launch.symbols) {
-    if (std::ranges::count(launch.probed, symbol) > 0) chooser_.note_lost(symbol, cause);
-  }
+  for (const std::string& symbol : symbols) chooser_.note_lost(symbol, cause);
 }
 
 void ProbesMode::on_context_ending(CUcontext context) {
   modules_.forget_context(context);
   const std::lock_guard lock(mutex_);
-  contexts_.erase(context);
+  buffers_.erase(context);
 }
 
 void ProbesMode::save() {
+  const std::lock_guard lock(mutex_);
+  if (finished_) return;
   chooser_.save();
   kernels_.save();
 }
 
-void ProbesMode::keep_watch() {
-  Clock::time_point saved = Clock::now();
-  for (;; std::this_thread::sleep_for(format::kAttachmentPollInterval)) {
-    if (const auto attached = commands_.poll()) request_attachment(*attached);
-    long_launch_.check();
-    if (Clock::now() - saved < kProbeSaveInterval) continue;
-    const std::lock_guard lock(mutex_);
-    if (finished_) return;
-    try {
-      save();
-    } catch (const std::exception& error) {
-      return tell_user(error.what());
-    }
-    saved = Clock::now();
-  }
+void ProbesMode::tick() {
+  if (const auto attached = commands_.poll()) request_attachment(*attached);
+  if (Clock::now() - saved_ < kProbeSaveInterval) return;
+  saved_ = Clock::now();
+  save();
 }
 
-void ProbesMode::finish() {
+bool ProbesMode::finish(Ending ending) {
+  // The end of a launch that is under way would not be reported, and its probes would stay on.
+  const auto shut =
+      ending == Ending::kStop ? std::make_unique<CallGate::Shut>(core_.gate) : nullptr;
+  save();
   const std::lock_guard lock(mutex_);
   finished_ = true;
-  save();
-  recording_.finish();
+  return true;
 }
 
 }  // namespace warpglass::collect

@@ -1,85 +1,58 @@
 #pragma once
 
-#include <shared_mutex>
-
-#include "collect/core/graph_kernels.h"
-#include "collect/core/long_launch_watch.h"
-#include "collect/core/measured_calls.h"
-#include "collect/core/waiting_kernels.h"
 #include "collect/probes/launch_chooser.h"
 #include "collect/probes/probed_kernels.h"
-#include "cuda/cupti_library.h"
 #include "format/probes/attachment_file.h"
 
 namespace warpglass::collect {
 
-// Follows the program's calls to the driver for --probe. A chosen launch runs alone: its gates are
-// opened before it, and closed once it has ended. Other launches are not held up.
-class ProbesMode {
+// For --probe. A chosen launch runs alone: its probes are switched on before it, and off once it
+// has ended. Other launches are not held up.
+class ProbesMode : public Mode {
  public:
-  explicit ProbesMode(format::Settings settings);
+  explicit ProbesMode(Core& core);
+  static void note_unavailable(format::Task task, Recording& recording, const std::string& cause);
 
-  Recording& recording() { return recording_; }
-
-  static std::vector<CUpti_CallbackId> watched_calls(const cuda::Cupti& cupti);
-  void on_call(CUpti_CallbackId id, const CUpti_CallbackData& call);
-  void on_context_ending(CUcontext context);
-
-  // For a thread of its own, which never calls the driver: takes commands, and saves the results.
-  void keep_watch();
-  void finish();
+  void on_call(const DriverCall& call) override;
+  void on_module_loaded(CUcontext context, uint32_t id, ByteView cubin) override;
+  void on_context_ending(CUcontext context) override;
+  void tick() override;
+  bool finish(Ending ending) override;
 
  private:
   using Clock = std::chrono::steady_clock;
 
-  struct Context {
-    std::optional<ProbeBuffer> buffer;
-    EarlierWork earlier_work;  // only for a thread that holds the gates alone
-    std::atomic<bool> got_work_that_may_wait = false;
-  };
-
   // A chosen launch, between the beginning and the end of its call.
-  struct ProbedLaunch {
-    std::vector<std::string> symbols;  // of its kernels that match
-    std::vector<std::string> probed;   // one for each run
-    std::vector<ProbedRun> runs;
-    LaunchAbilities abilities;
+  struct ProbedLaunch : Launch {
     LaunchSize size;
-    uint64_t number = 0;
-    Context* context = nullptr;
     CUstream stream = nullptr;
+    uint64_t number = 0;
+    std::vector<std::string> probed;  // one for each run
+    std::vector<ProbedRun> runs;
+    ProbeBuffer* buffer = nullptr;
+    std::unique_ptr<CallGate::Shut> shut;
   };
 
-  // Gives whether the launch is to be probed.
-  bool choose(ProbedLaunch& launch, CUpti_CallbackId id, const CUpti_CallbackData& call,
-              bool is_graph);
-  void before_launch(CUpti_CallbackId id, const CUpti_CallbackData& call, bool is_graph);
-  void find_runs(ProbedLaunch& launch, CUfunction handle, CUcontext context);
-  void attach(ProbedLaunch& launch, CUcontext context);
-  void after_launch(const CUpti_CallbackData& call);
-  void after_other_call(CallKind kind, const CUpti_CallbackData& call);
-  void note_lost(const ProbedLaunch& launch, const std::string& cause);
+  void before_launch(const DriverCall& call);
+  // Each of these three gives whether the launch is still to be probed.
+  bool choose(ProbedLaunch& launch, const DriverCall& call);
+  bool find_runs(ProbedLaunch& launch, CUfunction handle);
+  bool attach(ProbedLaunch& launch, const DriverCall& call);
+  void after_launch(const DriverCall& call);
+  void note_lost(const std::vector<std::string>& symbols, const std::string& cause);
   void save();
 
-  format::Settings settings_;
-  Recording recording_;
-  format::AttachmentFile commands_;
-  ProbeRewriter rewriter_;
-  ModuleLoads modules_;
-
-  // Held through each call that launches or begins a capture; by a chosen launch, alone.
-  std::shared_timed_mutex gates_;
-  std::optional<ProbedLaunch> probed_launch_;
-  LongLaunchWatch long_launch_;
-  std::atomic<int> captures_ = 0;
-  std::atomic<bool> has_new_wait_ = false;  // of a stream, for something other than the GPU's work
+  Core& core_;
+  format::AttachmentFile commands_{core_.settings.profile};
+  ProbeRewriter rewriter_{core_};
+  ModuleLoads modules_{rewriter_, core_.recording};
+  std::optional<ProbedLaunch> probed_launch_;  // of the thread that has shut the gate
+  Clock::time_point saved_ = Clock::now();
 
   std::mutex mutex_;  // for the rest; never held while a kernel is awaited
-  LaunchChooser chooser_;
-  ProbedKernels kernels_;
-  WaitingKernels waiting_;
-  std::map<CUcontext, Context> contexts_;
-  std::map<CUgraphExec, GraphKernels> graphs_;
+  LaunchChooser chooser_{core_};
+  ProbedKernels kernels_{rewriter_, modules_, core_.recording};
+  std::map<CUcontext, ProbeBuffer> buffers_;
   bool finished_ = false;
 };
 

@@ -65,7 +65,7 @@ void SensorRecorder::open(uint32_t gpu, const std::string& uuid) {
   } catch (const Error& error) {
     // Many containers lack NVML. That is worth a note in the report, but the timeline is whole.
     watched.unwritten.problem = error.what();
-    output_.write(format::kSensorsChunk, encode(watched.unwritten), {});
+    output_.write(format::ChunkType::kSensors, encode(watched.unwritten), {});
   }
 }
 
@@ -77,7 +77,8 @@ void SensorRecorder::read_all(bool is_last) {
     readings.push_back(watched.sensors->read());
     readings.back().time_ns = time_ns;
     if (readings.size() < kReadingsInChunk && !is_last) continue;
-    output_.write(format::kSensorsChunk, encode(watched.unwritten), {readings[0].time_ns, time_ns});
+    output_.write(format::ChunkType::kSensors, encode(watched.unwritten),
+                  {readings[0].time_ns, time_ns});
     readings.clear();
   }
 }

@@ -6,7 +6,7 @@
 #include <mutex>
 #include <thread>
 
-#include "collect/timeline/companion.h"
+#include "collect/timeline/side_recorder.h"
 #include "cuda/driver.h"
 #include "cuda/nvml.h"
 
@@ -14,7 +14,7 @@ namespace warpglass::collect {
 
 // Reads the sensors of the GPUs on which the process has made a context, on a thread of its own,
 // which also starts NVML. The program waits only for the last reading, when recording stops.
-class SensorRecorder : public timeline::Companion {
+class SensorRecorder : public timeline::SideRecorder {
  public:
   using UuidFinder = std::function<std::string(int device)>;
 

@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 #include "collect/core/clock.h"
-#include "collect/timeline/api_calls.h"
+#include "collect/timeline/trivial_calls.h"
 #include "cuda/driver.h"
 
 #define ACTIVITY_FUNCTION(function) cupti_.find<decltype(function)>(#function)
@@ -44,17 +44,16 @@ bool ask_for_device_graphs(const cuda::Cupti& cupti) {
 
 }  // namespace
 
-Activity::Activity(const cuda::Cupti& cupti, Recording& recording, NvtxLog& nvtx,
-                   KernelChoice& choice, bool whole_graphs)
-    : cupti_(cupti),
-      recording_(recording),
+Activity::Activity(Core& core, NvtxLog& nvtx)
+    : cupti_(core.cupti),
+      recording_(core.recording),
       names_(nvtx.names()),
-      calls_{cupti.call_names(CUPTI_CB_DOMAIN_RUNTIME_API),
-             cupti.call_names(CUPTI_CB_DOMAIN_DRIVER_API)},
-      whole_graphs_(whole_graphs),
-      device_launches_(whole_graphs && ask_for_device_graphs(cupti)),
-      records_(calls_, {names_, choice, launch_names_, device_launches_}),
-      writer_(recording, nvtx) {
+      calls_{cupti_.call_names(CUPTI_CB_DOMAIN_RUNTIME_API), core.call_names},
+      whole_graphs_(core.settings.timeline.whole_graphs),
+      launch_names_(cupti_, core.graphs),
+      device_launches_(whole_graphs_ && ask_for_device_graphs(cupti_)),
+      records_(calls_, {names_, core.selector, launch_names_, device_launches_}),
+      writer_(recording_, nvtx) {
   the_activity = this;
   // Pinned memory keeps the times of the kernels before one that faults. All three may be refused.
   for (const CUpti_ActivityAttribute attribute :
@@ -65,8 +64,12 @@ Activity::Activity(const cuda::Cupti& cupti, Recording& recording, NvtxLog& nvtx
     size_t size = sizeof on;
     ACTIVITY_FUNCTION(cuptiActivitySetAttribute)(attribute, &size, &on);
   }
-  ACTIVITY_CALL(cuptiActivityRegisterTimestampCallback, now_ns);
-  ACTIVITY_CALL(cuptiSetThreadIdType, CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM);
+  // These two must come before any record is switched on, and they hold for good.
+  if (static bool are_set = false; !are_set) {
+    ACTIVITY_CALL(cuptiActivityRegisterTimestampCallback, now_ns);
+    ACTIVITY_CALL(cuptiSetThreadIdType, CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM);
+    are_set = true;
+  }
   ACTIVITY_CALL(cuptiActivityRegisterCallbacks, on_buffer_wanted, on_buffer_filled);
 }
 
@@ -133,7 +136,8 @@ void Activity::start() {
 }
 
 void Activity::start_paging() {
-  if (std::exchange(has_tried_paging_, true)) return;
+  static bool has_tried = false;  // it stays on for later recordings
+  if (std::exchange(has_tried, true)) return;
   std::vector<CUpti_ActivityUnifiedMemoryCounterConfig> counters;
   for (const auto kind : {CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_HTOD,
                           CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_DTOH,

@@ -2,23 +2,19 @@
 
 #include <atomic>
 
+#include "collect/core/mode.h"
 #include "collect/timeline/activity_buffers.h"
 #include "collect/timeline/activity_records.h"
 #include "collect/timeline/batch_writer.h"
-#include "cuda/cupti_library.h"
 
 namespace warpglass::collect::timeline {
 
-// CUPTI's activity records, from switching them on to the file. A process has one, which is never
-// destroyed. One thread at a time may switch and flush; records arrive on any.
+// CUPTI's activity records, from switching them on to the file. The latest gets them, and none is
+// ever destroyed. One thread at a time may switch and flush; records arrive on any.
 class Activity {
  public:
   // Throws Error if CUPTI refuses.
-  Activity(const cuda::Cupti& cupti, Recording& recording, NvtxLog& nvtx, KernelChoice& choice,
-           bool whole_graphs);
-
-  // By callback id.
-  [[nodiscard]] const std::vector<std::string>& driver_calls() const { return calls_.driver; }
+  Activity(Core& core, NvtxLog& nvtx);
 
   LaunchNames& launch_names() { return launch_names_; }
   DeviceLaunches& device_launches() { return device_launches_; }
@@ -57,10 +53,9 @@ class Activity {
   Names& names_;
   ActivityRecords::CallNames calls_;
   bool whole_graphs_;
-  LaunchNames launch_names_{cupti_};
+  LaunchNames launch_names_;
   DeviceLaunches device_launches_;
   ActivityBuffers buffers_;
-  bool has_tried_paging_ = false;
   std::atomic<bool> awaits_own_call_ = false;  // see was_taken_over()
   std::mutex mutex_;                           // for the rest; CUPTI is never flushed under it
   bool is_ignoring_ = false;

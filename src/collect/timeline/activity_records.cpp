@@ -6,7 +6,7 @@
 #include <optional>
 #include <utility>
 
-#include "collect/timeline/api_calls.h"
+#include "collect/timeline/trivial_calls.h"
 
 namespace warpglass::collect::timeline {
 namespace {
@@ -141,7 +141,7 @@ template <typename Record>
 void ActivityRecords::add_graph(const Record& graph, Work work, const char* origin, Batch& batch) {
   const std::string name = fmt::format("CUDA graph {}{}", graph.graphId, origin);
   const format::timeline::Kernel ours{work, sources_.names.id_of(name)};
-  if (sources_.choice.keeps(ours, name.c_str()) && is_timed(graph, "graphs"))
+  if (sources_.selector.take_recorded(name, work.correlation) && is_timed(graph, "graphs"))
     batch.kernels.push_back(ours);
 }
 
@@ -190,7 +190,7 @@ void ActivityRecords::add_kernel(const CUpti_ActivityKernel9& kernel, Batch& bat
       size(kernel.dynamicSharedMemory),
       kernel.localMemoryPerThread,
       static_cast<uint64_t>(kernel.gridId)};
-  if (sources_.choice.keeps(ours, symbol) && is_timed(kernel, "kernels"))
+  if (sources_.selector.take_recorded(symbol, kernel.correlationId) && is_timed(kernel, "kernels"))
     batch.kernels.push_back(ours);
 }
 

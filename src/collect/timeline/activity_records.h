@@ -6,9 +6,9 @@
 #include <map>
 
 #include "collect/core/launch_names.h"
+#include "collect/core/launch_selector.h"
 #include "collect/core/names.h"
 #include "collect/timeline/device_launches.h"
-#include "collect/timeline/kernel_choice.h"
 
 namespace warpglass::collect::timeline {
 
@@ -23,7 +23,7 @@ class ActivityRecords {
 
   struct Sources {
     Names& names;
-    KernelChoice& choice;
+    LaunchSelector& selector;
     LaunchNames& launch_names;
     DeviceLaunches& device_launches;
   };

@@ -3,6 +3,7 @@
 #include <mutex>
 #include <vector>
 
+#include "collect/core/driver_call.h"
 #include "cuda/cupti_library.h"
 #include "format/timeline/records.h"
 
@@ -16,9 +17,7 @@ class Syncs {
 
   explicit Syncs(const cuda::Cupti& cupti);
 
-  // kUnknown for other calls.
-  static Sync::Kind kind_of(std::string_view driver_call);
-  void on_call(Sync::Kind kind, const CUpti_CallbackData& call, bool is_recording);
+  void on_call(const DriverCall& call, bool is_recording);
   std::vector<Sync> take();
 
  private:

@@ -1,28 +1,14 @@
 #include "collect/timeline/timeline_mode.h"
 
-#include <cupti_driver_cbid.h>
+#include <dlfcn.h>
 #include <unistd.h>
 
-#include <cstdlib>
 #include <sstream>
 
-#include "base/error.h"
-#include "collect/core/worker_pool.h"
-#include "collect/timeline/api_calls.h"
-#include "collect/timeline/sudden_end.h"
 #include "format/timeline/codec.h"
 
 namespace warpglass::collect::timeline {
 namespace {
-
-constexpr uint64_t kFlushEveryNs = 100'000'000;
-constexpr uint64_t kNsInSecond = 1'000'000'000;
-
-cuda::Cupti subscribed_cupti(CUpti_CallbackFunc callback, Recording& recording) {
-  cuda::Cupti cupti;
-  cupti.subscribe(callback, [&recording](auto& cause) { recording.note_stop(cause); });
-  return cupti;
-}
 
 // The system counts it in ticks of a clock that runs on while the machine sleeps.
 uint64_t process_start_ns() {
@@ -40,113 +26,77 @@ uint64_t process_start_ns() {
 
 }  // namespace
 
-TimelineMode::TimelineMode(const format::Settings& settings, Recording& recording,
-                           CUpti_CallbackFunc callback)
-    : settings_(settings),
-      recording_(recording),
-      cupti_(subscribed_cupti(callback, recording)),
-      choice_(settings.selection, recording),
-      activity_(cupti_, recording, nvtx_, choice_, settings.timeline.whole_graphs),
-      companions_(settings, recording),
-      is_started_(settings.selection.from_start) {
-  sem_init(&wake_, 0, 0);
-  window_.process_start_ns = process_start_ns();
-  window_.follows_allocations = true;
-  const uint64_t now = now_ns();
-  window_.realtime_offset_ns = static_cast<int64_t>(read_clock(CLOCK_REALTIME) - now);
-  const format::TimelineRequest& request = settings.timeline;
-  const auto after_start = [&](uint64_t ns) {
-    const auto time = static_cast<int64_t>(request.started_ns + ns) - window_.realtime_offset_ns;
-    return static_cast<uint64_t>(std::max<int64_t>(time, 0));
-  };
-  if (request.delay_ns != 0) opens_ns_ = after_start(request.delay_ns);
-  if (request.duration_ns != 0) closes_ns_ = after_start(request.delay_ns + request.duration_ns);
-}
-
-void TimelineMode::watch_calls() {
-  for (const CUpti_CallbackId event :
-       {CUPTI_CBID_RESOURCE_CONTEXT_CREATED, CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING,
-        CUPTI_CBID_RESOURCE_MODULE_LOADED, CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING}) {
-    cupti_.enable(CUPTI_CB_DOMAIN_RESOURCE, event);
-  }
-  const std::vector<std::string>& names = activity_.driver_calls();
-  for (CUpti_CallbackId id = 1; id < names.size(); ++id) {
-    const bool switches = names[id] == "cuProfilerStart" || names[id] == "cuProfilerStop";
-    if (may_make_context(names[id]) || may_unload_code(names[id]) ||
-        Syncs::kind_of(names[id]) != Syncs::Sync::Kind::kUnknown ||
-        (switches && !settings_.selection.from_start) ||
-        (companions_.wants_launches() && puts_work_on_gpu(names[id])) ||
-        (!settings_.selection.nvtx.empty() && is_launch_call(names[id]))) {
-      cupti_.enable(CUPTI_CB_DOMAIN_DRIVER_API, id);
-    }
-  }
-}
-
 // A callback adds to the cost of each launch, so most programs go without.
-void TimelineMode::watch_launch_names() {
-  if (!has_unloaded_ || watches_names_.exchange(true)) return;
-  const std::vector<std::string>& names = activity_.driver_calls();
-  for (CUpti_CallbackId id = 1; id < names.size(); ++id) {
-    if (LaunchNames::needs_call(names[id])) cupti_.enable(CUPTI_CB_DOMAIN_DRIVER_API, id);
+TimelineMode::TimelineMode(Core& core) : core_(core) {
+  window_.process_start_ns = process_start_ns();
+  window_.follows_allocations = !core.is_late;
+  window_.realtime_offset_ns = realtime_offset_ns();
+  core.watch({CallKind::kContextStart, CallKind::kContextEnd, CallKind::kGreenContext,
+              CallKind::kCodeUnload, CallKind::kSync});
+  if (core.settings.timeline.cpu) {
+    note_host_stack_ =
+        reinterpret_cast<void (*)(uint32_t)>(dlsym(RTLD_DEFAULT, "warpglass_note_launch"));
   }
+  if (note_host_stack_ != nullptr) core.watch({CallKind::kCopy});
+  if (note_host_stack_ != nullptr || !core.settings.selection.nvtx.empty())
+    core.watch({CallKind::kKernelLaunch, CallKind::kGraphLaunch});
 }
 
-void TimelineMode::begin(void (*at_exit)()) {
-  at_exit_ = at_exit;
-  watch_calls();
+void TimelineMode::note_unavailable(format::Task /*task*/, Recording& recording,
+                                    const std::string& cause) {
+  recording.write(format::Loss{format::Loss::Kind::kPartUnavailable, "the timeline", cause});
+  tell_user(cause + ".\n  The program runs unrecorded. See `warpglass doctor`.");
+}
+
+void TimelineMode::start() {
+  adopt_new_contexts();
   const std::lock_guard lock(mutex_);
+  has_begun_ = core_.is_late;
   activity_.follow_allocations(true);
   follow_window();
   if (!is_open_) nvtx_.keep_nothing();
   has_begun_ = true;
-  std::atexit(at_exit_);
-  start_collector_thread([this] { run_flusher(); }).detach();
+  Core::renew_exit_handler();
 }
 
-void TimelineMode::on_call(CUpti_CallbackId id, const CUpti_CallbackData& call) {
-  const bool starts = id == CUPTI_DRIVER_TRACE_CBID_cuProfilerStart;
-  const bool enters = call.callbackSite == CUPTI_API_ENTER;
-  const std::string& name = activity_.driver_calls().at(id);
-  if (const auto kind = Syncs::kind_of(name); kind != Syncs::Sync::Kind::kUnknown) {
-    syncs_.on_call(kind, call, is_open_);
-  } else if (starts || id == CUPTI_DRIVER_TRACE_CBID_cuProfilerStop) {
-    if (enters) return;
+void TimelineMode::on_call(const DriverCall& call) {
+  if (call.kind == CallKind::kSync) return syncs_.on_call(call, is_open_);
+  // Graphs that are made now may be launched once recording is on.
+  if (watches_names_ && (is_open_ || !call.launches())) activity_.launch_names().on_call(call);
+  if (call.is_entering()) return before_work(call);
+  if (call.kind == CallKind::kContextStart || call.kind == CallKind::kGreenContext)
+    adopt_new_contexts();
+  if (call.kind == CallKind::kProfilerStart || call.kind == CallKind::kProfilerStop) {
     const std::lock_guard lock(mutex_);
-    is_started_ = starts;
     follow_window();
-  } else if (may_make_context(name)) {
-    if (!enters) adopt_new_contexts();
-  } else if (may_unload_code(name)) {
-    if (!enters) watch_launch_names();
-  } else {
-    // Graphs that are made now may be launched once recording is on.
-    if (watches_names_ && (is_open_ || !is_launch_call(name)))
-      activity_.launch_names().on_call(call);
-    if (!enters || !puts_work_on_gpu(name)) return;
-    if (!settings_.selection.nvtx.empty() && is_launch_call(name)) {
-      nvtx_.note_launch();
-      if (is_open_ && nvtx_.in_wanted_range()) choice_.note_in_range(call.correlationId);
-    }
-    if (is_open_) companions_.on_launch(call.correlationId);
   }
+  // CUPTI holds its locks as it tells of an unloading, so this has waited for the call's end.
+  if (core_.code.removals() != earlier_removals_ && !watches_names_.exchange(true))
+    core_.watch(LaunchNames::kCalls);
 }
 
-void TimelineMode::on_resource(CUpti_CallbackId id, const CUpti_ResourceData& resource) {
-  CUcontext context = resource.context;
-  if (id == CUPTI_CBID_RESOURCE_MODULE_LOADED) {
-    const auto& module = *static_cast<const CUpti_ModuleResourceData*>(resource.resourceDescriptor);
-    if (module.pCubin == nullptr) return;
-    activity_.device_launches().add_module(view_of({module.pCubin, module.cubinSize}));
-  } else if (id == CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING) {
-    has_unloaded_ = true;  // CUPTI holds its locks now, so the rest waits for the call's end
-  } else if (id == CUPTI_CBID_RESOURCE_CONTEXT_CREATED) {
-    uint32_t gpu = 0;
-    cupti_.find<decltype(cuptiGetDeviceId)>("cuptiGetDeviceId")(context, &gpu);
-    contexts_.add(context, gpu);
-  } else if (contexts_.remove(context)) {
-    has_unloaded_ = true;
-    companions_.tell_each([&](Companion& companion) { companion.on_context_ending(context); });
+void TimelineMode::before_work(const DriverCall& call) {
+  if (call.launches() && !core_.settings.selection.nvtx.empty()) {
+    core_.selector.note_launch_call();
+    core_.selector.remember_call(call.correlation());
   }
+  if (note_host_stack_ != nullptr && is_open_ && (call.launches() || call.kind == CallKind::kCopy))
+    note_host_stack_(call.correlation());
+}
+
+void TimelineMode::on_module_loaded(CUcontext /*context*/, uint32_t /*id*/, ByteView cubin) {
+  activity_.device_launches().add_module(cubin);
+}
+
+void TimelineMode::on_context_made(CUcontext context) {
+  uint32_t gpu = 0;
+  core_.cupti.find<decltype(cuptiGetDeviceId)>("cuptiGetDeviceId")(context, &gpu);
+  contexts_.add(context, gpu);
+}
+
+void TimelineMode::on_context_ending(CUcontext context) {
+  if (contexts_.remove(context))
+    side_recorders_.tell_each([&](SideRecorder& each) { each.on_context_ending(context); });
 }
 
 void TimelineMode::adopt_new_contexts() {
@@ -156,16 +106,16 @@ void TimelineMode::adopt_new_contexts() {
   if (has_ended_) return;
   if (is_open_) activity_.start_paging();
   for (const Contexts::Entry& entry : made) {
-    companions_.tell_each([&](Companion& each) { each.on_context(entry.context, entry.gpu); });
+    side_recorders_.tell_each(
+        [&](SideRecorder& each) { each.on_context(entry.context, entry.gpu); });
   }
-  std::atexit(at_exit_);
+  Core::renew_exit_handler();
 }
 
 void TimelineMode::follow_window() {
-  const uint64_t now = now_ns();
-  const bool wanted = !has_ended_ && is_started_ && now >= opens_ns_ && now < closes_ns_;
+  const bool wanted = !has_ended_ && core_.selector.is_on();
   if (wanted && !is_open_) open_window();
-  if (!wanted && is_open_) close_window(Ending::kCut);
+  if (!wanted && is_open_) close_window(Ending::kStop);
 }
 
 void TimelineMode::open_window() {
@@ -175,11 +125,11 @@ void TimelineMode::open_window() {
   window_.cut_at_start = has_begun_;
   window_.cut_at_end = false;
   write_window();
-  nvtx_.keep_from(has_begun_ ? window_.start_ns : opens_ns_);
+  nvtx_.keep_from(has_begun_ ? window_.start_ns : core_.selector.opens_ns());
   activity_.start();
   if (contexts_.any()) activity_.start_paging();
-  companions_.tell_each([](Companion& companion) { companion.start(); });
-  if (is_late_first) std::atexit(at_exit_);
+  side_recorders_.tell_each([](SideRecorder& each) { each.start(); });
+  if (is_late_first) Core::renew_exit_handler();
   is_open_ = true;
 }
 
@@ -189,12 +139,12 @@ void TimelineMode::close_window(Ending ending) {
   activity_.stop_calls();
   if (ending == Ending::kExit) contexts_.let_work_end();
   window_.end_ns = now_ns();
-  window_.cut_at_end = ending == Ending::kCut;
+  window_.cut_at_end = ending == Ending::kStop;
   // At once, since the program runs on, and work from here on would have no call.
-  if (ending == Ending::kCut) activity_.stop();
+  if (ending == Ending::kStop) activity_.stop();
   write_host_records(window_.end_ns);
   nvtx_.keep_nothing();
-  companions_.tell_each([](Companion& companion) { companion.stop(); });
+  side_recorders_.tell_each([](SideRecorder& each) { each.stop(); });
   activity_.flush();
   write_window();
 }
@@ -220,7 +170,7 @@ void TimelineMode::write_host_records(uint64_t open_until_ns) {
 void TimelineMode::flush() {
   if (is_open_) {
     write_host_records(0);
-    companions_.tell_each([](Companion& companion) { companion.flush(); });
+    side_recorders_.tell_each([](SideRecorder& each) { each.flush(); });
   }
   if (is_open_ || activity_.awaits_records()) activity_.flush();
 }
@@ -230,7 +180,10 @@ void TimelineMode::end_file(Ending ending) {
   has_ended_ = true;
   const bool was_open = is_open_;
   if (was_open) close_window(ending);
-  if (!was_open && ending == Ending::kExit && activity_.awaits_records()) contexts_.let_work_end();
+  if (ending == Ending::kStop) activity_.follow_allocations(false);
+  const bool has_waited = was_open && ending == Ending::kExit;
+  if (!has_waited && ending != Ending::kSudden && activity_.awaits_records())
+    contexts_.let_work_end();
   // Launchers such as mpirun start CUDA only to list the GPUs.
   const bool has_cupti = !recording_.was_stopped();
   if (has_cupti && !contexts_.any() && !has_ranges_) return recording_.discard();
@@ -247,38 +200,24 @@ void TimelineMode::end_file(Ending ending) {
   if (ending != Ending::kSudden) recording_.finish();
 }
 
-void TimelineMode::finish() {
+bool TimelineMode::finish(Ending ending) {
   const std::lock_guard lock(mutex_);
-  end_file(Ending::kExit);
+  end_file(ending);
+  if (ending == Ending::kStop) nvtx_.forget_names();
+  return true;
 }
 
-void TimelineMode::run_flusher() {
-  for (bool goes_on = true; goes_on;) {
-    const uint64_t now = now_ns();
-    uint64_t next = now + kFlushEveryNs;
-    for (const uint64_t edge : {opens_ns_, closes_ns_}) {
-      if (edge > now) next = std::min(next, edge);
-    }
-    const timespec until{static_cast<time_t>(next / kNsInSecond),
-                         static_cast<long>(next % kNsInSecond)};
-    sem_clockwait(&wake_, CLOCK_MONOTONIC, &until);
-    const std::lock_guard lock(mutex_);
-    try {
-      if (sudden_end_waits()) end_file(Ending::kSudden);
-      if (recording_.is_full()) end_file(Ending::kCut);
-      if (recording_.is_full() || now_ns() >= closes_ns_) activity_.follow_allocations(false);
-      follow_window();
-      if (!has_ended_) flush();
-      // The profile is whole from here on, however the program ends.
-      if (!is_open_ && now_ns() >= closes_ns_ && !activity_.awaits_records())
-        end_file(Ending::kCut);
-    } catch (const std::exception& error) {
-      tell_user(error.what());
-      has_ended_ = true;
-    }
-    goes_on = !has_ended_;
-  }
-  allow_sudden_end();
+void TimelineMode::tick() {
+  const std::lock_guard lock(mutex_);
+  const bool is_over = now_ns() >= core_.selector.closes_ns();
+  if (recording_.is_full()) end_file(Ending::kStop);
+  if (has_ended_) return;
+  if (is_over) activity_.follow_allocations(false);
+  follow_window();
+  flushes_on_this_tick_ = !flushes_on_this_tick_;
+  if (flushes_on_this_tick_ || is_over) flush();
+  // The profile is whole from here on, however the program ends.
+  if (!is_open_ && is_over && !activity_.awaits_records()) end_file(Ending::kStop);
 }
 
 }  // namespace warpglass::collect::timeline

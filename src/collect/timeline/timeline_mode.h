@@ -1,40 +1,34 @@
 #pragma once
 
-#include <semaphore.h>
-
 #include "collect/timeline/activity.h"
-#include "collect/timeline/companion_group.h"
 #include "collect/timeline/contexts.h"
+#include "collect/timeline/side_recorders.h"
 #include "collect/timeline/syncs.h"
 
 namespace warpglass::collect::timeline {
 
-// Records a process's timeline: it opens and closes the recorded window, and has a thread that
-// flushes ten times a second. It is never destroyed.
-class TimelineMode {
+// For the timeline. It has CUPTI make records while the selector is on, and writes them ten times a
+// second. Launches run as they would, and most of them are not even reported to it.
+class TimelineMode : public Mode {
  public:
-  // Throws Error if CUPTI is missing or refuses.
-  TimelineMode(const format::Settings& settings, Recording& recording, CUpti_CallbackFunc callback);
+  explicit TimelineMode(Core& core);
+  static void note_unavailable(format::Task task, Recording& recording, const std::string& cause);
 
-  // `at_exit` calls finish(). It is registered anew whenever CUPTI may have added exit handlers,
-  // since it must run before them.
-  void begin(void (*at_exit)());
-  void on_call(CUpti_CallbackId id, const CUpti_CallbackData& call);
-  void on_resource(CUpti_CallbackId id, const CUpti_ResourceData& resource);
-  void name_stream(CUstream stream, std::string name) {
-    activity_.name_stream(stream, std::move(name));
+  void start() override;
+  void on_call(const DriverCall& call) override;
+  void on_module_loaded(CUcontext context, uint32_t id, ByteView cubin) override;
+  void on_context_made(CUcontext context) override;
+  void on_context_ending(CUcontext context) override;
+  void on_stream_named(CUstream stream, const std::string& name) override {
+    activity_.name_stream(stream, name);
   }
-  void finish();
-  // Safe in a signal handler.
-  void wake() { sem_post(&wake_); }
+  void tick() override;
+  void save_at_exit() override { finish(Ending::kExit); }
+  bool finish(Ending ending) override;
 
  private:
-  enum class Ending { kCut, kExit, kSudden };
-
-  void watch_calls();
-  void watch_launch_names();
+  void before_work(const DriverCall& call);
   void adopt_new_contexts();
-  void run_flusher();
   // These need mutex_.
   void follow_window();
   void open_window();
@@ -44,27 +38,22 @@ class TimelineMode {
   void write_window();
   void end_file(Ending ending);
 
-  format::Settings settings_;
-  Recording& recording_;
+  Core& core_;
+  Recording& recording_ = core_.recording;
   NvtxLog& nvtx_ = NvtxLog::of_process();
-  cuda::Cupti cupti_;
-  KernelChoice choice_;
-  Activity activity_;
-  Syncs syncs_{cupti_};
-  CompanionGroup companions_;
+  Activity activity_{core_, nvtx_};
+  Syncs syncs_{core_.cupti};
+  SideRecorders side_recorders_{core_.settings, recording_};
   Contexts contexts_;
-  void (*at_exit_)() = nullptr;
-  sem_t wake_{};
+  void (*note_host_stack_)(uint32_t correlation) = nullptr;  // of the library that --cpu preloads
+  const uint64_t earlier_removals_ = core_.code.removals();
   std::atomic<bool> is_open_ = false;
-  std::atomic<bool> has_unloaded_ = false;  // a module
   std::atomic<bool> watches_names_ = false;
 
   std::mutex mutex_;
   format::timeline::Window window_;
-  uint64_t opens_ns_ = 0;  // by --delay and --duration
-  uint64_t closes_ns_ = UINT64_MAX;
-  bool is_started_;  // by cudaProfilerStart, where that counts
   bool has_begun_ = false;
+  bool flushes_on_this_tick_ = false;
   bool has_ranges_ = false;
   bool has_ended_ = false;
 };

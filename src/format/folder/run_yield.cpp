@@ -15,11 +15,11 @@ namespace {
 
 // Any type that is not named here counts as a measurement, so that none is ever thrown away.
 bool is_measurement(ChunkType type, ChunkReader& reader) {
-  if (type == kLimiterChunk) return decode_limiter_run(reader.payload()).declined.empty();
+  if (type == ChunkType::kLimiter) return decode_limiter_run(reader.payload()).declined.empty();
   using enum ChunkType;
   const std::array descriptions{
-      kProcess, kContext,        kModule,       kLoss,         kKernelSeen,         kEnd,
-      kCubin,   kTimelineWindow, kProbedModule, kSensorsChunk, kTimelineDefinitions};
+      kProcess, kContext,        kModule,       kLoss,    kKernelSeen,         kEnd,
+      kCubin,   kTimelineWindow, kProbedModule, kSensors, kTimelineDefinitions};
   return std::ranges::find(descriptions, type) == descriptions.end();
 }
 

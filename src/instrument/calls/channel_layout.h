@@ -51,7 +51,7 @@ struct alignas(128) RingHeader {
   uint32_t limit;  // slots before this are known to be free
   uint32_t next_key;
   uint32_t next_push;
-  uint64_t door;  // the address of its HostSide
+  uint64_t host_side;  // the address of its HostSide
 };
 
 // A copy of one record, in two halves that each say which slot they belong to.
@@ -75,10 +75,6 @@ struct HostSide {
   alignas(128) std::array<MailboxEntry, kMailboxEntries> mailbox;
 };
 
-// The collector's names for these two.
-using Door = HostSide;
-using DoorState = ReaderState;
-
 // Tells launches apart that share a grid id, as the replays of a graph node do.
 struct LaunchTicket {
   uint32_t started_warps;
@@ -90,11 +86,17 @@ struct LaunchTicket {
 constexpr uint32_t kMaxSms = 1024;
 constexpr uint32_t kLaunchTickets = 1 << 19;
 
+// Each launch adds one to the counter, and is traced if that was from `skip` to before skip +
+// count.
+struct LaunchChoice {
+  uint64_t counter;  // the address of a count of launches that all contexts share
+  uint32_t skip;
+  uint32_t count;
+};
+
 // One for each context, in GPU memory. The tickets follow it, indexed by the low bits of grid ids.
 struct Control {
-  uint64_t selection_counter;  // the address of a count of launches that all contexts share
-  uint32_t launch_skip;
-  uint32_t launch_count;
+  LaunchChoice launch_choice;
   // A block is sampled if rotr(block * inverse, shift) <= limit: a test for a multiple of N that
   // needs no division.
   uint32_t sample_inverse;

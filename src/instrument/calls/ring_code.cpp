@@ -57,7 +57,7 @@ void RingCode::wait_for_room(Label had_room) {
   const Label again = code_.new_label();
   const Label rest = code_.new_label();
   const Label ask = code_.new_label();
-  code_.when(own_.leader).load_global(kHostSide, {own_.ring, offsetof(RingHeader, door)}, 2);
+  code_.when(own_.leader).load_global(kHostSide, {own_.ring, offsetof(RingHeader, host_side)}, 2);
   ask_host_for_room(ring_slots_ - kWarpStartSlots);
   code_.when(!own_.flag).jump(had_room);
 

@@ -58,7 +58,9 @@ Captured explain_timeline_and(const std::string& rest, std::vector<std::string> 
   flags.insert(
       flags.end(),
       {"--", "sh", "-c",
-       R"([ $WARPGLASS_TASK != 4 ] || cp "$0"/*.wgc "$WARPGLASS_PROFILE"; )" + rest, timeline});
+       R"(eval "$WARPGLASS_SETTINGS"; [ $task != 4 ] || cp "$0"/*.wgc "$WARPGLASS_PROFILE"; )" +
+           rest,
+       timeline});
   return run_captured({flags});
 }
 
@@ -83,8 +85,8 @@ TEST(Explain, EndsOnCtrlCThoughTheProgramHandlesIt) {
 // A script stands in for the program: it leaves a real recording for the timeline and for calls,
 // and none for counters, as where they are forbidden.
 Captured explain_saved_runs(const ScratchFolder& folder, const std::string& path) {
-  const std::string script = R"(echo "$WARPGLASS_TASK $WARPGLASS_KERNEL" >> "$1"
-    case $WARPGLASS_TASK in
+  const std::string script = R"(eval "$WARPGLASS_SETTINGS"; echo "$task $kernel" >> "$1"
+    case $task in
       4) cp "$0"/transport-ranks.wgp/*.wgc "$WARPGLASS_PROFILE" ;;
       0) cp "$0"/transport.wgp/*.wgc "$WARPGLASS_PROFILE" ;;
     esac)";

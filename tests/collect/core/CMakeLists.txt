@@ -1,6 +1,8 @@
-# One library under the names of both the driver and CUPTI. Not one unit: cuda.cpp overrides stubs.cpp.
+# One library under the names of both the driver and CUPTI. Not one unit: the rest overrides stubs.cpp.
 set(fake_folder ${CMAKE_CURRENT_BINARY_DIR}/fake_cuda)
-add_library(fake_cuda SHARED fake_cuda/cuda.cpp fake_cuda/stubs.cpp)
+file(GLOB fake_sources CONFIGURE_DEPENDS fake_cuda/*.cpp)
+add_library(fake_cuda SHARED ${fake_sources})
+target_compile_options(fake_cuda PRIVATE -O0)
 set_target_properties(fake_cuda PROPERTIES OUTPUT_NAME cuda SUFFIX .so.1 UNITY_BUILD OFF
   CXX_VISIBILITY_PRESET default LIBRARY_OUTPUT_DIRECTORY ${fake_folder})
 target_include_directories(fake_cuda PRIVATE ${PROJECT_SOURCE_DIR}/src)
@@ -16,9 +18,20 @@ set_target_properties(fake_sanitizer PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${fake_
 add_executable(guest_cases program/guest_cases.cpp)
 target_link_libraries(guest_cases PRIVATE fake_cuda Threads::Threads ${CMAKE_DL_LIBS})
 
-add_suite(guest)
-add_dependencies(guest_tests warpglass warpglass_collect guest_cases guest_plugin fake_sanitizer)
+foreach(kernel IN ITEMS step other await_flag set_flag)
+  list(APPEND cubins ${CMAKE_CURRENT_BINARY_DIR}/${kernel}.cubin)
+  add_cuda_image(${CMAKE_CURRENT_BINARY_DIR}/${kernel}.cubin SOURCES program/kernels.cu
+    FLAGS -cubin -arch=sm_90 -DKERNEL=${kernel} -DKERNEL_${kernel})
+endforeach()
+add_executable(launch_cases program/launch_cases.cpp ${cubins})
+target_include_directories(launch_cases PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+target_compile_definitions(launch_cases PRIVATE KERNEL_FOLDER="${CMAKE_CURRENT_BINARY_DIR}")
+target_link_libraries(launch_cases PRIVATE fake_cuda ${CMAKE_DL_LIBS})
+
+add_suite(guest warpglass_format)
+add_dependencies(guest_tests warpglass warpglass_collect guest_cases guest_plugin fake_sanitizer
+  launch_cases)
 target_compile_definitions(guest_tests PRIVATE
   WARPGLASS_PROGRAM="$<TARGET_FILE:warpglass>" GUEST_CASES="$<TARGET_FILE:guest_cases>"
   GUEST_PLUGIN="$<TARGET_FILE:guest_plugin>" FAKE_CUDA="${fake_folder}"
-  FAKE_SANITIZER="$<TARGET_FILE:fake_sanitizer>")
+  LAUNCH_CASES="$<TARGET_FILE:launch_cases>" FAKE_SANITIZER="$<TARGET_FILE:fake_sanitizer>")

@@ -81,6 +81,7 @@ TEST_F(Guest, PutsTheRanksOfOneSlurmStepInOneProfile) {
               MatchesRegex("process,rank,[^\n]*\n0,0,[^\n]*\n1,1,[^\n]*\n"));
 }
 
+// It has names for only a few.
 TEST_F(Guest, TracesWithACuptiThatIsOlderThanSomeDriverCalls) {
   const Captured run = record({"init"}, "--calls");
   EXPECT_EQ(run.status.code, 0);

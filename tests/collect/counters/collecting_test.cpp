@@ -71,11 +71,14 @@ TEST_F(Collecting, ChunksComeBackAndDamagedOnesAreRefused) {
 TEST_F(Collecting, SkipAndCountApplyOnlyWhileProfilingIsOn) {
   Recording recording(profile, {});
   LaunchSelector selector(
-      {.launch_skip = 1, .launch_count = 2, .exclude = "^nccl", .from_start = false}, recording);
+      {.selection = {.launch_skip = 1, .launch_count = 2, .exclude = "^nccl", .from_start = false}},
+      recording);
   EXPECT_TRUE(selector.matches("_Z4stepv"));
   EXPECT_FALSE(selector.matches("_Z10ncclKernelv"));
+  selector.note_launch_call();
   EXPECT_FALSE(selector.take());
-  selector.set_started(true);
+  selector.switch_on(true);
+  selector.note_launch_call();
   EXPECT_EQ(selector.peek(1), 0);
   EXPECT_EQ(selector.peek(9), 2);
   EXPECT_THAT((std::array{selector.take(), selector.take(), selector.take(), selector.take()}),
@@ -105,8 +108,11 @@ TEST(SlowdownWatch, SpeaksOnceAndOnlyWhereMeasuringTakesNearlyAllTheTime) {
 TEST_F(Collecting, SamplesGoToTheirKernelOrCountAsDropped) {
   {
     Recording recording(profile, {}, format::Task::kSamples);
-    LoadedCubins cubins(recording);
-    cubins.add(1, 77, view_of(std::string_view(".text.a\0.text.b\0", 16)));
+    LoadedCode code;
+    code.add(1, nullptr, view_of(std::string_view(".text.a\0.text.b\0", 16)),
+             LoadedCode::Keep::kCubin);
+    SampledCubins cubins(code, recording);
+    cubins.note_checksum(1, 77);
     SampleSums sums(recording, cubins);
     const SampledPlace callee{77, {"callee", 16, {{"wait", 5}}}};
     sums.add({{.symbol = "a", .number = 1}}, {callee}, 0, true);
@@ -166,7 +172,6 @@ TEST_F(Collecting, BadOptionsAreRefusedBeforeTheProgramRuns) {
       {{"--metrics", "dram__bytes_read.total"}, "Did you mean dram__bytes_read"},
       {{"--metrics", " , "}, "name a metric"},
       {{"--counters=all"}, "no set of counters named 'all'"},
-      {{"--calls", "--nvtx", "step"}, "--calls cannot select by --nvtx"},
       {{"--counters", "--sample-blocks", "2"}, "for --calls only"},
       {{"--samples", "--replay", "application"}, "--replay is for --counters"},
       {{"--samples", "--exclude", "a("}, "--exclude 'a(' is not a regular expression"}};
@@ -185,20 +190,18 @@ TEST_F(Collecting, BadOptionsAreRefusedBeforeTheProgramRuns) {
 TEST_F(Collecting, TheProgramRunsOnceForEachTaskAndPass) {
   environment["LOG"] = folder / "log";
   const std::string script =
-      R"(echo out; printf '%s.%s ' $WARPGLASS_TASK $WARPGLASS_REPLAY_PASS >> "$LOG"
+      R"(eval "$WARPGLASS_SETTINGS"; echo out; printf '%s.%s ' $task $replay_pass >> "$LOG"
       : > "$WARPGLASS_PROFILE/$$.wgc"; )";
   const Captured run = record(
       {"--counters=full", "--samples", "--calls", "--replay=application"},
-      script +
-          R"sh([ "$WARPGLASS_TASK$WARPGLASS_REPLAY_PASS" != 10 ] || : > "$WARPGLASS_PROFILE/.again"; exit 3)sh");
+      script + R"sh([ "$task$replay_pass" != 10 ] || : > "$WARPGLASS_PROFILE/.again"; exit 3)sh");
   EXPECT_EQ(run.out, "out\n");
   EXPECT_EQ(run.status.code, 3);
   const Bytes log = read_file(folder / "log");
   EXPECT_EQ(std::string(log.begin(), log.end()), "1.0 1.1 2.0 3.0 0.0 ");
   EXPECT_EQ(format::list_chunk_files(profile).size(), 4);
 
-  const Captured differing =
-      record({"--counters", "--samples", "--calls"}, script + "exit $WARPGLASS_TASK");
+  const Captured differing = record({"--counters", "--samples", "--calls"}, script + "exit $task");
   EXPECT_EQ(differing.status.code, 2);
   EXPECT_THAT(differing.err, HasSubstr("so it is the last"));
   EXPECT_THAT(record({"--counters", "--samples"}, script + "exit 255").err,

@@ -34,7 +34,7 @@ struct SampledProcess : MadeProcess {
   void sample(uint64_t end_ns, uint64_t lost_from_ns = 0, uint64_t lost_to_ns = 0) {
     using namespace format;
     const std::vector names{kLiveDram, kLiveIssue, kLiveActive, kLiveWarps};
-    output.write(kLiveSetUpChunk,
+    output.write(ChunkType::kLiveSetUp,
                  encode(LiveSetUp{0,
                                   90,
                                   kInterval,
@@ -204,7 +204,8 @@ TEST(Live, HasTheThreeNumbersOnEachGenerationAndEveryPipeOnAnH100) {
 TEST(SmCounts, AreSummedOverLaunchesAndShownForEachSm) {
   MadeProcess process;
   const format::SmCounts launch{1, "k", {{"smsp__sass_inst_executed", {5, 0, 70}}}};
-  for (int i = 0; i < 2; ++i) process.output.write(format::kSmCountsChunk, encode(launch), {});
+  for (int i = 0; i < 2; ++i)
+    process.output.write(format::ChunkType::kSmCounts, encode(launch), {});
   const MadeRun run({&process});
   EXPECT_THAT(run.rows("sm_metrics", {"sm", "value", "launches"}),
               ElementsAre("0 10 2", "1 0 2", "2 140 2"));
@@ -218,9 +219,9 @@ TEST(LiveChunks, GiveAReportWhateverTheirDamage) {
   process.sample(3 * kMs);
   const format::SensorReadings sensors{
       0, {1, 2}, {{kRunStart, 1, 2, 3, 4, 5, 4}, {2 * kRunStart, 9000}}};
-  process.output.write(format::kSensorsChunk, encode(sensors), {});
-  process.output.write(format::kSmCountsChunk, encode(format::SmCounts{1, "k", {{"m", {1, 2}}}}),
-                       {});
+  process.output.write(format::ChunkType::kSensors, encode(sensors), {});
+  process.output.write(format::ChunkType::kSmCounts,
+                       encode(format::SmCounts{1, "k", {{"m", {1, 2}}}}), {});
   const auto whole = process.output.chunks;
   int damaged = 0;
   for (int round = 0; round < 80; ++round) {

@@ -5,7 +5,7 @@
 #include <condition_variable>
 
 #include "analysis/report.h"
-#include "collect/timeline/companion.h"
+#include "collect/timeline/side_recorder.h"
 #include "format/timeline/records.h"
 #include "support/scratch_folder.h"
 

@@ -84,7 +84,7 @@ void add_readings(MadeProcess& process, uint64_t count, uint64_t throttled_from 
     chunk.readings.push_back({kRunStart + i * 100 * kMs, 40'000 * i, 400'000, 50 + i,
                               held ? 1500 : 1980, 2619, held ? 4 : 1});
   }
-  process.output.write(format::kSensorsChunk, encode(chunk), {});
+  process.output.write(format::ChunkType::kSensors, encode(chunk), {});
 }
 
 TEST(Sensors, GiveTheEnergyOfTheRunAndOfLongRangesOnceForRanksThatShareAGpu) {
@@ -110,8 +110,8 @@ TEST(Sensors, GiveNoEnergyForAShortRunAndSayWhyTheyAreMissing) {
   add_readings(brief, 4);
   EXPECT_THAT(MadeRun({&brief}).rows("sensors", {"energy_j", "max_power_w"}), ElementsAre("- 400"));
   MadeProcess blind;
-  blind.output.write(format::kSensorsChunk, encode(format::SensorReadings{.problem = "no NVML"}),
-                     {});
+  blind.output.write(format::ChunkType::kSensors,
+                     encode(format::SensorReadings{.problem = "no NVML"}), {});
   const MadeRun run({&blind});
   EXPECT_THAT(run.text(), HasSubstr("were not recorded: no NVML"));
   EXPECT_THAT(run->losses, IsEmpty());

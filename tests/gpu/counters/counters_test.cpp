@@ -91,6 +91,12 @@ TEST(Counters, EachKernelOfAGraphHasItsOwn) {
   EXPECT_THAT(replayed.grids(), ElementsAre(12));
 }
 
+TEST(Counters, FollowAGraphsUpdatesAndDisabledNodes) {
+  const MeasuredRun run(kOnePass, "changed_graph");
+  expect_whole(run, 9);
+  EXPECT_THAT(run.grids(), ElementsAre(1, 2, 3, 4, 5, 4, 4, 5, 4));
+}
+
 TEST(Counters, OfAKernelIncludeThoseThatItLaunches) {
   for (const char* scenario : {"load_at_launch", "load_first"}) {
     const MeasuredRun run(kOnePass, scenario, "nested_launches");

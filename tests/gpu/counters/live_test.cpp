@@ -53,10 +53,10 @@ std::vector<double> issue_while_busy(const profile::Profile& profile) {
   std::vector<std::string> metrics;
   format::ChunkReader reader(profile.processes.at(0).file);
   while (const auto header = reader.next()) {
-    if (header->type == format::kLiveSetUpChunk) {
+    if (header->type == format::ChunkType::kLiveSetUp) {
       metrics = format::decode_live_set_up(reader.payload()).metrics;
     }
-    if (header->type != format::kLiveSamplesChunk) continue;
+    if (header->type != format::ChunkType::kLiveSamples) continue;
     for (const format::LiveSample& sample : format::decode_live_samples(reader.payload()).samples) {
       const auto share = [&](std::string_view name) {
         return sample.shares.at(std::ranges::find(metrics, name) - metrics.begin());

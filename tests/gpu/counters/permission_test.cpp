@@ -4,6 +4,7 @@
 #include "analysis/report.h"
 #include "analysis/timeline/summary.h"
 #include "base/files.h"
+#include "format/folder/profile_files.h"
 #include "gpu/counters/measured_run.h"
 
 namespace warpglass::test {
@@ -58,6 +59,13 @@ TEST_F(WithoutPermission, TheProgramRunsOnAndTheLossIsExplained) {
   // Live counters come with the timeline, which needs no permission.
   EXPECT_GT(
       analysis::Report(profile_).part<analysis::TimelineSummary>().totals.all_kernels.total_ns, 0);
+}
+
+TEST_F(WithoutPermission, AnEarlierProfileStays) {
+  run_example_under({"record"});
+  const auto files = format::list_chunk_files(profile_);
+  EXPECT_THAT(run_example_under({"record", "--counters"}).err, kNamesCauseAndRemedy);
+  EXPECT_THAT(format::list_chunk_files(profile_), AllOf(testing::Eq(files), testing::SizeIs(1)));
 }
 
 TEST_F(WithoutPermission, ExplainGivesTheCuresOfProbes) {

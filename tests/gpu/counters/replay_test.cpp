@@ -75,6 +75,12 @@ TEST(Replay, IsNotRiskedWithAShiftedPointerBesidePinnedMemory) {
   EXPECT_THAT(passes_of(run), ElementsAre(1, 1));
 }
 
+TEST(Replay, NoticesWritesToPinnedMemoryThroughADisguisedPointer) {
+  const MeasuredRun run = replayed("packed_pinned");
+  EXPECT_THAT(run.losses(), AllOf(testing::SizeIs(2), Each(HasSubstr("pinned or shared memory"))));
+  EXPECT_THAT(passes_of(run), ElementsAre(1));
+}
+
 TEST(Replay, LeavesTheHeapAlone) {
   const MeasuredRun run = replayed("heap");
   EXPECT_THAT(run.losses(), in_one_pass_since("malloc"));

@@ -60,12 +60,28 @@ TEST(Polling, WithinAKernelIsMeasuredAsEver) {
       std::ranges::any_of(kernel.instructions, [](auto& each) { return !each.stalls.empty(); }));
 }
 
-TEST(Polling, WithoutReplayCostsOnlyALaunchThatIsSkippedAnyway) {
-  EXPECT_THAT(MeasuredRun({"--counters"}, "lock_beside_thread", "polling").grids(),
-              ElementsAre(200, 300));
-  const MeasuredRun run({"--counters", "--launch-skip=1"}, "lock_beside_thread", "polling");
-  EXPECT_THAT(run.losses(), IsEmpty());
-  EXPECT_THAT(run.grids(), ElementsAre(200, 300));
+TEST(Polling, InAGraphIsMeasuredAsEver) {
+  for (const char* metrics : {"smsp__warps_launched", "smsp__warps_launched,sm__throughput"}) {
+    const MeasuredRun run({"--metrics", metrics}, "lock_in_graph", "polling");
+    EXPECT_THAT(run.losses(), IsEmpty());
+    std::vector<double> warps;
+    for (const auto& launch : run.measured().launches)
+      warps.push_back(launch.metrics.find("smsp__warps_launched.sum").value_or(0));
+    EXPECT_THAT(warps, ElementsAre(100, 200, 100, 200));
+  }
+}
+
+TEST(Polling, ThatWaitsOnlyInALaterLaunchLosesThatOne) {
+  for (const char* scenario : {"graph_pair", "second_stream_comes_late"}) {
+    const MeasuredRun run({"--counters", "--kernel=await"}, scenario, "polling");
+    EXPECT_THAT(run.losses(), ElementsAre(HasSubstr("1 launch of await_flag: it polls")));
+    EXPECT_THAT(run.grids(), ElementsAre(1, 1)) << scenario;
+  }
+}
+
+TEST(Polling, ThatCannotBeReplayedIsALoss) {
+  EXPECT_THAT(MeasuredRun({"--counters"}, "lock_beside_thread", "polling").losses(),
+              ElementsAre(AllOf(HasSubstr("3 launches"), HasSubstr("managed memory"))));
 }
 
 TEST(Polling, CommunicationKernelsAreLeftOut) {

@@ -5,6 +5,7 @@
 #include <atomic>
 #include <csignal>
 #include <cstdio>
+#include <functional>
 #include <thread>
 
 #include "harness.h"
@@ -91,6 +92,50 @@ void pair() {
   set_flag<<<2, 1>>>(with.cells);
 }
 
+cudaGraphExec_t capture(cudaStream_t stream, const std::function<void()>& work) {
+  cudaGraph_t graph = nullptr;
+  cudaGraphExec_t executable = nullptr;
+  check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+  work();
+  check(cudaStreamEndCapture(stream, &graph));
+  check(cudaGraphInstantiate(&executable, graph));
+  return executable;
+}
+
+// The same, where the kernel is in a graph that has ended by itself twice.
+void graph_pair() {
+  const Setting with;
+  const cudaStream_t stream = with.streams[0];
+  const auto graph = capture(stream, [&] { await_flag<<<1, 1, 0, stream>>>(with.cells); });
+  set_flag<<<1, 1, 0, stream>>>(with.cells);
+  for (int round = 0; round < 2; ++round) check(cudaGraphLaunch(graph, stream));
+  check(cudaMemsetAsync(with.cells, 0, sizeof(unsigned), stream));
+  check(cudaDeviceSynchronize());
+  check(cudaGraphLaunch(graph, stream));
+  set_flag<<<1, 1, 0, with.streams[1]>>>(with.cells);
+}
+
+// The program has used one stream only, until the kernel waits.
+void second_stream_comes_late() {
+  const Setting with;
+  set_flag<<<1, 1, 0, with.streams[0]>>>(with.cells);
+  for (int round = 0; round < 2; ++round) await_flag<<<1, 1, 0, with.streams[0]>>>(with.cells);
+  check(cudaMemsetAsync(with.cells, 0, sizeof(unsigned), with.streams[0]));
+  check(cudaDeviceSynchronize());
+  await_flag<<<1, 1, 0, with.streams[0]>>>(with.cells);
+  set_flag<<<1, 1, 0, with.streams[1]>>>(with.cells);
+}
+
+void lock_in_graph() {
+  const Setting with;
+  const cudaStream_t stream = with.streams[0];
+  const auto graph = capture(stream, [&] {
+    check(cudaMemsetAsync(with.cells, 0, sizeof(unsigned), stream));
+    for (const unsigned blocks : {100, 200}) count_under_lock<<<blocks, 1, 0, stream>>>(with.cells);
+  });
+  for (int round = 0; round < 2; ++round) check(cudaGraphLaunch(graph, stream));
+}
+
 void for_the_host() {
   const Setting with;
   unsigned* flag = nullptr;
@@ -118,13 +163,10 @@ void host_node_waits() {
       usleep(1000);
     std::printf("returned: %d\n", static_cast<std::atomic<bool>*>(flag)->load() ? 1 : 0);
   };
-  cudaGraph_t graph = nullptr;
-  cudaGraphExec_t executable = nullptr;
-  check(cudaStreamBeginCapture(with.streams[0], cudaStreamCaptureModeGlobal));
-  set_flag<<<1, 1, 0, with.streams[0]>>>(with.cells);
-  check(cudaLaunchHostFunc(with.streams[0], await_return, &has_returned));
-  check(cudaStreamEndCapture(with.streams[0], &graph));
-  check(cudaGraphInstantiate(&executable, graph));
+  const auto executable = capture(with.streams[0], [&] {
+    set_flag<<<1, 1, 0, with.streams[0]>>>(with.cells);
+    check(cudaLaunchHostFunc(with.streams[0], await_return, &has_returned));
+  });
   check(cudaGraphLaunch(executable, with.streams[0]));
   has_returned = true;
   check(cudaDeviceSynchronize());
@@ -172,6 +214,9 @@ void interrupted() {
 int main(int argc, char** argv) {
   return run_cases(argc, argv,
                    {{"pair", pair},
+                    {"graph_pair", graph_pair},
+                    {"second_stream_comes_late", second_stream_comes_late},
+                    {"lock_in_graph", lock_in_graph},
                     {"for_the_host", for_the_host},
                     {"stream_waits", stream_waits},
                     {"host_node_waits", host_node_waits},

@@ -33,6 +33,10 @@ extern "C" __global__ void count_along(Link* link) {
 
 extern "C" __global__ void count_at(unsigned* base, long long index) { ++base[index]; }
 
+extern "C" __global__ void count_at_packed(unsigned high, unsigned low) {
+  ++*reinterpret_cast<unsigned*>(static_cast<unsigned long long>(high) << 32 | low);
+}
+
 extern "C" __global__ void count_on_heap(unsigned** cell, unsigned* count) {
   if (*cell == nullptr) *(*cell = static_cast<unsigned*>(malloc(sizeof(unsigned)))) = 0;
   *count = ++**cell;
@@ -165,6 +169,16 @@ void shifted(bool is_pinned) {
   print_count(count);
 }
 
+// No word of its arguments is an address.
+void packed_pinned() {
+  unsigned* count = nullptr;
+  check(cudaMallocHost(&count, sizeof(unsigned)));
+  *count = 0;
+  const auto address = reinterpret_cast<unsigned long long>(count);
+  for (int launch = 0; launch < 2; ++launch) count_at_packed<<<1, 1>>>(address >> 32, address);
+  print_count(count);
+}
+
 void heap() {
   unsigned** const cell = on_device<unsigned*>();
   unsigned* const count = on_device();
@@ -228,6 +242,7 @@ int main(int argc, char** argv) {
                     {"mapped", mapped},
                     {"shifted", [] { shifted(false); }},
                     {"shifted_pinned", [] { shifted(true); }},
+                    {"packed_pinned", packed_pinned},
                     {"heap", heap},
                     {"full_gpu", full_gpu},
                     {"graph", graph_beside_pinned_memory}});

@@ -27,14 +27,14 @@ TEST(Abilities, AreFoundInEachGenerationAndKindOfBuild) {
     SCOPED_TRACE(build);
     const Bytes image = test::read_image("abilities_" + build + ".cubin");
     if (image.empty() && build == "120") continue;
-    expect_abilities_as_named(image, 21);
+    expect_abilities_as_named(image, 26);
     EXPECT_FALSE(names_device_launches(image));
   }
 }
 
 TEST(Abilities, NoPollingIsMissedInADebugBuild) {
   const auto kernels = find_kernel_abilities(Cubin(test::read_image("abilities_debug.cubin")));
-  ASSERT_EQ(kernels.size(), 21);
+  ASSERT_EQ(kernels.size(), 26);
   for (const auto& [name, abilities] : kernels) {
     EXPECT_TRUE(abilities.polls || !name.starts_with("polls")) << name;
   }

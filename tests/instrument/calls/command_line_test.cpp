@@ -53,7 +53,6 @@ TEST_F(CommandLine, RecordRefusesBadOptionsBeforeItRunsAnything) {
       {{"--sample-blocks", "0"}, "not a whole number from 1"},
       {{"--launch-skip", "-1"}, "not a whole number from 0"},
       {{"--launch-count", "1.5"}, "not a whole number"},
-      {{"--delay", "1"}, "for the timeline only"},
       {{"--timeline", "--delay", "-1"}, "not a number of seconds"},
       {{"--timeline", "--duration", "0"}, "not a number of seconds"},
       {{"--timeline", "--duration", "nan"}, "not a number of seconds"},

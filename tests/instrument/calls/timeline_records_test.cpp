@@ -6,7 +6,7 @@
 #include "collect/core/clock.h"
 #include "collect/core/nvtx_log.h"
 #include "collect/timeline/activity_records.h"
-#include "collect/timeline/api_calls.h"
+#include "collect/timeline/trivial_calls.h"
 #include "cuda/loaded_objects.h"
 #include "instrument/calls/images.h"
 #include "support/scratch_folder.h"
@@ -27,7 +27,7 @@ std::vector<std::string> ended_names(NvtxLog& log) {
 }
 
 TEST(NvtxLog, EachDomainHasItsOwnStack) {
-  NvtxLog log("");
+  NvtxLog log;
   const NvtxDomain* other = log.domain("other");
   EXPECT_EQ(log.push({nullptr, "outer"}), 0);
   EXPECT_EQ(log.push({other, "across"}), 0);
@@ -38,7 +38,7 @@ TEST(NvtxLog, EachDomainHasItsOwnStack) {
 }
 
 TEST(NvtxLog, KeepsOnlyTheLibraryCallsThatTheProgramMadeForWork) {
-  NvtxLog log("");
+  NvtxLog log;
   const NvtxDomain* cublas = log.domain("cuBLAS");
   for (const char* name : {"cublasSetStream_v2", "cublasGemmEx", "cublasSetMatrix"}) {
     log.push({cublas, name});
@@ -50,7 +50,8 @@ TEST(NvtxLog, KeepsOnlyTheLibraryCallsThatTheProgramMadeForWork) {
 }
 
 TEST(NvtxLog, APushedRangeSelectsItsThreadAndAStartedOneAll) {
-  NvtxLog log("solver@step");
+  NvtxLog log;
+  log.want("solver@step");
   const auto elsewhere = [&] {
     bool inside = false;
     std::thread([&] { inside = log.in_wanted_range(); }).join();
@@ -67,7 +68,8 @@ TEST(NvtxLog, APushedRangeSelectsItsThreadAndAStartedOneAll) {
 }
 
 TEST(NvtxLog, APushedRangeSelectsWhatAutogradLaunchesForItsThread) {
-  NvtxLog log("backward");
+  NvtxLog log;
+  log.want("backward");
   const auto selects_launch_of = [&](const char* thread_name) {
     bool inside = false;
     std::thread([&] {
@@ -87,7 +89,7 @@ TEST(NvtxLog, APushedRangeSelectsWhatAutogradLaunchesForItsThread) {
 }
 
 TEST(NvtxLog, CountsWhatItDropsBeforeCudaAndCutsRangesToTheWindow) {
-  NvtxLog log("");
+  NvtxLog log;
   for (int i = 0; i < 100'003; ++i) log.mark({nullptr, "early"});
   EXPECT_EQ(log.take_dropped(), 3U);
   log.keep_nothing();
@@ -137,7 +139,7 @@ TEST(ApiCalls, OnlyQuestionsAreTrivial) {
 class Converting : public testing::Test {
  protected:
   explicit Converting(const format::Selection& selection = {})
-      : recording(folder / "", selection), choice(selection, recording) {}
+      : recording(folder / "", selection), selector({.selection = selection}, recording) {}
 
   void add(const auto& record) {
     records.add(reinterpret_cast<const CUpti_Activity&>(record), batch);
@@ -161,12 +163,13 @@ class Converting : public testing::Test {
 
   test::ScratchFolder folder;
   Recording recording;
-  KernelChoice choice;
+  LaunchSelector selector;
   Names names;
-  LaunchNames launch_names{cuda::Cupti::for_measuring()};
+  Graphs graphs{cuda::Cupti::for_measuring()};
+  LaunchNames launch_names{cuda::Cupti::for_measuring(), graphs};
   DeviceLaunches device_launches{false};
   ActivityRecords records{{{"", "cudaMemcpy", "cudaGetDevice"}, {}},
-                          {names, choice, launch_names, device_launches}};
+                          {names, selector, launch_names, device_launches}};
   format::timeline::Batch batch;
 };
 
@@ -176,10 +179,10 @@ class ConvertingChosen : public Converting {
 };
 
 TEST_F(Converting, NamesAKernelAfterItsLaunchWhereCuptiHasAStaleName) {
-  launch_names.on_call({.callbackSite = CUPTI_API_ENTER,
-                        .functionName = "cuLaunchKernel",
-                        .symbolName = "reloaded",
-                        .correlationId = 2});
+  launch_names.on_call(
+      {CallKind::kKernelLaunch,
+       "cuLaunchKernel",
+       {.callbackSite = CUPTI_API_ENTER, .symbolName = "reloaded", .correlationId = 2}});
   add_kernel(1, "unloaded");
   add_kernel(2, "unloaded");
   EXPECT_THAT(kernel_names(), testing::ElementsAre("unloaded", "reloaded"));

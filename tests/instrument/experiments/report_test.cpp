@@ -72,7 +72,7 @@ void expect_timed_or_declined(const std::map<std::string, std::string>& found) {
   }
   EXPECT_THAT(found.at("increment 3"), HasSubstr("declined: it writes to managed memory"));
   EXPECT_THAT(found.at("increment 4"), HasSubstr("declined: it writes to pinned host memory"));
-  EXPECT_THAT(found.at("increment 5"), HasSubstr("declined: a graph was being captured"));
+  EXPECT_THAT(found.at(""), HasSubstr("the kernels of a graph cannot be timed alone"));
   for (const char* declined : {"gather", "loop_on_data", "wait_on_clock", "print"}) {
     EXPECT_THAT(found.at(declined), HasSubstr("was declined: "));
   }

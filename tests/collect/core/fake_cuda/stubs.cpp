@@ -1,6 +1,6 @@
-// Each function that the collector looks for succeeds and does nothing, unless cuda.cpp has it.
+// Each function that the collector looks for succeeds and does nothing, unless another file has it.
 #include "cuda/cupti_functions.h"
-#include "cuda/driver.h"
+#include "cuda/more_driver.h"
 
 #define WARPGLASS_STUB(name)                                  \
   [[gnu::weak]] int stub_##name() asm(WARPGLASS_QUOTE(name)); \
@@ -11,3 +11,4 @@ asm(".hidden cuptiActivityEnableDriverApi, cuptiActivityEnableRuntimeApi");
 
 WARPGLASS_DRIVER_FUNCTIONS(WARPGLASS_STUB)
 WARPGLASS_CUPTI_FUNCTIONS(WARPGLASS_STUB)
+WARPGLASS_MORE_FUNCTIONS(WARPGLASS_STUB)

@@ -53,6 +53,35 @@ KERNEL polls_a_semaphore(int* count) {
   while (atomicSub(count, 1) <= 0) atomicAdd(count, 1);
 }
 
+KERNEL polls_a_semaphore_and_counts(int* count, int* tries) {
+  while (atomicSub(count, 1) <= 0) {
+    atomicAdd(count, 1);
+    ++tries[threadIdx.x];
+  }
+}
+
+KERNEL polls_by_maximum_and_sleeps(int* flag, int* tries) {
+  for (; atomicMax(flag, -1) <= 0; __nanosleep(100)) ++tries[threadIdx.x];
+}
+
+KERNEL polls_a_bit_and_counts(unsigned* lock, int* tries) {
+  while ((atomicOr(lock, 1) & 1) != 0) ++tries[threadIdx.x];
+}
+
+KERNEL polls_a_bit_by_comparing(unsigned* lock) {
+  for (unsigned found = 0, expected = 1; found != expected;) {
+    expected = found & ~1U;
+    found = atomicCAS(lock, expected, expected | 1);
+  }
+}
+
+KERNEL plain_multiplies_without_a_lock(int* product, float factor) {
+  for (int found = *product, expected = ~found; found != expected;) {
+    expected = found;
+    found = atomicCAS(product, expected, __float_as_int(factor * __int_as_float(expected)));
+  }
+}
+
 KERNEL polls_behind_a_fence(int* flag) {
   while (*flag == 0) __threadfence_system();
 }

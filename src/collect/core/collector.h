@@ -1,0 +1,18 @@
+#pragma once
+
+#include "collect/core/mode.h"
+
+// The whole life of the collector in a process. It runs one recording at a time.
+namespace warpglass::collect {
+
+// Subscribes to CUPTI, starts the mode, and sees to it that the mode is finished however the
+// process ends. `is_late` is for a call from anywhere but within cuInit. Gives whether it records.
+bool start_collector(format::Settings settings, const ModeType& type, bool is_late) noexcept;
+
+// Finishes the recording, and leaves CUPTI. Gives false if there was none.
+bool stop_collector() noexcept;
+
+// For NVTX.
+void note_stream_name(CUstream stream, const std::string& name) noexcept;
+
+}  // namespace warpglass::collect

@@ -1,0 +1,84 @@
+#pragma once
+
+#include "collect/core/solo_runs.h"
+
+namespace warpglass::collect {
+
+// What the collector shares with the mode of one recording.
+struct Core {
+  Core(format::Settings given, Recording& file, cuda::Cupti opened, bool started_late);
+
+  // Has CUPTI report these calls from now on. Each report costs the program a little.
+  void watch(std::span<const CallKind> kinds);
+  void watch(std::initializer_list<CallKind> kinds) { watch(std::span(kinds)); }
+  void watch_call(std::string_view name);
+  // Mode::save_at_exit() must run before CUPTI's exit handlers. So a mode calls this after each
+  // step at which CUPTI may have added some.
+  static void renew_exit_handler();
+
+  const format::Settings settings;
+  Recording& recording;
+  cuda::Cupti cupti;
+  // CUDA was in use before, so its earlier modules, graphs and allocations are not known.
+  const bool is_late;
+  const std::vector<std::string> call_names;  // the driver's, by callback id
+  const std::vector<CallKind> call_kinds;
+  LoadedCode& code;  // outlives the recording, for the next one
+  Graphs graphs{cupti};
+  LaunchSelector selector{settings, recording};
+  CallGate gate;
+  SoloRuns solo{selector, graphs, code, gate};
+};
+
+enum class Ending : uint8_t {
+  kExit,
+  kSudden,  // by _exit or a signal, which wait only for a few seconds
+  kStop,    // the program runs on
+};
+
+// One way of recording a program. It is made from a Core, and says in its constructor which calls
+// it watches. The program's threads call it at the same time, and no exception reaches them. It is
+// never destroyed, since they may use the driver until the very end.
+class Mode {
+ public:
+  Mode() = default;
+  Mode(const Mode&) = delete;
+  Mode& operator=(const Mode&) = delete;
+  virtual ~Mode() = default;
+
+  // Once calls are reported to it. That is within cuInit, unless the recording starts late.
+  virtual void start() {}
+  // At the start and at the end of each watched call.
+  virtual void on_call(const DriverCall& call) = 0;
+
+  // These three come from within the driver, which they must not call.
+  virtual void on_module_loaded(CUcontext /*context*/, uint32_t /*id*/, ByteView /*cubin*/) {}
+  virtual void on_context_made(CUcontext /*context*/) {}
+  virtual void on_context_ending(CUcontext /*context*/) {}
+
+  virtual void on_stream_named(CUstream /*stream*/, const std::string& /*name*/) {}
+  // CUPTI has ended itself, on any thread and perhaps in the middle of a call.
+  virtual void on_cupti_stopped() {}
+  // On the collector's thread, twenty times a second, and when --delay or --duration has passed.
+  virtual void tick() {}
+  // The process exits, and the driver and CUPTI are still whole. The program may yet launch.
+  virtual void save_at_exit() {}
+  // Writes all that is left. Gives false if some of that is out of reach.
+  virtual bool finish(Ending ending) = 0;
+};
+
+// How the collector makes a mode.
+struct ModeType {
+  Mode* (*make)(Core& core);
+  // Writes and tells that the mode cannot work at all.
+  void (*note_unavailable)(format::Task task, Recording& recording, const std::string& cause);
+  bool needs_counter_interface = false;  // see Cupti::for_measuring()
+};
+
+template <typename M>
+constexpr ModeType type_of_mode(bool needs_counter_interface = false) {
+  return {[](Core& core) -> Mode* { return new M(core); }, &M::note_unavailable,
+          needs_counter_interface};
+}
+
+}  // namespace warpglass::collect

@@ -1,0 +1,77 @@
+// What the kernels of tests/collect/core/program/kernels.cu do.
+#include <unistd.h>
+
+#include <atomic>
+#include <csignal>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+
+#include "fake.h"
+#include "instrument/calls/channel_layout.h"
+
+namespace fake {
+namespace {
+
+using namespace warpglass::instrument;
+
+std::atomic<bool> flag_is_set = false;
+std::atomic<bool> kernel_waits = false;
+
+// As the entry probe does for a launch's first warp. Only one kernel may have probes.
+void enter_traced_kernel(Control& control, unsigned blocks) {
+  constexpr uint32_t kEntrySite = 1;
+  const LaunchChoice& choice = control.launch_choice;
+  const uint32_t number = ++control.launches;
+  if ((*reinterpret_cast<uint32_t*>(choice.counter))++ - choice.skip >= choice.count) return;
+  auto* const ring = reinterpret_cast<RingHeader*>(control.ring_of_sm[0]);
+  const uint32_t slots = (ring->limit + kWarpStartSlots) / 2;
+  constexpr uint32_t kFirstLap = 1 << kLapShift;
+  const WarpStart start{.entry = {number, kFirstLap | kWarpStartFlag | kEntrySite, number, 1},
+                        .tagged_place = kFirstLap,
+                        .launch = number,
+                        .tagged_unused = kFirstLap,
+                        .grid_id = number,
+                        .block_xy = 1 << 16 | 1,
+                        .tagged_block_z = kFirstLap | 1,
+                        .grid_x = blocks,
+                        .grid_yz = 1 << 16 | 1};
+  std::memcpy(reinterpret_cast<Record*>(ring + 1) + ring->head % slots, &start, sizeof start);
+  std::atomic_ref(ring->head) += kWarpStartSlots;
+}
+
+}  // namespace
+
+bool is_gpu_idle() { return !kernel_waits; }
+
+void run_kernel(const KernelStart& start) {
+  const bool is_held_up = record_kernel(start);
+  if (start.node != nullptr && !start.node->is_enabled) return;
+  const std::string& name = start.function->name;
+  auto& variables = start.function->module->variables;
+  if (name == "step" && variables.contains(kControlVariable)) {
+    if (auto* const control = reinterpret_cast<Control*>(variables[kControlVariable][0]))
+      enter_traced_kernel(*control, start.blocks);
+  }
+  if (name == "set_flag") flag_is_set = start.blocks == 1;
+  kernel_waits = !flag_is_set && (kernel_waits || name == "await_flag");
+  if (kernel_waits && is_held_up) cuCtxSynchronize();
+  if (const char* blocks = std::getenv("FAKE_SIGNAL_IN_LAUNCH")) {
+    if (std::to_string(start.blocks) == blocks) std::raise(SIGTERM);
+  }
+}
+
+}  // namespace fake
+
+// The test programs have one thread, so nobody else could set the flag.
+CUresult cuCtxSynchronize() {
+  if (fake::is_gpu_idle()) return CUDA_SUCCESS;
+  std::fputs("a real GPU would hang here\n", stderr);
+  std::raise(SIGKILL);
+  return CUDA_ERROR_UNKNOWN;
+}
+
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
+CUresult cuEventQuery(CUevent /*event*/) {
+  return fake::is_gpu_idle() ? CUDA_SUCCESS : CUDA_ERROR_NOT_READY;
+}
