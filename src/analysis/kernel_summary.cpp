@@ -30,7 +30,7 @@ std::string_view stall_share_name(std::string_view reason) {
 }
 
 void add_counted(const Report& report, std::map<std::string, KernelSummary>& kernels) {
-  for (const Diagnosis& diagnosis : report.diagnoses) {
+  for (const Diagnosis& diagnosis : report.diagnoses()) {
     const Configuration& configuration = *diagnosis.configuration;
     if (configuration.launches == 0) continue;
     const profile::MeasuredLaunch& launch = configuration.mean;
@@ -60,7 +60,7 @@ void add_counted(const Report& report, std::map<std::string, KernelSummary>& ker
 void add_traced(const Report& report, std::map<std::string, KernelSummary>& kernels) {
   // A launch that was cut short would pass for a quick one.
   std::map<std::string_view, RunningMean> whole;
-  for (const profile::TracedLaunch& launch : report.trace.launches) {
+  for (const profile::TracedLaunch& launch : report.trace().launches) {
     const std::string& name = report.profile.code.function(launch.kernel).name;
     const auto& contexts = report.profile.processes[launch.process].contexts;
     const auto context = contexts.find(launch.context);
@@ -71,7 +71,7 @@ void add_traced(const Report& report, std::map<std::string, KernelSummary>& kern
     kernels[name].launch_ns[{launch.shape->grid, launch.shape->block}].push_back(
         static_cast<float>(launch.duration_ns()));
   }
-  for (const KernelAnalysis& traced : report.kernels) {
+  for (const KernelAnalysis& traced : report.kernels()) {
     KernelSummary& kernel = kernels[std::string(traced.name)];
     if (kernel.traced == nullptr) kernel.traced = &traced;
     if (kernel.timing == Timing::kCounted) continue;
@@ -84,7 +84,7 @@ void add_traced(const Report& report, std::map<std::string, KernelSummary>& kern
 }
 
 void add_sampled(const Report& report, std::map<std::string, KernelSummary>& kernels) {
-  for (const SourcePage& page : report.sources.pages) {
+  for (const SourcePage& page : report.sources().pages) {
     KernelSummary& kernel = kernels[page.kernel];
     if (kernel.launches == 0) kernel.launches = page.launches;
     if (kernel.samples == nullptr) kernel.samples = &page;

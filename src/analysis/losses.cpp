@@ -284,16 +284,4 @@ bool is_complete(const std::vector<LossRow>& losses) {
   return std::ranges::find(losses, Severity::kError, &LossRow::severity) == losses.end();
 }
 
-Table losses_table(const std::vector<LossRow>& losses) {
-  return {
-      "losses",
-      {"kind", "severity", "subject", "count", "text", "duration_ns"},
-      [&losses](const RowVisitor& visit) {
-        for (const LossRow& row : losses) {
-          const std::string_view severity = row.severity == Severity::kError ? "error" : "warning";
-          visit({row.kind, severity, row.subject, row.count, row.text, cell_of(row.duration_ns)});
-        }
-      }};
-}
-
 }  // namespace warpglass::analysis

@@ -3,7 +3,6 @@
 #include <string>
 #include <vector>
 
-#include "analysis/table.h"
 #include "profile/calls/trace.h"
 
 // What is missing from a profile, and what held the program up while it was recorded?
@@ -27,7 +26,5 @@ struct LossRow {
 std::vector<LossRow> find_losses(const profile::Profile& profile, const profile::Trace* trace);
 
 bool is_complete(const std::vector<LossRow>& losses);
-
-Table losses_table(const std::vector<LossRow>& losses);
 
 }  // namespace warpglass::analysis

@@ -2,19 +2,12 @@
 
 #include <fmt/format.h>
 
-#include "analysis/calls/balance_advice.h"
-#include "analysis/counters/diagnosis_tables.h"
-#include "analysis/counters/occupancy.h"
-#include "analysis/counters/sm_metrics.h"
-#include "analysis/counters/waves.h"
 #include "analysis/host/host_report.h"
-#include "analysis/launches.h"
 #include "analysis/limiter/limiter_report.h"
-#include "analysis/live/live_coverage.h"
 #include "analysis/notes.h"
+#include "analysis/probes/probe_cures.h"
 #include "analysis/probes/probe_report.h"
 #include "analysis/sensors/sensor_report.h"
-#include "analysis/source/source_tables.h"
 #include "analysis/timeline/summary.h"
 #include "analysis/unfinished_runs.h"
 #include "analysis/wording.h"
@@ -33,40 +26,46 @@ std::vector<std::string> printable_lines(std::vector<std::string> lines) {
   return lines;
 }
 
-template <typename T>
-void add_part(Report& report) {
-  report.parts.push_back(std::make_shared<T>(report));
-}
-
-void add_parts(Report& report) {
-  add_part<TimelineSummary>(report);
-  add_part<SensorReport>(report);
-  add_part<LiveCoverage>(report);
-  add_part<SmMetrics>(report);
-  add_part<HostReport>(report);
-  add_part<LimiterReport>(report);
-  add_part<ProbeReport>(report);
-}
-
 }  // namespace
-
-Report::Report() { add_parts(*this); }
 
 Report::Report(const std::filesystem::path& path, const std::vector<std::string>& rule_folders)
     : Report(path, rules::load_rules(rule_folders)) {}
 
 Report::Report(const std::filesystem::path& path, rules::RuleSet loaded_rules)
-    : rules(std::move(loaded_rules)),
-      profile(profile::open_profile(path)),
-      trace(profile::replay(profile)),
-      losses(find_losses(profile, &trace)),
-      scope(profile.from_ncu ? printable_lines(profile.import_notes) : scope_notes(profile)),
-      method(method_notes(profile, trace)),
-      kernels(analyse_kernels(profile, trace)),
-      sources(source_pages(profile)),
-      configurations(merge_launches(profile.measurements)),
-      diagnoses(diagnose(rules, configurations, sources)),
-      findings(verdict_findings(diagnoses)) {
+    : rules(std::move(loaded_rules)), profile(profile::open_profile(path)) {}
+
+const profile::Trace& Report::trace() const {
+  if (!trace_) trace_ = profile::replay(profile);
+  return *trace_;
+}
+
+void Report::replay(profile::ThreadObserver& observer) const {
+  profile::Trace trace = profile::replay(profile, &observer);
+  if (!trace_) trace_ = std::move(trace);
+}
+
+const std::vector<KernelAnalysis>& Report::kernels() const {
+  if (!kernels_) kernels_ = analyse_kernels(profile, trace());
+  return *kernels_;
+}
+
+const SourcePages& Report::sources() const {
+  if (!sources_) sources_ = source_pages(profile);
+  return *sources_;
+}
+
+const Configurations& Report::configurations() const {
+  if (!configurations_) configurations_ = merge_launches(profile.measurements);
+  return *configurations_;
+}
+
+const std::vector<Diagnosis>& Report::diagnoses() const {
+  if (!diagnoses_) diagnoses_ = diagnose(rules, configurations(), sources());
+  return *diagnoses_;
+}
+
+std::vector<LossRow> Report::losses_so_far() const {
+  std::vector<LossRow> losses = find_losses(profile, trace_ ? &*trace_ : nullptr);
   if (profile.ncu_cut_line != 0) {
     losses.push_back(
         {.kind = "file_cut",
@@ -74,32 +73,48 @@ Report::Report(const std::filesystem::path& path, rules::RuleSet loaded_rules)
          .text = fmt::format("Line {} is cut short, so the file may lack values and launches.",
                              profile.ncu_cut_line)});
   }
-  append(findings, find_findings(kernels));
-  append(scope, summed_notes(diagnoses, NoteKind::kWhyNoVerdict));
-  append(method, summed_notes(diagnoses, NoteKind::kCaveat));
-  add_parts(*this);
-  append(scope, unfinished_run_notes(path));
+  add_timeline_losses(profile, losses);
+  add_host_losses(profile, losses);
+  part<ProbeReport>().add_losses(losses);
+  std::ranges::stable_sort(losses, {}, &LossRow::severity);
+  return losses;
 }
 
-std::vector<Table> Report::tables() const {
-  std::vector<Table> tables{losses_table(losses),   launches_table(profile, trace, configurations),
-                            tree_table(kernels),    functions_table(kernels),
-                            lanes_table(kernels),   waves_table(kernels),
-                            balance_table(kernels), occupancy_table(profile.measurements)};
-  append(tables, diagnosis_tables(rules, diagnoses));
-  append(tables, source_tables(sources));
-  for (const auto& part : parts) append(tables, part->tables());
-  return tables;
+const std::vector<LossRow>& Report::losses() const {
+  trace();
+  if (!losses_) losses_ = losses_so_far();
+  return *losses_;
 }
 
-std::vector<Table> Report::all_tables() const {
-  std::vector<Table> all = tables();
-  all.push_back(findings_table(findings));
-  all.push_back(occupancy_curves_table(profile.measurements));
-  all.push_back(metrics_table(profile.measurements, configurations));
-  append(all, source_detail_tables(sources));
-  for (const auto& part : parts) append(all, part->long_tables());
-  return all;
+const std::vector<std::string>& Report::scope() const {
+  if (scope_) return *scope_;
+  auto notes = profile.from_ncu ? printable_lines(profile.import_notes) : scope_notes(profile);
+  append(notes, summed_notes(diagnoses(), NoteKind::kWhyNoVerdict));
+  add_timeline_scope(part<TimelineSummary>(), profile, notes);
+  append(notes, unfinished_run_notes(profile.path));
+  return scope_.emplace(std::move(notes));
+}
+
+const std::vector<std::string>& Report::method() const {
+  if (method_) return *method_;
+  std::vector<std::string> notes = method_notes(profile, trace());
+  append(notes, summed_notes(diagnoses(), NoteKind::kCaveat));
+  add_timeline_method(part<TimelineSummary>(), profile, notes);
+  append(notes, part<SensorReport>().notes);
+  part<HostReport>().add_notes(notes);
+  part<ProbeReport>().add_notes(notes);
+  return method_.emplace(std::move(notes));
+}
+
+const std::vector<Finding>& Report::findings() const {
+  if (findings_) return *findings_;
+  std::vector<Finding> findings = verdict_findings(diagnoses());
+  append(findings, program_findings(part<TimelineSummary>()));
+  append(findings, find_findings(kernels()));
+  append(findings, part<SensorReport>().findings);
+  append(findings, part<LimiterReport>().findings);
+  append(findings, find_probe_cures(part<ProbeReport>().sums()));
+  return findings_.emplace(std::move(findings));
 }
 
 }  // namespace warpglass::analysis

@@ -1,62 +1,73 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
+#include <memory>
 #include <string>
+#include <typeindex>
 #include <vector>
 
 #include "analysis/advice/findings.h"
 #include "analysis/counters/diagnosis.h"
 #include "analysis/losses.h"
 #include "analysis/source/source_page.h"
+#include "profile/calls/thread_observer.h"
 
 namespace warpglass::analysis {
 
-// One feature's analyses. report.cpp lists them. Its constructor takes the Report, which is whole
-// but for the later parts, and may add findings, losses and notes to it. The profile may be empty.
-class ReportPart {
+// A profile and the analyses of it. Each is made when it is first asked for and is then kept, so
+// the profile's files must stay, and only one thread may ask. The analyses point into each other,
+// so a report stays where it was made.
+class Report {
  public:
-  virtual ~ReportPart() = default;
-
-  // The same tables whatever the profile holds.
-  [[nodiscard]] virtual std::vector<Table> tables() const = 0;
-  // Those that are too long for `report --json`.
-  [[nodiscard]] virtual std::vector<Table> long_tables() const { return {}; }
-};
-
-// A profile, its replay and every analysis of them. The parts point into each other, so it stays
-// where it was made.
-struct Report {
   // The path is a profile or Nsight Compute's output. Throws Error if it is neither, or if a rule
   // has a mistake.
   explicit Report(const std::filesystem::path& path,
                   const std::vector<std::string>& rule_folders = {});
   Report(const std::filesystem::path& path, rules::RuleSet loaded_rules);
-  Report();  // of nothing
+  Report() = default;  // of nothing
   Report(const Report&) = delete;
   Report& operator=(const Report&) = delete;
 
   rules::RuleSet rules;
   profile::Profile profile;
-  profile::Trace trace;
-  std::vector<LossRow> losses;
-  std::vector<std::string> scope;
-  std::vector<std::string> method;
-  std::vector<KernelAnalysis> kernels;
-  SourcePages sources;
-  Configurations configurations;
-  std::vector<Diagnosis> diagnoses;
-  std::vector<Finding> findings;  // the verdicts come first
-  std::vector<std::shared_ptr<ReportPart>> parts;
 
-  // T must be in report.cpp's list.
+  // These replay the traced events, which may take minutes.
+  const profile::Trace& trace() const;
+  const std::vector<KernelAnalysis>& kernels() const;
+  const std::vector<LossRow>& losses() const;
+  const std::vector<std::string>& method() const;
+  const std::vector<Finding>& findings() const;  // the verdicts come first
+  // Always replays, and what it finds then serves as trace() too.
+  void replay(profile::ThreadObserver& observer) const;
+
+  // These replay nothing.
+  const SourcePages& sources() const;
+  const Configurations& configurations() const;
+  const std::vector<Diagnosis>& diagnoses() const;
+  const std::vector<std::string>& scope() const;
+  // Without those that only the events show, unless they have been replayed.
+  [[nodiscard]] std::vector<LossRow> losses_so_far() const;
+  [[nodiscard]] bool has_replayed() const { return trace_.has_value(); }
+
+  // One feature's analysis. T is any class whose constructor takes the report.
   template <typename T>
-  [[nodiscard]] const T& part() const {
-    return *profile::find_part<T>(parts);
+  const T& part() const {
+    std::shared_ptr<const void>& part = parts_[typeid(T)];
+    if (!part) part = std::make_shared<T>(*this);
+    return *static_cast<const T*>(part.get());
   }
-  // Those of `report --json`: all but the findings, which stand apart, and those that have a row
-  // for each instruction, line or value of a launch.
-  [[nodiscard]] std::vector<Table> tables() const;
-  [[nodiscard]] std::vector<Table> all_tables() const;
+
+ private:
+  mutable std::optional<profile::Trace> trace_;
+  mutable std::optional<std::vector<KernelAnalysis>> kernels_;
+  mutable std::optional<std::vector<LossRow>> losses_;
+  mutable std::optional<std::vector<std::string>> scope_, method_;
+  mutable std::optional<std::vector<Finding>> findings_;
+  mutable std::optional<SourcePages> sources_;
+  mutable std::optional<Configurations> configurations_;
+  mutable std::optional<std::vector<Diagnosis>> diagnoses_;
+  mutable std::map<std::type_index, std::shared_ptr<const void>> parts_;
 };
 
 }  // namespace warpglass::analysis

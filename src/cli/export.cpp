@@ -1,6 +1,6 @@
 #include <fmt/ranges.h>
 
-#include "analysis/table_export.h"
+#include "analysis/tables.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "cli/output_check.h"

@@ -4,8 +4,8 @@
 #include "cli/output_check.h"
 #include "cli/verbs.h"
 #include "output/json.h"
-#include "output/text/editor_text.h"
 #include "output/text/text.h"
+#include "output/text/text_advice.h"
 
 namespace warpglass::cli {
 namespace {
@@ -37,13 +37,13 @@ int run_report(const ReportOptions& options) {
 
 void add_report(CommandLine& command_line) {
   Verb verb = command_line.add_verb(
-      "report", "Explain a profile: findings, time by kernel, verdicts, call tree");
+      "report", "Explain a profile: advice, time by kernel, verdicts, call tree");
   ReportOptions& options = verb.runs(run_report);
   verb.text("PROFILE", "", options.profile,
             "A folder written by `warpglass record`, or ncu's output; - is stdin")
       .required();
-  verb.flag("--json", options.json, "Print the findings and tables as JSON");
-  verb.flag("--editor", options.editor, "Print only the findings, each as FILE:LINE: message");
+  verb.flag("--json", options.json, "Print the advice and the tables as JSON");
+  verb.flag("--editor", options.editor, "Print only losses and advice, each as FILE:LINE: message");
   verb.texts("--rules", "DIR", options.rules, "Also apply the rules in DIR/*.toml");
   verb.footer(
       "Examples:\n"

@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 #include <utility>
 
+#include "analysis/tables.h"
 #include "output/text/text_cache.h"
 
 // The text is written as it is made: a document in memory would take gigabytes for a program with
@@ -53,12 +54,12 @@ std::string json_string(std::string_view text) {
 void write_json_table(const analysis::Table& table, Sink& sink) {
   std::vector<JsonColumn> columns;
   columns.reserve(table.columns.size());
-  for (const std::string_view name : table.columns) {
-    columns.emplace_back(name, columns.empty(), sink);
+  for (const analysis::Column& column : table.columns) {
+    columns.emplace_back(column.name, columns.empty(), sink);
   }
   sink.write(json_string(table.name) + ":[");
   const char* row_start = "\n{";
-  table.for_each_row([&](std::initializer_list<analysis::Cell> cells) {
+  table.for_each_row([&](std::span<const analysis::Cell> cells) {
     sink.write(std::exchange(row_start, ",\n{"));
     size_t column = 0;
     for (const analysis::Cell& cell : cells) columns.at(column++).write(cell);
@@ -79,17 +80,22 @@ void write_json_tables(const std::vector<analysis::Table>& tables, Sink& sink) {
 
 void write_json(const analysis::Report& report, Sink& sink) {
   sink.write(fmt::format("{{\"schema\":{},\"complete\":{},\n\"notes\":[", kSchema,
-                         analysis::is_complete(report.losses)));
+                         analysis::is_complete(report.losses())));
   const char* separator = "\n";
-  for (const auto* notes : {&report.scope, &report.method}) {
+  for (const auto* notes : {&report.scope(), &report.method()}) {
     for (const std::string& note : *notes) {
       sink.write(std::exchange(separator, ",\n") + json_string(note));
     }
   }
   sink.write("],\n");
-  write_json_table(analysis::findings_table(report.findings), sink);
-  sink.write(",\n\"tables\":");
-  write_json_tables(report.tables(), sink);
+  std::vector<analysis::Table> tables = report_tables(report, analysis::Reach::kJsonTables);
+  while (tables.front().reach == analysis::Reach::kJsonTop) {
+    write_json_table(tables.front(), sink);
+    sink.write(",\n");
+    tables.erase(tables.begin());
+  }
+  sink.write("\"tables\":");
+  write_json_tables(tables, sink);
   sink.write("}\n");
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "analysis/report.h"
+#include "analysis/table.h"
 #include "output/sink.h"
 
 namespace warpglass::output {

@@ -18,8 +18,8 @@ std::vector<std::filesystem::path> files_of(const ViewerInput& input) {
 
 bool is_worth_keeping(const analysis::Report& report) {
   uint64_t records = 0;
-  for (const profile::TracedLaunch& launch : report.trace.launches) records += launch.records;
-  return records >= kRecordsWorthKeeping && report.diagnoses.empty();
+  for (const profile::TracedLaunch& launch : report.trace().launches) records += launch.records;
+  return records >= kRecordsWorthKeeping && report.diagnoses().empty();
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 
 #include "analysis/inspect/inspection.h"
 #include "analysis/report.h"
+#include "analysis/tables.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "binary/lines/line_table.h"
@@ -43,7 +44,7 @@ void report_on(const std::string& path, rules::RuleSet rules = rules::load_rules
   const analysis::Report report(path, std::move(rules));
   output::Sink sink("/dev/null");
   output::write_text(report, sink);
-  output::write_json_tables(report.all_tables(), sink);
+  output::write_json_tables(report_tables(report, analysis::Reach::kViewer), sink);
 }
 
 void read_image(ByteView bytes) {

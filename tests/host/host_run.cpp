@@ -45,7 +45,7 @@ const analysis::HostThreadRow& HostProfile::thread(uint32_t id) const {
 }
 
 const analysis::LossRow* HostProfile::loss(std::string_view kind) const {
-  for (const analysis::LossRow& row : report.losses) {
+  for (const analysis::LossRow& row : report.losses()) {
     if (row.kind == kind) return &row;
   }
   return nullptr;

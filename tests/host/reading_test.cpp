@@ -2,6 +2,7 @@
 #include <random>
 
 #include "analysis/calls/profile_builder.h"
+#include "analysis/tables.h"
 #include "base/error.h"
 #include "format/timeline/codec.h"
 #include "host/host_run.h"
@@ -235,7 +236,7 @@ TEST(HostReading, KeepsWhatACutFileHas) {
   const std::string file = run.folder / "node-76.wgh";
   std::filesystem::resize_file(file, std::filesystem::file_size(file) - 50);
   const HostProfile profile(run.folder.path());
-  EXPECT_FALSE(analysis::is_complete(profile.report.losses));
+  EXPECT_FALSE(analysis::is_complete(profile.report.losses()));
   EXPECT_THAT(profile.loss("host_file_cut")->text, HasSubstr("cut off"));
   EXPECT_EQ(profile.at({"main thread", "[app]"}).launches, 3);
 }
@@ -256,7 +257,8 @@ TEST(HostReading, OpensOrReportsAnyDamage) {
     const HostProfile profile(run.folder.path());
     refused += profile.loss("host_file_cut") != nullptr ? 1 : 0;
     EXPECT_EQ(profile.host.tree.total.launches, profile.loss("host_not_recorded") ? 0 : 4);
-    for (const analysis::Table& table : profile.host.tables()) {
+    for (const analysis::Table& table : report_tables(profile.report)) {
+      if (table.topic != "The host") continue;
       table.for_each_row([&](auto cells) { ASSERT_EQ(cells.size(), table.columns.size()); });
     }
   }

@@ -108,7 +108,7 @@ TEST(HostRecording, CompletesSamplesThatEndInALargeFrame) {
   const HostProfile profile(run.path);
   REQUIRE_SAMPLES(profile);
   EXPECT_GT(profile.at({"main", "large_frames", "large_frame", "innermost"}).samples, 10);
-  EXPECT_THAT(profile.report.method, testing::Contains(HasSubstr("reached past the 64 KiB")));
+  EXPECT_THAT(profile.report.method(), testing::Contains(HasSubstr("reached past the 64 KiB")));
 }
 
 TEST(HostRecording, MarksAndCountsStacksThatAreTooDeep) {
@@ -118,7 +118,7 @@ TEST(HostRecording, MarksAndCountsStacksThatAreTooDeep) {
   const HostRun deep({"--", built("host_cases"), "recurse", "2100"});
   const HostProfile profile(deep.path);
   EXPECT_EQ(profile.at({"[cut stack]", "recurse"}).calls, 1);
-  EXPECT_THAT(profile.report.method, testing::Contains(HasSubstr("[cut stack] stands")));
+  EXPECT_THAT(profile.report.method(), testing::Contains(HasSubstr("[cut stack] stands")));
   for (const analysis::HostFunctionRow& row : profile.host.functions) {
     EXPECT_LE(row.total.calls, profile.host.tree.total.calls) << "recursion counts once";
   }

@@ -7,6 +7,8 @@
 
 #include "analysis/calls/profile_builder.h"
 #include "analysis/calls/ranges.h"
+#include "analysis/declare_table.h"
+#include "analysis/tables.h"
 #include "base/error.h"
 #include "base/process.h"
 #include "output/export/sqlite.h"
@@ -25,7 +27,7 @@ using Words = std::vector<std::string>;
 ByPath tree_column(const analysis::Report& report, uint64_t analysis::CallTotals::*column) {
   std::map<profile::NodeId, std::string> paths;
   ByPath values;
-  for (const analysis::KernelAnalysis& kernel : report.kernels) {
+  for (const analysis::KernelAnalysis& kernel : report.kernels()) {
     for (const TreeRow& row : kernel.tree) {
       paths[row.node] = path_step(row.depth == 0 ? "" : paths.at(row.parent), row.function->name,
                                   row.depth == 0 ? 0 : row.call_site->source.line);
@@ -119,7 +121,7 @@ TEST_F(Export, HpctoolkitHasEveryThreadOfARealRecording) {
   EXPECT_EQ(told_, "");
   const ByPath calls = tree_column(report, &TreeRow::calls);
   const ByPath exclusive_ns = tree_column(report, &TreeRow::exclusive_ns);
-  EXPECT_EQ(database.threads.size(), report.trace.launches.at(0).threads);
+  EXPECT_EQ(database.threads.size(), report.trace().launches.at(0).threads);
   EXPECT_EQ(database.summary.at("time execution"), tree_column(report, &TreeRow::inclusive_ns));
   EXPECT_EQ(database.summary.at("time function"), exclusive_ns);
   EXPECT_EQ(database.summary.at("calls lex_aware"), calls);
@@ -172,7 +174,7 @@ TEST_F(Export, FoldedRecursionKeepsItsTimes) {
   builder_.launch_warp(steps);
   save();
   const analysis::Report report(profile_);
-  ASSERT_TRUE(report.trace.tree.folded_recursion());
+  ASSERT_TRUE(report.trace().tree.folded_recursion());
   const ByPath exclusive_ns = tree_column(report, &TreeRow::exclusive_ns);
   EXPECT_EQ(read_perfetto(exported("perfetto")).exclusive_ns, exclusive_ns);
   EXPECT_EQ(read_hpctoolkit(exported("hpctoolkit")).exclusive_ns, exclusive_ns);
@@ -221,7 +223,7 @@ TEST_F(Export, SqliteHasEveryTableWithItsTypes) {
   write_profile();
   const std::string database = exported("sqlite");
   const analysis::Report report(profile_);
-  for (const analysis::Table& table : report.all_tables()) {
+  for (const analysis::Table& table : report_tables(report)) {
     size_t rows = 0;
     table.for_each_row([&](const auto& /*cells*/) { ++rows; });
     EXPECT_EQ(query(database, fmt::format("SELECT count(*) FROM \"{}\"", table.name)),
@@ -236,21 +238,30 @@ TEST_F(Export, SqliteHasEveryTableWithItsTypes) {
   EXPECT_EQ(query(database, "SELECT group_concat(type) FROM pragma_table_info('losses')"),
             "TEXT,TEXT,TEXT,INTEGER,TEXT,INTEGER\n");
   EXPECT_EQ(query(database, "SELECT count(*) FROM findings; PRAGMA integrity_check"),
-            fmt::format("{}\nok\n", report.findings.size()));
+            fmt::format("{}\nok\n", report.findings().size()));
 }
 
 TEST_F(Export, SqliteTakesAnyTable) {
   const std::string path = folder_ / "any.sqlite";
   output::SqliteWriter writer(path);
-  writer.add({"or\"der", {"select", "a b", "mixed", "none"}, [](const analysis::RowVisitor& visit) {
-                visit({true, uint64_t{1}, std::string_view("007"), {}});
-                visit({false, 0.5, uint64_t{7}, {}});
-              }});
+  struct Row {
+    bool truth;
+    double real;
+    std::optional<std::string> text;
+  };
+  writer.add(analysis::declare_table<Row>(
+      {"or\"der"},
+      {COLUMN(select, row.truth, ""), COLUMN(a b, row.real, ""), COLUMN(digits, row.text, ""),
+       COLUMN_IF(none, row.real < 0, 7U, "")},
+      [](auto add) {
+        add({true, 1, "007"});
+        add({false, 0.5});
+      }));
   writer.finish();
   EXPECT_EQ(query(path,
                   "SELECT group_concat(type) FROM pragma_table_info('or\"der');"
                   "SELECT * FROM [or\"der]"),
-            "INTEGER,REAL,,\n1|1.0|007|\n0|0.5|7|\n");
+            "INTEGER,REAL,TEXT,INTEGER\n1|1.0|007|\n0|0.5||\n");
 }
 
 TEST_F(Export, HostileNamesStayText) {

@@ -5,18 +5,18 @@
 #include <fstream>
 #include <nlohmann/json.hpp>
 
-#include "analysis/report.h"
+#include "analysis/tables.h"
 
 namespace warpglass::test {
 namespace {
 
 std::map<std::string, double> sums_of(const analysis::Table& table, uint64_t& rows) {
   std::map<std::string, double> sums;
-  table.for_each_row([&](std::initializer_list<analysis::Cell> cells) {
+  table.for_each_row([&](std::span<const analysis::Cell> cells) {
     ++rows;
     auto column = table.columns.begin();
     for (const analysis::Cell& cell : cells) {
-      double& sum = sums[std::string(*column++)];
+      double& sum = sums[std::string(column++->name)];
       if (const auto* whole = std::get_if<uint64_t>(&cell)) sum += static_cast<double>(*whole);
       if (const auto* real = std::get_if<double>(&cell)) sum += *real;
     }
@@ -33,7 +33,7 @@ TEST(ReleasedProfiles, HaveTheValuesThatTheirReleaseGave) {
     const std::string profile = each["profile"];
     const std::string name = each["table"];
     const analysis::Report report(root / profile);
-    const std::vector<analysis::Table> tables = report.all_tables();
+    const std::vector<analysis::Table> tables = report_tables(report);
     const auto table = std::ranges::find(tables, name, &analysis::Table::name);
     ASSERT_NE(table, tables.end()) << name;
     uint64_t rows = 0;

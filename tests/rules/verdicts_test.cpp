@@ -14,7 +14,7 @@ using analysis::Diagnosis;
 using analysis::Report;
 
 const Diagnosis& diagnosis_of(const Report& report, const std::string& kernel) {
-  for (const Diagnosis& diagnosis : report.diagnoses) {
+  for (const Diagnosis& diagnosis : report.diagnoses()) {
     if (without_signature(diagnosis.configuration->mean.kernel) == kernel) return diagnosis;
   }
   throw Error("no kernel " + kernel);
@@ -69,7 +69,7 @@ TEST(Examples, OnePassRaisesNoFalseAlarm) {
     EXPECT_EQ(diagnosis.verdict, row[1]) << row[0];
     EXPECT_EQ(first_cure_of(diagnosis), "healthy") << row[0];
   }
-  EXPECT_THAT(report.method, testing::Contains(HasSubstr("lower bounds")));
+  EXPECT_THAT(report.method(), testing::Contains(HasSubstr("lower bounds")));
 }
 
 TEST(Examples, OnePassMarksEachSmFigureThatIsTooLow) {
@@ -89,7 +89,7 @@ TEST(Examples, OnePassWarnsOfEachVerdictThatTooHighAnL2FigureGives) {
   const Report full(kFullRecording);
   const Report one_pass(fixture("one-pass.wgp"));
   std::vector<std::string> too_high;
-  for (const Diagnosis& quick : one_pass.diagnoses) {
+  for (const Diagnosis& quick : one_pass.diagnoses()) {
     const std::string kernel = without_signature(quick.configuration->mean.kernel);
     if (quick.cause != "l2" || diagnosis_of(full, kernel).l2 >= 70) continue;
     too_high.push_back(kernel);
@@ -102,7 +102,7 @@ TEST(Examples, OnePassWarnsOfEachVerdictThatTooHighAnL2FigureGives) {
 TEST(Examples, TheSweepStaysApart) {
   const Report report(kFullRecording);
   std::vector<uint32_t> threads;
-  for (const Diagnosis& diagnosis : report.diagnoses) {
+  for (const Diagnosis& diagnosis : report.diagnoses()) {
     const profile::MeasuredLaunch& launch = diagnosis.configuration->mean;
     if (!launch.kernel.starts_with("tree_sum(")) continue;
     threads.push_back(launch.block[0]);
@@ -136,13 +136,13 @@ TEST(NcuSamples, GetTheirVerdictsFromBothPages) {
     }
     EXPECT_THAT(said, ElementsAre("memory-bound healthy", "compute-bound healthy",
                                   "latency-bound few_warps"));
-    EXPECT_THAT(report.losses, IsEmpty());
+    EXPECT_THAT(report.losses(), IsEmpty());
   }
 }
 
 TEST(WhatIf, FollowsTheThreeNumbersWhateverTheKernel) {
   const Report report(kFullRecording);
-  for (const Diagnosis& diagnosis : report.diagnoses) {
+  for (const Diagnosis& diagnosis : report.diagnoses()) {
     SCOPED_TRACE(diagnosis.configuration->mean.kernel);
     analysis::WhatIfPanel panel(report.rules, diagnosis);
     EXPECT_EQ(panel.ask({70, 69, 90}).verdict, "memory-bound");

@@ -42,9 +42,9 @@ void expect_report_totals(const std::string& path) {
   view::LaunchView& launch = viewer.open(viewer.summary().launches.at(0));
   for (const Order order : kOrders) {
     const view::LaneTotals totals = picture_of(launch, whole_of(launch, order), 333, 41).totals;
-    EXPECT_EQ(totals.waiting_ns, report.kernels[0].totals->lane_time.path_wait_ns);
-    EXPECT_EQ(totals.finished_ns, report.kernels[0].totals->lane_time.finished_ns);
-    for (const analysis::TreeRow& row : report.kernels[0].tree) {
+    EXPECT_EQ(totals.waiting_ns, report.kernels()[0].totals->lane_time.path_wait_ns);
+    EXPECT_EQ(totals.finished_ns, report.kernels()[0].totals->lane_time.finished_ns);
+    for (const analysis::TreeRow& row : report.kernels()[0].tree) {
       EXPECT_EQ(totals.running_ns.at(row.node), row.active_ns) << row.function->name;
     }
   }

@@ -5,7 +5,7 @@ import * as h from "./harness.js";
 
 const PROFILE = join(h.ROOT, "examples/recordings/bottlenecks.wgp");
 const BASELINE = join(h.ROOT, "tests/rules/fixtures/one-pass.wgp");
-const { tables } = h.reportOf(PROFILE);
+const { advice, tables } = h.reportOf(PROFILE);
 const verdictOf = (name) => tables.verdicts.find(({ kernel }) => kernel.includes(`${name}(`));
 const plain = (text) => text.replaceAll("`", "");
 
@@ -29,6 +29,18 @@ describe("the pages of counters and samples", h.IN_BROWSER, () => {
       });
       after(() => site.stop());
       afterEach(closePage);
+
+      test("the first page has the report's advice in its order, and leads to the rest", async () => {
+        await open(`${url}#page=overview`);
+        assert.deepEqual(
+          await region("Advice").locator(".finding p").allInnerTexts(),
+          advice.slice(0, 8).map(({ text }) => plain(text)),
+        );
+        await page.getByText(`See ${advice.length - 8} lesser changes`).click();
+        await h.settled(page);
+        const [first] = await h.gridRows(page, "advice");
+        assert.deepEqual(first, advice[0]);
+      });
 
       test("the first page has every verdict, and each leads to the report's cures and sections", async () => {
         await open(`${url}#page=overview`);

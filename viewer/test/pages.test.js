@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { after, afterEach, before, describe, test } from "node:test";
 import * as h from "./harness.js";
 
-const { findings, tables } = h.reportOf(h.EXAMPLE);
+const { advice, tables } = h.reportOf(h.EXAMPLE);
 const collide = tables.tree.find((row) => row.function.includes("collide"));
 
 for (const [way, start] of Object.entries(h.WAYS)) {
@@ -23,11 +23,11 @@ for (const [way, start] of Object.entries(h.WAYS)) {
       await h.settled(page);
     };
 
-    test("the first has the findings, which lead to the call, its source and its threads", async () => {
+    test("the first has the advice, which leads to the call, its source and its threads", async () => {
       await open("");
       assert.deepEqual(
         await page.locator(".finding p").allInnerTexts(),
-        findings.map(({ text }) => text),
+        advice.map(({ text }) => text),
       );
       await click(
         page

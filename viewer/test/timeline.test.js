@@ -6,7 +6,7 @@ import * as h from "./harness.js";
 
 const recording = (name) => join(h.ROOT, `examples/recordings/${name}.wgp`);
 const TIMELINE = recording("timeline");
-const { findings, tables } = h.reportOf(TIMELINE);
+const { advice, tables } = h.reportOf(TIMELINE);
 const longest = (launches) => launches.reduce((a, b) => (b.duration_ns > a.duration_ns ? b : a));
 
 /** The launches of the timeline, from the export. Their kernels' names are left out. */
@@ -87,7 +87,7 @@ for (const [way, start] of Object.entries(h.WAYS)) {
       );
       await click(page.getByText("See it on the timeline").first());
       const view = new Map(new globalThis.URLSearchParams(page.url().split("#")[1]));
-      const { start_ns, end_ns } = findings.find((finding) => finding.start_ns !== null);
+      const { start_ns, end_ns } = advice.find((change) => change.start_ns !== null);
       assert.ok(view.get("from") < start_ns && view.get("to") > end_ns);
       assert.ok(view.get("to") - view.get("from") < 2 * (end_ns - start_ns));
 

@@ -177,21 +177,4 @@ std::vector<Finding> find_findings(const std::vector<KernelAnalysis>& kernels) {
   return findings;
 }
 
-Table findings_table(const std::vector<Finding>& findings) {
-  return {"findings",
-          {"kind", "kernel", "function", "share", "text", "process", "start_ns", "end_ns", "file",
-           "line"},
-          [&findings](const RowVisitor& visit) {
-            for (const Finding& row : findings) {
-              const bool timed = row.moment.has_value();
-              const Moment moment = row.moment.value_or(Moment());
-              visit({row.kind, cell_if(!row.kernel.empty(), row.kernel),
-                     cell_if(!row.function.empty(), row.function), cell_of(row.share), row.text,
-                     cell_if(timed, uint64_t{moment.process}), cell_if(timed, moment.start_ns),
-                     cell_if(timed, moment.end_ns), cell_if(row.source.line != 0, row.source.file),
-                     cell_if(row.source.line != 0, row.source.line)});
-            }
-          }};
-}
-
 }  // namespace warpglass::analysis

@@ -15,6 +15,12 @@ struct Moment {
   uint64_t end_ns = 0;
 };
 
+// The GPU time that a change may save in the whole run, summed over GPUs.
+struct Saving {
+  double ns = 0;
+  bool is_measured = false;  // the timeline shows that this much is lost; otherwise a model says so
+};
+
 struct Finding {
   std::string_view kind;
   std::string_view kernel;      // empty if it is about the whole program
@@ -23,12 +29,16 @@ struct Finding {
   std::string text;
   // With a moment, `share` is of the GPUs' time without start-up.
   std::optional<Moment> moment;
-  binary::SourceLine source;  // where to look; its line is 0 if there is no such place
+  binary::SourceLine source;     // where to look; its line is 0 if there is no such place
+  std::optional<Saving> saving;  // of those about the whole program
+
+  // It only says why there is no advice on a traced kernel's lanes.
+  [[nodiscard]] bool is_remark() const {
+    return kind == "balanced" || kind == "no_calls" || kind == "no_large_loss";
+  }
 };
 
 // Those that cost the most GPU time come first, and remarks last.
 std::vector<Finding> find_findings(const std::vector<KernelAnalysis>& kernels);
-
-Table findings_table(const std::vector<Finding>& findings);
 
 }  // namespace warpglass::analysis

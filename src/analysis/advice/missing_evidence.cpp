@@ -2,7 +2,7 @@
 
 #include <fmt/ranges.h>
 
-#include "analysis/advice/changes.h"
+#include "analysis/advice/advice.h"
 #include "analysis/wording.h"
 #include "base/names.h"
 

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "analysis/calls/kernel_analysis.h"
 #include "analysis/calls/long_case.h"
 #include "analysis/kernel_labels.h"
 #include "analysis/wording.h"
@@ -16,11 +15,6 @@ constexpr double kNotableSpeedUp = 1.25;
 constexpr double kNotableExtra = 1.05;
 // The library moves tasks between lanes. It cannot help where these hardly wait.
 constexpr double kNotableWait = 0.10;
-
-std::string_view cure_name(Cure cure) {
-  if (cure == Cure::kNone) return "none";
-  return cure == Cure::kCompaction ? "compaction" : "regrouping";
-}
 
 }  // namespace
 
@@ -61,20 +55,6 @@ std::string advice_text(std::string_view kernel, const BalanceAdvice& advice) {
   }
   return text + fmt::format(". The recipe is in docs/balance-guide.md, under \"{}\".",
                             advice.cure == Cure::kRegrouping ? "Regroup" : "Compact");
-}
-
-Table balance_table(const std::vector<KernelAnalysis>& kernels) {
-  return {"balance",
-          {"kernel", "compaction_speedup", "regrouping_speedup", "long_case", "recommended",
-           "uses_library"},
-          [&kernels](const RowVisitor& visit) {
-            for (const KernelAnalysis& kernel : kernels) {
-              const BalanceAdvice& advice = kernel.balance;
-              visit({kernel.name, cell_of(advice.compaction), cell_of(advice.regrouping),
-                     cell_if(!advice.long_case.empty(), advice.long_case), cure_name(advice.cure),
-                     advice.uses_library});
-            }
-          }};
 }
 
 }  // namespace warpglass::analysis

@@ -3,7 +3,6 @@
 #include <string>
 
 #include "analysis/calls/tree.h"
-#include "analysis/table.h"
 
 // What would the balancing library gain?
 namespace warpglass::analysis {
@@ -24,8 +23,5 @@ BalanceAdvice advise_balance(std::string_view kernel, const profile::TracedKerne
 
 // Empty if there is nothing to recommend.
 std::string advice_text(std::string_view kernel, const BalanceAdvice& advice);
-
-struct KernelAnalysis;
-Table balance_table(const std::vector<KernelAnalysis>& kernels);
 
 }  // namespace warpglass::analysis

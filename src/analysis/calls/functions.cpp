@@ -2,21 +2,7 @@
 
 #include <algorithm>
 
-#include "analysis/calls/kernel_analysis.h"
-
 namespace warpglass::analysis {
-namespace {
-
-void visit_function(std::string_view kernel, const FunctionRow& row, const RowVisitor& visit) {
-  const binary::SourceLine& source = row.function->definition;
-  visit({kernel, row.function->name, row.calls, row.warp_calls, row.inclusive_ns, row.exclusive_ns,
-         row.active_ns, row.inclusive_warp_ns, row.exclusive_warp_ns,
-         cell_of(row.mean_active_lanes()), cell_of(row.lanes_per_call()),
-         cell_if(source.line != 0, source.file), cell_if(source.line != 0, source.line),
-         row.function->inlined});
-}
-
-}  // namespace
 
 std::vector<FunctionRow> function_rows(const profile::CallTree& tree,
                                        const std::vector<TreeRow>& nodes) {
@@ -37,18 +23,6 @@ std::vector<FunctionRow> function_rows(const profile::CallTree& tree,
   }
   std::ranges::stable_sort(rows, std::greater{}, &FunctionRow::exclusive_warp_ns);
   return rows;
-}
-
-Table functions_table(const std::vector<KernelAnalysis>& kernels) {
-  return {"functions",
-          {"kernel", "function", "calls", "warp_calls", "inclusive_ns", "exclusive_ns", "active_ns",
-           "inclusive_warp_ns", "exclusive_warp_ns", "mean_active_lanes", "lanes_per_call", "file",
-           "line", "inlined"},
-          [&kernels](const RowVisitor& visit) {
-            for (const KernelAnalysis& kernel : kernels) {
-              for (const auto& row : kernel.functions) visit_function(kernel.name, row, visit);
-            }
-          }};
 }
 
 }  // namespace warpglass::analysis

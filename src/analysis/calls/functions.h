@@ -13,6 +13,4 @@ struct FunctionRow : CallTotals {
 std::vector<FunctionRow> function_rows(const profile::CallTree& tree,
                                        const std::vector<TreeRow>& nodes);
 
-Table functions_table(const std::vector<KernelAnalysis>& kernels);
-
 }  // namespace warpglass::analysis

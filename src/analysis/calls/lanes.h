@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/table.h"
+#include "analysis/numbers.h"
 #include "profile/calls/trace.h"
 
 // How well did a kernel use the GPU's lanes, and what were the rest doing?
@@ -21,8 +21,5 @@ struct LaneUse {
 };
 
 LaneUse lane_use(const profile::TracedKernel& kernel);
-
-struct KernelAnalysis;
-Table lanes_table(const std::vector<KernelAnalysis>& kernels);
 
 }  // namespace warpglass::analysis

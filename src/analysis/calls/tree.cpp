@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "analysis/calls/kernel_analysis.h"
-
 namespace warpglass::analysis {
 namespace {
 
@@ -24,19 +22,6 @@ TreeRow row_without_children(const profile::Code& code, const profile::Node& nod
           node.function,
           &code.function(node.function),
           node.call_site == profile::kNoCallSite ? nullptr : &code.call_site(node.call_site)};
-}
-
-void visit_node(std::string_view kernel, const TreeRow& row, const RowVisitor& visit) {
-  static const profile::CallSite kNoSite;
-  const profile::CallSite& site = row.call_site != nullptr ? *row.call_site : kNoSite;
-  // Nothing calls the root, so its place is that of its definition.
-  const binary::SourceLine& source = row.depth == 0 ? row.function->definition : site.source;
-  visit({kernel, row.node, cell_if(row.depth != 0, row.parent), row.depth, row.function->name,
-         cell_if(source.line != 0, source.file), cell_if(source.line != 0, source.line),
-         cell_if(row.call_site != nullptr, site.offset), row.calls, row.warp_calls,
-         row.inclusive_ns, row.exclusive_ns, cell_of(row.mean_active_lanes()),
-         cell_of(row.lanes_per_call()), row.active_ns, row.inclusive_warp_ns, row.exclusive_warp_ns,
-         row.function->inlined});
 }
 
 }  // namespace
@@ -67,18 +52,6 @@ std::vector<TreeRow> tree_rows(const profile::Code& code, const profile::CallTre
     to_visit.insert(to_visit.end(), children[index].begin(), children[index].end());
   }
   return rows;
-}
-
-Table tree_table(const std::vector<KernelAnalysis>& kernels) {
-  return {"tree",
-          {"kernel", "node", "parent", "depth", "function", "file", "line", "offset", "calls",
-           "warp_calls", "inclusive_ns", "exclusive_ns", "mean_active_lanes", "lanes_per_call",
-           "active_ns", "inclusive_warp_ns", "exclusive_warp_ns", "inlined"},
-          [&kernels](const RowVisitor& visit) {
-            for (const KernelAnalysis& kernel : kernels) {
-              for (const TreeRow& row : kernel.tree) visit_node(kernel.name, row, visit);
-            }
-          }};
 }
 
 }  // namespace warpglass::analysis

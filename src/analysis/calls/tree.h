@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "analysis/table.h"
+#include "analysis/numbers.h"
 #include "profile/calls/trace.h"
 
 // In which calling contexts did the threads spend their time?
@@ -37,8 +37,5 @@ struct TreeRow : CallTotals {
 // `nodes` are all those of one kernel, by id. The rows go depth first, siblings by inclusive time.
 std::vector<TreeRow> tree_rows(const profile::Code& code, const profile::CallTree& tree,
                                const std::vector<profile::NodeId>& nodes);
-
-struct KernelAnalysis;
-Table tree_table(const std::vector<KernelAnalysis>& kernels);
 
 }  // namespace warpglass::analysis

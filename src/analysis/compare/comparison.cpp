@@ -202,9 +202,9 @@ void add_profile_notes(const Report& old_report, const Report& new_report, Compa
     for (const std::string& note : report->profile.import_notes) {
       comparison.notes.push_back(printable(fmt::format("In the {} file: {}", side, note)));
     }
-    if (is_complete(report->losses)) continue;
+    if (is_complete(report->losses())) continue;
     comparison.notes.push_back(
-        fmt::format("The {} profile is incomplete. {}", side, report->losses[0].text));
+        fmt::format("The {} profile is incomplete. {}", side, report->losses()[0].text));
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include "analysis/compare/tree_comparison.h"
 #include "analysis/kernel_summary.h"
+#include "analysis/table.h"
 
 // What has changed between two profiles?
 namespace warpglass::analysis {

@@ -1,82 +1,133 @@
 #include "analysis/compare/comparison.h"
+#include "analysis/declare_table.h"
 
 namespace warpglass::analysis {
 namespace {
 
-Cell timing_cell(const KernelSummary& kernel) {
-  constexpr std::array<std::string_view, 5> kNames{"", "traced", "counters", "ncu", "timeline"};
-  return cell_if(kernel.timing != Timing::kNone, kNames[static_cast<size_t>(kernel.timing)]);
+constexpr std::array kTimingNames{"", "traced", "counters", "ncu", "timeline"};
+
+Table diff_totals_table(const Comparison& comparison) {
+  return declare_table<ComparedTotal>(
+      {"diff_totals", "It compares the two runs as wholes, if both hold the same work.", {"total"}},
+      {COLUMN(total, row.name,
+              "It is `kernel_time`, the sum over all launches, or `span`, the time from a GPU's "
+              "first work to its last without start-up."),
+       COLUMN(old_ns, row.old_ns, "The old profile has this time."),
+       COLUMN(new_ns, row.new_ns, "The new profile has this time."),
+       COLUMN(change_pct, row.change_pct(), "It grew by this much."),
+       COLUMN(noise_pct, row.noise_pct(), "A smaller change may be chance.")},
+      [&comparison](auto add) { add.all(comparison.totals); });
 }
 
-void visit_compared_kernel(const ComparedKernel& pair, const RowVisitor& visit) {
-  static const KernelSummary kAbsent;
-  const KernelSummary& before = pair.before ? *pair.before : kAbsent;
-  const KernelSummary& after = pair.after ? *pair.after : kAbsent;
-  const std::string_view status = !pair.before ? "new" : !pair.after ? "gone" : "both";
-  visit({pair.name(), cell_if(pair.before.has_value(), before.name), status, before.launches,
-         after.launches, cell_of(before.mean_ns), cell_of(after.mean_ns),
-         cell_of(pair.change_pct()), timing_cell(before), timing_cell(after),
-         cell_if(!before.verdict.empty(), before.verdict),
-         cell_if(!after.verdict.empty(), after.verdict), cell_of(pair.noise_pct)});
+Table diff_kernels_table(const Comparison& comparison) {
+  return declare_table<ComparedKernel>(
+      {"diff_kernels", "It has a row for each kernel of either profile.", {"kernel"}},
+      {COLUMN(kernel, row.name(), "The kernel has this name, in the new profile if it is there."),
+       COLUMN_IF(old_kernel, row.before, row.before->name, "It has this name in the old profile."),
+       COLUMN(status,
+              !row.before  ? "new"
+              : !row.after ? "gone"
+                           : "both",
+              "It is `new`, `gone`, or in `both` profiles."),
+       COLUMN(old_launches, row.before ? row.before->launches : 0,
+              "The old profile has this many launches."),
+       COLUMN(new_launches, row.after ? row.after->launches : 0,
+              "The new profile has this many launches."),
+       COLUMN_IF(old_mean_ns, row.before, row.before->mean_ns,
+                 "An old launch took this long on average."),
+       COLUMN_IF(new_mean_ns, row.after, row.after->mean_ns,
+                 "A new launch took this long on average."),
+       COLUMN(change_pct, row.change_pct(), "The mean time grew by this much."),
+       COLUMN_IF(old_timing, row.before && row.before->timing != Timing::kNone,
+                 kTimingNames[static_cast<size_t>(row.before->timing)],
+                 "The old time comes from `timeline`, `traced` calls, `counters` or `ncu`."),
+       COLUMN_IF(new_timing, row.after && row.after->timing != Timing::kNone,
+                 kTimingNames[static_cast<size_t>(row.after->timing)],
+                 "The new time comes from this source."),
+       COLUMN_IF(old_verdict, row.before && !row.before->verdict.empty(), row.before->verdict,
+                 "The old profile gives this verdict."),
+       COLUMN_IF(new_verdict, row.after && !row.after->verdict.empty(), row.after->verdict,
+                 "The new profile gives this verdict."),
+       COLUMN(noise_pct, row.noise_pct,
+              "A smaller change may be chance, or does not matter to the run.")},
+      [&comparison](auto add) { add.all(comparison.kernels); });
 }
 
-void visit_compared_metrics(const ComparedKernel& pair, const RowVisitor& visit) {
-  for (const auto& [name, before, after] : pair.metrics()) {
-    visit({pair.name(), name, before, after, cell_of(percent_change(before, after))});
-  }
+Table diff_metrics_table(const Comparison& comparison) {
+  return declare_table<OfKernel<ComparedMetric>>(
+      {"diff_metrics",
+       "It has a row for each metric that both profiles have of a kernel.",
+       {"kernel", "metric"}},
+      {kKernelColumn,
+       COLUMN(metric, row->name,
+              "This is a counter, a figure of the verdict such as `verdict.dram_pct`, or a stall's "
+              "share such as `samples.wait_pct`."),
+       COLUMN(old, row->before, "The old profile has this value."),
+       COLUMN(new, row->after, "The new profile has this value."),
+       COLUMN(change_pct, percent_change(row->before, row->after),
+              "It grew by this much. It is unknown if the value grew from 0.")},
+      [&comparison](auto add) {
+        for (const ComparedKernel& pair : comparison.kernels) {
+          for (const ComparedMetric& metric : pair.metrics()) add({pair.name(), metric});
+        }
+      });
 }
 
-void visit_compared_tree(const ComparedKernel& pair, const RowVisitor& visit) {
-  std::vector<uint64_t> path;
-  uint64_t number = 0;
-  for (const ComparedNode& node : pair.tree) {
-    path.resize(node.depth);
-    const auto cost = [&](size_t side, double NodeCost::*member) {
-      return node.sides[side] ? std::optional(*node.sides[side].*member) : std::nullopt;
-    };
-    const auto lanes = [&](size_t side) {
-      return cell_of(node.sides[side].value_or(NodeCost()).mean_active_lanes());
-    };
-    const auto old_ns = cost(0, &NodeCost::inclusive_warp_ns);
-    const auto new_ns = cost(1, &NodeCost::inclusive_warp_ns);
-    visit({pair.name(), number, path.empty() ? Cell() : Cell(path.back()), node.depth,
-           node.function, cell_of(cost(0, &NodeCost::calls)), cell_of(cost(1, &NodeCost::calls)),
-           cell_of(old_ns), cell_of(new_ns), cell_of(percent_change(old_ns, new_ns)),
-           cell_of(cost(0, &NodeCost::exclusive_warp_ns)),
-           cell_of(cost(1, &NodeCost::exclusive_warp_ns)), lanes(0), lanes(1)});
-    path.push_back(number++);
-  }
+struct ComparedNodeRow : ComparedNode {
+  std::string_view kernel;
+  uint64_t number;
+  const std::vector<uint64_t>& ancestors;
+};
+
+Table diff_tree_table(const Comparison& comparison) {
+  return declare_table<ComparedNodeRow>(
+      {"diff_tree",
+       "It has a row for each calling context of a kernel that was traced in both profiles. Its "
+       "figures are for one launch on average.",
+       {"kernel", "node"}},
+      {kKernelColumn,
+       COLUMN(node, row.number, "The calling context has this number in its kernel."),
+       COLUMN_IF(parent, !row.ancestors.empty(), row.ancestors.back(),
+                 "This is the caller's `node`."),
+       COLUMN(depth, row.depth, "It lies this many calls below the kernel."),
+       COLUMN(function, row.function, "The function has this name."),
+       COLUMN_IF(old_calls, row.sides[0], row.sides[0]->calls,
+                 "Threads made this many calls in the old profile."),
+       COLUMN_IF(new_calls, row.sides[1], row.sides[1]->calls,
+                 "They made this many in the new one."),
+       COLUMN_IF(old_inclusive_warp_ns, row.sides[0], row.sides[0]->inclusive_warp_ns,
+                 "Warps ran this code and its callees for this long in the old profile."),
+       COLUMN_IF(new_inclusive_warp_ns, row.sides[1], row.sides[1]->inclusive_warp_ns,
+                 "They did for this long in the new one."),
+       COLUMN_IF(change_pct, row.sides[0] && row.sides[1],
+                 percent_change(row.sides[0]->inclusive_warp_ns, row.sides[1]->inclusive_warp_ns),
+                 "That time grew by this much."),
+       COLUMN_IF(old_exclusive_warp_ns, row.sides[0], row.sides[0]->exclusive_warp_ns,
+                 "Warps ran this code itself for this long in the old profile."),
+       COLUMN_IF(new_exclusive_warp_ns, row.sides[1], row.sides[1]->exclusive_warp_ns,
+                 "They did for this long in the new one."),
+       COLUMN_IF(old_mean_active_lanes, row.sides[0], row.sides[0]->mean_active_lanes(),
+                 "This many of 32 lanes were active in the old profile, on average.")
+           .in("lanes"),
+       COLUMN_IF(new_mean_active_lanes, row.sides[1], row.sides[1]->mean_active_lanes(),
+                 "This many were active in the new one.")
+           .in("lanes")},
+      [&comparison](auto add) {
+        for (const ComparedKernel& pair : comparison.kernels) {
+          std::vector<uint64_t> path;
+          for (uint64_t number = 0; number < pair.tree.size(); path.push_back(number++)) {
+            path.resize(pair.tree[number].depth);
+            add({pair.tree[number], pair.name(), number, path});
+          }
+        }
+      });
 }
 
 }  // namespace
 
 std::vector<Table> Comparison::tables() const {
-  const auto for_each_kernel = [this](void (*visit_one)(const ComparedKernel&, const RowVisitor&)) {
-    return [this, visit_one](const RowVisitor& visit) {
-      for (const ComparedKernel& pair : kernels) visit_one(pair, visit);
-    };
-  };
-  return {{"diff_totals",
-           {"total", "old_ns", "new_ns", "change_pct", "noise_pct"},
-           [this](const RowVisitor& visit) {
-             for (const ComparedTotal& total : totals) {
-               visit({total.name, total.old_ns, total.new_ns, cell_of(total.change_pct()),
-                      cell_of(total.noise_pct())});
-             }
-           }},
-          {"diff_kernels",
-           {"kernel", "old_kernel", "status", "old_launches", "new_launches", "old_mean_ns",
-            "new_mean_ns", "change_pct", "old_timing", "new_timing", "old_verdict", "new_verdict",
-            "noise_pct"},
-           for_each_kernel(visit_compared_kernel)},
-          {"diff_metrics",
-           {"kernel", "metric", "old", "new", "change_pct"},
-           for_each_kernel(visit_compared_metrics)},
-          {"diff_tree",
-           {"kernel", "node", "parent", "depth", "function", "old_calls", "new_calls",
-            "old_inclusive_warp_ns", "new_inclusive_warp_ns", "change_pct", "old_exclusive_warp_ns",
-            "new_exclusive_warp_ns", "old_mean_active_lanes", "new_mean_active_lanes"},
-           for_each_kernel(visit_compared_tree)}};
+  return {diff_totals_table(*this), diff_kernels_table(*this), diff_metrics_table(*this),
+          diff_tree_table(*this)};
 }
 
 }  // namespace warpglass::analysis

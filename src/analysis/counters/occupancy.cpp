@@ -2,13 +2,10 @@
 
 #include <cmath>
 
-#include "analysis/counters/configurations.h"
-
 namespace warpglass::analysis {
 namespace {
 
 using binary::BlockNeeds;
-using binary::Resource;
 
 std::optional<uint32_t> whole_metric(const profile::MeasuredLaunch& launch, std::string_view name) {
   const auto value = launch.metrics.find(name);
@@ -34,40 +31,6 @@ std::optional<binary::SmCapacity> capacity_of(const profile::MeasuredLaunch& lau
                                   std::min(attribute("shared_memory"), 1U << 20)};
   if (launch.arch < 70 || stated.warps == 0 || stated.blocks == 0) return std::nullopt;
   return stated;
-}
-
-template <typename Visit>
-void for_each_occupancy(const profile::Measurements& measurements, Visit visit) {
-  const Configurations configurations = merge_launches(measurements);
-  for (const Configuration& configuration : configurations.list) {
-    if (const auto value = launch_occupancy(configuration.mean)) visit(configuration, *value);
-  }
-}
-
-struct CurveAxis {
-  std::string_view name;
-  uint32_t BlockNeeds::*need;
-  uint32_t first, step, last;
-};
-
-void visit_curve(const Configuration& one, const LaunchOccupancy& found, const CurveAxis& axis,
-                 const RowVisitor& visit) {
-  const uint32_t own = found.needs.*axis.need;
-  std::map<uint32_t, binary::Occupancy> points{{own, found.occupancy}};
-  BlockNeeds needs = found.needs;
-  for (uint32_t value = axis.first; value <= axis.last; value += axis.step) {
-    needs.*axis.need = value;
-    points.try_emplace(value, binary::occupancy(found.sm, needs));
-  }
-  for (auto at = points.begin(); at != points.end(); ++at) {
-    const auto& [value, occupancy] = *at;
-    const bool flat = at != points.begin() && std::next(at) != points.end() &&
-                      std::prev(at)->second.warps == occupancy.warps &&
-                      std::next(at)->second.warps == occupancy.warps;
-    if (flat && value != own) continue;
-    visit({one.mean.kernel, one.id, axis.name, value, occupancy.warps, occupancy.percent(),
-           value == own});
-  }
 }
 
 }  // namespace
@@ -96,77 +59,6 @@ std::optional<LaunchOccupancy> launch_occupancy(const profile::MeasuredLaunch& l
     ++resource;
   }
   return LaunchOccupancy{*sm, needs, binary::occupancy_within(*sm, threads, limits)};
-}
-
-Table occupancy_table(const profile::Measurements& measurements) {
-  return {"occupancy",
-          {"kernel",
-           "id",
-           "launches",
-           "arch",
-           "block_size",
-           "registers",
-           "shared_bytes",
-           "blocks_per_sm",
-           "warps_per_sm",
-           "max_warps_per_sm",
-           "theoretical_pct",
-           "limiter",
-           "limit_warps",
-           "limit_blocks",
-           "limit_registers",
-           "limit_shared_memory",
-           "limit_barriers",
-           "best_block_size",
-           "registers_for_more",
-           "shared_bytes_for_more"},
-          [&measurements](const RowVisitor& visit) {
-            for_each_occupancy(
-                measurements, [&](const Configuration& one, const LaunchOccupancy& found) {
-                  const auto& [sm, needs, now] = found;
-                  visit({one.mean.kernel,
-                         one.id,
-                         one.launches,
-                         sm.sm,
-                         needs.threads,
-                         needs.registers,
-                         needs.shared_bytes,
-                         now.blocks,
-                         now.warps,
-                         now.most_warps,
-                         now.percent(),
-                         now.limiter_name(),
-                         cell_of(now.limit(Resource::kWarps)),
-                         cell_of(now.limit(Resource::kBlocks)),
-                         cell_of(now.limit(Resource::kRegisters)),
-                         cell_of(now.limit(Resource::kSharedMemory)),
-                         cell_of(now.limit(Resource::kBarriers)),
-                         binary::best_block_size(sm, needs),
-                         cell_of(binary::registers_for_one_more_block(sm, needs)),
-                         cell_of(binary::shared_bytes_for_one_more_block(sm, needs))});
-                });
-          }};
-}
-
-Table occupancy_curves_table(const profile::Measurements& measurements) {
-  return {
-      "occupancy_curves",
-      {"kernel", "id", "varied", "value", "warps_per_sm", "theoretical_pct", "current"},
-      [&measurements](const RowVisitor& visit) {
-        for_each_occupancy(measurements, [&](const Configuration& one,
-                                             const LaunchOccupancy& found) {
-          const binary::SmCapacity& sm = found.sm;
-          const uint32_t most_shared =
-              sm.shared_bytes - std::min(sm.shared_bytes, sm.reserved_shared_bytes());
-          for (const CurveAxis& axis :
-               {CurveAxis{"registers", &BlockNeeds::registers, 1, 1,
-                          binary::kMostRegistersInThread},
-                CurveAxis{"block_size", &BlockNeeds::threads, 32, 32, binary::kMostThreadsInBlock},
-                CurveAxis{"shared_bytes", &BlockNeeds::shared_bytes, 0, 128, most_shared}}) {
-            visit_curve(one, found, axis, visit);
-          }
-        });
-      }};
 }
 
 }  // namespace warpglass::analysis

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "analysis/table.h"
 #include "binary/occupancy.h"
 #include "profile/counters/measurements.h"
 
@@ -16,11 +15,5 @@ struct LaunchOccupancy {
 // Nothing if the architecture, the block size or the registers are not known. Limits that the
 // launch states (launch__occupancy_limit_*) and its shared-memory carve-out take precedence.
 std::optional<LaunchOccupancy> launch_occupancy(const profile::MeasuredLaunch& launch);
-
-// Both have rows for each Configuration, under its id.
-Table occupancy_table(const profile::Measurements& measurements);
-// Occupancy as one of registers, block size and shared memory varies. Each curve has its first and
-// last point, the launch's own, and both sides of each step.
-Table occupancy_curves_table(const profile::Measurements& measurements);
 
 }  // namespace warpglass::analysis

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "analysis/table.h"
 #include "profile/calls/trace.h"
 
 // Which blocks had to wait for room on an SM, and until when?
@@ -8,8 +7,5 @@ namespace warpglass::analysis {
 
 // A launch's waves, with their times counted from its start.
 std::vector<profile::Wave> waves_from_start(const profile::ScheduledLaunch& launch);
-
-struct KernelAnalysis;
-Table waves_table(const std::vector<KernelAnalysis>& kernels);
 
 }  // namespace warpglass::analysis

@@ -69,19 +69,6 @@ std::vector<HostFunctionRow> host_function_rows(const HostTree& tree) {
   return rows;
 }
 
-Table host_functions_table(const std::vector<HostFunctionRow>& rows) {
-  return {"host_functions",
-          {"function", "module", "samples", "self_samples", "cpu_ns", "self_cpu_ns", "blocked_ns",
-           "gpu_ns", "launches"},
-          [&rows](const RowVisitor& visit) {
-            for (const auto& [function, self, total] : rows) {
-              visit({function->name, cell_if(!function->module.empty(), function->module),
-                     total.samples, self.samples, total.cpu_ns, self.cpu_ns, total.blocked_ns,
-                     total.gpu_ns, total.launches});
-            }
-          }};
-}
-
 std::vector<HostThreadRow> host_thread_rows(const profile::host::Host& host) {
   std::vector<HostThreadRow> rows;
   for (const auto& [key, process] : host.processes) {
@@ -91,25 +78,6 @@ std::vector<HostThreadRow> host_thread_rows(const profile::host::Host& host) {
     return std::pair(row.work.launches != 0, row.thread->running_ns);
   });
   return rows;
-}
-
-Table host_threads_table(const std::vector<HostThreadRow>& rows) {
-  return {
-      "host_threads",
-      {"host", "pid", "rank", "program", "thread", "name", "running_ns", "waiting_ns", "blocked_ns",
-       "switches", "preemptions", "migrations", "cores", "samples", "launches", "gpu_ns"},
-      [&rows](const RowVisitor& visit) {
-        for (const HostThreadRow& row : rows) {
-          const profile::host::Process& process = *row.process;
-          const profile::host::Thread& thread = *row.thread;
-          const bool exact = process.recording->has_perf_events();
-          visit({process.recording->run.host, process.pid, cell_of(process.rank), process.name(),
-                 row.id, thread.name, thread.running_ns, thread.waiting_ns, thread.blocked_ns,
-                 cell_if(exact, row.switches), cell_if(exact, row.preemptions),
-                 cell_if(exact, row.migrations), row.cores, cell_if(exact, thread.samples.size()),
-                 row.work.launches, row.work.gpu_ns});
-        }
-      }};
 }
 
 std::vector<BlockingCallRow> blocking_call_rows(const profile::host::Host& host) {
@@ -146,19 +114,6 @@ std::vector<BlockingCallRow> blocking_call_rows(const profile::host::Host& host)
     return std::pair(row.holds_up_launches, row.total_ns);
   });
   return rows;
-}
-
-Table blocking_calls_table(const std::vector<BlockingCallRow>& rows) {
-  return {"blocking_calls",
-          {"program", "threads", "call", "caller", "file", "line", "calls", "total_ns",
-           "longest_ns", "launching_thread"},
-          [&rows](const RowVisitor& visit) {
-            for (const BlockingCallRow& row : rows) {
-              visit({row.program, row.threads, row.call, cell_if(!row.caller.empty(), row.caller),
-                     cell_if(row.line != 0, row.file), cell_if(row.line != 0, row.line), row.calls,
-                     row.total_ns, row.longest_ns, row.holds_up_launches});
-            }
-          }};
 }
 
 }  // namespace warpglass::analysis

@@ -13,7 +13,6 @@ struct HostFunctionRow {
 
 // By their own CPU time, then by all that they cause.
 std::vector<HostFunctionRow> host_function_rows(const HostTree& tree);
-Table host_functions_table(const std::vector<HostFunctionRow>& rows);
 
 struct HostThreadRow {
   const profile::host::Process* process = nullptr;
@@ -29,7 +28,6 @@ struct HostThreadRow {
 
 // Those that launch GPU work first, and then by running time.
 std::vector<HostThreadRow> host_thread_rows(const profile::host::Host& host);
-Table host_threads_table(const std::vector<HostThreadRow>& rows);
 
 // The calls of one function from one line, in one group of threads.
 struct BlockingCallRow {
@@ -47,6 +45,5 @@ struct BlockingCallRow {
 
 // Those that hold up launches first, and then by time.
 std::vector<BlockingCallRow> blocking_call_rows(const profile::host::Host& host);
-Table blocking_calls_table(const std::vector<BlockingCallRow>& rows);
 
 }  // namespace warpglass::analysis

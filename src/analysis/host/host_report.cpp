@@ -57,8 +57,11 @@ void add_host_file_losses(const profile::host::Host& host, std::vector<LossRow>&
                            counted(host.unseen_processes, "process"))});
 }
 
-void add_host_losses(const profile::host::Host& host, const HostRemarks& remarks,
-                     std::vector<LossRow>& losses) {
+}  // namespace
+
+void add_host_losses(const profile::Profile& profile, std::vector<LossRow>& losses) {
+  const auto& host = profile.part<profile::host::Host>();
+  const HostRemarks remarks(host);
   add_host_file_losses(host, losses);
   for (const auto& [refusal, hosts] : remarks.refusals) {
     const std::string where = name_list({hosts.begin(), hosts.end()}, 3);
@@ -95,8 +98,8 @@ void add_host_losses(const profile::host::Host& host, const HostRemarks& remarks
                                       "cleared LD_PRELOAD")});
 }
 
-void add_host_notes(const HostRemarks& remarks, const HostTree& tree,
-                    std::vector<std::string>& notes) {
+void HostReport::add_notes(std::vector<std::string>& notes) const {
+  const HostRemarks remarks(host);
   if (remarks.period_ns != 0) {
     notes.push_back(fmt::format(
         "Host stacks were sampled once in {} of each thread's CPU time.{}",
@@ -128,24 +131,12 @@ void add_host_notes(const HostRemarks& remarks, const HostTree& tree,
   }
 }
 
-}  // namespace
-
-HostReport::HostReport(Report& report)
+HostReport::HostReport(const Report& report)
     : host(report.profile.part<profile::host::Host>()),
       tree(build_host_tree(host, profile::timeline::timeline_of(report.profile).names,
-                           report.kernels)),
+                           report.kernels())),
       functions(host_function_rows(tree)),
       threads(host_thread_rows(host)),
-      calls(blocking_call_rows(host)) {
-  const HostRemarks remarks(host);
-  add_host_losses(host, remarks, report.losses);
-  std::ranges::stable_sort(report.losses, {}, &LossRow::severity);
-  add_host_notes(remarks, tree, report.method);
-}
-
-std::vector<Table> HostReport::tables() const {
-  return {host_tree_table(tree), host_functions_table(functions), host_threads_table(threads),
-          blocking_calls_table(calls)};
-}
+      calls(blocking_call_rows(host)) {}
 
 }  // namespace warpglass::analysis

@@ -5,11 +5,11 @@
 
 namespace warpglass::analysis {
 
-// The analyses of `record --cpu`. It adds their losses and notes to the report.
-struct HostReport final : ReportPart {
-  explicit HostReport(Report& report);
+// The analyses of `record --cpu`. The tree goes on into traced device functions, so it replays.
+struct HostReport {
+  explicit HostReport(const Report& report);
 
-  [[nodiscard]] std::vector<Table> tables() const override;
+  void add_notes(std::vector<std::string>& notes) const;
 
   const profile::host::Host& host;
   HostTree tree;
@@ -17,5 +17,7 @@ struct HostReport final : ReportPart {
   std::vector<HostThreadRow> threads;
   std::vector<BlockingCallRow> calls;
 };
+
+void add_host_losses(const profile::Profile& profile, std::vector<LossRow>& losses);
 
 }  // namespace warpglass::analysis

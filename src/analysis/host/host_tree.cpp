@@ -187,25 +187,4 @@ HostTree build_host_tree(const profile::host::Host& host, const profile::timelin
   return HostTreeBuilder(host, names, kernels).finish();
 }
 
-Table host_tree_table(const HostTree& tree) {
-  return {"host_tree",
-          {"node", "parent", "depth", "kind", "function", "module", "file", "line", "samples",
-           "cpu_ns", "self_cpu_ns", "blocked_ns", "gpu_ns", "self_gpu_ns", "launches", "calls"},
-          [&tree](const RowVisitor& visit) {
-            constexpr auto kKinds =
-                std::to_array<std::string_view>({"program", "thread", "host", "call", "kernel",
-                                                 "copy", "memset", "device", "unknown"});
-            uint64_t id = 0;
-            for (const HostNode& node : tree.nodes) {
-              const bool has_module = node.function != nullptr && !node.function->module.empty();
-              visit({id++, cell_if(node.depth != 0, node.parent), node.depth,
-                     kKinds[static_cast<size_t>(node.kind)], node.name,
-                     has_module ? Cell(node.function->module) : Cell(),
-                     cell_if(node.line != 0, node.file), cell_if(node.line != 0, node.line),
-                     node.total.samples, node.total.cpu_ns, node.self.cpu_ns, node.total.blocked_ns,
-                     node.total.gpu_ns, node.self.gpu_ns, node.total.launches, node.total.calls});
-            }
-          }};
-}
-
 }  // namespace warpglass::analysis

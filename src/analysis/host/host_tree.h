@@ -62,6 +62,4 @@ constexpr std::string_view kOtherThreads = "other threads";
 // The name under which a thread is merged with others.
 std::string_view thread_group(const profile::host::Process& process, uint32_t thread);
 
-Table host_tree_table(const HostTree& tree);
-
 }  // namespace warpglass::analysis

@@ -154,76 +154,7 @@ class Inspector {
   std::set<std::pair<uint32_t, std::string>> architectures_;
 };
 
-void visit_inspected(const InspectedKernel& kernel, const RowVisitor& visit) {
-  const bool compiled = kernel.resources.has_value();
-  const auto needs = kernel.resources.value_or(binary::KernelResources{});
-  const auto local = kernel.local.value_or(binary::LocalTraffic{});
-  const auto spills = local.spills.value_or(binary::Traffic{});
-  const auto& occupancy = kernel.occupancy;
-  visit({kernel.name,
-         kernel.symbol,
-         kernel.architecture,
-         cell_if(!kernel.member.empty(), kernel.member),
-         !compiled,
-         cell_if(compiled, kernel.linked),
-         cell_if(compiled, needs.registers),
-         cell_if(compiled, needs.shared_bytes),
-         cell_of(needs.stack_bytes),
-         cell_if(kernel.calls_known, kernel.recursive),
-         cell_if(local.spills.has_value(), spills.stored),
-         cell_if(local.spills.has_value(), spills.loaded),
-         cell_if(kernel.local.has_value(), local.all.stored),
-         cell_if(kernel.local.has_value(), local.all.loaded),
-         cell_if(compiled, needs.barriers),
-         cell_if(compiled, kernel.code_bytes),
-         cell_of(needs.most_threads),
-         cell_if(compiled, kernel.block_size),
-         occupancy ? Cell(occupancy->blocks) : Cell(),
-         occupancy ? Cell(occupancy->percent()) : Cell(),
-         occupancy ? Cell(occupancy->limiter_name()) : Cell(),
-         cell_of(kernel.best_block_size)});
-}
-
 }  // namespace
-
-std::vector<Table> Inspection::tables() const {
-  return {{"kernels",
-           {"kernel",
-            "symbol",
-            "arch",
-            "member",
-            "ptx_only",
-            "linked",
-            "registers",
-            "shared_bytes",
-            "stack_bytes",
-            "recursive",
-            "spill_store_bytes",
-            "spill_load_bytes",
-            "local_store_bytes",
-            "local_load_bytes",
-            "barriers",
-            "code_bytes",
-            "max_block_size",
-            "block_size",
-            "blocks_per_sm",
-            "theoretical_pct",
-            "limiter",
-            "best_block_size"},
-           [this](const RowVisitor& visit) {
-             for (const InspectedKernel& kernel : kernels) visit_inspected(kernel, visit);
-           }},
-          {"calls",
-           {"kernel", "arch", "caller", "callee", "call_sites", "external"},
-           [this](const RowVisitor& visit) {
-             for (const InspectedKernel& kernel : kernels) {
-               for (const StaticCall& call : kernel.calls) {
-                 visit({kernel.name, kernel.architecture, call.caller,
-                        cell_if(!call.callee.empty(), call.callee), call.sites, call.external});
-               }
-             }
-           }}};
-}
 
 Inspection inspect(const std::filesystem::path& path, const InspectionScope& scope) {
   try {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "analysis/declare_table.h"
 #include "analysis/kernel_labels.h"
 #include "analysis/wording.h"
 #include "base/names.h"
@@ -73,22 +74,6 @@ LimiterRow limiter_row(const profile::LimiterRuns::Run& run, const profile::Prof
   return row;
 }
 
-void visit_limiter_row(const LimiterRow& row, const RowVisitor& visit) {
-  const format::LimiterRun& run = *row.run;
-  const bool named = !run.symbol.empty();
-  const auto measured = [&](uint64_t value) { return cell_if(run.declined.empty(), value); };
-  const std::string grid = dimensions_text(run.grid);
-  const std::string block = dimensions_text(run.block);
-  visit({uint64_t{row.pid}, cell_if(named, run.launch),
-         cell_if<std::string_view>(named, row.kernel), cell_if<std::string_view>(named, grid),
-         cell_if<std::string_view>(named, block), limit_name(row.limit), measured(run.full_ns),
-         measured(run.memory_only_ns), measured(run.math_only_ns), measured(run.common_ns),
-         cell_of(overlap_of(run)), measured(run.registers), measured(run.blocks_per_sm),
-         measured(run.instructions), measured(run.dropped_for_memory),
-         measured(run.dropped_for_math),
-         cell_if<std::string_view>(!run.declined.empty(), run.declined)});
-}
-
 }  // namespace
 
 Limit limit_of(const format::LimiterRun& run) {
@@ -106,25 +91,59 @@ std::string_view limit_name(Limit limit) {
   return kNames.at(static_cast<size_t>(limit));
 }
 
-LimiterReport::LimiterReport(Report& report) {
+LimiterReport::LimiterReport(const Report& report) {
   const auto* const recorded = profile::find_part<profile::LimiterRuns>(report.profile.parts);
   if (recorded == nullptr) return;
   for (const auto& run : recorded->runs) rows.push_back(limiter_row(run, report.profile));
   std::ranges::stable_sort(rows, std::greater{}, [](const auto& row) { return row.run->full_ns; });
   for (const LimiterRow& row : rows) {
     if (row.limit == Limit::kDeclined) continue;
-    report.findings.push_back({.kind = "limiter", .kernel = row.kernel, .text = row.text});
+    findings.push_back({.kind = "limiter", .kernel = row.kernel, .text = row.text});
   }
 }
 
-std::vector<Table> LimiterReport::tables() const {
-  return {{"limiter",
-           {"pid", "launch", "kernel", "grid", "block", "verdict", "full_ns", "memory_only_ns",
-            "math_only_ns", "common_ns", "overlap", "registers", "blocks_per_sm", "instructions",
-            "dropped_for_memory_only", "dropped_for_math_only", "declined"},
-           [this](const RowVisitor& visit) {
-             for (const LimiterRow& row : rows) visit_limiter_row(row, visit);
-           }}};
+std::vector<Table> limiter_tables(const Report& report) {
+  return {declare_table<LimiterRow>(
+      {"limiter",
+       "It has a row for each launch of the limiter experiment, which times a kernel without its "
+       "arithmetic and without its global accesses. A declined launch has no figures."},
+      {COLUMN(pid, row.pid, "The system gave the process this id."),
+       COLUMN_IF(launch, !row.run->symbol.empty(), row.run->launch,
+                 "The launch has this number among those that match `--kernel`, counted from 1."),
+       COLUMN_IF(kernel, !row.run->symbol.empty(), row.kernel, "The kernel has this full name."),
+       COLUMN_IF(grid, !row.run->symbol.empty(), dimensions_text(row.run->grid),
+                 "The grid has this size in blocks."),
+       COLUMN_IF(block, !row.run->symbol.empty(), dimensions_text(row.run->block),
+                 "A block has this size in threads."),
+       COLUMN(verdict, limit_name(row.limit),
+              "It is `memory-bound`, `math-bound`, `balanced`, `latency-bound`, `neither` or "
+              "`declined`."),
+       COLUMN_IF(full_ns, row.limit != Limit::kDeclined, row.run->full_ns,
+                 "The whole kernel takes this long."),
+       COLUMN_IF(memory_only_ns, row.limit != Limit::kDeclined, row.run->memory_only_ns,
+                 "It takes this long without its arithmetic."),
+       COLUMN_IF(math_only_ns, row.limit != Limit::kDeclined, row.run->math_only_ns,
+                 "It takes this long without its global accesses."),
+       COLUMN_IF(common_ns, row.limit != Limit::kDeclined, row.run->common_ns,
+                 "It takes this long without both."),
+       COLUMN(
+           overlap, overlap_of(*row.run),
+           "The whole kernel hides this share of the shorter version's time behind the longer one.")
+           .in("share of 1"),
+       COLUMN_IF(registers, row.limit != Limit::kDeclined, row.run->registers,
+                 "A thread has this many registers in all versions."),
+       COLUMN_IF(blocks_per_sm, row.limit != Limit::kDeclined, row.run->blocks_per_sm,
+                 "This many blocks fit on an SM in all versions."),
+       COLUMN_IF(instructions, row.limit != Limit::kDeclined, row.run->instructions,
+                 "The kernel's code has this many instructions."),
+       COLUMN_IF(dropped_for_memory_only, row.limit != Limit::kDeclined,
+                 row.run->dropped_for_memory,
+                 "The version without arithmetic lacks this many of them."),
+       COLUMN_IF(dropped_for_math_only, row.limit != Limit::kDeclined, row.run->dropped_for_math,
+                 "The version without global accesses lacks this many."),
+       COLUMN_IF(declined, row.limit == Limit::kDeclined, row.run->declined,
+                 "The experiment was declined for this reason.")},
+      [&report](auto add) { add.all(report.part<LimiterReport>().rows); })};
 }
 
 }  // namespace warpglass::analysis

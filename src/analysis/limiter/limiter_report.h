@@ -19,13 +19,11 @@ struct LimiterRow {
   std::string text;  // what the times mean, or why there are none
 };
 
-class LimiterReport : public ReportPart {
- public:
-  explicit LimiterReport(Report& report);
-
-  [[nodiscard]] std::vector<Table> tables() const override;
+struct LimiterReport {
+  explicit LimiterReport(const Report& report);
 
   std::vector<LimiterRow> rows;  // the longest kernels first, and the declined last
+  std::vector<Finding> findings;
 };
 
 }  // namespace warpglass::analysis

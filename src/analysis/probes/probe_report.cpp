@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "analysis/kernel_labels.h"
-#include "analysis/probes/probe_cures.h"
 #include "analysis/wording.h"
 
 namespace warpglass::analysis {
@@ -45,18 +44,17 @@ std::string_view rows_name(const Figure& figure) {
                                              : kNames.at(static_cast<size_t>(figure.rows));
 }
 
-ProbeReport::ProbeReport(Report& report)
-    : profile_(report.profile),
-      results_(profile::find_part<profile::probes::ProbeResults>(report.profile.parts)) {
-  if (results_ != nullptr) sums_ = sum_probes(*results_);
-  bool any_detached = false;
-  for (const ProbeSums& sums : sums_) {
-    add_probe_losses(sums, report.losses);
-    any_detached = any_detached || sums.kernel->detached_launches > 0;
-  }
-  for (Finding& cure : find_probe_cures(sums_)) report.findings.push_back(std::move(cure));
-  if (any_detached)
-    report.method.emplace_back(
+ProbeReport::ProbeReport(const Report& report)
+    : sums_(sum_probes(report.profile.part<profile::probes::ProbeResults>())) {}
+
+void ProbeReport::add_losses(std::vector<LossRow>& losses) const {
+  for (const ProbeSums& sums : sums_) add_probe_losses(sums, losses);
+}
+
+void ProbeReport::add_notes(std::vector<std::string>& notes) const {
+  if (std::ranges::any_of(sums_,
+                          [](const auto& sums) { return sums.kernel->detached_launches > 0; }))
+    notes.emplace_back(
         "The probes' figures are of the probed launches only, and are not scaled up.");
 }
 

@@ -5,18 +5,16 @@
 
 namespace warpglass::analysis {
 
-// The results of `record --probe`: their tables, what they miss, and the cures that they suggest.
-class ProbeReport : public ReportPart {
+// The results of `record --probe`: their sums, and what they miss.
+class ProbeReport {
  public:
-  explicit ProbeReport(Report& report);
+  explicit ProbeReport(const Report& report);
 
   [[nodiscard]] const std::vector<ProbeSums>& sums() const { return sums_; }
-  [[nodiscard]] std::vector<Table> tables() const override;
-  [[nodiscard]] std::vector<Table> long_tables() const override;
+  void add_losses(std::vector<LossRow>& losses) const;
+  void add_notes(std::vector<std::string>& notes) const;
 
  private:
-  const profile::Profile& profile_;
-  const profile::probes::ProbeResults* results_;  // null for a profile without parts
   std::vector<ProbeSums> sums_;
 };
 

@@ -1,3 +1,4 @@
+#include "analysis/declare_table.h"
 #include "analysis/probes/probe_report.h"
 
 namespace warpglass::analysis {
@@ -5,86 +6,93 @@ namespace {
 
 using profile::probes::Instruction;
 
-// What every row starts with.
-struct FigureCells {
-  std::string_view probe, kernel, figure;
+// One value of a figure. Each table fills in what it tells the values apart by.
+struct FigureRow {
   const ProbeSums& owner;
   const FigureSums& sums;
-
-  [[nodiscard]] Cell bucket(uint64_t index) const {
-    return cell_if(sums.figure->kind == FigureKind::kHistogram, index % sums.figure->buckets());
-  }
+  uint64_t index = 0;  // among the values, where each row of a histogram has several
+  uint64_t value = 0;
+  Instruction at;
+  uint32_t instructions = 0;
 };
 
-using FigureRowsMaker = void (*)(const FigureCells&, const RowVisitor&);
+using AddFigureRow = RowAdder<FigureRow>;
 
-Table figure_table(std::string_view name, std::initializer_list<std::string_view> own_columns,
-                   const std::vector<ProbeSums>& all, FigureRowsMaker make_rows) {
-  std::vector<std::string_view> columns{"probe", "kernel", "figure"};
-  columns.insert(columns.end(), own_columns);
-  columns.insert(columns.end(), {"bucket", "value"});
-  return {name, columns, [&all, make_rows](const RowVisitor& visit) {
-            for (const ProbeSums& owner : all) {
-              for (const FigureSums& sums : owner.figures) {
-                make_rows({owner.file->name, owner.kernel->name, sums.figure->name, owner, sums},
-                          visit);
-              }
-            }
-          }};
+constexpr auto kProbeFile = COLUMN_IF(file, !row.at.source.file.empty(), row.at.source.file,
+                                      "The probed code is in this file.");
+constexpr auto kProbeLine =
+    COLUMN_IF(line, row.at.source.line != 0, row.at.source.line, "It is on this line.");
+constexpr auto kProbeFunction =
+    COLUMN(function, row.at.function, "The probed instruction is in this function.");
+constexpr auto kProbeOffset =
+    COLUMN(offset, row.at.offset, "It has this offset there.").in("bytes");
+constexpr auto kProbeOpcode =
+    COLUMN(opcode, row.at.opcode, "The probed instruction has this opcode.");
+constexpr auto kProbePer =
+    COLUMN(per, rows_name(*row.sums.figure),
+           "The figure is kept for each `site`, `instruction`, `warp`, `block`, `sm` or `record`.");
+
+Table figure_table(TableHead head, std::vector<ColumnOf<FigureRow>> columns, const Report& report,
+                   void (*add_rows)(const ProbeSums&, const FigureSums&, AddFigureRow)) {
+  columns.insert(columns.begin(),
+                 {COLUMN(probe, row.owner.file->name, "The probe has this name."),
+                  COLUMN(kernel, row.owner.kernel->name, "It ran in this kernel."),
+                  COLUMN(figure, row.sums.figure->name, "The probe gave the figure this name.")});
+  columns.insert(columns.end(),
+                 {COLUMN_IF(bucket, row.sums.figure->kind == FigureKind::kHistogram,
+                            row.index % row.sums.figure->buckets(),
+                            "The value is of this bucket, if the figure is a histogram."),
+                  COLUMN(value, row.value, "The figure has this value over the probed launches.")});
+  return declare_table<FigureRow>(std::move(head), columns, [&report, add_rows](auto add) {
+    for (const ProbeSums& owner : report.part<ProbeReport>().sums()) {
+      for (const FigureSums& sums : owner.figures) add_rows(owner, sums, add);
+    }
+  });
 }
 
-Cell file_cell(const std::string& file) { return cell_if(!file.empty(), std::string_view(file)); }
-Cell line_cell(uint32_t line) { return cell_if(line != 0, uint64_t{line}); }
-
-void total_rows(const FigureCells& of, const RowVisitor& visit) {
-  const profile::probes::KernelFigures& kernel = *of.owner.kernel;
-  for (size_t i = 0; i < of.sums.total.size(); ++i) {
-    visit({of.probe, of.kernel, of.figure, rows_name(*of.sums.figure), kernel.probed_launches,
-           kernel.detached_launches, of.bucket(i), of.sums.total[i]});
-  }
+void total_rows(const ProbeSums& owner, const FigureSums& sums, AddFigureRow add) {
+  for (size_t i = 0; i < sums.total.size(); ++i) add({owner, sums, i, sums.total[i]});
 }
 
-void line_rows(const FigureCells& of, const RowVisitor& visit) {
-  for (const auto& [line, buckets] : of.sums.by_line) {
+void line_rows(const ProbeSums& owner, const FigureSums& sums, AddFigureRow add) {
+  for (const auto& [line, buckets] : sums.by_line) {
     for (size_t i = 0; i < buckets.size(); ++i) {
-      if (buckets[i] == 0) continue;
-      visit({of.probe, of.kernel, of.figure, file_cell(line.first), line_cell(line.second),
-             of.bucket(i), buckets[i]});
+      if (buckets[i] != 0) add({owner, sums, i, buckets[i], {.source = {line.first, line.second}}});
     }
   }
 }
 
-void opcode_rows(const FigureCells& of, const RowVisitor& visit) {
-  for (const auto& [opcode, buckets] : of.sums.by_opcode) {
+void opcode_rows(const ProbeSums& owner, const FigureSums& sums, AddFigureRow add) {
+  for (const auto& [opcode, buckets] : sums.by_opcode) {
     for (size_t i = 0; i < buckets.size(); ++i) {
-      if (buckets[i] != 0)
-        visit({of.probe, of.kernel, of.figure, opcode, of.bucket(i), buckets[i]});
+      if (buckets[i] != 0) add({owner, sums, i, buckets[i], {.opcode = opcode}});
     }
   }
 }
 
-void site_rows(const FigureCells& of, const RowVisitor& visit) {
-  if (of.sums.by_line.empty()) return;
-  for (const auto& [index, value] : of.sums.rows->values) {
-    const ProbedSpan& span = of.owner.file->sites.spans[index / of.sums.figure->buckets()];
-    const Instruction first = of.owner.kernel->instruction(span);
-    visit({of.probe, of.kernel, of.figure, first.function, uint64_t{first.offset}, first.opcode,
-           uint64_t{span.instructions}, file_cell(first.source.file), line_cell(first.source.line),
-           of.bucket(index), value});
+void site_rows(const ProbeSums& owner, const FigureSums& sums, AddFigureRow add) {
+  if (sums.by_line.empty()) return;
+  for (const auto& [index, value] : sums.rows->values) {
+    const ProbedSpan& span = owner.file->sites.spans[index / sums.figure->buckets()];
+    add({owner, sums, index, value, owner.kernel->instruction(span), span.instructions});
   }
 }
 
-void unit_rows(const FigureCells& of, const RowVisitor& visit) {
-  const Figure& figure = *of.sums.figure;
-  if (figure.is_by_site()) return;
-  for (const auto& [index, value] : of.sums.rows->values) {
-    visit({of.probe, of.kernel, of.figure, rows_name(figure), index / figure.buckets(),
-           of.bucket(index), value});
-  }
+void unit_rows(const ProbeSums& owner, const FigureSums& sums, AddFigureRow add) {
+  if (sums.figure->is_by_site()) return;
+  for (const auto& [index, value] : sums.rows->values) add({owner, sums, index, value});
 }
+
+struct RecordRow {
+  std::string_view probe, kernel;
+  const Figure& figure;
+  uint64_t process, launch;
+  const uint64_t* words;  // its origin, and then its values
+  const Instruction& at;
+};
 
 void record_rows(uint64_t process, const profile::probes::KernelFigures& kernel,
-                 const format::ProbeRecords& records, const RowVisitor& visit) {
+                 const format::ProbeRecords& records, RowAdder<RecordRow> add) {
   size_t index = records.figure;
   auto file = kernel.files.begin();
   while (file != kernel.files.end() && index >= file->figures.size())
@@ -93,48 +101,75 @@ void record_rows(uint64_t process, const profile::probes::KernelFigures& kernel,
   const Figure& figure = file->figures[index];
   std::map<uint32_t, Instruction> sites;
   for (size_t at = 0; at + figure.size < records.words.size(); at += figure.size + 1) {
-    const uint64_t origin = records.words[at];
-    const uint32_t site = static_cast<uint32_t>(origin) >> kRecordSiteShift;
+    const uint32_t site = static_cast<uint32_t>(records.words[at]) >> kRecordSiteShift;
     const auto [known, is_new] = sites.try_emplace(site);
     if (is_new && site < file->sites.spans.size())
       known->second = kernel.instruction(file->sites.spans[site]);
-    const Instruction& where = known->second;
-    const auto field = [&](size_t number) {
-      return number <= figure.size ? Cell(records.words[at + number]) : Cell();
-    };
-    visit({std::string_view(file->name), std::string_view(kernel.name),
-           std::string_view(figure.name), process, records.launch, origin >> 32,
-           origin % (1U << kRecordSiteShift), where.function, uint64_t{where.offset},
-           file_cell(where.source.file), line_cell(where.source.line),
-           std::string_view(figure.fields), field(1), field(2), field(3), field(4), field(5),
-           field(6)});
+    add({file->name, kernel.name, figure, process, records.launch, &records.words[at],
+         known->second});
   }
+}
+
+Table probe_records_table(const Report& report) {
+  return declare_table<RecordRow>(
+      {"probe_records", "It has a row for each record that a probe wrote.", {}, Reach::kViewer},
+      {COLUMN(probe, row.probe, "The probe has this name."), kKernelColumn,
+       COLUMN(figure, row.figure.name, "The probe gave the records this name."),
+       COLUMN(process, row.process, "The launch ran in this process."),
+       COLUMN(launch, row.launch, "It has this number."),
+       COLUMN(block, row.words[0] >> 32, "The block with this linear index wrote the record."),
+       COLUMN(thread, row.words[0] % (1U << kRecordSiteShift),
+              "Its thread with this linear index did."),
+       kProbeFunction, kProbeOffset, kProbeFile, kProbeLine,
+       COLUMN(fields, row.figure.fields, "The probe gave the values these names."),
+       COLUMN_IF(value_1, row.figure.size >= 1, row.words[1], "This is the first value."),
+       COLUMN_IF(value_2, row.figure.size >= 2, row.words[2], "This is the second value."),
+       COLUMN_IF(value_3, row.figure.size >= 3, row.words[3], "This is the third value."),
+       COLUMN_IF(value_4, row.figure.size >= 4, row.words[4], "This is the fourth value."),
+       COLUMN_IF(value_5, row.figure.size >= 5, row.words[5], "This is the fifth value."),
+       COLUMN_IF(value_6, row.figure.size >= 6, row.words[6], "This is the sixth value.")},
+      [&profile = report.profile](auto add) {
+        profile.part<profile::probes::ProbeResults>().visit_records(
+            profile, [&](uint32_t process, const auto& kernel, const auto& chunk) {
+              record_rows(process, kernel, chunk, add);
+            });
+      });
 }
 
 }  // namespace
 
-std::vector<Table> ProbeReport::tables() const {
-  return {figure_table("probe_totals", {"per", "probed_launches", "detached_launches"}, sums_,
-                       total_rows),
-          figure_table("probe_lines", {"file", "line"}, sums_, line_rows),
-          figure_table("probe_opcodes", {"opcode"}, sums_, opcode_rows)};
-}
-
-std::vector<Table> ProbeReport::long_tables() const {
-  const auto records = [this](const RowVisitor& visit) {
-    if (results_ == nullptr) return;
-    results_->visit_records(profile_, [&](uint32_t process, const auto& kernel, const auto& chunk) {
-      record_rows(process, kernel, chunk, visit);
-    });
-  };
+std::vector<Table> probe_tables(const Report& report) {
   return {
-      figure_table("probe_sites", {"function", "offset", "opcode", "instructions", "file", "line"},
-                   sums_, site_rows),
-      figure_table("probe_units", {"per", "unit"}, sums_, unit_rows),
-      {"probe_records",
-       {"probe", "kernel", "figure", "process", "launch", "block", "thread", "function", "offset",
-        "file", "line", "fields", "value_1", "value_2", "value_3", "value_4", "value_5", "value_6"},
-       records}};
+      figure_table({"probe_totals", "It has a row for each figure that a probe keeps of a kernel."},
+                   {kProbePer,
+                    COLUMN(probed_launches, row.owner.kernel->probed_launches,
+                           "This many launches ran with the probes."),
+                    COLUMN(detached_launches, row.owner.kernel->detached_launches,
+                           "This many launches ran without them.")},
+                   report, total_rows),
+      figure_table({"probe_lines", "It has a row for each figure and source line."},
+                   {kProbeFile, kProbeLine}, report, line_rows),
+      figure_table({"probe_opcodes", "It has a row for each figure and opcode."}, {kProbeOpcode},
+                   report, opcode_rows),
+      figure_table(
+          {"probe_sites",
+           "It has a row for each figure and each place in the machine code where its probe "
+           "stands.",
+           {},
+           Reach::kViewer},
+          {kProbeFunction, kProbeOffset, kProbeOpcode,
+           COLUMN(instructions, row.instructions, "The place covers this many instructions."),
+           kProbeFile, kProbeLine},
+          report, site_rows),
+      figure_table(
+          {"probe_units",
+           "It has a row for each warp, block or SM, of the figures that are kept for those.",
+           {},
+           Reach::kViewer},
+          {kProbePer, COLUMN(unit, row.index / row.sums.figure->buckets(),
+                             "The warp, block or SM has this number.")},
+          report, unit_rows),
+      probe_records_table(report)};
 }
 
 }  // namespace warpglass::analysis

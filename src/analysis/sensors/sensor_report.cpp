@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 
 #include "analysis/wording.h"
 #include "profile/timeline/timeline.h"
@@ -47,24 +46,6 @@ GpuSensorRow summarize_readings(uint32_t gpu, const profile::GpuReadings& all) {
   return row;
 }
 
-void visit_sensor_row(const GpuSensorRow& row, const RowVisitor& visit) {
-  const auto whole_of = [](const SensorRange& range, double SensorRange::*which) {
-    return cell_if(range.readings != 0, std::round(range.*which));
-  };
-  const Energy energy = row.energy.value_or(Energy{}).rounded();
-  const format::SensorLimits& limits = row.all->limits;
-  const std::string reasons = throttle_reasons_text(row.reasons);
-  visit({uint64_t{row.gpu}, row.label, uint64_t{row.all->readings.size()}, row.duration_ns,
-         cell_if(row.energy.has_value(), energy.joules),
-         cell_if(row.energy.has_value(), energy.uncertainty),
-         whole_of(row.watts, &SensorRange::mean), whole_of(row.watts, &SensorRange::most),
-         cell_if(limits.power_mw.has_value(), limits.power_mw.value_or(0) / 1000),
-         whole_of(row.celsius, &SensorRange::most), whole_of(row.sm_mhz, &SensorRange::least),
-         whole_of(row.sm_mhz, &SensorRange::mean), whole_of(row.sm_mhz, &SensorRange::most),
-         cell_of(limits.sm_mhz), whole_of(row.memory_mhz, &SensorRange::mean), row.at_work,
-         row.throttled, cell_if(!reasons.empty(), reasons)});
-}
-
 }  // namespace
 
 void SensorRange::add(double value) {
@@ -73,7 +54,7 @@ void SensorRange::add(double value) {
   mean += (value - mean) / static_cast<double>(++readings);
 }
 
-SensorReport::SensorReport(Report& report) {
+SensorReport::SensorReport(const Report& report) {
   const profile::timeline::Timeline& timeline = profile::timeline::timeline_of(report.profile);
   const bool has_several_hosts = std::ranges::any_of(
       timeline.gpus, [&](const auto& gpu) { return gpu.host != timeline.gpus[0].host; });
@@ -89,35 +70,13 @@ SensorReport::SensorReport(Report& report) {
       row.label += " on " + printable(timeline.gpus[gpu].host);
     }
     const auto finding = find_throttling(row, timeline.processes[all.process].file);
-    if (finding) report.findings.push_back(*finding);
+    if (finding) findings.push_back(*finding);
   }
   ranges = energy_of_ranges(report.profile, gpus);
   if (!problem.empty()) {
-    report.method.push_back(
+    notes.push_back(
         fmt::format("Power, energy and clocks were not recorded: {}.", printable(problem)));
   }
-}
-
-std::vector<Table> SensorReport::tables() const {
-  return {
-      {"sensors",
-       {"gpu", "device", "readings", "duration_ns", "energy_j", "energy_uncertainty_j",
-        "mean_power_w", "max_power_w", "power_limit_w", "max_temperature_c", "min_sm_clock_mhz",
-        "mean_sm_clock_mhz", "max_sm_clock_mhz", "sm_clock_limit_mhz", "mean_memory_clock_mhz",
-        "readings_at_work", "readings_throttled", "throttle_reasons"},
-       [this](const RowVisitor& visit) {
-         for (const GpuSensorRow& row : gpus) visit_sensor_row(row, visit);
-       }},
-      {"range_energy",
-       {"range", "domain", "gpu", "ranges", "ranges_left_out", "duration_ns", "energy_j",
-        "energy_uncertainty_j"},
-       [this](const RowVisitor& visit) {
-         for (const RangeEnergyRow& row : ranges) {
-           const Energy energy = row.energy.rounded();
-           visit({row.name, cell_if(!row.domain.empty(), row.domain), uint64_t{row.gpu->gpu},
-                  row.ranges, row.left_out, row.duration_ns, energy.joules, energy.uncertainty});
-         }
-       }}};
 }
 
 }  // namespace warpglass::analysis

@@ -42,14 +42,13 @@ struct RangeEnergyRow {
   Energy energy;
 };
 
-class SensorReport : public ReportPart {
- public:
-  explicit SensorReport(Report& report);
-
-  [[nodiscard]] std::vector<Table> tables() const override;
+struct SensorReport {
+  explicit SensorReport(const Report& report);
 
   std::vector<GpuSensorRow> gpus;
   std::vector<RangeEnergyRow> ranges;  // the most energy first
+  std::vector<Finding> findings;
+  std::vector<std::string> notes;
 };
 
 std::vector<RangeEnergyRow> energy_of_ranges(const profile::Profile& profile,

@@ -70,12 +70,17 @@ std::optional<Finding> find_throttling(GpuSensorRow& row, uint32_t process) {
   count_throttled_readings(row, process);
   if (row.throttled < kFewestReadings || ratio(row.throttled, row.at_work) < kLeastShare) return {};
   std::string clock;
+  std::optional<Saving> saving;
   if (const SensorRange& held = row.throttled_sm_mhz; held.readings != 0) {
     const auto full =
         std::max(static_cast<double>(row.all->limits.sm_mhz.value_or(0)), row.sm_mhz.most);
     if (held.mean > full * (1 - kLeastDrop)) return {};
     clock = fmt::format(" The SM clock then averaged {:.0f} of {:.0f} MHz, and fell to {:.0f}.",
                         held.mean, full, held.least);
+    // The estimate supposes that the work's speed follows the SM clock.
+    const double held_ns =
+        *ratio(row.throttled, row.all->readings.size()) * static_cast<double>(row.duration_ns);
+    if (full > 0) saving = Saving{held_ns * (1 - held.mean / full)};
   }
   const auto gravest = std::find_if(kThrottleReasons.begin(), kThrottleReasons.end(),
                                     [&](const auto& one) { return (row.reasons & one.bit) != 0; });
@@ -84,7 +89,8 @@ std::optional<Finding> find_throttling(GpuSensorRow& row, uint32_t process) {
       .text = fmt::format("{} was throttled in {} of the {} taken while it worked: {}.{} {}",
                           row.label, count_text(row.throttled), counted(row.at_work, "reading"),
                           throttle_reasons_text(row.reasons), clock, gravest->advice),
-      .moment = row.longest_throttling};
+      .moment = row.longest_throttling,
+      .saving = saving};
 }
 
 }  // namespace warpglass::analysis

@@ -254,6 +254,10 @@ class ProgramFindings {
              copies.pageable.count == 1 ? "1 copy" : count_text(copies.pageable.count) + " copies",
              size_text(copies.pageable_bytes), rate_text(copies.pageable_bytes, ns), pinned),
          moment_of(*copies.longest_process, copies.longest.start_ns, copies.longest.end_ns)});
+    // The same bytes would still take their time at the rate of the run's pinned copies.
+    const double if_pinned_ns = static_cast<double>(copies.pageable_bytes) *
+                                ratio(copies.pinned_ns, copies.pinned_bytes).value_or(0);
+    findings.back().saving = Saving{std::max(static_cast<double>(ns) - if_pinned_ns, 0.0)};
   }
 
   void add_page_faults() {
@@ -317,6 +321,7 @@ class ProgramFindings {
                      shortened(printable(process.label()), 40), duration_text(all.max_ns),
                      duration_text(all.mean_ns()), duration_text(all.min_ns)),
          moment_of(process, process.start_ns, process.end_ns)});
+    findings.back().saving = Saving{share * static_cast<double>(uses_.all.steady_ns())};
   }
 
   const TimelineSummary& summary_;
@@ -328,7 +333,12 @@ class ProgramFindings {
 }  // namespace timeline
 
 std::vector<Finding> program_findings(const TimelineSummary& summary) {
+  if (summary.model.empty()) return {};
   std::vector<Finding> findings = timeline::ProgramFindings(summary).findings;
+  const auto steady_ns = static_cast<double>(summary.uses.all.steady_ns());
+  for (Finding& finding : findings) {
+    if (!finding.saving) finding.saving = {*finding.share * steady_ns, true};
+  }
   std::stable_sort(findings.begin(), findings.end(),
                    [](const Finding& a, const Finding& b) { return a.share > b.share; });
   return findings;

@@ -29,66 +29,73 @@ bool has_unseen_work(const profile::RecordedProcess& process) {
                             &format::Loss::kind) != 0;
 }
 
-void add_missing_ranks(const timeline::Timeline& model, Report& report) {
+void add_missing_ranks(const timeline::Timeline& model, const profile::Profile& profile,
+                       std::vector<std::string>& scope) {
   std::set<uint32_t> present;
   uint32_t ranks = 0;
   for (const timeline::Process& process : model.processes) {
     if (!process.rank || process.file == timeline::kNone) continue;
     present.insert(*process.rank);
-    ranks = std::max(ranks, report.profile.processes[process.file].description.ranks);
+    ranks = std::max(ranks, profile.processes[process.file].description.ranks);
   }
   if (present.size() >= ranks) return;
   uint32_t first = 0;
   while (present.contains(first)) ++first;
-  report.scope.push_back(fmt::format(
+  scope.push_back(fmt::format(
       "The job had {}, and this profile holds {}. Rank {}{} made no CUDA call, or wrote elsewhere.",
       counted(ranks, "rank"), count_text(present.size()), first,
       ranks - present.size() > 1 ? " and others" : ""));
 }
 
-void add_timeline_scope(const TimelineSummary& summary, Report& report) {
+}  // namespace
+
+void add_timeline_scope(const TimelineSummary& summary, const profile::Profile& profile,
+                        std::vector<std::string>& scope) {
+  if (summary.model.empty()) return;
   const auto& processes = summary.model.processes;
   if (std::ranges::any_of(processes, [](const timeline::Process& process) {
         return process.cut_at_start || process.cut_at_end || !process.pauses.empty();
       })) {
-    report.scope.emplace_back(
+    scope.emplace_back(
         "The timeline is of a part of the run, chosen by --delay, --duration or cudaProfilerStart "
         "and cudaProfilerStop.");
   }
   if (std::ranges::any_of(summary.model.details, &timeline::Detail::is_whole_graph)) {
-    report.scope.emplace_back(
+    scope.emplace_back(
         "Graphs were timed as a whole. Each launch of one counts as a kernel, with the pauses "
         "between its nodes.");
   }
-  if (std::ranges::any_of(report.profile.processes, has_unseen_work)) {
-    report.scope.emplace_back(
+  if (std::ranges::any_of(profile.processes, has_unseen_work)) {
+    scope.emplace_back(
         "Work that kernels launch is missing, so the GPU's busy and idle times are unknown.");
   } else if (!summary.has_every_kernel) {
-    report.scope.emplace_back(
+    scope.emplace_back(
         "The timeline holds only the kernels that --kernel, --exclude, --nvtx, --launch-skip or "
         "--launch-count chose, so the GPU's busy and idle times are unknown.");
   }
-  if (report.profile.processes.empty()) {
-    report.scope = {
-        "The program made no CUDA call, or found no GPU, so only its host side was recorded."};
+  if (profile.processes.empty()) {
+    scope = {"The program made no CUDA call, or found no GPU, so only its host side was recorded."};
     return;
   }
-  if (summary.totals.kernels.empty()) report.scope.emplace_back("The timeline holds no kernel.");
-  add_missing_ranks(summary.model, report);
-  if (const uint64_t unread = summary.model.unread_records; unread != 0) {
-    report.losses.insert(
-        report.losses.begin(),
-        {"timeline_too_long", Severity::kError, "", unread,
-         fmt::format("{} were not read, since the limit is {}. Record less with --delay and "
-                     "--duration, or put some ranks' files in a folder of their own.",
-                     counted(unread, "record"), count_text(timeline::Timeline::kMaxRecords))});
+  if (summary.totals.kernels.empty()) scope.emplace_back("The timeline holds no kernel.");
+  add_missing_ranks(summary.model, profile, scope);
+  if (const uint64_t ns = summary.uses.graph_recording_ns;
+      summary.has_every_kernel && 50 * ns > summary.uses.all.steady_ns()) {
+    const bool by_nodes =
+        std::ranges::none_of(summary.model.details, &timeline::Detail::is_whole_graph);
+    scope.push_back(fmt::format(
+        "Recording slows the launch of a graph. That left the GPU idle for about {}, which is "
+        "charged to the recording.{}",
+        duration_text(ns), by_nodes ? " `record --graphs whole` costs far less." : ""));
   }
 }
 
-void add_timeline_method(const TimelineSummary& summary, Report& report) {
+void add_timeline_method(const TimelineSummary& summary, const profile::Profile& profile,
+                         std::vector<std::string>& method) {
+  if (summary.model.empty()) return;
   const timeline::Timeline& model = summary.model;
-  const auto add = [&](std::string note) { report.method.push_back(std::move(note)); };
-  if (std::ranges::any_of(report.profile.processes, [](const auto& process) {
+  const auto add = [&](std::string note) { method.push_back(std::move(note)); };
+  if (std::ranges::any_of(profile.processes, [](const auto& process) {
         return process.description.task != format::Task::kTimeline;
       })) {
     add("The timeline is of a run of its own. Calls, counters and samples come from other runs, "
@@ -100,14 +107,6 @@ void add_timeline_method(const TimelineSummary& summary, Report& report) {
         fmt::format("For {}, work had been launched and did not start. It waited for an event, a "
                     "callback or another GPU, or the GPU served a program that was not recorded.",
                     duration_text(ns)));
-  }
-  if (const uint64_t ns = summary.uses.graph_recording_ns;
-      summary.has_every_kernel && 50 * ns > summary.uses.all.steady_ns()) {
-    const bool by_nodes = std::ranges::none_of(model.details, &timeline::Detail::is_whole_graph);
-    report.scope.push_back(fmt::format(
-        "Recording slows the launch of a graph. That left the GPU idle for about {}, which is "
-        "charged to the recording.{}",
-        duration_text(ns), by_nodes ? " `record --graphs whole` costs far less." : ""));
   }
   if (summary.uses.all.processes > 1) {
     add("Processes share a GPU. Without MPS they take turns on it, and a kernel's time then "
@@ -130,24 +129,24 @@ void add_timeline_method(const TimelineSummary& summary, Report& report) {
   }
 }
 
-}  // namespace
+void add_timeline_losses(const profile::Profile& profile, std::vector<LossRow>& losses) {
+  if (const uint64_t unread = profile::timeline::timeline_of(profile).unread_records; unread != 0) {
+    losses.insert(
+        losses.begin(),
+        {"timeline_too_long", Severity::kError, "", unread,
+         fmt::format("{} were not read, since the limit is {}. Record less with --delay and "
+                     "--duration, or put some ranks' files in a folder of their own.",
+                     counted(unread, "record"), count_text(timeline::Timeline::kMaxRecords))});
+  }
+}
 
-TimelineSummary::TimelineSummary(Report& report)
+TimelineSummary::TimelineSummary(const Report& report)
     : model(profile::timeline::timeline_of(report.profile)),
       totals(timeline::sum_totals(model)),
       uses(timeline::find_gpu_uses(model)),
       doings(timeline::explain_gaps(uses.long_gaps)),
       labels(all_kernel_names(*this)),
       has_every_kernel(std::ranges::none_of(report.profile.processes, filters_kernels) &&
-                       std::ranges::none_of(report.profile.processes, has_unseen_work)) {
-  if (model.empty()) return;
-  add_timeline_scope(*this, report);
-  add_timeline_method(*this, report);
-  // Whether the GPU had work at all comes before what happens within a kernel.
-  const std::vector<Finding> found = program_findings(*this);
-  const auto after_verdicts = std::ranges::find_if(
-      report.findings, [](const Finding& finding) { return finding.kind != kVerdictFinding; });
-  report.findings.insert(after_verdicts, found.begin(), found.end());
-}
+                       std::ranges::none_of(report.profile.processes, has_unseen_work)) {}
 
 }  // namespace warpglass::analysis

@@ -7,13 +7,9 @@
 namespace warpglass::analysis {
 
 // What the whole program did, from its timeline. It takes one pass over the intervals for the
-// totals and one over the GPUs' work for the gaps, and adds its findings and notes to the report.
-class TimelineSummary final : public ReportPart {
- public:
-  explicit TimelineSummary(Report& report);
-
-  [[nodiscard]] std::vector<Table> tables() const override;
-  [[nodiscard]] std::vector<Table> long_tables() const override;
+// totals and one over the GPUs' work for the gaps.
+struct TimelineSummary {
+  explicit TimelineSummary(const Report& report);
 
   const timeline::Timeline& model;
   timeline::Totals totals;
@@ -27,5 +23,12 @@ class TimelineSummary final : public ReportPart {
 
 // The costliest come first.
 std::vector<Finding> program_findings(const TimelineSummary& summary);
+
+void add_timeline_losses(const profile::Profile& profile, std::vector<LossRow>& losses);
+// What the timeline covers, and what a reader must know of its times.
+void add_timeline_scope(const TimelineSummary& summary, const profile::Profile& profile,
+                        std::vector<std::string>& scope);
+void add_timeline_method(const TimelineSummary& summary, const profile::Profile& profile,
+                         std::vector<std::string>& method);
 
 }  // namespace warpglass::analysis

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <ranges>
+
 #include "analysis/wording.h"
 #include "output/text/text_cache.h"
 
@@ -50,7 +52,7 @@ void write_csv(const analysis::Table& table, Sink& sink) {
     }
     sink.write("\r\n");
   };
-  write_row(table.columns);
+  write_row(std::views::transform(table.columns, &analysis::Column::name));
   table.for_each_row(write_row);
 }
 

@@ -4,7 +4,8 @@
 
 #include "analysis/calls/threads.h"
 #include "analysis/launches.h"
-#include "analysis/table_export.h"
+#include "analysis/tables.h"
+#include "analysis/timeline/interval_tables.h"
 #include "analysis/wording.h"
 #include "base/error.h"
 #include "output/export/csv.h"
@@ -41,7 +42,7 @@ bool is_of_intervals(const ExportRequest& request) {
   return request.table == "intervals" || request.table == "track_samples";
 }
 
-bool has_calls(const Report& report) { return report.trace.tree.size() != 0; }
+bool has_calls(const Report& report) { return report.trace().tree.size() != 0; }
 
 void require_calls(const Report& report, const ExportRequest& request) {
   if (has_calls(report)) return;
@@ -71,11 +72,10 @@ IntervalCut cut_intervals(const Report& report, const ExportRequest& request, Cu
 }
 
 Notes notes_on(const Report& report, const TimelineCut* cut = nullptr) {
-  Notes notes = report.scope;
-  if (!analysis::is_complete(report.losses)) {
+  Notes notes = report.scope();
+  if (const auto losses = report.losses_so_far(); !analysis::is_complete(losses)) {
     notes.push_back(fmt::format("The profile is incomplete. {}\n  `warpglass report` lists {}.",
-                                report.losses[0].text,
-                                report.losses.size() == 1 ? "this" : "all losses"));
+                                losses[0].text, losses.size() == 1 ? "this" : "all losses"));
   }
   if (cut == nullptr) return notes;
   for (std::string& note : cut->notes()) notes.push_back(std::move(note));
@@ -107,12 +107,11 @@ Notes export_csv(const ExportRequest& request) {
   }
   require_calls(report, request);
   if (request.table == "threads") {
-    profile::Trace unused;
-    write(analysis::threads_table(report.profile, unused, request.ranges));
+    write(analysis::threads_table(report, request.ranges));
     return notes_on(report);
   }
   const TimelineCut cut(report.profile, request.ranges, limit_of(request, analysis::kNoCutLimit));
-  write(analysis::timeline_table(report.trace.tree, cut));
+  write(analysis::timeline_table(report, &cut));
   return notes_on(report, &cut);
 }
 
@@ -133,7 +132,7 @@ std::vector<const profile::TracedLaunch*> launches_to_show(const Report& report,
                                                            uint64_t max_events, Notes& notes) {
   std::vector<const profile::TracedLaunch*> launches;
   uint64_t count = 0;
-  for (const profile::TracedLaunch& launch : report.trace.launches) {
+  for (const profile::TracedLaunch& launch : report.trace().launches) {
     const uint64_t start_ns = analysis::start_in_profile(report.profile, launch);
     const profile::WarpPlace place{.process = launch.process,
                                    .context = launch.context,
@@ -192,11 +191,10 @@ Notes export_pprof(const ExportRequest& request) {
 Notes add_thread_tables(const Report& report, const ExportRequest& request, SqliteWriter& writer) {
   const CutSize limit = limit_of(request, kSqliteLimit);
   const TimelineCut cut(report.profile, request.ranges, limit);
-  writer.add_timeline(analysis::timeline_table(report.trace.tree, cut));
+  writer.add_timeline(analysis::timeline_table(report, &cut));
   Notes notes = notes_on(report, &cut);
-  profile::Trace unused;
-  const uint64_t left_out = writer.add_streamed(
-      analysis::threads_table(report.profile, unused, request.ranges), limit.threads);
+  const uint64_t left_out =
+      writer.add(analysis::threads_table(report, request.ranges), limit.threads);
   if (left_out != 0) {
     notes.push_back(fmt::format("The table `threads` stops at {}, and leaves out {}.",
                                 analysis::counted(limit.threads, "row"),
@@ -209,17 +207,19 @@ Notes export_sqlite(const ExportRequest& request) {
   SqliteWriter writer(request.output);
   const Report report(request.profile, request.rule_folders);
   if (asks_for_a_part(request)) require_something_to_cut(report, request);
-  for (const analysis::Table& table : report.all_tables()) writer.add(table);
+  for (const auto& table : report_tables(report, analysis::Reach::kViewer)) writer.add(table);
   Notes notes = has_calls(report) ? add_thread_tables(report, request, writer) : notes_on(report);
   const IntervalCut intervals = cut_intervals(report, request, kSqliteIntervalLimit, notes);
   writer.add(analysis::timeline::tracks_table(intervals.timeline()));
   writer.add(track_samples_table(intervals));
   writer.add_intervals(intervals_table(intervals, true),
                        analysis::timeline::interval_names_table(intervals.timeline()));
-  writer.add({"export_notes", {"text"}, [&](const analysis::RowVisitor& visit) {
-                for (const std::string& note : notes) visit({note});
-                for (const std::string& note : report.method) visit({note});
-              }});
+  writer.add(analysis::declare_table<std::string>(
+      {"export_notes", "It has the report's notes, and says what the export leaves out."},
+      {COLUMN(text, row, "These sentences are one note.")}, [&](auto add) {
+        add.all(notes);
+        add.all(report.method());
+      }));
   writer.finish();
   return notes;
 }

@@ -20,7 +20,7 @@ constexpr uint32_t context_count(const profile::NodeId nodes) { return line_cont
 
 // The call site, if it has a line context.
 inline const binary::SourceLine* call_line(const analysis::Report& report, profile::NodeId node) {
-  const profile::CallSiteId site = report.trace.tree[node].call_site;
+  const profile::CallSiteId site = report.trace().tree[node].call_site;
   if (site == profile::kNoCallSite) return nullptr;
   const binary::SourceLine& source = report.profile.code.call_site(site).source;
   return source.line != 0 ? &source : nullptr;

@@ -31,7 +31,7 @@ std::string in_ascii(std::string_view raw) {
 class MetaWriter {
  public:
   explicit MetaWriter(const analysis::Report& report)
-      : report_(report), code_(report.profile.code), tree_(report.trace.tree) {}
+      : report_(report), code_(report.profile.code), tree_(report.trace().tree) {}
 
   Bytes write(const std::string& description) {
     const std::vector<std::string>& command = report_.profile.processes.front().description.command;

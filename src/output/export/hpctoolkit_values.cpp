@@ -31,7 +31,7 @@ struct [[gnu::packed]] MetricStart {
 class TreeSums {
  public:
   explicit TreeSums(const analysis::Report& report)
-      : report_(report), sums_(report.trace.tree.size()) {}
+      : report_(report), sums_(report.trace().tree.size()) {}
 
   void add(profile::NodeId node, uint64_t value) {
     sums_[node].exclusive += value;
@@ -77,7 +77,7 @@ class TreeSums {
   };
 
   [[nodiscard]] profile::NodeId parent_of(profile::NodeId node) const {
-    return report_.trace.tree[node].parent;
+    return report_.trace().tree[node].parent;
   }
 
   const analysis::Report& report_;
@@ -219,8 +219,8 @@ void write_values(const analysis::Report& report, const analysis::TimelineCut& c
   const uint64_t entries = add_profile_list(cut, image);
   uint64_t end = image.align();
   store(image.bytes, entries,
-        write_profile_block(summary_values(report.trace.tree, sums), files.profiles, end));
-  std::vector<uint64_t> counts(size_t{context_count(report.trace.tree.size())} * kScopeCount);
+        write_profile_block(summary_values(report.trace().tree, sums), files.profiles, end));
+  std::vector<uint64_t> counts(size_t{context_count(report.trace().tree.size())} * kScopeCount);
   for (size_t thread = 0; thread < lines.size(); ++thread) {
     const ContextValues values = values_of(thread);
     for (const auto& [context, value] : values) ++counts[region_of(context, value)];

@@ -18,7 +18,7 @@ class PerfettoWriter {
   PerfettoWriter(const analysis::Report& report, const analysis::TimelineCut& cut,
                  PerfettoPackets::Id root, PerfettoPackets& packets)
       : profile_(report.profile),
-        tree_(report.trace.tree),
+        tree_(report.trace().tree),
         cut_(cut),
         packets_(packets),
         root_(root),

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/timeline/interval_tables.h"
+#include "analysis/timeline/interval_cut.h"
 #include "output/export/perfetto_packets.h"
 
 namespace warpglass::output {

@@ -49,7 +49,7 @@ constexpr uint64_t kOnlyMapping = 1;
 class PprofWriter {
  public:
   PprofWriter(const analysis::Report& report, Sink& sink)
-      : profile_(report.profile), tree_(report.trace.tree), gzip_(sink) {
+      : profile_(report.profile), tree_(report.trace().tree), gzip_(sink) {
     string_index("");
   }
 

@@ -4,7 +4,6 @@
 #include <sqlite3.h>
 
 #include <algorithm>
-#include <utility>
 
 #include "analysis/wording.h"
 #include "base/error.h"
@@ -13,47 +12,11 @@
 namespace warpglass::output {
 namespace {
 
-using ColumnType = SqliteWriter::Type;
-
 constexpr int kSqliteSchema = 1;
 
-ColumnType type_with(ColumnType known, const analysis::Cell& cell) {
-  if (std::holds_alternative<std::monostate>(cell)) return known;
-  ColumnType type = ColumnType::kInteger;
-  if (std::holds_alternative<double>(cell)) type = ColumnType::kReal;
-  if (std::holds_alternative<std::string_view>(cell)) type = ColumnType::kText;
-  if (known == ColumnType::kUnknown || known == type) return type;
-  return std::max(known, type) == ColumnType::kReal ? ColumnType::kReal : ColumnType::kMixed;
-}
-
-// For a column that has no value to tell by.
-ColumnType type_by_name(std::string_view table, std::string_view column) {
-  const auto among = [column](std::initializer_list<std::string_view> names) {
-    return std::ranges::find(names, column) != names.end();
-  };
-  if (column == "block")
-    return table == "launches" || table == "interval_rows" ? ColumnType::kText
-                                                           : ColumnType::kInteger;
-  if (among({"kernel", "function", "file", "kind", "severity", "subject", "text", "grid", "host",
-             "device", "name", "source", "detail"})) {
-    return ColumnType::kText;
-  }
-  if (column.ends_with("share") || among({"mean_active_lanes", "lanes_per_call"})) {
-    return ColumnType::kReal;
-  }
-  if (column.ends_with("_ns") || column.ends_with("calls") ||
-      among({"process",   "context", "launch",  "launches", "thread",   "threads", "sm",
-             "node",      "parent",  "depth",   "line",     "offset",   "count",   "wave",
-             "last_wave", "blocks",  "records", "pid",      "complete", "exited"})) {
-    return ColumnType::kInteger;
-  }
-  return ColumnType::kUnknown;
-}
-
-const char* declared_type(ColumnType type) {
-  if (type == ColumnType::kInteger) return " INTEGER";
-  if (type == ColumnType::kReal) return " REAL";
-  return type == ColumnType::kText ? " TEXT" : "";
+const char* sql_type(analysis::ColumnType type) {
+  if (type == analysis::ColumnType::kReal) return "REAL";
+  return type == analysis::ColumnType::kText ? "TEXT" : "INTEGER";
 }
 
 std::string sql_identifier(std::string_view name) {
@@ -107,35 +70,21 @@ SqliteWriter::SqliteWriter(const std::filesystem::path& path)
       kSqliteSchema));
 }
 
-void SqliteWriter::add(const analysis::Table& table) {
-  std::vector<Type> types(table.columns.size(), Type::kUnknown);
-  table.for_each_row([&](const auto& cells) {
-    size_t column = 0;
-    for (const analysis::Cell& cell : cells) {
-      Type& type = types.at(column++);
-      type = type_with(type, cell);
-    }
-  });
-  add_rows(table, types, UINT64_MAX);
-}
-
-uint64_t SqliteWriter::add_streamed(const analysis::Table& table, uint64_t max_rows) {
-  return add_rows(table, std::vector<Type>(table.columns.size(), Type::kUnknown), max_rows);
-}
-
-void SqliteWriter::add_timeline(const analysis::Table& timeline) {
-  const auto end = std::ranges::find(timeline.columns, "function");
-  add_streamed({"timeline_events", {timeline.columns.begin(), end}, timeline.for_each_row},
-               UINT64_MAX);
+void SqliteWriter::add_timeline(analysis::Table timeline) {
+  auto& columns = timeline.columns;
+  columns.erase(std::ranges::find(columns, "function", &analysis::Column::name), columns.end());
+  timeline.name = "timeline_events";
+  add(timeline);
   execute(
       "CREATE INDEX tree_by_node ON tree (node);"
       "CREATE VIEW timeline AS SELECT timeline_events.*, tree.function, tree.depth "
       "FROM timeline_events LEFT JOIN tree USING (node)");
 }
 
-void SqliteWriter::add_intervals(const analysis::Table& intervals, const analysis::Table& names) {
+void SqliteWriter::add_intervals(analysis::Table intervals, const analysis::Table& names) {
   add(names);
-  add({"interval_rows", intervals.columns, intervals.for_each_row});
+  intervals.name = "interval_rows";
+  add(intervals);
   execute(
       "CREATE UNIQUE INDEX names_by_id ON interval_names (name_id);"
       "CREATE UNIQUE INDEX intervals_by_id ON interval_rows (id);"
@@ -143,15 +92,11 @@ void SqliteWriter::add_intervals(const analysis::Table& intervals, const analysi
       "FROM interval_rows JOIN interval_names USING (name_id)");
 }
 
-// Cells beyond the table's columns are left out.
-uint64_t SqliteWriter::add_rows(const analysis::Table& table, const std::vector<Type>& types,
-                                uint64_t max_rows) {
+uint64_t SqliteWriter::add(const analysis::Table& table, uint64_t max_rows) {
   std::vector<std::string> columns;
-  for (const std::string_view column : table.columns) {
-    const Type seen = types[columns.size()];
-    columns.push_back(
-        sql_identifier(column) +
-        declared_type(seen != Type::kUnknown ? seen : type_by_name(table.name, column)));
+  columns.reserve(table.columns.size());
+  for (const analysis::Column& column : table.columns) {
+    columns.push_back(sql_identifier(column.name) + " " + sql_type(column.type));
   }
   const std::string name = sql_identifier(table.name);
   execute(fmt::format("CREATE TABLE {} ({})", name, fmt::join(columns, ", ")));
@@ -167,7 +112,6 @@ uint64_t SqliteWriter::add_rows(const analysis::Table& table, const std::vector<
     if (++rows > max_rows) return;
     int index = 0;
     for (const analysis::Cell& cell : cells) {
-      if (std::cmp_equal(index, columns.size())) break;
       TextCache& column_texts = texts[index];
       check(std::visit(CellBinder{insert, ++index, column_texts}, cell));
     }

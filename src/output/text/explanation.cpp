@@ -2,9 +2,10 @@
 
 #include <fmt/format.h>
 
-#include "analysis/advice/changes.h"
+#include "analysis/advice/advice.h"
 #include "analysis/advice/missing_evidence.h"
 #include "analysis/wording.h"
+#include "output/text/text_advice.h"
 #include "output/text/text_layout.h"
 #include "output/text/text_timeline.h"
 #include "output/text/text_verdicts.h"
@@ -13,8 +14,7 @@ namespace warpglass::output {
 namespace {
 
 constexpr size_t kExplainedLosses = 2;
-constexpr size_t kExplainedFindings = 2;
-constexpr size_t kExplainedChanges = 3;
+constexpr size_t kExplainedChanges = 5;
 
 void write_time_spent(const analysis::Report& report, Sink& sink) {
   const auto& summary = report.part<analysis::TimelineSummary>();
@@ -26,10 +26,6 @@ void write_time_spent(const analysis::Report& report, Sink& sink) {
           "The program uses CUDA for {}. Kernels take {}, and copies and memsets another {}.{}",
           analysis::duration_text(summary.model.end_ns), analysis::duration_text(use.kernel_ns),
           analysis::duration_text(use.busy_ns - use.kernel_ns), busy_text(summary)));
-  size_t shown = 0;
-  for (const analysis::Finding& finding : report.findings) {
-    if (finding.moment && shown++ < kExplainedFindings) write_paragraph(sink, finding.text, "  - ");
-  }
 }
 
 void write_leading_kernels(const analysis::Report& report, const analysis::WantedKernels& is_wanted,
@@ -61,23 +57,11 @@ void write_leading_kernels(const analysis::Report& report, const analysis::Wante
 
 void write_best_changes(const analysis::Report& report, const std::vector<std::string>& missing,
                         Sink& sink) {
-  const std::vector<analysis::Change> changes = analysis::suggest_changes(report);
-  write_heading(sink, "Changes to the kernels, the most worth making first");
+  write_heading(sink, std::string(kAdviceHeading));
   for (const std::string& sentence : missing) write_paragraph(sink, sentence);
-  if (changes.empty() && missing.empty()) write_paragraph(sink, "The measurements suggest none.");
-  const auto& labels = report.part<analysis::TimelineSummary>().labels;
-  for (size_t at = 0; at < std::min(changes.size(), kExplainedChanges); ++at) {
-    const analysis::Change& change = changes[at];
-    std::string title = analysis::printable(change.name) + " in " + labels.label(change.kernel, 40);
-    if (change.source.line != 0) title += ", at " + analysis::source_text(change.source);
-    if (change.gain) {
-      title += fmt::format(": about {:.1f}x, or {} less", *change.gain,
-                           analysis::duration_text(static_cast<uint64_t>(change.saved_ns)));
-    }
-    if (change.greatest_gain) title += fmt::format("; at best {:.1f}x", *change.greatest_gain);
-    write_paragraph(sink, title, fmt::format("  {}. ", at + 1));
-    write_paragraph(sink, change.text, "     ");
-  }
+  if (report.part<analysis::Advice>().changes.empty() && missing.empty())
+    write_paragraph(sink, "The measurements suggest none.");
+  write_changes(report, kExplainedChanges, sink);
 }
 
 }  // namespace
@@ -85,15 +69,15 @@ void write_best_changes(const analysis::Report& report, const std::vector<std::s
 void write_explanation_screen(const analysis::Report& report,
                               const analysis::WantedKernels& is_wanted,
                               const std::string& why_stopped, Sink& sink) {
-  for (size_t at = 0; at < std::min(report.losses.size(), kExplainedLosses); ++at) {
-    write_paragraph(sink, report.losses[at].text, "! ");
+  for (size_t at = 0; at < std::min(report.losses().size(), kExplainedLosses); ++at) {
+    write_paragraph(sink, report.losses()[at].text, "! ");
   }
   if (!report.part<analysis::TimelineSummary>().model.empty()) write_time_spent(report, sink);
   write_leading_kernels(report, is_wanted, sink);
   write_best_changes(report, analysis::missing_evidence(report, is_wanted, why_stopped), sink);
   sink.write("\n");
   write_paragraph(sink,
-                  fmt::format("Gains are estimates, and do not multiply. For all of it: `warpglass "
+                  fmt::format("Savings do not add up. For all of it: `warpglass "
                               "report {0}`, or `warpglass view {0}`.",
                               analysis::printable(report.profile.path.string())),
                   "");

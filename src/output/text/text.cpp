@@ -4,11 +4,12 @@
 
 #include <algorithm>
 #include <set>
-#include <span>
 
+#include "analysis/advice/advice.h"
 #include "analysis/kernel_labels.h"
 #include "analysis/wording.h"
 #include "output/text/source_text.h"
+#include "output/text/text_advice.h"
 #include "output/text/text_calls.h"
 #include "output/text/text_host.h"
 #include "output/text/text_launches.h"
@@ -19,7 +20,6 @@
 #include "output/text/text_sensors.h"
 #include "output/text/text_timeline.h"
 #include "output/text/text_verdicts.h"
-#include "profile/timeline/timeline.h"
 
 namespace warpglass::output {
 namespace {
@@ -31,7 +31,8 @@ using analysis::Report;
 using analysis::shortened;
 
 constexpr size_t kMaxLosses = 10;
-constexpr size_t kMaxFindings = 8;
+constexpr size_t kMaxChanges = 8;
+constexpr size_t kMaxRemarks = 8;
 constexpr size_t kMaxKernelsWithCalls = 4;
 
 std::string devices_text(const std::set<std::string>& devices) {
@@ -45,7 +46,7 @@ void write_measured_totals(const Report& report, Sink& sink) {
   if (launches == 0) return;
   std::set<std::string_view> kernels;
   std::set<std::string> devices;
-  for (const analysis::Configuration& configuration : report.configurations.list) {
+  for (const analysis::Configuration& configuration : report.configurations().list) {
     if (configuration.launches == 0) continue;
     kernels.insert(configuration.mean.kernel);
     devices.insert(configuration.mean.device_name);
@@ -69,17 +70,17 @@ void write_title(const Report& report, Sink& sink) {
   write_paragraph(sink, title, "");
   write_timeline_title(report, sink);
   write_measured_totals(report, sink);
-  if (report.trace.launches.empty()) return;
+  if (report.trace().launches.empty()) return;
 
   std::set<std::string> devices;
   for (const profile::RecordedProcess& process : profile.processes) {
     for (const auto& [id, context] : process.contexts) devices.insert(context.device_name);
   }
   uint64_t records = 0;
-  for (const profile::TracedLaunch& launch : report.trace.launches) records += launch.records;
+  for (const profile::TracedLaunch& launch : report.trace().launches) records += launch.records;
   std::string totals =
-      fmt::format("{} of {}, {}", counted(report.trace.launches.size(), "launch"),
-                  counted(report.kernels.size(), "kernel"), counted(records, "record"));
+      fmt::format("{} of {}, {}", counted(report.trace().launches.size(), "launch"),
+                  counted(report.kernels().size(), "kernel"), counted(records, "record"));
   const auto traced =
       static_cast<size_t>(std::ranges::count_if(profile.processes, [](const auto& process) {
         return process.description.task == format::Task::kCalls;
@@ -98,17 +99,18 @@ void write_losses(const std::vector<analysis::LossRow>& losses, Sink& sink) {
   write_omission(sink, losses.size() - shown, "more loss", "losses");
 }
 
-void write_findings(std::span<const analysis::Finding> findings, Sink& sink) {
-  // The verdicts have a section of their own.
-  while (!findings.empty() && findings[0].kind == analysis::kVerdictFinding)
-    findings = findings.subspan(1);
-  if (findings.empty()) return;
-  write_heading(sink, "Findings");
-  const size_t shown = std::min(findings.size(), kMaxFindings);
-  for (size_t i = 0; i < shown; ++i) {
-    write_paragraph(sink, findings[i].text, fmt::format("  {}. ", i + 1));
+void write_advice(const Report& report, Sink& sink) {
+  if (!report.part<analysis::Advice>().changes.empty()) {
+    write_heading(sink, std::string(kAdviceHeading));
+    write_omission(sink, write_changes(report, kMaxChanges, sink), "lesser change", "advice");
   }
-  write_omission(sink, findings.size() - shown, "lesser finding", "findings");
+  size_t remarks = 0;
+  for (const analysis::Finding& finding : report.findings()) {
+    if (!finding.is_remark()) continue;
+    if (remarks == 0) write_heading(sink, "Remarks");
+    if (++remarks <= kMaxRemarks) write_paragraph(sink, finding.text, "  - ");
+  }
+  write_omission(sink, remarks - std::min(remarks, kMaxRemarks), "more remark", "findings");
 }
 
 bool has_inlined_function(const KernelAnalysis* kernel) {
@@ -157,29 +159,26 @@ void write_calls(const std::vector<KernelAnalysis>& kernels, Sink& sink) {
 
 void write_text(const Report& report, Sink& sink) {
   write_title(report, sink);
-  for (const std::string& note : report.scope) write_paragraph(sink, note, "");
-  write_losses(report.losses, sink);
-  // A timeline says which kernels matter, so it stands before what is known of each.
-  const bool has_timeline = !profile::timeline::timeline_of(report.profile).empty();
-  if (has_timeline) write_findings(report.findings, sink);
+  for (const std::string& note : report.scope()) write_paragraph(sink, note, "");
+  write_losses(report.losses(), sink);
+  write_advice(report, sink);
   write_kernel_times(report, sink);
   write_verdicts(report, sink);
   write_timeline_tables(report, sink);
   write_sensors(report, sink);
-  write_hot_lines(report.sources, sink);
+  write_hot_lines(report.sources(), sink);
   write_sections(report, sink);
   write_limiter(report, sink);
-  if (!has_timeline) write_findings(report.findings, sink);
-  if (!report.trace.launches.empty()) {
+  if (!report.trace().launches.empty()) {
     write_launches(report, sink);
     write_lanes(report, sink);
     write_waves(report, sink);
-    write_calls(report.kernels, sink);
+    write_calls(report.kernels(), sink);
   }
   write_probes(report, sink);
   write_host(report, sink);
-  if (!report.method.empty()) write_heading(sink, "Notes");
-  for (const std::string& note : report.method) write_paragraph(sink, note, "  - ");
+  if (!report.method().empty()) write_heading(sink, "Notes");
+  for (const std::string& note : report.method()) write_paragraph(sink, note, "  - ");
 }
 
 }  // namespace warpglass::output

@@ -83,7 +83,7 @@ void write_wave_table(std::vector<profile::Wave> waves, Sink& sink) {
 
 void write_launches(const Report& report, Sink& sink) {
   write_heading(sink, "Launches");
-  const std::vector<const TracedLaunch*> launches = longest_launches(report.trace.launches);
+  const std::vector<const TracedLaunch*> launches = longest_launches(report.trace().launches);
   TextTable table({"launch", "start", "duration", "grid", "block", "threads", "records"});
   std::vector<std::string_view> names;
   bool any_incomplete = false;
@@ -100,7 +100,7 @@ void write_launches(const Report& report, Sink& sink) {
   }
   add_kernel_column(table, names);
   table.write(sink);
-  write_omission(sink, report.trace.launches.size() - launches.size(), "shorter launch",
+  write_omission(sink, report.trace().launches.size() - launches.size(), "shorter launch",
                  "launches");
   if (launch_label(report.profile, *launches[0]).find('/') != std::string::npos) {
     write_paragraph(sink, "A launch is named by process/context/number.");
@@ -111,7 +111,7 @@ void write_launches(const Report& report, Sink& sink) {
 void write_lanes(const Report& report, Sink& sink) {
   write_heading(sink, "Lanes: where each kernel's lane time went");
   const auto kernels =
-      std::span(report.kernels).first(std::min(report.kernels.size(), kMaxLaneKernels));
+      std::span(report.kernels()).first(std::min(report.kernels().size(), kMaxLaneKernels));
   TextTable table({"time", "active", "finished early", "other path", "not launched", "SMs idle"});
   std::vector<std::string_view> names;
   bool any_without_calls = false;
@@ -130,7 +130,7 @@ void write_lanes(const Report& report, Sink& sink) {
   }
   add_kernel_column(table, names);
   table.write(sink);
-  write_omission(sink, report.kernels.size() - kernels.size(), "shorter kernel", "lanes");
+  write_omission(sink, report.kernels().size() - kernels.size(), "shorter kernel", "lanes");
   if (any_without_calls) {
     write_paragraph(sink, "? marks a kernel without calls, whose paths cannot be seen.");
   }
@@ -139,7 +139,7 @@ void write_lanes(const Report& report, Sink& sink) {
 void write_waves(const Report& report, Sink& sink) {
   write_heading(sink, "Waves: when blocks found room on an SM, in each kernel's longest launch");
   size_t scheduled = 0;
-  for (const KernelAnalysis& kernel : report.kernels) {
+  for (const KernelAnalysis& kernel : report.kernels()) {
     if (kernel.totals->longest.empty() || ++scheduled > kMaxWaveKernels) continue;
     const profile::ScheduledLaunch& longest = kernel.totals->longest.front();
     const bool one_wave = longest.waves.size() == 1;

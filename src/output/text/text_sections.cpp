@@ -30,7 +30,7 @@ class SideBySide {
   explicit SideBySide(const Report& report) {
     std::vector<std::string> ids{"<"};
     std::vector<std::string_view> kernels;
-    for (const analysis::Diagnosis& diagnosis : report.diagnoses) {
+    for (const analysis::Diagnosis& diagnosis : report.diagnoses()) {
       if (kernels_.size() == kKernelsSideBySide) break;
       kernels_.push_back(&diagnosis);
       ids.push_back(fmt::format("id {}", diagnosis.configuration->id));
@@ -111,7 +111,7 @@ void add_roofline(const rules::RuleSet& rules, const std::vector<rules::Evaluati
 // What `--metrics` asked for. A whole set of Nsight Compute's would fill pages, so it is left out.
 void write_other_metrics(const Report& report, Sink& sink) {
   SideBySide table(report);
-  const bool has_verdict = report.diagnoses[0].verdict != analysis::kNoVerdict;
+  const bool has_verdict = report.diagnoses()[0].verdict != analysis::kNoVerdict;
   std::set<std::string_view> names;
   for (size_t i = 0; i < table.size(); ++i) {
     const auto& measured = table.kernel(i).configuration->mean.metrics.names;
@@ -132,14 +132,14 @@ void write_other_metrics(const Report& report, Sink& sink) {
     table.add("", name, "", value_of, kPageWidth);
   }
   table.write(has_verdict ? "Other metrics, as means by launch" : "Metrics, as means by launch",
-              report.diagnoses.size() - table.size(), "metrics", sink);
+              report.diagnoses().size() - table.size(), "metrics", sink);
 }
 
 }  // namespace
 
 void write_sections(const Report& report, Sink& sink) {
   write_sm_counts(report, sink);
-  if (report.diagnoses.empty()) return;
+  if (report.diagnoses().empty()) return;
   SideBySide table(report);
   std::vector<rules::Evaluation> evaluations;
   evaluations.reserve(table.size());
@@ -154,7 +154,7 @@ void write_sections(const Report& report, Sink& sink) {
     }
   }
   add_roofline(report.rules, evaluations, table);
-  table.write("Sections", report.diagnoses.size() - table.size(), "sections", sink);
+  table.write("Sections", report.diagnoses().size() - table.size(), "sections", sink);
   write_other_metrics(report, sink);
 }
 

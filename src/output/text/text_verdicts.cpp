@@ -78,7 +78,7 @@ void write_explanation(const Diagnosis& diagnosis, Sink& sink) {
 }
 
 void write_diagnoses(const analysis::Report& report, Sink& sink) {
-  const std::span<const Diagnosis> all = report.diagnoses;
+  const std::span<const Diagnosis> all = report.diagnoses();
   const auto has_verdict = [](const Diagnosis& one) { return one.verdict != analysis::kNoVerdict; };
   const auto says_something = [&](const Diagnosis& one) {
     return has_verdict(one) || !one.cures.empty();

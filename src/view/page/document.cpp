@@ -6,8 +6,8 @@
 
 #include "analysis/compare/comparison.h"
 #include "analysis/kernel_labels.h"
-#include "analysis/launches.h"
 #include "analysis/probes/probe_report.h"
+#include "analysis/tables.h"
 #include "analysis/wording.h"
 #include "profile/source/sources.h"
 #include "view/page/table_json.h"
@@ -16,10 +16,7 @@
 namespace warpglass::view {
 namespace {
 
-using analysis::cell_if;
 using analysis::Report;
-using analysis::RowVisitor;
-using analysis::Table;
 using profile::timeline::timeline_of;
 
 std::string name_of(const Report& report) {
@@ -36,7 +33,7 @@ void visit_run(const Report& report, const Report* baseline, const RowVisitor& v
   }
   // Each pass of a replayed program has a file too, so count the processes that have launches.
   std::set<uint32_t> launchers;
-  for (const auto& launch : report.trace.launches) launchers.insert(launch.process);
+  for (const auto& launch : report.trace().launches) launchers.insert(launch.process);
   for (const auto& launch : report.profile.measurements.launches) {
     devices.insert(launch.device_name);
     launchers.insert(launch.process);
@@ -47,13 +44,13 @@ void visit_run(const Report& report, const Report* baseline, const RowVisitor& v
          processes.empty() ? "" : fmt::to_string(fmt::join(processes[0].description.command, " ")),
          fmt::to_string(fmt::join(devices, ", ")),
          std::max(launchers.size(), timeline_of(report.profile).processes.size()),
-         analysis::is_complete(report.losses)});
+         analysis::is_complete(report.losses())});
 }
 
 void visit_notes(const Report& report, const analysis::Comparison& comparison,
                  const RowVisitor& visit) {
   for (const auto& [kind, notes] :
-       {std::pair("scope", &report.scope), std::pair("method", &report.method),
+       {std::pair("scope", &report.scope()), std::pair("method", &report.method()),
         std::pair("diff", &comparison.notes)}) {
     for (const std::string& note : *notes) visit({std::string_view(kind), note});
   }
@@ -84,7 +81,7 @@ void visit_names(const Report& report, const analysis::Comparison& comparison,
     if (!known.contains(name)) add(next_id++, name, kOtherSlot, {}, false);
   };
   for (const auto& launch : report.profile.measurements.launches) add_other(launch.kernel);
-  for (const analysis::SourcePage& page : report.sources.pages) {
+  for (const analysis::SourcePage& page : report.sources().pages) {
     add_other(page.kernel);
     for (const analysis::SourcePlace& place : page.places) add_other(place.function);
   }
@@ -136,16 +133,12 @@ std::string make_document(const Report& report, const Report* baseline, const Su
             }});
   // The tree has only names, which the static functions of two files may share.
   json.add({"node_functions", {"function"}, [&](const RowVisitor& visit) {
-              for (NodeId node = 0; node < report.trace.tree.size(); ++node)
-                visit({report.trace.tree[node].function});
+              for (NodeId node = 0; node < report.trace().tree.size(); ++node)
+                visit({report.trace().tree[node].function});
             }});
   json.add(timeline.table());
-  // A long table is cut, and the other pages find the traced and measured launches in this one.
-  const Table launches = analysis::launches_table(
-      report.profile, report.trace, report.configurations, analysis::TimedLaunches::kLast);
-  for (const Table& table : report.all_tables())
-    json.add(table.name == launches.name ? launches : table);
-  for (const Table& table : comparison.tables()) json.add(table);
+  for (const auto& table : report_tables(report, analysis::Reach::kViewer)) json.add_table(table);
+  for (const auto& table : comparison.tables()) json.add_table(table);
   json.add({"sources", {"file", "text", "caveat"}, [&](const RowVisitor& visit) {
               visit_sources(report, json, visit);
             }});

@@ -87,10 +87,10 @@ uint64_t append_launch(Bytes& out, const LaunchView& view, uint64_t max_spans) {
 void append_what_ifs(Bytes& out, const analysis::Report* report) {
   Bytes list;
   size_t count = 0;
-  for (; report != nullptr && count < std::min(report->diagnoses.size(), kMaxWhatIfs); ++count) {
-    const std::string tables = what_if_tables(*report, report->diagnoses[count]);
+  for (; report != nullptr && count < std::min(report->diagnoses().size(), kMaxWhatIfs); ++count) {
+    const std::string tables = what_if_tables(*report, report->diagnoses()[count]);
     if (list.size() + tables.size() > kMaxWhatIfBytes) break;
-    append_varint(list, report->diagnoses[count].configuration->id);
+    append_varint(list, report->diagnoses()[count].configuration->id);
     append_blob(list, view_of(tables));
   }
   append_varint(out, count);

@@ -108,9 +108,9 @@ Bytes row_answer(const Query& query, LaunchView& launch) {
 }
 
 Bytes what_if_answer(const Query& query, const analysis::Report* report) {
-  if (report == nullptr || report->diagnoses.empty()) fail("the profile has no counters");
+  if (report == nullptr || report->diagnoses().empty()) fail("the profile has no counters");
   const auto id = number_in<uint64_t>(query, "id", 0, UINT32_MAX);
-  for (const analysis::Diagnosis& diagnosis : report->diagnoses) {
+  for (const analysis::Diagnosis& diagnosis : report->diagnoses()) {
     if (diagnosis.configuration->id == id)
       return bytes_of(view::what_if_tables(*report, diagnosis));
   }

@@ -4,9 +4,6 @@
 
 namespace warpglass::view {
 
-using analysis::cell_if;
-using analysis::RowVisitor;
-
 std::span<const ThreadCode> LaunchView::threads(Order order) {
   std::vector<ThreadCode>& threads = orders_[static_cast<size_t>(order)];
   if (threads.empty()) threads = ordered_threads(index, order);

@@ -43,11 +43,11 @@ std::string ViewableLaunch::key() const {
 }
 
 Summary summarize(const analysis::Report& report, const analysis::Report* baseline) {
-  Summary summary{.slots = assign_slots(report.profile.code, report.kernels),
-                  .launches = viewable_launches(report.trace),
-                  .caveats = report.scope};
-  if (!analysis::is_complete(report.losses)) {
-    summary.caveats.push_back("The profile is incomplete. " + report.losses[0].text);
+  Summary summary{.slots = assign_slots(report.profile.code, report.kernels()),
+                  .launches = viewable_launches(report.trace()),
+                  .caveats = report.scope()};
+  if (!analysis::is_complete(report.losses())) {
+    summary.caveats.push_back("The profile is incomplete. " + report.losses()[0].text);
   }
   summary.document = make_document(report, baseline, summary);
   return summary;

@@ -10,7 +10,6 @@ namespace warpglass::view {
 namespace {
 
 namespace timeline = profile::timeline;
-using analysis::RowVisitor;
 using timeline::Interval;
 
 constexpr size_t kMaxLinked = 40;
@@ -112,8 +111,7 @@ class SliceWriter {
     const auto visit_one = [&](uint32_t track, const Interval& other) {
       visit({item_of(place, interval), item_of(track, other), track, uint64_t{other.row},
              other.start_ns, other.end_ns, name_of(other),
-             analysis::cell_if(other.kind == timeline::Kind::kKernel,
-                               list_.timeline().names[other.name])});
+             cell_if(other.kind == timeline::Kind::kKernel, list_.timeline().names[other.name])});
     };
     size_t count = 0;
     const auto visit_place = [&](timeline::Place other) {

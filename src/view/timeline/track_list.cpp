@@ -76,11 +76,11 @@ void TrackList::add_process(uint32_t index) {
   }
 }
 
-analysis::Table TrackList::table() const {
+PageRows TrackList::table() const {
   return {
       "timeline_tracks",
       {"track", "process", "process_name", "group", "name", "rows", "unit", "peak", "start", "end"},
-      [this](const analysis::RowVisitor& visit) {
+      [this](const RowVisitor& visit) {
         for (uint64_t place = 0; place < tracks_.size(); ++place) {
           const auto& [index, group, in_process, track, series] = tracks_[place];
           const std::string label = timeline_.processes[index].label();

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "analysis/table.h"
 #include "profile/timeline/timeline.h"
+#include "view/page/table_json.h"
 
 namespace warpglass::view {
 
@@ -28,7 +28,7 @@ class TrackList {
   // Short names that tell the kernels apart, by their whole names.
   [[nodiscard]] const auto& kernel_labels() const { return kernel_labels_; }
   // "timeline_tracks"; see Track in viewer/src/timeline/rows.ts.
-  [[nodiscard]] analysis::Table table() const;
+  [[nodiscard]] PageRows table() const;
 
  private:
   void add_process(uint32_t index);

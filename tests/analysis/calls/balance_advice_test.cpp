@@ -46,9 +46,9 @@ struct Advised {
 };
 
 Advised advised(const analysis::Report& report) {
-  Advised result{report.kernels.at(0).balance};
+  Advised result{report.kernels().at(0).balance};
   result.advice.long_case = {};  // it points into the report
-  for (const auto& finding : report.findings) {
+  for (const auto& finding : report.findings()) {
     result.findings[std::string(finding.kind)] = finding.text;
   }
   return result;

@@ -41,14 +41,14 @@ class CallSequence {
 
 // Active, finished, waiting for another path, in lane nanoseconds.
 std::array<uint64_t, 3> lane_time(const Report& report) {
-  const profile::LaneTime& time = report.kernels.at(0).totals->lane_time;
+  const profile::LaneTime& time = report.kernels().at(0).totals->lane_time;
   return {time.active_ns, time.finished_ns, time.path_wait_ns};
 }
 
 std::vector<std::string_view> finding_kinds(const Report& report) {
   std::vector<std::string_view> kinds;
-  kinds.reserve(report.findings.size());
-  for (const Finding& finding : report.findings) kinds.push_back(finding.kind);
+  kinds.reserve(report.findings().size());
+  for (const Finding& finding : report.findings()) kinds.push_back(finding.kind);
   return kinds;
 }
 
@@ -109,7 +109,7 @@ TEST(Lanes, HaveSharesThatAddUpToOne) {
   builder.warp({{0, start("k"), 0xFFFF}, {100, exit_in("k"), 0xFFFF}}, 0, 0);
   builder.warp({{0, start("k"), 0xFFFF}, {0, exit_in("k"), 0xFF}, {60, exit_in("k"), 0xFF00}}, 1,
                3);
-  const analysis::LaneUse lanes = report_of(builder).kernels.at(0).lanes;
+  const analysis::LaneUse lanes = report_of(builder).kernels().at(0).lanes;
   EXPECT_DOUBLE_EQ(*lanes.sm_idle, (0 + 40 + 100 + 100) / 400.0);
   EXPECT_DOUBLE_EQ(lanes.shares->never_launched, 0.4 * 0.5);
   EXPECT_DOUBLE_EQ(lanes.shares->finished_early, 0.4 * 8 * 60 / (32 * 160));
@@ -127,11 +127,11 @@ TEST(Waves, FollowEachSmsResidentBlocksWhateverTheOrderInTheChunk) {
   add_block(builder, 2, 0, 2, 101);
   add_block(builder, 3, 1, 3, 102);
   const Report report = report_of(builder);
-  EXPECT_THAT(analysis::waves_from_start(report.kernels[0].totals->longest.at(0)),
+  EXPECT_THAT(analysis::waves_from_start(report.kernels()[0].totals->longest.at(0)),
               ElementsAre(FieldsAre(1, 1, 4, 0, 3'000, 102'000),
                           FieldsAre(2, 2, 1, 100'000, 100'000, 200'000)));
   ASSERT_THAT(finding_kinds(report), ElementsAre("late_wave"));
-  EXPECT_THAT(report.findings[0].text, HasSubstr("wave 2 has only 1 block, against 4"));
+  EXPECT_THAT(report.findings()[0].text, HasSubstr("wave 2 has only 1 block, against 4"));
 }
 
 TEST(IdleSms, AreBlamedOnTheLaunchesThatCauseThem) {
@@ -146,7 +146,7 @@ TEST(IdleSms, AreBlamedOnTheLaunchesThatCauseThem) {
   }
   const Report report = report_of(builder);
   ASSERT_THAT(finding_kinds(report), ElementsAre("small_grid"));
-  EXPECT_THAT(report.findings[0].text, HasSubstr("launches such as 3: 1 block for 2 SMs"));
+  EXPECT_THAT(report.findings()[0].text, HasSubstr("launches such as 3: 1 block for 2 SMs"));
 }
 
 TEST(Waves, CountABlockAsLateThatStartsOnWhatFinishedWarpsFreed) {
@@ -159,7 +159,7 @@ TEST(Waves, CountABlockAsLateThatStartsOnWhatFinishedWarpsFreed) {
   for (const uint32_t warp : {0, 1}) {
     builder.warp({{20, start("k")}, {30, exit_in("k")}}, 2, 0, warp);
   }
-  EXPECT_THAT(analysis::waves_from_start(report_of(builder).kernels[0].totals->longest.at(0)),
+  EXPECT_THAT(analysis::waves_from_start(report_of(builder).kernels()[0].totals->longest.at(0)),
               ElementsAre(FieldsAre(1, 1, 2, 0, 0, 90), FieldsAre(2, 2, 1, 20, 20, 30)));
 }
 
@@ -168,7 +168,7 @@ TEST(Waves, AreMergedInTheMiddleWhenThereAreMany) {
   builder.launch("k", 500);
   for (uint32_t block = 0; block < 500; ++block) add_block(builder, block, 0, block, block + 1);
   const auto waves =
-      analysis::waves_from_start(report_of(builder).kernels[0].totals->longest.at(0));
+      analysis::waves_from_start(report_of(builder).kernels()[0].totals->longest.at(0));
   ASSERT_EQ(waves.size(), profile::BlockSchedule::kMaxWaves);
   EXPECT_THAT(waves[31], FieldsAre(32, 468, 437, 31'000, 467'000, 468'000));
   EXPECT_THAT(waves.back(), FieldsAre(500, 500, 1, 499'000, 499'000, 500'000));
@@ -180,7 +180,7 @@ TEST(Waves, AreKeptForTheLongestLaunchesOnly) {
     builder.launch_warp({{1000 * i, start("k")}, {1000 * i + i * 7 % 151, exit_in("k")}});
   }
   const Report report = report_of(builder);
-  const auto& longest = report.kernels[0].totals->longest;
+  const auto& longest = report.kernels()[0].totals->longest;
   ASSERT_EQ(longest.size(), 100U);
   EXPECT_EQ(longest.front().launch.duration_ns(), 150U);
   EXPECT_EQ(longest.back().launch.duration_ns(), 51U);
@@ -192,12 +192,12 @@ TEST(Sampling, LeavesCountsUnscaledAndTheTailUnknown) {
   builder.launch("k", 9);
   for (const uint32_t block : {0, 4, 8}) add_block(builder, block, 0, block, block + 1);
   const Report report = report_of(builder);
-  EXPECT_TRUE(report.losses.empty());
+  EXPECT_TRUE(report.losses().empty());
   EXPECT_EQ(function_named(report, "f").calls, 3 * 32U);
-  EXPECT_EQ(report.kernels[0].lanes.sm_idle, std::nullopt);
-  EXPECT_EQ(report.kernels[0].lanes.shares->active, 1);
-  EXPECT_TRUE(report.kernels[0].totals->longest.empty());
-  EXPECT_THAT(report.scope, Contains(HasSubstr("One block in 4")));
+  EXPECT_EQ(report.kernels()[0].lanes.sm_idle, std::nullopt);
+  EXPECT_EQ(report.kernels()[0].lanes.shares->active, 1);
+  EXPECT_TRUE(report.kernels()[0].totals->longest.empty());
+  EXPECT_THAT(report.scope(), Contains(HasSubstr("One block in 4")));
 }
 
 TEST(Findings, NameTheLongCaseAndPutTheLargestLossFirst) {
@@ -209,8 +209,8 @@ TEST(Findings, NameTheLongCaseAndPutTheLargestLossFirst) {
   }
   const Report report = warp.report();
   ASSERT_THAT(finding_kinds(report), ElementsAre("path_wait", "finished_early"));
-  EXPECT_EQ(report.findings[0].function, "collide");
-  EXPECT_THAT(report.findings[0].text, HasSubstr("83% of the warps' time, with 2.0 of 32 lanes"));
+  EXPECT_EQ(report.findings()[0].function, "collide");
+  EXPECT_THAT(report.findings()[0].text, HasSubstr("83% of the warps' time, with 2.0 of 32 lanes"));
 }
 
 TEST(Findings, NameASmallGridAndPartialWarps) {
@@ -219,7 +219,7 @@ TEST(Findings, NameASmallGridAndPartialWarps) {
   builder.launch_warp({{0, start("k"), 1}, {100, exit_in("k"), 1}});
   const Report report = report_of(builder);
   ASSERT_THAT(finding_kinds(report), ElementsAre("small_grid", "partial_warps", "no_calls"));
-  EXPECT_THAT(report.findings[0].text, HasSubstr("1 block for 4 SMs"));
+  EXPECT_THAT(report.findings()[0].text, HasSubstr("1 block for 4 SMs"));
 }
 
 TEST(Findings, NameATailOnlyIfItIsLongerThanAnyLaunchHas) {

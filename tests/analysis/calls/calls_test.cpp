@@ -41,7 +41,7 @@ TEST(Calls, KeepTwoSitesOfOneCalleeApart) {
   EXPECT_EQ(function_named(report, "k").calls, 32U);
   EXPECT_EQ(function_named(report, "f").calls, 36U);
   EXPECT_EQ(function_named(report, "f").warp_calls, 2U);
-  EXPECT_TRUE(report.losses.empty());
+  EXPECT_TRUE(report.losses().empty());
 }
 
 TEST(Calls, ThroughAPointerShowEachLanesRealCallee) {
@@ -55,7 +55,7 @@ TEST(Calls, ThroughAPointerShowEachLanesRealCallee) {
   EXPECT_EQ(node_at(report, "k/a").inclusive_ns, 2 * 20U);
   EXPECT_EQ(node_at(report, "k/without_entry_probe").inclusive_ns, 3 * 5U);
   EXPECT_EQ(node_at(report, "k/(unknown)").inclusive_ns, 3 * 15U);
-  EXPECT_TRUE(report.losses.empty());
+  EXPECT_TRUE(report.losses().empty());
 }
 
 TEST(Calls, IntoTheDriverAreNodes) {
@@ -97,12 +97,12 @@ TEST(Calls, FoldDeepRecursionAndStillReturnToTheRightPlace) {
   steps.push_back({steps.size(), call("k", "after"), 1});
   steps.push_back({steps.size(), exit_in("after"), 1});
   const Report report = report_of_warp(steps);
-  EXPECT_EQ(report.kernels[0].tree.size(), 1 + 16 + 1U);
+  EXPECT_EQ(report.kernels()[0].tree.size(), 1 + 16 + 1U);
   EXPECT_EQ(function_named(report, "f").calls, kDepth);
   EXPECT_EQ(function_named(report, "f").inclusive_ns, 2 * kDepth - 1);
   EXPECT_EQ(node_at(report, "k/after").calls, 1U);
-  EXPECT_TRUE(report.losses.empty());
-  EXPECT_THAT(report.method, Contains(HasSubstr("folded")));
+  EXPECT_TRUE(report.losses().empty());
+  EXPECT_THAT(report.method(), Contains(HasSubstr("folded")));
 }
 
 TEST(CallTree, StopsGrowingByRecursionWhenItIsLarge) {
@@ -157,7 +157,7 @@ TEST(Calls, MergeOverLaunchesAndProcessesWhateverTheirSiteNumbers) {
   }
   const Report report(folder.path());
   EXPECT_EQ(node_at(report, "k()/f(int)").calls, 4 * 32U);
-  EXPECT_EQ(report.trace.launches.size(), 4U);
+  EXPECT_EQ(report.trace().launches.size(), 4U);
 }
 
 TEST(Clock, LeavesOutTheProbesCostAndNeverRunsBackwards) {
@@ -171,8 +171,8 @@ TEST(Clock, LeavesOutTheProbesCostAndNeverRunsBackwards) {
   EXPECT_EQ(node_at(report, "k/f").inclusive_ns, 0U);
   EXPECT_EQ(node_at(report, "k/g").inclusive_ns, 50U);
   EXPECT_EQ(node_at(report, "k").exclusive_ns, 70 + 70U);
-  EXPECT_EQ(report.trace.launches[0].duration_ns(), 300U);
-  EXPECT_THAT(report.method, Contains(HasSubstr("taken out: 30 ns")));
+  EXPECT_EQ(report.trace().launches[0].duration_ns(), 300U);
+  EXPECT_THAT(report.method(), Contains(HasSubstr("taken out: 30 ns")));
 }
 
 TEST(Clock, ChargesABatchToTheRecordThatFillsOrEndsIt) {
@@ -195,7 +195,7 @@ TEST(Clock, ChargesABatchToTheRecordThatFillsOrEndsIt) {
   EXPECT_EQ(node_at(report, "k/g").inclusive_ns, 2 * 30U);
   EXPECT_EQ(node_at(report, "k/h").inclusive_ns, 90U);
   EXPECT_EQ(node_at(report, "k/i").inclusive_ns, 30U);
-  EXPECT_THAT(report.method, Contains(HasSubstr("10 ns, and for the last of a batch 70")));
+  EXPECT_THAT(report.method(), Contains(HasSubstr("10 ns, and for the last of a batch 70")));
 }
 
 TEST(Clock, UsesEachSmsOwnCost) {
@@ -221,10 +221,10 @@ TEST(Clock, StandsStillDuringABufferWait) {
     const Report report = report_of(builder);
     EXPECT_EQ(node_at(report, "k/f").inclusive_ns, 20U);
     ASSERT_THAT(loss_counts(report), ElementsAre(Pair("buffer_wait", 2)));
-    EXPECT_EQ(report.losses[0].duration_ns, 9500U);
-    EXPECT_THAT(report.losses[0].text, HasSubstr("--buffer-size"));
-    EXPECT_TRUE(analysis::is_complete(report.losses));
-    EXPECT_THAT(report.method, Contains(HasSubstr("no calibration")));
+    EXPECT_EQ(report.losses()[0].duration_ns, 9500U);
+    EXPECT_THAT(report.losses()[0].text, HasSubstr("--buffer-size"));
+    EXPECT_TRUE(analysis::is_complete(report.losses()));
+    EXPECT_THAT(report.method(), Contains(HasSubstr("no calibration")));
   }
 }
 

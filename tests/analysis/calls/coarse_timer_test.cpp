@@ -22,7 +22,7 @@ analysis::Report report_with_step(const std::filesystem::path& profile, uint64_t
     for (format::Event& event : block.events) event.time_ns = rounded(event.time_ns);
     chunks.back().payload = encode(block);
   }
-  const ScratchFolder folder;
+  const ScratchFolder& folder = lasting_folder();
   write_chunks(folder / "1.wgc", chunks);
   return analysis::Report(folder.path());
 }
@@ -35,12 +35,12 @@ void expect_the_fine_timers_times(const char* name, uint64_t least_calls, double
   const auto profile = std::filesystem::path(EXAMPLE_RECORDING).replace_filename(name);
   const analysis::Report fine(profile);
   const auto mentions_timer = testing::Contains(testing::HasSubstr("timer often stood still"));
-  EXPECT_THAT(fine.method, testing::Not(mentions_timer));
+  EXPECT_THAT(fine.method(), testing::Not(mentions_timer));
   for (const uint64_t step_ns : {1000, 1024}) {
     const analysis::Report coarse = report_with_step(profile, step_ns);
-    EXPECT_THAT(coarse.method, mentions_timer);
+    EXPECT_THAT(coarse.method(), mentions_timer);
     int compared = 0;
-    for (const analysis::FunctionRow& truth : fine.kernels.at(0).functions) {
+    for (const analysis::FunctionRow& truth : fine.kernels().at(0).functions) {
       SCOPED_TRACE(testing::Message() << truth.function->name << ", step " << step_ns);
       const analysis::FunctionRow row = function_named(coarse, truth.function->name);
       EXPECT_EQ(row.calls, truth.calls);
@@ -50,8 +50,8 @@ void expect_the_fine_timers_times(const char* name, uint64_t least_calls, double
                   over(truth.exclusive_warp_ns, truth.warp_calls), tolerance_ns);
     }
     EXPECT_GE(compared, 7);
-    const profile::LaneTime& lanes = coarse.kernels.at(0).totals->lane_time;
-    const profile::LaneTime& true_lanes = fine.kernels.at(0).totals->lane_time;
+    const profile::LaneTime& lanes = coarse.kernels().at(0).totals->lane_time;
+    const profile::LaneTime& true_lanes = fine.kernels().at(0).totals->lane_time;
     EXPECT_NEAR(over(lanes.warp_ns, true_lanes.warp_ns), 1, 0.01);
     EXPECT_NEAR(over(lanes.active_ns, true_lanes.active_ns), 1, 0.05);
   }

@@ -70,7 +70,7 @@ TEST_F(CommandLine, ReportHasItsSectionsInOrder) {
   write_profile({"f", "f"});
   const Captured run = warpglass({"report", profile_});
   EXPECT_EQ(run.status.code, 0);
-  EXPECT_THAT(run.out, ContainsRegex("\nLosses: this profile is incomplete\n.*\nFindings\n.*"
+  EXPECT_THAT(run.out, ContainsRegex("\nLosses: this profile is incomplete\n.*\nAdvice.*\n.*"
                                      "\nLaunches\n.*\nLanes.*\nWaves.*\nCall tree\n.*\nFunctions"));
   EXPECT_THAT(run.out, AllOf(HasSubstr("  f +0x10\n"), HasSubstr("  f +0x30\n")));
   expect_page_width(run.out);

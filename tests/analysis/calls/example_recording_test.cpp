@@ -23,14 +23,14 @@ const analysis::Report& example() {
 }
 
 uint64_t calls_of(const std::string& name, const analysis::Report& report = example()) {
-  for (const analysis::FunctionRow& row : report.kernels.at(0).functions) {
+  for (const analysis::FunctionRow& row : report.kernels().at(0).functions) {
     if (row.function->name.starts_with("transport::" + name + "(")) return row.calls;
   }
   return 0;
 }
 
 TEST(ExampleRecording, OpensWholeWithTheCallsThatTheTalliesImply) {
-  EXPECT_THAT(example().losses, testing::IsEmpty());
+  EXPECT_THAT(example().losses(), testing::IsEmpty());
   EXPECT_EQ(calls_of("track_particles"), kParticles);
   EXPECT_EQ(calls_of("cross_facet"), kFacetCrossings);
   EXPECT_EQ(calls_of("collide"), kCollisions);
@@ -41,7 +41,7 @@ TEST(ExampleRecording, OpensWholeWithTheCallsThatTheTalliesImply) {
 
 TEST(ExampleRecording, KeepsCallSitesApartByTheirLines) {
   std::map<std::string, uint64_t> calls_by_place;
-  for (const analysis::TreeRow& node : example().kernels.at(0).tree) {
+  for (const analysis::TreeRow& node : example().kernels().at(0).tree) {
     if (!node.function->name.starts_with("transport::total_cross_section(")) continue;
     const std::filesystem::path file = node.call_site->source.file;
     calls_by_place[file.filename()] += node.calls;
@@ -54,7 +54,8 @@ TEST(ExampleRecording, KeepsCallSitesApartByTheirLines) {
 
 TEST(ExampleRecording, ShowsBothImbalancesAndTheLateWave) {
   std::map<std::string_view, std::string> findings;
-  for (const analysis::Finding& finding : example().findings) findings[finding.kind] = finding.text;
+  for (const analysis::Finding& finding : example().findings())
+    findings[finding.kind] = finding.text;
   EXPECT_THAT(findings["finished_early"], testing::HasSubstr("imbalance between tasks"));
   EXPECT_THAT(findings["path_wait"], testing::HasSubstr("The long case is transport::collide"));
   // Three blocks fit on each of 132 SMs, and there are 512.
@@ -64,7 +65,7 @@ TEST(ExampleRecording, ShowsBothImbalancesAndTheLateWave) {
 // With the same 64 threads in a block, the regrouped kernel was 1.31 times as fast on the GPU of
 // this recording. Its steps are too short for regrouping to add much to compaction.
 TEST(ExampleRecording, GivesAnEstimateNearTheMeasuredGain) {
-  const analysis::BalanceAdvice& advice = example().kernels.at(0).balance;
+  const analysis::BalanceAdvice& advice = example().kernels().at(0).balance;
   EXPECT_EQ(advice.cure, analysis::Cure::kCompaction);
   EXPECT_THAT(std::string(advice.long_case), testing::StartsWith("transport::collide("));
   // Of the part above 1, so that an estimate of no gain cannot pass.
@@ -76,24 +77,24 @@ TEST(ExampleRecording, GivesAnEstimateNearTheMeasuredGain) {
 TEST(ExampleRecording, OfTheBalancedVariantHasTheSameCallsAndNoAdvice) {
   const analysis::Report report(
       std::filesystem::path(EXAMPLE_RECORDING).replace_filename("transport-balanced.wgp"));
-  EXPECT_THAT(report.losses, testing::IsEmpty());
+  EXPECT_THAT(report.losses(), testing::IsEmpty());
   for (const char* name : {"give_birth", "fly_to_next_event", "cross_facet", "collide"}) {
     EXPECT_EQ(calls_of(name, report), calls_of(name)) << name;
   }
-  EXPECT_TRUE(report.kernels.at(0).balance.uses_library);
-  EXPECT_EQ(report.kernels.at(0).balance.cure, analysis::Cure::kNone);
+  EXPECT_TRUE(report.kernels().at(0).balance.uses_library);
+  EXPECT_EQ(report.kernels().at(0).balance.cure, analysis::Cure::kNone);
 }
 
 // 1,000 particles, in a build with every function inlined, whose warps batched their records.
 TEST(ExampleRecording, OfTheInlinedBuildEntersItsFunctionsAsOftenAsTheTalliesImply) {
   const analysis::Report report(
       std::filesystem::path(EXAMPLE_RECORDING).replace_filename("transport-inlined.wgp"));
-  EXPECT_THAT(report.losses, testing::IsEmpty());
+  EXPECT_THAT(report.losses(), testing::IsEmpty());
   EXPECT_EQ(calls_of("give_birth", report), 1000U);
   EXPECT_EQ(calls_of("cross_facet", report), 5490U);
   EXPECT_EQ(calls_of("collide", report), 3102U);
   EXPECT_EQ(calls_of("fly_to_next_event", report), 5490U + 3102 + 381);
-  EXPECT_THAT(report.method, testing::Contains(testing::HasSubstr("batch their records")));
+  EXPECT_THAT(report.method(), testing::Contains(testing::HasSubstr("batch their records")));
 }
 
 TEST(ExampleRecording, HasATimelineForEachThreadThatAddsUpToTheTree) {
@@ -118,7 +119,7 @@ TEST(ExampleRecording, HasATimelineForEachThreadThatAddsUpToTheTree) {
   profile::replay(example().profile, &timelines);
   EXPECT_EQ(timelines.steps_back, 0);
   EXPECT_EQ(timelines.exited, kParticles);
-  EXPECT_EQ(timelines.total_ns, example().kernels.at(0).tree.at(0).inclusive_ns);
+  EXPECT_EQ(timelines.total_ns, example().kernels().at(0).tree.at(0).inclusive_ns);
 }
 
 }  // namespace

@@ -37,7 +37,7 @@ TEST(InlinedFrames, AreEnteredAndLeftSeveralAtOnce) {
   EXPECT_TRUE(node_at(report, "k/a").function->inlined);
   EXPECT_FALSE(node_at(report, "k").function->inlined);
   EXPECT_EQ(node_at(report, "k/a/b").call_site->source.line, 2U);
-  EXPECT_TRUE(report.losses.empty());
+  EXPECT_TRUE(report.losses().empty());
 }
 
 TEST(InlinedFrames, HoldRealCallsAndEndWithTheirFunction) {
@@ -53,7 +53,7 @@ TEST(InlinedFrames, HoldRealCallsAndEndWithTheirFunction) {
   EXPECT_EQ(node_at(report, "k/f").calls, 4U);
   EXPECT_EQ(function_named(report, "f").calls, 36U);
   EXPECT_EQ(function_named(report, "f").warp_calls, 2U);
-  EXPECT_TRUE(report.losses.empty());
+  EXPECT_TRUE(report.losses().empty());
 }
 
 TEST(InlinedFrames, AreKeptForEachLane) {
@@ -74,7 +74,7 @@ TEST(InlinedFrames, DoNotHideThatAnIndirectCallCameBack) {
                                           {30, go_to("k", "")},
                                           {40, exit_in("k")}});
   EXPECT_EQ(node_at(report, "k/a/(unknown)").calls, 32U);
-  EXPECT_TRUE(report.losses.empty());
+  EXPECT_TRUE(report.losses().empty());
 }
 
 TEST(InlinedFrames, LeaveDeepRecursionExact) {
@@ -92,7 +92,7 @@ TEST(InlinedFrames, LeaveDeepRecursionExact) {
   EXPECT_EQ(function_named(report, "a").calls, 32 * (kDepth - 1));
   EXPECT_EQ(function_named(report, "b").calls, 32 * kDepth);
   EXPECT_EQ(node_at(report, "k").exclusive_warp_ns, 2U);
-  EXPECT_TRUE(report.losses.empty());
+  EXPECT_TRUE(report.losses().empty());
 }
 
 }  // namespace

@@ -5,7 +5,7 @@
 
 #include "analysis/calls/profile_builder.h"
 #include "analysis/recording_summary.h"
-#include "analysis/table_export.h"
+#include "analysis/tables.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "output/export/csv.h"
@@ -56,7 +56,7 @@ class Losses : public testing::Test {
     analysis::export_table(folder_.path(), "timeline",
                            [&](const analysis::Table& table) { output::write_csv(table, sink); });
     analysis::summarize_recording(folder_.path());
-    return is_complete(report.losses);
+    return is_complete(report.losses());
   }
 
   std::vector<std::string> summary() {
@@ -74,7 +74,7 @@ TEST_F(Losses, AreNoneInAWholeProfileWithChunksOfAnUnknownKind) {
   chunks.insert(chunks.begin() + 2, {static_cast<ChunkType>(999), Bytes(50, 7)});
   write_chunks(file_, chunks);
   const Report report(folder_.path());
-  EXPECT_TRUE(report.losses.empty());
+  EXPECT_TRUE(report.losses().empty());
   EXPECT_EQ(node_at(report, "k/f").calls, kCallsOfF);
   EXPECT_THAT(summary(), ElementsAre(HasSubstr("Recorded 1 launch in ")));
 }
@@ -97,7 +97,7 @@ TEST_F(Losses, AreNoneWhereBuffersInterleaveAndReuseKeys) {
   for (const format::EventBlock& block : builder_.event_blocks()) add_run(block, 2);
   write_chunks(file_, chunks);
   const Report report(folder_.path());
-  EXPECT_TRUE(report.losses.empty());
+  EXPECT_TRUE(report.losses().empty());
   EXPECT_EQ(node_at(report, "k/f").calls, kCallsOfF);
 }
 
@@ -116,7 +116,7 @@ TEST_F(Losses, IncludeLaunchesWithAWarpThatNeverExitsOrNeverStarts) {
   const Report report = report_of(builder_);
   EXPECT_THAT(loss_counts(report), ElementsAre(Pair("launch_incomplete", 3)));
   EXPECT_EQ(node_at(report, "faults/f").inclusive_ns, 50 - 3U);
-  EXPECT_TRUE(report.trace.launches.at(0).complete);
+  EXPECT_TRUE(report.trace().launches.at(0).complete);
 }
 
 TEST_F(Losses, IncludeALaunchWhoseOwnRecordIsMissing) {
@@ -128,7 +128,7 @@ TEST_F(Losses, IncludeALaunchWhoseOwnRecordIsMissing) {
 
 TEST_F(Losses, IncludeAnUntracedKernelOnlyIfItWasLaunched) {
   builder_.losses = {{Loss::Kind::kKernelNotTraced, "_Z4hardv", "it uses every register"}};
-  EXPECT_TRUE(report_of(builder_).losses.empty());
+  EXPECT_TRUE(report_of(builder_).losses().empty());
   builder_.kernels_seen.push_back({"_Z4hardv", true});
   EXPECT_THAT(loss_counts(report_of(builder_)), ElementsAre(Pair("kernel_not_traced", 1)));
   EXPECT_THAT(summary(), Contains("Kernel hard was not traced: it uses every register."));
@@ -138,16 +138,16 @@ TEST_F(Losses, IncludeASelectedKernelWithoutALaunchUnlessLaunchesWereSkipped) {
   builder_.kernels_seen.push_back({"vanished", true});
   EXPECT_THAT(loss_counts(report_of(builder_)), ElementsAre(Pair("kernel_without_launch", 1)));
   builder_.process.selection.launch_count = 1;
-  EXPECT_TRUE(report_of(builder_).losses.empty());
+  EXPECT_TRUE(report_of(builder_).losses().empty());
 }
 
 TEST_F(Losses, CountAnUntracedModuleAgainstTheProfileOnlyIfAKernelIsMissing) {
   builder_.process.selection.launch_count = 1;
   builder_.losses = {{Loss::Kind::kModuleNotTraced, "a cubin", "it is for sm_50"}};
   EXPECT_THAT(loss_counts(report_of(builder_)), ElementsAre(Pair("module_not_traced", 1)));
-  EXPECT_TRUE(is_complete(report_of(builder_).losses));
+  EXPECT_TRUE(is_complete(report_of(builder_).losses()));
   builder_.kernels_seen.push_back({"perhaps_in_that_module", true});
-  EXPECT_FALSE(is_complete(report_of(builder_).losses));
+  EXPECT_FALSE(is_complete(report_of(builder_).losses()));
 }
 
 TEST_F(Losses, AreNoneForAFilterThatMatchedNothing) {

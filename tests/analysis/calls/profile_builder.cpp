@@ -1,6 +1,7 @@
 #include "analysis/calls/profile_builder.h"
 
 #include <algorithm>
+#include <deque>
 #include <utility>
 
 #include "base/error.h"
@@ -130,8 +131,13 @@ std::vector<Chunk> ProfileBuilder::chunks() const {
   return all;
 }
 
+const ScratchFolder& lasting_folder() {
+  static std::deque<ScratchFolder> folders;
+  return folders.emplace_back();
+}
+
 analysis::Report report_of(const ProfileBuilder& builder) {
-  const ScratchFolder folder;
+  const ScratchFolder& folder = lasting_folder();
   builder.write(folder / "1.wgc");
   return analysis::Report(folder.path());
 }
@@ -139,7 +145,7 @@ analysis::Report report_of(const ProfileBuilder& builder) {
 std::vector<analysis::TreeRow> nodes_at(const analysis::Report& report, const std::string& path) {
   std::vector<analysis::TreeRow> found;
   std::map<profile::NodeId, std::string> paths;
-  for (const analysis::KernelAnalysis& kernel : report.kernels) {
+  for (const analysis::KernelAnalysis& kernel : report.kernels()) {
     for (const analysis::TreeRow& row : kernel.tree) {
       paths[row.node] = (row.depth == 0 ? "" : paths.at(row.parent) + "/") + row.function->name;
       if (paths[row.node] == path) found.push_back(row);
@@ -155,7 +161,7 @@ analysis::TreeRow node_at(const analysis::Report& report, const std::string& pat
 }
 
 analysis::FunctionRow function_named(const analysis::Report& report, const std::string& name) {
-  for (const analysis::FunctionRow& row : report.kernels.at(0).functions) {
+  for (const analysis::FunctionRow& row : report.kernels().at(0).functions) {
     if (row.function->name == name) return row;
   }
   fail("no function is named {}", name);
@@ -163,7 +169,8 @@ analysis::FunctionRow function_named(const analysis::Report& report, const std::
 
 std::map<std::string, uint64_t> loss_counts(const analysis::Report& report) {
   std::map<std::string, uint64_t> counts;
-  for (const analysis::LossRow& loss : report.losses) counts[std::string(loss.kind)] += loss.count;
+  for (const analysis::LossRow& loss : report.losses())
+    counts[std::string(loss.kind)] += loss.count;
   return counts;
 }
 

@@ -88,6 +88,9 @@ class ProfileBuilder {
 };
 
 // Writes a profile of one process, and reads it back.
+// It lasts until the tests end, since a report reads the events only when it is asked for them.
+const ScratchFolder& lasting_folder();
+
 analysis::Report report_of(const ProfileBuilder& builder);
 
 // The nodes at a path such as "kernel/outer/inner", of which `node_at` wants exactly one.

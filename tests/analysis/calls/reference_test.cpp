@@ -173,11 +173,11 @@ analysis::Report report_of_random_warps(uint32_t seed, size_t max_depth, Model& 
 
 void expect_same_functions(const analysis::Report& report, const Model& model) {
   std::map<std::string, Totals> found;
-  for (const analysis::FunctionRow& row : report.kernels.at(0).functions) {
+  for (const analysis::FunctionRow& row : report.kernels().at(0).functions) {
     found[row.function->name] = {row.calls, row.inclusive_ns, row.exclusive_ns};
   }
   EXPECT_EQ(found, model.functions);
-  EXPECT_TRUE(report.losses.empty());
+  EXPECT_TRUE(report.losses().empty());
 }
 
 TEST(Replay, AgreesWithAModelOfEachThread) {
@@ -192,17 +192,17 @@ TEST(Replay, AgreesWithAModelOfEachThread) {
     for (const auto& [stack, totals] : model.contexts) {
       expected.insert({stack.size() - 1, stack.back().first, totals});
     }
-    for (const analysis::TreeRow& row : report.kernels[0].tree) {
+    for (const analysis::TreeRow& row : report.kernels()[0].tree) {
       found.insert(
           {row.depth, row.function->name, {row.calls, 0, row.exclusive_ns, row.active_ns}});
     }
     EXPECT_EQ(found, expected);
 
-    const profile::LaneTime& lanes = report.kernels[0].totals->lane_time;
+    const profile::LaneTime& lanes = report.kernels()[0].totals->lane_time;
     EXPECT_EQ(lanes.active_ns, model.active_ns);
     EXPECT_EQ(lanes.finished_ns, model.finished_ns);
     EXPECT_EQ(lanes.path_wait_ns, model.path_wait_ns);
-    EXPECT_EQ(report.kernels[0].tree[0].inclusive_warp_ns, lanes.warp_ns);
+    EXPECT_EQ(report.kernels()[0].tree[0].inclusive_warp_ns, lanes.warp_ns);
   }
 }
 
@@ -213,7 +213,7 @@ TEST(Replay, KeepsEachFunctionsTotalsWhenItFoldsRecursion) {
     Model model;
     const analysis::Report report = report_of_random_warps(seed, 24, model);
     expect_same_functions(report, model);
-    folded += report.trace.tree.folded_recursion() ? 1 : 0;
+    folded += report.trace().tree.folded_recursion() ? 1 : 0;
   }
   EXPECT_GT(folded, 0);
 }

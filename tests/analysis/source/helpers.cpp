@@ -64,12 +64,12 @@ std::vector<Row> rows_of(const std::vector<analysis::Table>& tables, std::string
   std::vector<Row> rows;
   for (const analysis::Table& table : tables) {
     if (table.name != name) continue;
-    table.for_each_row([&](std::initializer_list<analysis::Cell> cells) {
+    table.for_each_row([&](std::span<const analysis::Cell> cells) {
       ASSERT_EQ(cells.size(), table.columns.size());
       Row& row = rows.emplace_back();
       auto column = table.columns.begin();
       for (const analysis::Cell& cell : cells)
-        row[std::string(*column++)] = std::visit(as_text, cell);
+        row[std::string(column++->name)] = std::visit(as_text, cell);
     });
   }
   return rows;

@@ -5,6 +5,7 @@
 #include <random>
 
 #include "analysis/source/helpers.h"
+#include "analysis/tables.h"
 #include "profile/profile.h"
 
 namespace warpglass::test {
@@ -116,10 +117,9 @@ TEST(Occupancy, AgreesWithNsightCompute) {
 }
 
 TEST(Occupancy, CurvesPassThroughTheLaunchAndBothSidesOfEachStep) {
-  profile::Measurements measurements;
-  measurements.launches.assign(3, launch_with({{"registers_per_thread", 70}}));
-  const std::vector tables{analysis::occupancy_table(measurements),
-                           analysis::occupancy_curves_table(measurements)};
+  analysis::Report report;
+  report.profile.measurements.launches.assign(3, launch_with({{"registers_per_thread", 70}}));
+  const std::vector<analysis::Table> tables = report_tables(report);
   Row row = row_with(rows_of(tables, "occupancy"), {{"launches", "3"}, {"limiter", "registers"}});
   EXPECT_EQ(row["theoretical_pct"], "37.5");
   EXPECT_EQ(row["registers_for_more"], "64");

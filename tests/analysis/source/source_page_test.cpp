@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
 #include "analysis/source/helpers.h"
-#include "analysis/source/source_tables.h"
+#include "analysis/tables.h"
 #include "binary/elf/functions.h"
 #include "binary/sass/nvdisasm.h"
 #include "profile/source/sources.h"
@@ -51,9 +51,8 @@ class SampledTiled : public testing::Test {
   }
 
   std::vector<Row> table(std::string_view name) {
-    if (pages.pages.empty()) pages = analysis::source_pages(profile::open_profile(folder.path()));
-    std::vector<Row> rows = rows_of(analysis::source_tables(pages), name);
-    return rows.empty() ? rows_of(analysis::source_detail_tables(pages), name) : rows;
+    if (!report) report.emplace(folder.path());
+    return rows_of(report_tables(*report), name);
   }
 
   Row line(const std::string& mark) {
@@ -76,7 +75,7 @@ class SampledTiled : public testing::Test {
   ScratchFolder folder, tools;
   Bytes cubin = read_file(resources_cubin(90).path);
   std::vector<binary::Disassembled> code;
-  analysis::SourcePages pages;
+  std::optional<analysis::Report> report;
 };
 
 TEST_F(SampledTiled, EveryTableHasAllSamples) {
@@ -124,7 +123,7 @@ TEST_F(SampledTiled, InlinedCodeAlsoCountsWhereItIsCalled) {
 TEST_F(SampledTiled, AStallIsChargedToWhatItWaitsFor) {
   Row store = row_with(table("source_instructions"), {{"samples", "610"}});
   EXPECT_EQ(store["waits_for"], std::to_string(offset_of("LDG.E.CONSTANT")));
-  const analysis::SourcePage& page = *analysis::find_page(pages, "tiled");
+  const analysis::SourcePage& page = *analysis::find_page(report->sources(), "tiled");
   EXPECT_THAT(*hottest_line(page, "long_scoreboard"),
               testing::FieldsAre(marked_line("fetch"), 1.0));
   EXPECT_EQ(hottest_line(page, "barrier")->source, marked_line("barrier"));

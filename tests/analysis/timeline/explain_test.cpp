@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "analysis/advice/changes.h"
+#include "analysis/advice/advice.h"
 #include "analysis/advice/focus.h"
 #include "analysis/timeline/program.h"
 #include "base/files.h"
@@ -124,26 +124,28 @@ TEST(Explain, StillAdvisesWhereTheProbesCannotBeCompiled) {
 TEST(Changes, SaveNoneOfTheTimeThatGoesToPageFaults) {
   const std::string trace = SOURCE_FOLDER "/examples/recordings/transport.wgp";
   Program program;
-  program.launch(std::string(analysis::suggest_changes(*open_report(trace)).at(0).kernel),
+  program.launch(std::string(open_report(trace)->part<analysis::Advice>().changes.at(0).kernel),
                  20 * kMs);
   const uint64_t ns = Program::kBootNs + kMs;
   program.batch.paging.push_back(
       {ns, ns + 12 * kMs, records::Paging::Kind::kGpuFaults, {}, 0, 0, 0, 4});
   const Recorded both(program);
   std::filesystem::copy(trace, both.path());
-  const analysis::Change change = analysis::suggest_changes(*open_report(both.path())).at(0);
-  EXPECT_NEAR(change.saved_ns, 8 * kMs * (1 - 1 / change.gain.value()), 1);
+  const auto report = open_report(both.path());
+  const analysis::Change& change = report->part<analysis::Advice>().changes.at(0);
+  EXPECT_NEAR(change.saving.value().ns, 8 * kMs * (1 - 1 / change.gain.value()), 1);
 }
 
 TEST(Changes, AreRankedByTheTimeTheySaveAndHaveLinesForEditors) {
   const std::string path = SOURCE_FOLDER "/examples/recordings/bottlenecks.wgp";
   const auto report = open_report(path);
-  const std::vector<analysis::Change> changes = analysis::suggest_changes(*report);
+  const std::vector<analysis::Change>& changes = report->part<analysis::Advice>().changes;
   ASSERT_GT(changes.size(), 10);
-  EXPECT_TRUE(std::ranges::is_sorted(changes, std::greater(), &analysis::Change::saved_ns));
+  EXPECT_TRUE(std::ranges::is_sorted(changes, std::greater(),
+                                     [](const auto& one) { return one.saving.value().ns; }));
   const double ns =
       *analysis::leading_diagnosis(*report, changes[0].kernel)->configuration->total_ns;
-  EXPECT_NEAR(changes[0].saved_ns, ns - ns / *changes[0].gain, 1);
+  EXPECT_NEAR(changes[0].saving->ns, ns - ns / *changes[0].gain, 1);
   EXPECT_THAT(run_captured({{WARPGLASS_PROGRAM, "report", "--editor", path}}).out,
               ContainsRegex("\n[^ \n]*/memory.cu:[0-9]+: uncoalesced in scale_by_columns, about"));
 }

@@ -16,7 +16,7 @@ using testing::StartsWith;
 std::string finding_of(const std::vector<Program>& programs) {
   const auto report = open_report(Recorded(programs).path());
   std::string text = rows_of(*report, "findings", {"kind", "text"});
-  EXPECT_LE(report->findings.size(), 1) << text;
+  EXPECT_LE(report->findings().size(), 1) << text;
   return text;
 }
 
@@ -113,8 +113,8 @@ TEST(Findings, WorkThatWasLaunchedInTimeIsNotTheHostsFault) {
   program.batch.kernels[1].start_ns += 50 * kMs;
   program.batch.kernels[1].end_ns += 50 * kMs;
   const auto report = open_report(Recorded(program).path());
-  EXPECT_THAT(report->findings, testing::IsEmpty());
-  EXPECT_THAT(report->method,
+  EXPECT_THAT(report->findings(), testing::IsEmpty());
+  EXPECT_THAT(report->method(),
               testing::ElementsAre(HasSubstr("had been launched and did not start")));
 }
 

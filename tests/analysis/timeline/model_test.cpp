@@ -259,7 +259,8 @@ TEST(Ranks, OfOtherHostsAreAlignedByTheirWallClocks) {
   const auto report = open_report(Recorded(ranks).path());
   EXPECT_EQ(rows_of(*report, "launches", {"rank", "start_ns"}),
             "0|5000\n0|10006000\n1|5000\n1|10006000\n2|3005000\n2|13006000\n3|5000\n3|10006000\n");
-  EXPECT_THAT(report->method, testing::Contains(HasSubstr("an hour late did not run at the same")));
+  EXPECT_THAT(report->method(),
+              testing::Contains(HasSubstr("an hour late did not run at the same")));
   EXPECT_EQ(rows_of(*report, "findings", {"kind"}), "");
 }
 

@@ -6,6 +6,7 @@
 #include <random>
 #include <set>
 
+#include "analysis/tables.h"
 #include "analysis/timeline/interval_tables.h"
 #include "analysis/timeline/program.h"
 #include "base/error.h"
@@ -190,11 +191,11 @@ TEST(TimelineDiff, FailsAboveTheLimit) {
 
 TEST(TimelineWithCalls, KeepsTheRunsApart) {
   const std::string traced = SOURCE_FOLDER "/examples/recordings/transport.wgp";
-  const std::string kernel(open_report(traced)->kernels.at(0).name);
+  const std::string kernel(open_report(traced)->kernels().at(0).name);
   const Recorded both(small_program(kernel));
   fs::copy(traced, both.path());
   const auto report = open_report(both.path());
-  EXPECT_TRUE(analysis::is_complete(report->losses));
+  EXPECT_TRUE(analysis::is_complete(report->losses()));
   EXPECT_THAT(rows_of(*report, "launches", {"source"}),
               testing::StartsWith("timeline\ntimeline\ntimeline\ncalls\n"));
   EXPECT_THAT(
@@ -215,7 +216,7 @@ void write_everything(const std::string& path, const ScratchFolder& folder) {
                                             40);
   output::PerfettoPackets packets(sink);
   output::write_perfetto_timeline(cut, 0, packets);
-  std::vector<analysis::Table> tables = report->all_tables();
+  std::vector<analysis::Table> tables = report_tables(*report, analysis::Reach::kViewer);
   tables.push_back(intervals_table(cut));
   for (const analysis::Table& table : tables) {
     table.for_each_row([&](const auto& cells) { ASSERT_EQ(cells.size(), table.columns.size()); });
@@ -265,7 +266,7 @@ TEST(DamagedTimeline, CutAnywhereIsIncompleteAndKeepsWholeBatches) {
   for (uint64_t size = fs::file_size(file) - 1; size > 7; size -= 7) {
     fs::resize_file(file, size);
     const auto report = open_report(recorded.path());
-    ASSERT_FALSE(analysis::is_complete(report->losses)) << size;
+    ASSERT_FALSE(analysis::is_complete(report->losses())) << size;
     kernels.insert(report->part<analysis::TimelineSummary>().totals.all_kernels.count);
   }
   EXPECT_THAT(kernels, testing::ElementsAre(0, 5, 9));

@@ -4,6 +4,7 @@
 
 #include <sstream>
 
+#include "analysis/tables.h"
 #include "base/error.h"
 
 namespace warpglass::test {
@@ -117,7 +118,9 @@ Captured Recorded::run(const std::string& verb, std::vector<std::string> flags) 
 
 std::unique_ptr<analysis::Report> open_report(const std::string& path) {
   static const rules::RuleSet kRules = rules::load_rules({});
-  return std::make_unique<analysis::Report>(path, kRules);
+  auto report = std::make_unique<analysis::Report>(path, kRules);
+  report->trace();  // now, since the caller may remove the profile
+  return report;
 }
 
 std::string rows_of(const analysis::Report& report, std::string_view table,
@@ -129,15 +132,15 @@ std::string rows_of(const analysis::Report& report, std::string_view table,
       return fmt::format("{}", value);
     }
   };
-  const std::vector<analysis::Table> tables = report.all_tables();
+  const std::vector<analysis::Table> tables = report_tables(report);
   const auto found = std::ranges::find(tables, table, &analysis::Table::name);
   if (found == tables.end()) fail("there is no table {}", table);
   std::string text;
-  found->for_each_row([&](std::initializer_list<analysis::Cell> cells) {
+  found->for_each_row([&](std::span<const analysis::Cell> cells) {
     if (cells.size() != found->columns.size()) fail("a row of {} has a wrong length", table);
     std::vector<std::string> values;
     for (const std::string_view column : columns) {
-      const auto place = std::ranges::find(found->columns, column);
+      const auto place = std::ranges::find(found->columns, column, &analysis::Column::name);
       if (place == found->columns.end()) fail("{} has no column {}", table, column);
       values.push_back(std::visit(text_of, cells.begin()[place - found->columns.begin()]));
     }

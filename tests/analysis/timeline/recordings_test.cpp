@@ -58,7 +58,7 @@ TEST(RealTimelines, HaveTheTotalsOfTheirRecordsAndACallForEachKernel) {
     ASSERT_FALSE(expected.kernels.empty());
     EXPECT_EQ(by_name(summary.totals.kernels), expected.kernels);
     EXPECT_EQ(by_name(summary.totals.calls), expected.calls);
-    EXPECT_TRUE(analysis::is_complete(report->losses));
+    EXPECT_TRUE(analysis::is_complete(report->losses()));
     summary.model.visit_launches([&](const profile::timeline::Launch& launch) {
       ASSERT_NE(launch.call, nullptr);
       EXPECT_THAT(summary.model.names[launch.call->name], testing::HasSubstr("Launch"));
@@ -70,7 +70,7 @@ TEST(RealTimelines, EachFaultOfTheExampleIsFoundInItsRange) {
   const auto report = open_report(kTimelineExample);
   const auto& model = profile::timeline::timeline_of(report->profile);
   std::set<std::string> found;
-  for (const analysis::Finding& finding : report->findings) {
+  for (const analysis::Finding& finding : report->findings()) {
     const uint64_t middle_ns = (finding.moment->start_ns + finding.moment->end_ns) / 2;
     for (const auto& track : model.processes[0].tracks) {
       if (track.kind != profile::timeline::TrackKind::kRanges) continue;

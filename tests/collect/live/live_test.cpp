@@ -179,8 +179,8 @@ TEST(Live, JudgesARealRecordingAsOnePassDoes) {
   const analysis::Report live(SOURCE_FOLDER "/tests/collect/live/fixtures/live.wgp");
   const analysis::Report one_pass(SOURCE_FOLDER "/tests/rules/fixtures/one-pass.wgp");
   size_t compared = 0;
-  for (const analysis::Diagnosis& ours : live.diagnoses) {
-    for (const analysis::Diagnosis& theirs : one_pass.diagnoses) {
+  for (const analysis::Diagnosis& ours : live.diagnoses()) {
+    for (const analysis::Diagnosis& theirs : one_pass.diagnoses()) {
       if (theirs.configuration->mean.kernel != ours.configuration->mean.kernel) continue;
       SCOPED_TRACE(ours.configuration->mean.kernel);
       ++compared;

@@ -2,6 +2,7 @@
 
 #include <fmt/ranges.h>
 
+#include "analysis/tables.h"
 #include "base/error.h"
 #include "format/timeline/codec.h"
 #include "output/text/text.h"
@@ -81,14 +82,14 @@ MadeRun::MadeRun(const std::vector<const MadeProcess*>& processes) {
 
 std::vector<std::string> MadeRun::rows(std::string_view table,
                                        const std::vector<std::string_view>& columns) const {
-  for (const analysis::Table& each : report_->all_tables()) {
+  for (const analysis::Table& each : report_tables(*report_)) {
     if (each.name != table) continue;
     std::vector<std::string> rows;
-    each.for_each_row([&](std::initializer_list<analysis::Cell> cells) {
+    each.for_each_row([&](std::span<const analysis::Cell> cells) {
       ASSERT_EQ(cells.size(), each.columns.size());
       std::vector<std::string> texts;
       for (const std::string_view column : columns) {
-        const auto found = std::find(each.columns.begin(), each.columns.end(), column);
+        const auto found = std::ranges::find(each.columns, column, &analysis::Column::name);
         ASSERT_NE(found, each.columns.end()) << column;
         texts.push_back(cell_text(cells.begin()[found - each.columns.begin()]));
       }

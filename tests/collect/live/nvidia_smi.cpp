@@ -72,8 +72,8 @@ void expect_throttling_as_read(const analysis::Report& report,
               static_cast<double>(held.readings) / at_work, 0.05);
   EXPECT_NEAR(ours.throttled_sm_mhz.mean / held.mean, 1, 0.02);
 
-  const auto finding = std::ranges::find(report.findings, "throttling", &analysis::Finding::kind);
-  ASSERT_NE(finding, report.findings.end());
+  const auto finding = std::ranges::find(report.findings(), "throttling", &analysis::Finding::kind);
+  ASSERT_NE(finding, report.findings().end());
   EXPECT_THAT(finding->text, testing::HasSubstr("power cap"));
 }
 

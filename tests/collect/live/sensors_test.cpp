@@ -139,7 +139,7 @@ TEST(Throttling, OfARealGpuIsAsNvidiaSmiReadIt) {
   expect_sensors_as_read(report, theirs);
   expect_throttling_as_read(report, theirs);
   // The products run for ten seconds, from 4.54 s on.
-  const analysis::Moment stretch = report.findings.at(0).moment.value();
+  const analysis::Moment stretch = report.findings().at(0).moment.value();
   EXPECT_NEAR(stretch.start_ns, 4540 * kMs, 300 * kMs);
   EXPECT_NEAR(stretch.end_ns, 14'540 * kMs, 300 * kMs);
 }

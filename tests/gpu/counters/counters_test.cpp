@@ -158,7 +158,7 @@ TEST(TraceBuffers, ShrinkForTheProgramsAllocation) {
   const MeasuredRun run({"--calls"}, "nearly_all_memory", "launches");
   EXPECT_THAT(run.messages(), HasSubstr("Recorded 2 launches"));
   const analysis::Report report(run.profile().path);
-  EXPECT_TRUE(analysis::is_complete(report.losses));
+  EXPECT_TRUE(analysis::is_complete(report.losses()));
 }
 
 TEST(Counters, AFaultIsALoss) {

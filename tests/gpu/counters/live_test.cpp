@@ -35,10 +35,10 @@ TEST(LiveCounters, GiveEachKindOfVerdict) {
   const ScratchFolder folder;
   const analysis::Report report(
       record_example(folder, "--counters=live", "20", {"copy", "arithmetic", "small-grid"}));
-  EXPECT_THAT(report.losses, testing::IsEmpty());
+  EXPECT_THAT(report.losses(), testing::IsEmpty());
   std::vector<std::string> verdicts;
-  verdicts.reserve(report.diagnoses.size());
-  for (const analysis::Diagnosis& diagnosis : report.diagnoses) {
+  verdicts.reserve(report.diagnoses().size());
+  for (const analysis::Diagnosis& diagnosis : report.diagnoses()) {
     verdicts.push_back(fmt::format("{} {}", without_signature(diagnosis.configuration->mean.kernel),
                                    diagnosis.verdict));
   }

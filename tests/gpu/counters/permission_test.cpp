@@ -52,7 +52,7 @@ TEST_F(WithoutPermission, TheProgramRunsOnAndTheLossIsExplained) {
   for (const char* flag : {"--counters", "--counters=full", "--samples", "--counters=live"}) {
     SCOPED_TRACE(flag);
     EXPECT_THAT(run_example_under({"record", flag}).err, kNamesCauseAndRemedy);
-    EXPECT_THAT(analysis::Report(profile_).losses,
+    EXPECT_THAT(analysis::Report(profile_).losses(),
                 Contains(Field(&analysis::LossRow::text, kNamesCauseAndRemedy)));
   }
   // Live counters come with the timeline, which needs no permission.
@@ -63,7 +63,7 @@ TEST_F(WithoutPermission, TheProgramRunsOnAndTheLossIsExplained) {
 TEST_F(WithoutPermission, ExplainGivesTheCuresOfProbes) {
   const Captured ran = run_example_under({"explain"});
   EXPECT_THAT(ran.out, AllOf(HasSubstr("administrators"), HasSubstr("1. uncoalesced access")));
-  EXPECT_THAT(analysis::Report(profile_).losses, testing::SizeIs(1));
+  EXPECT_THAT(analysis::Report(profile_).losses(), testing::SizeIs(1));
 }
 
 TEST_F(WithoutPermission, TheDoctorSaysSo) {

@@ -2,7 +2,6 @@ import type { JSX } from "preact";
 import { count, ticks, words } from "../format";
 import { useProfile } from "../hooks";
 import { type Axis, Chart } from "../parts/chart";
-import type { CurvePoint } from "./rows";
 
 const VARIED = [
   ["registers", "Registers of a thread", 1],
@@ -19,12 +18,8 @@ const PERCENT: Axis = {
 
 export function OccupancyCurves({ id }: { id: number }): JSX.Element | null {
   const { tables } = useProfile();
-  const points = tables.matching<CurvePoint>("occupancy_curves", "id", id);
-  const now = tables.matching<{ limiter: string; theoretical_pct: number }>(
-    "occupancy",
-    "id",
-    id,
-  )[0];
+  const points = tables.matching("occupancy_curves", "id", id);
+  const now = tables.matching("occupancy", "id", id)[0];
   if (points.length === 0 || !now) return null;
   return (
     <section class="panel padded wide" aria-label="Occupancy curves">

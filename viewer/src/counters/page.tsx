@@ -1,5 +1,6 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
+import type { VerdictsRow } from "../data/schema";
 import { counted, duration, matches, place, words } from "../format";
 import { useProfile } from "../hooks";
 import { toSource } from "../links";
@@ -9,17 +10,16 @@ import { CutTable } from "../parts/notices";
 import { numberIn, useView } from "../view";
 import { OccupancyCurves } from "./occupancy";
 import { Roofline } from "./roofline";
-import type { Cure, Verdict } from "./rows";
 import { SchedulerModel } from "./scheduler";
 import { Sections } from "./sections";
 import { FIGURES, figureText, Gain, Prose, VerdictBadge, verdictColumns } from "./verdict";
 import { WhatIf } from "./what_if";
 
-function Cures({ row }: { row: Verdict }): JSX.Element {
+function Cures({ row }: { row: VerdictsRow }): JSX.Element {
   const profile = useProfile();
   return (
     <ol class="wide" aria-label="Cures">
-      {profile.tables.matching<Cure>("cures", "id", row.id).map((cure, at) => (
+      {profile.tables.matching("cures", "id", row.id).map((cure, at) => (
         <li key={at} class="panel finding">
           <Gain gain={cure.gain} />
           <div>
@@ -40,7 +40,7 @@ function Cures({ row }: { row: Verdict }): JSX.Element {
   );
 }
 
-function Diagnosis({ row }: { row: Verdict }): JSX.Element {
+function Diagnosis({ row }: { row: VerdictsRow }): JSX.Element {
   const profile = useProfile();
   const { tables } = profile;
   const shape = row.grid && `grid ${row.grid}, block ${row.block}`;
@@ -73,7 +73,7 @@ function Diagnosis({ row }: { row: Verdict }): JSX.Element {
         ))}
       </section>
       <Cures row={row} />
-      {tables.matching<{ text: string }>("kernel_notes", "id", row.id).map(({ text }) => (
+      {tables.matching("kernel_notes", "id", row.id).map(({ text }) => (
         <p key={text} class="notice wide">
           <Prose text={text} />
         </p>
@@ -90,7 +90,7 @@ function Diagnosis({ row }: { row: Verdict }): JSX.Element {
 export function CountersPage(): JSX.Element {
   const { tables } = useProfile();
   const { view, adjust } = useView();
-  const all = tables.rows<Verdict>("verdicts");
+  const all = tables.rows("verdicts");
   const search = view.get("search") ?? "";
   const rows = useMemo(
     () => all.filter((row) => matches(`${row.kernel} ${row.verdict}`, search)),

@@ -1,9 +1,9 @@
 import type { JSX } from "preact";
+import type { RooflineRow } from "../data/schema";
 import { real, scaled, UNKNOWN } from "../format";
 import { useProfile } from "../hooks";
 import { type Axis, Chart } from "../parts/chart";
 import { Swatch } from "../parts/controls";
-import type { Roof } from "./rows";
 import { gainText } from "./verdict";
 
 /** Whole powers of ten around the values. */
@@ -24,7 +24,7 @@ function decades(title: string, values: number[]): Axis {
 
 export function Roofline({ id }: { id: number }): JSX.Element | null {
   const { tables, palette } = useProfile();
-  const roofs = tables.matching<Roof>("roofline", "id", id);
+  const roofs = tables.matching("roofline", "id", id);
   if (roofs.length === 0) return null;
   const placed = roofs.filter((roof) => roof.intensity !== null);
   const x = decades("FLOP for each DRAM byte", [
@@ -36,7 +36,7 @@ export function Roofline({ id }: { id: number }): JSX.Element | null {
     ...roofs.flatMap((roof) => [roof.peak_flops, roof.peak_bytes_per_s * x.from]),
     ...placed.map((roof) => roof.flops!),
   ]);
-  const colourOf = (roof: Roof): string => palette[roofs.indexOf(roof) % palette.length]!;
+  const colourOf = (roof: RooflineRow): string => palette[roofs.indexOf(roof) % palette.length]!;
   return (
     <section class="panel padded wide" aria-label="Roofline">
       <h2>Roofline</h2>

@@ -1,10 +1,9 @@
 import type { JSX } from "preact";
 import { useProfile } from "../hooks";
-import type { SectionRow } from "./rows";
 
 /** Whatever sections the rules define, a user's too. */
 export function Sections({ id }: { id: number }): JSX.Element {
-  const rows = useProfile().tables.matching<SectionRow>("sections", "id", id);
+  const rows = useProfile().tables.matching("sections", "id", id);
   return (
     <div class="sections wide">
       {[...new Set(rows.map((row) => row.section))].map((name) => (

@@ -1,10 +1,10 @@
 import type { JSX } from "preact";
+import type { VerdictsRow } from "../data/schema";
 import { count, duration, UNKNOWN, words } from "../format";
 import { useProfile } from "../hooks";
 import { Bar } from "../parts/controls";
 import type { Column } from "../parts/grid";
 import "./counters.css";
-import type { Verdict } from "./rows";
 
 export function VerdictBadge({ verdict }: { verdict: string }): JSX.Element {
   return (
@@ -36,7 +36,7 @@ export function gainText(gain: number): string {
 }
 
 /** A "+" marks a figure that is only a lower bound. */
-export function figureText(row: Verdict, id: "dram_pct" | "sm_pct" | "occupancy_pct"): string {
+export function figureText(row: VerdictsRow, id: "dram_pct" | "sm_pct" | "occupancy_pct"): string {
   const value = row[id];
   return value === null
     ? UNKNOWN
@@ -50,9 +50,9 @@ export const FIGURES = [
 ] as const;
 
 /** Launches of one kernel with different blocks have a row each. */
-export function ConfigurationName({ row }: { row: Verdict }): JSX.Element {
+function ConfigurationName({ row }: { row: VerdictsRow }): JSX.Element {
   const profile = useProfile();
-  const shared = profile.tables.matching<Verdict>("verdicts", "kernel", row.kernel).length > 1;
+  const shared = profile.tables.matching("verdicts", "kernel", row.kernel).length > 1;
   return (
     <span title={row.kernel}>
       {profile.short(row.kernel)}{" "}
@@ -61,7 +61,7 @@ export function ConfigurationName({ row }: { row: Verdict }): JSX.Element {
   );
 }
 
-export function verdictColumns(rows: Verdict[]): Column<Verdict>[] {
+export function verdictColumns(rows: VerdictsRow[]): Column<VerdictsRow>[] {
   const longest = rows.reduce((most, row) => Math.max(most, row.total_ns ?? 0), 0);
   return [
     {
@@ -85,7 +85,7 @@ export function verdictColumns(rows: Verdict[]): Column<Verdict>[] {
       value: (row) => row.verdict,
       show: (row) => <VerdictBadge verdict={row.verdict} />,
     },
-    ...FIGURES.map(([id, title]): Column<Verdict> => ({
+    ...FIGURES.map(([id, title]): Column<VerdictsRow> => ({
       id,
       title,
       value: (row) => row[id],

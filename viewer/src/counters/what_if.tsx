@@ -1,10 +1,10 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
+import type { VerdictsRow } from "../data/schema";
 import type { Tables } from "../data/tables";
 import { words } from "../format";
 import { useLatest, useProfile } from "../hooks";
 import { Slider } from "../parts/controls";
-import type { Verdict } from "./rows";
 import { FIGURES, Prose, VerdictBadge } from "./verdict";
 
 interface Stop {
@@ -60,7 +60,7 @@ function Sliders({ tables }: { tables: Tables }): JSX.Element {
   );
 }
 
-export function WhatIf({ row }: { row: Verdict }): JSX.Element {
+export function WhatIf({ row }: { row: VerdictsRow }): JSX.Element {
   const { backend } = useProfile();
   const { value, error } = useLatest(() => backend.whatIf(row.id), String(row.id));
   return (

@@ -1,13 +1,6 @@
 import type { Backend } from "./backend";
-import {
-  type CallTotals,
-  launchKey,
-  type LaunchRow,
-  type NameRow,
-  type Run,
-  type TreeRow,
-  type SourceFile,
-} from "./rows";
+import { type CallTotals, launchKey, type NameRow, type Run, type SourceFile } from "./rows";
+import type { TreeRow } from "./schema";
 import type { Tables } from "./tables";
 
 export const OTHER_SLOT = 8;
@@ -77,7 +70,7 @@ export class Profile {
   }
 
   kernelOf(key: string): string | undefined {
-    return this.tables.rows<LaunchRow>("launches").find((row) => launchKey(row) === key)?.kernel;
+    return this.tables.rows("launches").find((row) => launchKey(row) === key)?.kernel;
   }
 
   longestLaunch(kernel: string): string | undefined {

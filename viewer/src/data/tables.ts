@@ -1,3 +1,5 @@
+import type { Schema } from "./schema";
+
 export type Cell = string | number | boolean | null;
 
 export interface Table<Row = Record<string, Cell>> {
@@ -5,10 +7,13 @@ export interface Table<Row = Record<string, Cell>> {
   rows: Row[];
   /** More than `rows.length` if the table was too large to send whole. */
   total: number;
+  /** Of the table and of each column. The rows that only the page reads have none. */
+  meaning?: string;
+  help?: string[];
 }
 
 interface Encoded {
-  tables: Record<string, { columns: string[]; rows: Cell[][]; total: number }>;
+  tables: Record<string, Table<Cell[]>>;
   texts: string[];
 }
 
@@ -22,9 +27,9 @@ export class Tables {
     this.encoded = JSON.parse(json) as Encoded;
   }
 
-  /** Of those that have rows. */
+  /** Of the declared tables that have rows. */
   names(): string[] {
-    return Object.keys(this.encoded.tables).filter((name) => this.has(name));
+    return Object.keys(this.encoded.tables).filter((name) => this.encoded.tables[name]!.meaning);
   }
 
   has(name: string): boolean {
@@ -34,18 +39,27 @@ export class Tables {
   table(name: string): Table {
     let table = this.decoded.get(name);
     if (!table) {
-      const { columns = [], rows = [], total = 0 } = this.encoded.tables[name] ?? {};
-      table = { columns, total, rows: rows.map((cells) => this.decodeRow(columns, cells)) };
+      const sent = this.encoded.tables[name] ?? { columns: [], rows: [], total: 0 };
+      table = { ...sent, rows: sent.rows.map((cells) => this.decodeRow(sent.columns, cells)) };
       this.decoded.set(name, table);
     }
     return table;
   }
 
+  /** A declared table has its type from the schema. The page's own rows name theirs. */
+  rows<Name extends keyof Schema>(name: Name): Schema[Name][];
+  rows<Row>(name: string): Row[];
   rows<Row>(name: string): Row[] {
     return this.table(name).rows as Row[];
   }
 
   /** The rows that have this value in this column. */
+  matching<Name extends keyof Schema>(
+    name: Name,
+    column: keyof Schema[Name],
+    value: Cell,
+  ): Schema[Name][];
+  matching<Row>(name: string, column: string, value: Cell): Row[];
   matching<Row>(name: string, column: string, value: Cell): Row[] {
     let groups = this.grouped.get(`${name} ${column}`);
     if (!groups) {

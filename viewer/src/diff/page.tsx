@@ -1,6 +1,7 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import { VerdictBadge } from "../counters/verdict";
+import type { DiffKernelsRow, DiffMetricsRow, DiffTotalsRow, DiffTreeRow } from "../data/schema";
 import { duration, matches, real, UNKNOWN } from "../format";
 import { useProfile } from "../hooks";
 import { Search } from "../parts/controls";
@@ -9,21 +10,8 @@ import { CutTable, Notes } from "../parts/notices";
 import { numberIn, useView } from "../view";
 import "./diff.css";
 
-// The tables are those of docs/diff.md.
 type Side = "old" | "new";
-type Sides<Name extends string, Value> = Record<`${Side}_${Name}`, Value | null>;
 type Change = { change_pct: number | null; noise_pct?: number | null };
-type Total = Change & Sides<"ns", number> & { total: string };
-type Kernel = Change &
-  Sides<"mean_ns", number> &
-  Sides<"verdict", string> & { kernel: string; status: string };
-type Metric = Change & Record<Side, number> & { metric: string };
-type Call = Change &
-  Sides<"calls" | "inclusive_warp_ns" | "mean_active_lanes", number> & {
-    node: number;
-    parent: number | null;
-    function: string;
-  };
 
 // Less is usually noise, even where the row gives none.
 const NOTABLE_PCT = 2;
@@ -68,7 +56,7 @@ const TOTAL_LABELS: Record<string, string> = {
   span: "Span of the run without start-up",
 };
 
-const TOTAL_COLUMNS: Column<Total>[] = [
+const TOTAL_COLUMNS: Column<DiffTotalsRow>[] = [
   {
     id: "total",
     title: "Total",
@@ -76,12 +64,12 @@ const TOTAL_COLUMNS: Column<Total>[] = [
     value: (row) => row.total,
     show: (row) => TOTAL_LABELS[row.total] ?? row.total,
   },
-  ...sides<Total>("total", "time", (row, side) => row[`${side}_ns`], duration),
+  ...sides<DiffTotalsRow>("total", "time", (row, side) => row[`${side}_ns`], duration),
   change("total_change", true),
   noise(),
 ];
 
-const METRIC_COLUMNS: Column<Metric>[] = [
+const METRIC_COLUMNS: Column<DiffMetricsRow>[] = [
   {
     id: "metric",
     title: "Counter",
@@ -89,7 +77,7 @@ const METRIC_COLUMNS: Column<Metric>[] = [
     value: (row) => row.metric,
     show: (row) => <span title={row.metric}>{row.metric}</span>,
   },
-  ...sides<Metric>("value", "", (row, side) => row[side], real),
+  ...sides<DiffMetricsRow>("value", "", (row, side) => row[side], real),
   change("metric_change", false),
 ];
 
@@ -97,11 +85,11 @@ export function DiffPage(): JSX.Element {
   const profile = useProfile();
   const { tables } = profile;
   const { view, adjust } = useView();
-  const kernels = tables.rows<Kernel>("diff_kernels");
+  const kernels = tables.rows("diff_kernels");
   const chosen = kernels[numberIn(view, "pair") ?? 0] ?? kernels[0]!;
   const search = view.get("search") ?? "";
-  const allMetrics = tables.matching<Metric>("diff_metrics", "kernel", chosen.kernel);
-  const isHeadline = (row: Metric): number => Number(row.metric.startsWith("verdict."));
+  const allMetrics = tables.matching("diff_metrics", "kernel", chosen.kernel);
+  const isHeadline = (row: DiffMetricsRow): number => Number(row.metric.startsWith("verdict."));
   const metrics = useMemo(
     () =>
       allMetrics
@@ -109,10 +97,10 @@ export function DiffPage(): JSX.Element {
         .sort((a, b) => isHeadline(b) - isHeadline(a)),
     [chosen, search],
   );
-  const calls = tables.matching<Call>("diff_tree", "kernel", chosen.kernel);
+  const calls = tables.matching("diff_tree", "kernel", chosen.kernel);
 
   const name = (text: string): JSX.Element => <span title={text}>{profile.short(text)}</span>;
-  const kernelColumns: Column<Kernel>[] = [
+  const kernelColumns: Column<DiffKernelsRow>[] = [
     {
       id: "kernel",
       title: "Kernel",
@@ -124,13 +112,13 @@ export function DiffPage(): JSX.Element {
         </>
       ),
     },
-    ...sides<Kernel>("time", "mean time", (row, side) => row[`${side}_mean_ns`], duration),
+    ...sides<DiffKernelsRow>("time", "mean time", (row, side) => row[`${side}_mean_ns`], duration),
     change("change", true),
     noise(),
     ...(kernels.some((row) => row.old_verdict ?? row.new_verdict)
       ? (["old", "new"] as const)
       : []
-    ).map((side): Column<Kernel> => ({
+    ).map((side): Column<DiffKernelsRow> => ({
       id: `${side}_verdict`,
       title: side === "old" ? "Old verdict" : "New verdict",
       text: true,
@@ -138,7 +126,7 @@ export function DiffPage(): JSX.Element {
       show: (row) => row[`${side}_verdict`] && <VerdictBadge verdict={row[`${side}_verdict`]!} />,
     })),
   ];
-  const callColumns: Column<Call>[] = [
+  const callColumns: Column<DiffTreeRow>[] = [
     {
       id: "function",
       title: "Function, for one launch",
@@ -146,17 +134,23 @@ export function DiffPage(): JSX.Element {
       value: (row) => row.function,
       show: (row) => name(row.function),
     },
-    ...sides<Call>(
+    ...sides<DiffTreeRow>(
       "warp_time",
       "warp time",
       (row, side) => row[`${side}_inclusive_warp_ns`],
       duration,
     ),
     change("call_change", true),
-    ...sides<Call>("calls", "calls", (row, side) => row[`${side}_calls`], real),
-    ...sides<Call>("lanes", "active lanes", (row, side) => row[`${side}_mean_active_lanes`], real),
+    ...sides<DiffTreeRow>("calls", "calls", (row, side) => row[`${side}_calls`], real),
+    ...sides<DiffTreeRow>(
+      "lanes",
+      "active lanes",
+      (row, side) => row[`${side}_mean_active_lanes`],
+      real,
+    ),
   ];
-  const calleesOf = (node: number | null): Call[] => calls.filter((call) => call.parent === node);
+  const calleesOf = (node: number | null): DiffTreeRow[] =>
+    calls.filter((call) => call.parent === node);
 
   return (
     <div class="diff">
@@ -173,7 +167,7 @@ export function DiffPage(): JSX.Element {
         <section class="panel totals">
           <Grid
             label="Totals"
-            rows={tables.rows<Total>("diff_totals")}
+            rows={tables.rows("diff_totals")}
             columns={TOTAL_COLUMNS}
             keyOf={(row) => row.total}
           />

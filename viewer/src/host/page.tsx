@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
-import type { Place } from "../data/rows";
+import type { HostTreeRow } from "../data/schema";
 import { count, duration, matches, percent, place } from "../format";
 import { useProfile } from "../hooks";
 import { Bar, Search, Swatch, Switch } from "../parts/controls";
@@ -27,19 +27,9 @@ const KINDS = [
   ["memset", "memset"],
 ] as const;
 
-interface Row extends Place, Record<Measure, number | null> {
-  node: number;
-  parent: number | null;
-  depth: number;
-  kind: string;
-  function: string;
-  module: string | null;
-  launches: number | null;
-}
+interface Node extends HostTreeRow, Branch<Node> {}
 
-interface Node extends Row, Branch<Node> {}
-
-function linkRows(rows: Row[]): Map<number, Node> {
+function linkRows(rows: HostTreeRow[]): Map<number, Node> {
   const nodes = new Map<number, Node>();
   for (const row of rows) {
     const node = { ...row, caller: nodes.get(row.parent ?? -1), callees: [] };
@@ -58,7 +48,7 @@ function hostColumns(top: Node, name: (node: Node) => JSX.Element): Column<Node>
       title: MEASURES[id],
       help: "With callees",
       value: (node) => node[id],
-      show: (node) => !!node[id] && <Bar share={node[id] / top[id]!}>{duration(node[id])}</Bar>,
+      show: (node) => !!node[id] && <Bar share={node[id] / top[id]}>{duration(node[id])}</Bar>,
     })),
     {
       id: "launches",
@@ -74,7 +64,7 @@ export function HostPage(): JSX.Element {
   const profile = useProfile();
   const ink = useInk();
   const { view, adjust, go } = useView();
-  const nodes = useMemo(() => linkRows(profile.tables.rows<Row>("host_tree")), []);
+  const nodes = useMemo(() => linkRows(profile.tables.rows("host_tree")), []);
   const programs = useMemo(() => [...nodes.values()].filter((node) => !node.caller), []);
   const recorded = MEASURE_IDS.filter((id) => programs.some((node) => node[id]));
   const measure = choiceIn(view, "measure", recorded.length > 0 ? recorded : MEASURE_IDS);
@@ -139,7 +129,7 @@ export function HostPage(): JSX.Element {
                 {recorded.flatMap((id) => [
                   <dt key={id}>{MEASURES[id]}</dt>,
                   <dd key={MEASURES[id]}>
-                    {duration(node[id])}, {percent((node[id] ?? 0) / top[id]!)}
+                    {duration(node[id])}, {percent((node[id] ?? 0) / top[id])}
                   </dd>,
                 ])}
               </dl>

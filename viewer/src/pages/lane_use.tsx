@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import type { LanesRow } from "../data/rows";
+import type { LanesRow } from "../data/schema";
 import { count, duration, real } from "../format";
 import { useProfile } from "../hooks";
 import { toThreads, toTree } from "../links";
@@ -85,7 +85,7 @@ export function LaneUse(): JSX.Element {
       <div class="panel">
         <Grid
           label="Kernels"
-          rows={profile.tables.rows<LanesRow>("lanes")}
+          rows={profile.tables.rows("lanes")}
           columns={columns}
           keyOf={(row) => row.kernel}
           onOpen={(row) => go(toThreads(profile, view, row.kernel) ?? {})}

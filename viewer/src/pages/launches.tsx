@@ -1,6 +1,7 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
-import { launchKey, type LaunchRow } from "../data/rows";
+import { launchKey } from "../data/rows";
+import type { LaunchesRow } from "../data/schema";
 import { count, counted, duration, matches } from "../format";
 import { useProfile } from "../hooks";
 import { toCounters, toLaunch, toTimeline } from "../links";
@@ -9,15 +10,20 @@ import { type Column, Grid } from "../parts/grid";
 import { CutTable } from "../parts/notices";
 import { type Patch, useView } from "../view";
 
-const SHOWN_ON = { timeline: "timeline", calls: "threads", counters: "counters", ncu: "counters" };
+const SHOWN_ON: Record<string, string> = {
+  timeline: "timeline",
+  calls: "threads",
+  counters: "counters",
+  ncu: "counters",
+};
 
 export function LaunchesPage(): JSX.Element {
   const profile = useProfile();
   const { view, go } = useView();
   const search = view.get("search") ?? "";
-  const all = profile.tables.rows<LaunchRow>("launches");
+  const all = profile.tables.rows("launches");
   const rows = useMemo(() => all.filter((row) => matches(row.kernel, search)), [search]);
-  const destination = (row: LaunchRow): Patch | undefined => {
+  const destination = (row: LaunchesRow): Patch | undefined => {
     if (row.source === "timeline") {
       return {
         ...toTimeline(row.start_ns, row.start_ns! + row.duration_ns!),
@@ -34,10 +40,15 @@ export function LaunchesPage(): JSX.Element {
     const number = (
       id: "process" | "context" | "launch" | "threads" | "records",
       title: string,
-    ): Column<LaunchRow> => ({ id, title, value: (row) => row[id], show: (row) => count(row[id]) });
+    ): Column<LaunchesRow> => ({
+      id,
+      title,
+      value: (row) => row[id],
+      show: (row) => count(row[id]),
+    });
     const varies = (id: "process" | "context" | "source"): boolean =>
       all.some((row) => row[id] !== all[0]![id]);
-    const listed: (Column<LaunchRow> | false)[] = [
+    const listed: (Column<LaunchesRow> | false)[] = [
       varies("process") && number("process", "Process"),
       varies("context") && number("context", "Context"),
       varies("source") && {

@@ -8,25 +8,13 @@ import { type Column, Grid } from "../parts/grid";
 import { CutTable } from "../parts/notices";
 import { choiceIn, useView } from "../view";
 
-// The viewer's own, which no export has.
-const HIDDEN = [
-  "run",
-  "notes",
-  "palette",
-  "names",
-  "node_functions",
-  "longest_launches",
-  "sources",
-  "timeline_tracks",
-];
-
 type Row = { key: string; cells: Record<string, Cell> };
 
 /** Any table of the report, as it is. */
 export function TablesPage(): JSX.Element {
   const profile = useProfile();
   const { view, go } = useView();
-  const names = profile.tables.names().filter((name) => !HIDDEN.includes(name));
+  const names = profile.tables.names();
   const name = choiceIn(view, "table", names);
   const search = view.get("search") ?? "";
   const table = profile.tables.table(name);
@@ -49,9 +37,10 @@ export function TablesPage(): JSX.Element {
         String(cell ?? UNKNOWN)
       );
     };
-    return table.columns.map((id): Column<Row> => ({
+    return table.columns.map((id, at): Column<Row> => ({
       id,
       title: id,
+      help: table.help?.[at],
       text: table.rows.some((cells) => typeof cells[id] === "string"),
       value: ({ cells: { [id]: cell = null } }) =>
         typeof cell === "boolean" ? Number(cell) : cell,
@@ -69,7 +58,7 @@ export function TablesPage(): JSX.Element {
           onChoose={(choice) => go({ table: choice, sort: "", search: "" })}
         />
         <Search what="rows" />
-        <span class="faint">
+        <span class="faint" title={table.meaning}>
           {counted(rows.length, "row")}, as in{" "}
           <code>
             warpglass{" "}

@@ -1,5 +1,4 @@
 import type { JSX } from "preact";
-import type { Verdict } from "../counters/rows";
 import { useProfile } from "../hooks";
 import { toCounters, toSource, toThreads, toTree } from "../links";
 import type { Patch } from "../view";
@@ -16,7 +15,7 @@ export function KernelLinks({ kernel, shape }: Props): JSX.Element {
   const profile = useProfile();
   const { tables } = profile;
   const has = (table: string): boolean => tables.matching(table, "kernel", kernel).length > 0;
-  const verdicts = tables.matching<Verdict>("verdicts", "kernel", kernel);
+  const verdicts = tables.matching("verdicts", "kernel", kernel);
   const verdict =
     verdicts.find(({ grid, block }) => grid === shape?.grid && block === shape?.block) ??
     verdicts[0];

@@ -13,8 +13,8 @@ import "./probes.css";
 const BY = { line: "Line", opcode: "Opcode", warp: "Warp", block: "Block", sm: "SM" };
 type By = keyof typeof BY;
 
-function tableOf(by: By): string {
-  return { line: "probe_lines", opcode: "probe_opcodes" }[by as string] ?? "probe_units";
+function tableOf(by: By): `probe_${"lines" | "opcodes" | "units"}` {
+  return by === "line" || by === "opcode" ? `probe_${by}s` : "probe_units";
 }
 
 function Histogram({ buckets, last }: Tally & { last: number }): JSX.Element {
@@ -58,11 +58,11 @@ export function ProbesPage(): JSX.Element {
   const profile = useProfile();
   const { tables } = profile;
   const { view, adjust, go } = useView();
-  const kernels = [...new Set(tables.rows<ProbeValue>("probe_totals").map((row) => row.kernel))];
+  const kernels = [...new Set(tables.rows("probe_totals").map((row) => row.kernel))];
   const wanted = profile.function(numberIn(view, "kernel") ?? -1).name;
   const kernel = kernels.includes(wanted) ? wanted : kernels[0]!;
   const valuesBy = (by: By): ProbeValue[] =>
-    tables.matching<ProbeValue>(tableOf(by), "kernel", kernel).filter(({ per = by }) => per === by);
+    tables.matching(tableOf(by), "kernel", kernel).filter(({ per = by }: ProbeValue) => per === by);
   const ways = useMemo(
     () => (Object.keys(BY) as By[]).filter((by) => valuesBy(by).length > 0),
     [kernel],

@@ -1,17 +1,10 @@
 import type { Place } from "../data/rows";
+import type { ProbeLinesRow, ProbeOpcodesRow, ProbeUnitsRow } from "../data/schema";
 import { place } from "../format";
 
-/** A row of "probe_lines", "probe_opcodes" or "probe_units". */
-export interface ProbeValue extends Partial<Place> {
-  probe: string;
-  kernel: string;
-  figure: string;
-  opcode?: string;
-  per?: string;
-  unit?: number;
-  bucket: number | null;
-  value: number;
-}
+/** A row of any of these three tables. */
+export type ProbeValue = Omit<ProbeOpcodesRow, "opcode"> &
+  Partial<ProbeLinesRow & ProbeOpcodesRow & ProbeUnitsRow>;
 
 export interface Tally {
   sum: number;

@@ -1,5 +1,6 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
+import type { SourceInstructionsRow } from "../data/schema";
 import { count, counted, fileName, matches, place } from "../format";
 import { useProfile } from "../hooks";
 import { toSource } from "../links";
@@ -8,22 +9,8 @@ import { type Column, Grid } from "../parts/grid";
 import { CutTable } from "../parts/notices";
 import { Source } from "../parts/source";
 import { choiceIn, numberIn, useView } from "../view";
-import { sampleColumns, type Samples, SampleShare, StallKeys } from "./samples";
+import { type PlacedSamples, sampleColumns, type Samples, SampleShare, StallKeys } from "./samples";
 import "./source_page.css";
-
-interface SampledKernel extends Samples {
-  kernel: string;
-  launches: number;
-  note: string | null;
-}
-
-interface Instruction extends Samples {
-  function: string;
-  offset: number;
-  sass: string | null;
-  inline_chain: string | null;
-  waits_for: number | null;
-}
 
 const SUMS = { lines: "Line", functions: "Function", files: "File" };
 
@@ -31,11 +18,15 @@ function hex(offset: number): string {
   return offset.toString(16).padStart(4, "0");
 }
 
-function useSumColumns(kernel: Samples, by: keyof typeof SUMS): Column<Samples>[] {
+function useSumColumns(kernel: Samples, by: keyof typeof SUMS): Column<PlacedSamples>[] {
   const profile = useProfile();
-  const where = (row: Samples): string =>
-    row.file === null ? "(no line)" : by === "files" ? fileName(row.file) : place(row);
-  const name = (row: Samples): JSX.Element => (
+  const where = (row: PlacedSamples): string =>
+    row.file === null
+      ? "(no line)"
+      : by === "files"
+        ? fileName(row.file)
+        : place({ line: null, ...row });
+  const name = (row: PlacedSamples): JSX.Element => (
     <span title={row.function}>
       {profile.short(row.function ?? "")} {row.inlined && <span class="badge">inlined</span>}
     </span>
@@ -50,7 +41,7 @@ function useSumColumns(kernel: Samples, by: keyof typeof SUMS): Column<Samples>[
               id: "function",
               title: "Function",
               text: true,
-              value: (row: Samples) => row.function ?? null,
+              value: (row: PlacedSamples) => row.function ?? null,
               show: name,
             },
           ]),
@@ -61,13 +52,13 @@ function useSumColumns(kernel: Samples, by: keyof typeof SUMS): Column<Samples>[
         value: (row) => row.inclusive_samples ?? 0,
         show: (row) => <SampleShare samples={row.inclusive_samples ?? 0} kernel={kernel} />,
       },
-      ...sampleColumns(kernel),
+      ...sampleColumns<PlacedSamples>(kernel),
     ],
     [kernel, by],
   );
 }
 
-function instructionColumns(kernel: Samples): Column<Instruction>[] {
+function instructionColumns(kernel: Samples): Column<SourceInstructionsRow>[] {
   return [
     {
       id: "offset",
@@ -91,7 +82,10 @@ function instructionColumns(kernel: Samples): Column<Instruction>[] {
         </code>
       ),
     },
-    ...sampleColumns<Instruction>(kernel).map((column) => ({ ...column, id: `sass_${column.id}` })),
+    ...sampleColumns<SourceInstructionsRow>(kernel).map((column) => ({
+      ...column,
+      id: `sass_${column.id}`,
+    })),
   ];
 }
 
@@ -99,18 +93,19 @@ export function SourcePage(): JSX.Element {
   const profile = useProfile();
   const { tables } = profile;
   const { view, adjust, go } = useView();
-  const kernels = tables.rows<SampledKernel>("source_kernels");
+  const kernels = tables.rows("source_kernels");
   const kernel =
     kernels.find((row) => profile.named(row.kernel)?.id === numberIn(view, "kernel")) ??
     kernels[0]!;
-  const rowsOf = <Row,>(table: string): Row[] =>
-    tables.matching<Row>(`source_${table}`, "kernel", kernel.kernel);
+  const sumsBy = (by: keyof typeof SUMS): PlacedSamples[] =>
+    tables.matching(`source_${by}`, "kernel", kernel.kernel);
   const by = choiceIn(view, "by", ["lines", "functions", "files"]);
   const search = view.get("search") ?? "";
-  const [lines, instructions] = [rowsOf<Samples>("lines"), rowsOf<Instruction>("instructions")];
+  const lines = tables.matching("source_lines", "kernel", kernel.kernel);
+  const instructions = tables.matching("source_instructions", "kernel", kernel.kernel);
 
-  const hottest = (rows: Samples[]): Samples | undefined =>
-    rows.reduce<Samples | undefined>(
+  const hottest = <Row extends Samples>(rows: Row[]): Row | undefined =>
+    rows.reduce<Row | undefined>(
       (best, row) => (!best || row.samples > best.samples ? row : best),
       undefined,
     );
@@ -118,8 +113,9 @@ export function SourcePage(): JSX.Element {
   const at = inFile.find((row) => row.line === numberIn(view, "line")) ??
     hottest(inFile) ??
     hottest(lines) ?? { file: null, line: null };
-  const select = (row: Samples): void => adjust({ file: row.file ?? "", line: row.line ?? "" });
-  const isHere = (row: Samples): boolean =>
+  const select = (row: PlacedSamples): void =>
+    adjust({ file: row.file ?? "", line: row.line ?? "" });
+  const isHere = (row: PlacedSamples): boolean =>
     at.file !== null && row.file === at.file && (row.line ?? at.line) === at.line;
   const marks = new Map(
     lines
@@ -132,9 +128,7 @@ export function SourcePage(): JSX.Element {
 
   const sums = useMemo(
     () =>
-      rowsOf<Samples>(by).filter((row) =>
-        matches(`${row.function ?? ""} ${row.file}:${row.line}`, search),
-      ),
+      sumsBy(by).filter((row) => matches(`${row.function ?? ""} ${row.file}:${row.line}`, search)),
     [kernel, by, search],
   );
   const sass = useMemo(
@@ -174,7 +168,7 @@ export function SourcePage(): JSX.Element {
           columns={sassColumns}
           keyOf={(row) => `${row.function} ${row.offset}`}
           selected={isHere}
-          anchor={hottest(sass.filter(isHere)) as Instruction | undefined}
+          anchor={hottest(sass.filter(isHere))}
           onSelect={select}
         />
       </section>

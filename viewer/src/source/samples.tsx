@@ -1,21 +1,15 @@
 import type { JSX } from "preact";
 import type { Place } from "../data/rows";
+import type { SourceFunctionsRow, SourceKernelsRow } from "../data/schema";
 import { count, percent, words } from "../format";
 import { useProfile } from "../hooks";
 import { Bar, Swatch } from "../parts/controls";
 import type { Column } from "../parts/grid";
 
-/** A row of any table that docs/source.md lists. */
-export interface Samples extends Place {
-  samples: number;
-  executed: number | null;
-  thread_executed: number | null;
-  live_registers: number | null;
-  function?: string;
-  inlined?: boolean;
-  inclusive_samples?: number;
-  [stall: `stall_${string}`]: number;
-}
+/** A row of any table of samples. */
+export type Samples = Omit<SourceKernelsRow, "launches" | "dropped_samples" | "note">;
+/** One of a line, a function, a file or an instruction. A file has no line. */
+export type PlacedSamples = Samples & Pick<Place, "file"> & Partial<SourceFunctionsRow>;
 
 const NAMED_STALLS = 7;
 

@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import { useLayoutEffect, useMemo } from "preact/hooks";
 import { type Look, ORDERS, type ThreadSource, type Window } from "../data/backend";
-import { launchKey, type LaunchRow } from "../data/rows";
+import { launchKey } from "../data/rows";
 import { counted, duration } from "../format";
 import { useKeys, useLatest, useProfile, useSize } from "../hooks";
 import { toLaunch } from "../links";
@@ -42,7 +42,7 @@ function LaunchChoice({ current }: { current: string }): JSX.Element {
   const { view, go } = useView();
   const choices = useMemo(() => {
     const rows = profile.tables
-      .rows<LaunchRow>("launches")
+      .rows("launches")
       .filter((row) => row.records && profile.backend.hasThreads(launchKey(row)))
       .sort((a, b) => b.duration_ns! - a.duration_ns!);
     const always = new Set([current, ...profile.longestLaunches().map(({ key }) => key)]);

@@ -1,8 +1,15 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
-import type { Verdict } from "../counters/rows";
 import { VerdictBadge } from "../counters/verdict";
 import type { Profile } from "../data/profile";
+import type {
+  ApiCallsRow,
+  CopiesRow,
+  GpusRow,
+  KernelTimesRow,
+  LibraryCallsRow,
+  NvtxRangesRow,
+} from "../data/schema";
 import { count, duration, percent, scaled } from "../format";
 import { useProfile } from "../hooks";
 import { Bar, Switch } from "../parts/controls";
@@ -19,24 +26,8 @@ const TOTALS = {
 type TotalsName = keyof typeof TOTALS;
 
 /** A row of any of those tables. */
-interface Total {
-  kernel?: string;
-  name?: string;
-  memory?: string | null;
-  domain?: string | null;
-  launches?: number;
-  calls?: number;
-  count?: number;
-  total_ns: number;
-  mean_ns: number;
-  gpu_ns?: number;
-  bytes?: number;
-  ranks?: number;
-  rank_min_ns?: number;
-  rank_mean_ns?: number;
-  rank_max_ns?: number;
-  slowest_rank?: number | null;
-}
+type Total = Pick<KernelTimesRow, "total_ns" | "mean_ns"> &
+  Partial<KernelTimesRow & CopiesRow & ApiCallsRow & LibraryCallsRow & NvtxRangesRow>;
 
 function shortName(profile: Profile, row: Total): string {
   return row.name ?? profile.short(row.kernel!);
@@ -57,7 +48,7 @@ function totalColumns(profile: Profile, rows: Total[]): Column<Total>[] {
     };
   const times = (row: Total): number => row.calls ?? row.count ?? row.launches!;
   const verdictOf = (row: Total): string | null =>
-    profile.tables.matching<Verdict>("verdicts", "kernel", row.kernel ?? "")[0]?.verdict ?? null;
+    profile.tables.matching("verdicts", "kernel", row.kernel ?? "")[0]?.verdict ?? null;
   const ranked = rows.some((row) => (row.ranks ?? 0) > 1);
   const listed: (Column<Total> | false)[] = [
     {
@@ -97,23 +88,17 @@ function totalColumns(profile: Profile, rows: Total[]): Column<Total>[] {
   return listed.filter((each) => each !== false);
 }
 
-interface GpuUse {
-  busy_ns: number;
-  start_ns: number | null;
-  end_ns: number | null;
-}
-
 /** Where the time went. `onChoose` gets words by which to search the timeline for a row. */
 export function TimeTotals({ onChoose }: { onChoose: (search: string) => void }): JSX.Element {
   const profile = useProfile();
   const { view, adjust } = useView();
   const names = (Object.keys(TOTALS) as TotalsName[]).filter((name) => profile.tables.has(name));
   const name = choiceIn(view, "totals", names.length > 0 ? names : ["kernel_times"]);
-  const rows = profile.tables.rows<Total>(name);
+  const rows: Total[] = profile.tables.rows(name);
   const columns = useMemo(() => totalColumns(profile, rows), [rows]);
   const keys = useMemo(() => new Map(rows.map((row, at) => [row, String(at)])), [rows]);
-  const gpus = profile.tables.rows<GpuUse>("gpus").filter((gpu) => gpu.end_ns !== null);
-  const sum = (part: (gpu: GpuUse) => number): number =>
+  const gpus = profile.tables.rows("gpus").filter((gpu) => gpu.end_ns !== null);
+  const sum = (part: (gpu: GpusRow) => number): number =>
     gpus.reduce((total, gpu) => total + part(gpu), 0);
   const busy = sum((gpu) => gpu.busy_ns) / sum((gpu) => gpu.end_ns! - gpu.start_ns!);
   return (

@@ -1,5 +1,6 @@
 import type { Profile } from "../data/profile";
-import type { CallTotals, NameRow, TreeRow } from "../data/rows";
+import type { CallTotals, NameRow } from "../data/rows";
+import type { TreeRow } from "../data/schema";
 import { matches } from "../format";
 import { ancestors } from "../parts/flame";
 
@@ -21,7 +22,7 @@ export interface Entry {
 /** The contexts under one root, which comes first. */
 export function linkNodes(profile: Profile, root: TreeRow): Node[] {
   const byId = new Map<number, Node>();
-  for (const row of profile.tables.matching<TreeRow>("tree", "kernel", root.kernel)) {
+  for (const row of profile.tables.matching("tree", "kernel", root.kernel)) {
     const caller = byId.get(row.parent ?? -1);
     if (!caller && row !== root) continue;
     const node = { ...row, caller, callees: [], code: profile.ofNode(row) };
@@ -88,20 +89,18 @@ function callersOf(key: string, contexts: Node[], steps: number): Entry[] {
 /** Each function, and under it its callers, with the part of its figures that came through them. */
 export function bottomUp(profile: Profile, nodes: Node[], search: string): Entry[] {
   const called = new Set(nodes.map((node) => node.code));
-  return profile.tables
-    .matching<CallTotals>("functions", "kernel", nodes[0]!.kernel)
-    .flatMap((totals, at) => {
-      const code = profile.defined(totals);
-      if (!code || !called.has(code) || !matches(code.name, search)) return [];
-      let callers: Entry[] | undefined;
-      const contexts = (): Node[] => nodes.filter((node) => node.code === code);
-      return {
-        key: `f${at}`,
-        code,
-        totals,
-        children: () => (callers ??= callersOf(`f${at}`, contexts(), 0)),
-      };
-    });
+  return profile.tables.matching("functions", "kernel", nodes[0]!.kernel).flatMap((totals, at) => {
+    const code = profile.defined(totals);
+    if (!code || !called.has(code) || !matches(code.name, search)) return [];
+    let callers: Entry[] | undefined;
+    const contexts = (): Node[] => nodes.filter((node) => node.code === code);
+    return {
+      key: `f${at}`,
+      code,
+      totals,
+      children: () => (callers ??= callersOf(`f${at}`, contexts(), 0)),
+    };
+  });
 }
 
 export interface Measure {

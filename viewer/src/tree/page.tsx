@@ -1,6 +1,5 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
-import type { TreeRow } from "../data/rows";
 import { useProfile } from "../hooks";
 import { toThreads, toTree, UNZOOMED } from "../links";
 import { Link, Search, Select, Switch } from "../parts/controls";
@@ -21,7 +20,7 @@ const UNFOLDED_SHARE = 0.05;
 export function TreePage(): JSX.Element {
   const profile = useProfile();
   const { view, adjust, go } = useView();
-  const roots = profile.tables.matching<TreeRow>("tree", "depth", 0);
+  const roots = profile.tables.matching("tree", "depth", 0);
   const root =
     roots.find((row) => profile.ofNode(row).id === numberIn(view, "kernel")) ?? roots[0]!;
   const { kernel } = root;

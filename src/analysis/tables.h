@@ -1,14 +1,13 @@
 #pragma once
 
-#include <filesystem>
-#include <string>
-#include <vector>
-
+#include "analysis/report.h"
 #include "analysis/table.h"
 
 namespace warpglass::analysis {
 
-// Every name that export_table() takes.
+// The same tables whatever the profile holds, up to the reach `last` and ordered by reach.
+std::vector<Table> report_tables(const Report& report, Reach last = Reach::kExports);
+
 std::vector<std::string_view> table_names();
 
 // Hands the table of this name to `write`, which must visit its rows once. Gives the sentences

@@ -1,0 +1,153 @@
+#include <fmt/ranges.h>
+#include <gmock/gmock.h>
+
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "analysis/compare/comparison.h"
+#include "analysis/tables.h"
+#include "analysis/tables/recordings.h"
+#include "output/readers.h"
+#include "support/scratch_folder.h"
+#include "view/threads/summary.h"
+
+namespace warpglass::test {
+namespace {
+
+using analysis::Cell;
+using analysis::Reach;
+using analysis::Table;
+
+std::string cell_as_text(const Cell& cell) {
+  return std::visit(
+      []<typename T>(const T& value) -> std::string {
+        if constexpr (std::same_as<T, std::monostate>) {
+          return "null";
+        } else {
+          return fmt::to_string(value);
+        }
+      },
+      cell);
+}
+
+bool fits_column(const Cell& cell, const analysis::Column& column) {
+  if (std::holds_alternative<std::monostate>(cell)) return column.may_be_unknown;
+  // JSON has only null for such a number.
+  if (const auto* real = std::get_if<double>(&cell); real != nullptr && !std::isfinite(*real))
+    return column.may_be_unknown;
+  return cell.index() == static_cast<size_t>(column.type);
+}
+
+// Gives the number of rows.
+size_t expect_declared_cells_and_keys(const Table& table) {
+  std::vector<bool> is_key;
+  is_key.reserve(table.columns.size());
+  for (const auto& column : table.columns)
+    is_key.push_back(std::ranges::count(table.keys, column.name) != 0);
+  std::set<std::string> keys;
+  std::set<std::string_view> misfits;
+  size_t rows = 0;
+  table.for_each_row([&](std::span<const Cell> cells) {
+    ++rows;
+    std::string key;
+    for (size_t at = 0; at < cells.size(); ++at) {
+      if (!fits_column(cells[at], table.columns[at])) misfits.insert(table.columns[at].name);
+      if (is_key[at]) key += cell_as_text(cells[at]) + '\n';
+    }
+    keys.insert(key);
+  });
+  EXPECT_THAT(misfits, testing::IsEmpty()) << table.name;
+  EXPECT_TRUE(table.keys.empty() || keys.size() == rows)
+      << "the key of " << table.name << " repeats";
+  return rows;
+}
+
+TEST(DeclaredTables, HaveCellsOfTheirTypesAndDistinctKeysOnAllRecordings) {
+  std::set<std::string_view> with_rows;
+  for (const std::string& path : all_recordings()) {
+    SCOPED_TRACE(path);
+    const analysis::Report report(in_repository(path));
+    // The examples' threads have tens of millions of rows.
+    const bool is_small = report.kernels().empty() || path.starts_with("tests/");
+    for (const Table& table : report_tables(report)) {
+      if (table.name == "timeline" && !is_small) continue;
+      if (expect_declared_cells_and_keys(table) != 0) with_rows.insert(table.name);
+    }
+  }
+  EXPECT_GE(with_rows.size(), 48) << "the recordings should fill nearly all tables";
+}
+
+TEST(DeclaredTables, OfAComparisonHaveCellsOfTheirTypes) {
+  const analysis::Report traced(in_repository("examples/recordings/transport.wgp"));
+  const analysis::Report counted(in_repository("examples/recordings/bottlenecks.wgp"));
+  const analysis::Report timed(in_repository("examples/recordings/timeline.wgp"));
+  std::set<std::string_view> with_rows;
+  for (const auto* before : {&traced, &counted, &timed}) {
+    for (const auto* after : {&traced, &counted, &timed}) {
+      const analysis::Comparison comparison = analysis::compare(*before, *after);
+      for (const Table& table : comparison.tables()) {
+        if (expect_declared_cells_and_keys(table) != 0) with_rows.insert(table.name);
+      }
+    }
+  }
+  EXPECT_EQ(with_rows.size(), analysis::Comparison().tables().size());
+}
+
+TEST(DeclaredTables, ReachEveryOutputWithTheirColumnsAndRows) {
+  const ScratchFolder folder;
+  const std::string profile = folder / "run.wgp";
+  const std::string database = folder / "run.sqlite";
+  std::filesystem::copy(in_repository("tests/profile/triton-calls.wgp"), profile);
+  std::filesystem::copy(in_repository("tests/analysis/timeline/cublas.wgp"), profile);
+  warpglass_says({"export", profile, "--format", "sqlite", "-o", database});
+  const auto json = nlohmann::json::parse(warpglass_says({"report", profile, "--json"}).out);
+  const analysis::Report report(profile);
+  const auto page = nlohmann::json::parse(view::summarize(report, nullptr).document).at("tables");
+  for (const Table& table : report_tables(report)) {
+    SCOPED_TRACE(table.name);
+    const std::string name(table.name);
+    size_t rows = 0;
+    table.for_each_row([&](auto /*cells*/) { ++rows; });
+    std::vector<std::string> names;
+    for (const auto& column : table.columns) names.emplace_back(column.name);
+
+    EXPECT_THAT(warpglass_says({"export", profile, "--format", "csv", "--table", name}).out,
+                testing::StartsWith(fmt::format("{}\r\n", fmt::join(names, ","))));
+    EXPECT_EQ(query(database, fmt::format("SELECT count(*) FROM (SELECT [{}] FROM [{}])",
+                                          fmt::join(names, "], ["), name)),
+              fmt::format("{}\n", rows));
+    if (table.reach == Reach::kExports) continue;
+    EXPECT_EQ(page.at(name).at("columns"), names);
+    EXPECT_EQ(page.at(name).at("rows").size(), rows);
+    if (table.reach == Reach::kViewer) continue;
+    const auto& listed = (table.reach == Reach::kJsonTop ? json : json.at("tables")).at(name);
+    ASSERT_EQ(listed.size(), rows);
+    for (size_t at = 0; rows != 0 && at < names.size(); ++at)
+      EXPECT_TRUE(listed[0].contains(names[at]));
+  }
+}
+
+TEST(DeclaredTables, HaveTheSameSqlTypesWhateverTheData) {
+  const ScratchFolder folder;
+  const analysis::Report empty;
+  constexpr std::array kTypes{"", "INTEGER", "INTEGER", "REAL", "TEXT"};
+  for (const char* profile : {"tests/profile/triton-calls.wgp", "tests/rules/fixtures/ncu-raw.csv",
+                              "tests/analysis/timeline/cublas.wgp"}) {
+    const std::string database = folder / "run.sqlite";
+    warpglass_says({"export", in_repository(profile), "--format", "sqlite", "-o", database});
+    for (const Table& table : report_tables(empty, Reach::kViewer)) {
+      std::string declared;
+      for (const auto& column : table.columns) {
+        declared +=
+            fmt::format("{}|{}\n", column.name, kTypes.at(static_cast<size_t>(column.type)));
+      }
+      EXPECT_EQ(query(database,
+                      fmt::format("SELECT name, type FROM pragma_table_info('{}')", table.name)),
+                declared)
+          << profile;
+    }
+  }
+}
+
+}  // namespace
+}  // namespace warpglass::test
