@@ -53,6 +53,10 @@ inline ByteView view_of(std::string_view text) {
   return {reinterpret_cast<const uint8_t*>(text.data()), text.size()};
 }
 
+inline std::string_view as_text(ByteView bytes) {
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
+
 template <typename T>
 ByteView view_of(std::span<const T> items) {
   return {reinterpret_cast<const uint8_t*>(items.data()), items.size_bytes()};

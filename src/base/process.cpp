@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <array>
 #include <csignal>
 #include <cstdlib>
 #include <sstream>
@@ -140,6 +141,12 @@ std::optional<std::filesystem::path> find_program(const std::string& name) {
     if (runs(candidate)) return candidate;
   }
   return std::nullopt;
+}
+
+std::string this_host() {
+  std::array<char, 256> name{};
+  gethostname(name.data(), name.size() - 1);
+  return name.data();
 }
 
 std::string environment_value(const char* name) {

@@ -40,4 +40,6 @@ std::optional<std::filesystem::path> find_program(const std::string& name);
 // The value of an environment variable, or "" where it is not set.
 std::string environment_value(const char* name);
 
+std::string this_host();
+
 }  // namespace warpglass

@@ -1,22 +1,20 @@
 #include "cli/command_line.h"
 
 #include <CLI/CLI.hpp>
-#include <charconv>
 
 #include "base/error.h"
+#include "base/text.h"
 
 namespace warpglass::cli {
 namespace {
 
 CLI::Validator whole_number(uint32_t least, uint32_t most) {
   const auto check = [least, most](std::string& text) {
-    uint32_t number = 0;
-    const char* end = text.data() + text.size();
-    const auto [stop, error] = std::from_chars(text.data(), end, number);
-    if (error != std::errc() || stop != end || number < least || number > most) {
+    const auto number = parse_number<uint32_t>(text);
+    if (!number || *number < least || *number > most) {
       return fmt::format("'{}' is not a whole number from {} to {}", text, least, most);
     }
-    text = std::to_string(number);  // CLI11 would take a leading zero to mean octal
+    text = std::to_string(*number);  // CLI11 would take a leading zero to mean octal
     return std::string();
   };
   return {check, ""};

@@ -3,6 +3,7 @@
 #include "analysis/chosen_launches.h"
 #include "base/error.h"
 #include "base/files.h"
+#include "base/spelling.h"
 #include "cli/launch_flags.h"
 #include "cli/output_check.h"
 #include "cli/verbs.h"
@@ -30,8 +31,8 @@ enum class ViewForm : uint8_t { kServer, kPage, kPicture };
 ViewForm form_of(const ViewOptions& options) {
   if (options.output.empty()) return ViewForm::kServer;
   if (is_standard_output(options.output)) return ViewForm::kPage;
-  std::string extension = std::filesystem::path(options.output).extension();
-  std::ranges::transform(extension, extension.begin(), [](uint8_t c) { return std::tolower(c); });
+  const std::string extension =
+      lower_case(std::filesystem::path(options.output).extension().string());
   if (extension == ".png") return ViewForm::kPicture;
   if (extension == ".html" || extension == ".htm") return ViewForm::kPage;
   fail("cannot tell what to write to {}.\n  Its name must end in .html or .png.", options.output);

@@ -23,12 +23,6 @@ constexpr uint64_t kFlushPeriodNs = 1'000'000'000;
 // However many threads there are, reading /proc takes at most one part in this many of a core.
 constexpr uint64_t kPollCostDivisor = 20;
 
-std::string own_host_name() {
-  std::array<char, 256> name{};
-  gethostname(name.data(), name.size() - 1);
-  return name.data();
-}
-
 std::optional<PerfEvents> open_perf_events(format::host::Run& run) {
   try {
     PerfEvents events;
@@ -115,8 +109,7 @@ class HostRecorder::Session {
     }
   }
 
-  format::host::Run run_{own_host_name(),
-                         static_cast<int64_t>(clock_ns(CLOCK_REALTIME) - clock_ns()),
+  format::host::Run run_{this_host(), static_cast<int64_t>(clock_ns(CLOCK_REALTIME) - clock_ns()),
                          kShortestCallNs};
   Descriptor stop_{eventfd(0, EFD_CLOEXEC)};
   SpoolReader spool_;

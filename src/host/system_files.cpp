@@ -10,10 +10,6 @@
 
 namespace warpglass::host {
 
-Descriptor::~Descriptor() {
-  if (number_ >= 0) close(number_);
-}
-
 std::shared_ptr<void> map_shared(const Descriptor& file, size_t bytes) {
   void* const start = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file.get(), 0);
   if (start == MAP_FAILED) return nullptr;

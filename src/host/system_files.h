@@ -4,27 +4,11 @@
 #include <ctime>
 #include <memory>
 #include <string>
-#include <utility>
 #include <vector>
 
+#include "base/descriptor.h"
+
 namespace warpglass::host {
-
-// Closes its file.
-class Descriptor {
- public:
-  explicit Descriptor(int number = -1) : number_(number) {}
-  Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
-  Descriptor& operator=(Descriptor&& other) noexcept {
-    std::swap(number_, other.number_);
-    return *this;
-  }
-  ~Descriptor();
-
-  [[nodiscard]] int get() const { return number_; }
-
- private:
-  int number_;
-};
 
 // Null, with errno set, if it cannot be mapped.
 std::shared_ptr<void> map_shared(const Descriptor& file, size_t bytes);

@@ -1,6 +1,5 @@
 #include "profile/launch_choice.h"
 
-#include <charconv>
 #include <map>
 
 #include "base/error.h"
@@ -26,13 +25,6 @@ bool parse_launches(std::string_view text, LaunchChoice& choice) {
 }
 
 }  // namespace
-
-std::optional<uint64_t> parse_whole_number(std::string_view text) {
-  uint64_t value = 0;
-  const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (error != std::errc() || stop != text.data() + text.size()) return std::nullopt;
-  return value;
-}
 
 std::optional<Range> parse_range(std::string_view text,
                                  std::optional<uint64_t> (*parse_end)(std::string_view)) {

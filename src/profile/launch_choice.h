@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "base/text.h"
+
 // What --kernel and --launch choose from a saved profile. Every verb reads them through here.
 namespace warpglass::profile {
 
@@ -20,11 +22,10 @@ struct Range {
   bool operator==(const Range&) const = default;
 };
 
-std::optional<uint64_t> parse_whole_number(std::string_view text);
-
 // "A", "A-B", "A-" or "-B".
-std::optional<Range> parse_range(std::string_view text, std::optional<uint64_t> (*parse_end)(
-                                                            std::string_view) = parse_whole_number);
+std::optional<Range> parse_range(
+    std::string_view text,
+    std::optional<uint64_t> (*parse_end)(std::string_view) = parse_number<uint64_t>);
 
 // Takes a symbol or a demangled name. It remembers its answers, so it may be asked for each warp.
 using KernelTest = std::function<bool(const std::string& name)>;

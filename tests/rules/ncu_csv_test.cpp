@@ -159,6 +159,14 @@ TEST(NcuCsv, GivesTheSameValuesHoweverItWasSaved) {
   }
 }
 
+TEST(NcuCsv, DecodesUtf16OfEitherByteOrderUpToItsFirstDamage) {
+  const auto decoded = [](const Bytes& bytes) { return profile::decode_text(bytes); };
+  EXPECT_EQ(decoded({0xff, 0xfe, 0xb5, 0, 0x3d, 0xd8, 0, 0xde, 's', 0}), "µ\U0001F600s");
+  EXPECT_EQ(decoded({0xfe, 0xff, 0, 0xb5, 0xd8, 0x3d, 0xde, 0, 0, 's'}), "µ\U0001F600s");
+  EXPECT_EQ(decoded({0xff, 0xfe, 'a', 0, 0x3d, 0xd8, 0}), "a");
+  EXPECT_EQ(decoded({0xff, 0xfe, 'a', 0, 0, 0xde, 'b', 0}), "a");
+}
+
 TEST(NcuCsv, ACutFileLosesValuesButGainsNoWrongOne) {
   const std::string whole = text_of_file(fixture("ncu-details.csv"));
   const NcuImport expected = imported(whole).value();

@@ -22,7 +22,7 @@ class ViewCache : public testing::Test {
   // Gives which making of the entry was found.
   std::string get(bool worth_keeping = true) {
     const view::MappedBytes entry =
-        view::Cache({input_.path()}).get("entry", [&](const view::ByteSink& sink) {
+        view::Cache({input_.path()}).get("entry", [&](const ByteSink& sink) {
           sink(view_of(std::to_string(++makings_)));
           return worth_keeping;
         });
@@ -51,15 +51,15 @@ TEST_F(ViewCache, TellsAProfileFromItsBaseline) {
   const ScratchFolder other;
   for (const auto& inputs :
        {std::vector{input_.path(), other.path()}, {other.path(), input_.path()}}) {
-    (void)view::Cache(inputs).get("entry", [&](const view::ByteSink&) { return ++makings_ != 0; });
+    (void)view::Cache(inputs).get("entry", [&](const ByteSink&) { return ++makings_ != 0; });
   }
   EXPECT_EQ(makings_, 2);
 }
 
 TEST_F(ViewCache, LeavesNoFileForAQuickEntryOrAFailedOne) {
   EXPECT_EQ(get(false), "1");
-  EXPECT_THROW(
-      (void)view::Cache({}).get("entry", [](const view::ByteSink&) -> bool { fail("no"); }), Error);
+  EXPECT_THROW((void)view::Cache({}).get("entry", [](const ByteSink&) -> bool { fail("no"); }),
+               Error);
   EXPECT_THAT(entries(), testing::IsEmpty());
 }
 

@@ -6,7 +6,7 @@
 namespace warpglass::analysis {
 namespace {
 
-using profile::parse_range, profile::parse_whole_number;
+using profile::parse_range;
 
 // In integers, so that "1.1ms" is exactly 1,100,000 ns. Only zero needs no unit.
 std::optional<uint64_t> parse_time_ns(std::string_view text) {
@@ -19,7 +19,8 @@ std::optional<uint64_t> parse_time_ns(std::string_view text) {
     const size_t point = std::min(text.find('.'), text.size());
     const std::string_view fraction = text.substr(std::min(point + 1, text.size()));
     if (fraction.size() > digits || point + fraction.size() == 0) return std::nullopt;
-    return parse_whole_number(fmt::format("{}{:0<{}}", text.substr(0, point), fraction, digits));
+    return parse_number<uint64_t>(
+        fmt::format("{}{:0<{}}", text.substr(0, point), fraction, digits));
   }
   return std::nullopt;
 }
@@ -60,7 +61,7 @@ Ranges parse_ranges(profile::LaunchChoice launches, std::string_view threads,
 }
 
 uint64_t parse_event_limit(std::string_view text) {
-  const std::optional<uint64_t> limit = text == "all" ? UINT64_MAX : parse_whole_number(text);
+  const std::optional<uint64_t> limit = text == "all" ? UINT64_MAX : parse_number<uint64_t>(text);
   if (!limit || *limit == 0) reject_value("--max-events", text, "Give a number above 0, or `all`.");
   return *limit;
 }

@@ -18,10 +18,6 @@ using Form = DeviceCode::Form;
 
 constexpr uint16_t kGpuMachine = 190;
 
-std::string_view as_text(ByteView bytes) {
-  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
-}
-
 ByteView raw_bytes(Elf* elf) {
   size_t size = 0;
   const char* const start = elf_rawfile(elf, &size);

@@ -2,17 +2,12 @@
 
 #include <xxhash.h>
 
-#include <algorithm>
-
-#include "base/cache_folder.h"
 #include "base/compression.h"
 #include "base/error.h"
-#include "base/files.h"
 
 namespace warpglass::binary {
 namespace {
 
-constexpr const char* kListingExtension = ".listing1";  // a new layout takes a new number
 constexpr uint64_t kLargestListing = uint64_t{1} << 31;
 
 struct ListingHeader {
@@ -42,22 +37,18 @@ Listings decode_listings(ByteView bytes) {
 }  // namespace
 
 ListingCache::ListingCache(ByteView cubin) {
-  const std::filesystem::path folder = cache_folder();
-  if (folder.empty()) return;
   const XXH128_hash_t hash = XXH3_128bits(cubin.data(), cubin.size());
-  file_ =
-      folder / "code" / fmt::format("{:016x}{:016x}{}", hash.high64, hash.low64, kListingExtension);
+  name_ = fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
 }
 
 Listings ListingCache::load() const {
+  const std::optional<MappedBytes> entry = files_.find(name_);
+  if (!entry) return {};
   try {
-    const Bytes stored = read_file(file_);
-    const auto header = warpglass::load<ListingHeader>(stored, 0);
+    const auto header = warpglass::load<ListingHeader>(entry->bytes, 0);
     if (header.size > kLargestListing) return {};
-    const Bytes raw = zstd_decompress(ByteView(stored).subspan(sizeof header), header.size);
+    const Bytes raw = zstd_decompress(entry->bytes.subspan(sizeof header), header.size);
     if (XXH3_64bits(raw.data(), raw.size()) != header.checksum) return {};
-    std::error_code ignored;
-    last_write_time(file_, std::filesystem::file_time_type::clock::now(), ignored);
     return decode_listings(raw);
   } catch (const Error&) {
     return {};
@@ -65,18 +56,14 @@ Listings ListingCache::load() const {
 }
 
 void ListingCache::store(const Listings& listings) const {
-  if (file_.empty()) return;
   const Bytes raw = encode_listings(listings);
   Bytes stored;
   append(stored, ListingHeader{raw.size(), XXH3_64bits(raw.data(), raw.size())});
   append_bytes(stored, zstd_compress(raw));
-  try {
-    create_directories(file_.parent_path());
-    write_file(file_, stored);
-    trim_cache(file_.parent_path(), kListingExtension, kMaxBytes);
-  } catch (const std::runtime_error&) {
-    // The next run asks nvdisasm again.
-  }
+  files_.store(name_, [&](const ByteSink& sink) {
+    sink(stored);
+    return true;
+  });
 }
 
 }  // namespace warpglass::binary

@@ -1,11 +1,10 @@
 #pragma once
 
-#include <filesystem>
 #include <map>
 #include <string>
 #include <vector>
 
-#include "base/bytes.h"
+#include "base/disk_cache.h"
 
 namespace warpglass::binary {
 
@@ -24,7 +23,8 @@ class ListingCache {
   void store(const Listings& listings) const;
 
  private:
-  std::filesystem::path file_;  // empty if the user has no home
+  DiskCache files_{"code", ".listing1", kMaxBytes};  // a new header or encoding takes a new number
+  std::string name_;
 };
 
 }  // namespace warpglass::binary

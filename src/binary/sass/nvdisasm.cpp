@@ -6,9 +6,11 @@
 
 #include <charconv>
 
+#include "base/descriptor.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "base/process.h"
+#include "base/text.h"
 #include "binary/sass/instruction.h"
 
 namespace warpglass::binary {
@@ -16,12 +18,6 @@ namespace {
 
 namespace fs = std::filesystem;
 constexpr size_t kNowhere = std::string_view::npos;
-
-std::string_view trimmed(std::string_view text) {
-  const size_t first = text.find_first_not_of(" \t");
-  if (first == kNowhere) return {};
-  return text.substr(first, text.find_last_not_of(" \t") + 1 - first);
-}
 
 // Takes from `text` all up to the next `mark`, and the mark.
 std::string_view take_until(std::string_view& text, std::string_view mark) {
@@ -45,25 +41,6 @@ void replace_label(std::string& sass, const std::map<std::string_view, uint32_t>
   if (label != labels.end())
     sass.replace(start, end + 1 - start, fmt::format("{:#x}", label->second));
 }
-
-// A file that a child process can open by name.
-class InheritedFile {
- public:
-  explicit InheritedFile(ByteView bytes) : descriptor_(memfd_create("cubin", 0)) {
-    if (descriptor_ >= 0 && write_fully(descriptor_, bytes)) return;
-    const std::string cause = system_error_text();
-    close(descriptor_);
-    fail("the code cannot be handed to nvdisasm ({})", cause);
-  }
-  InheritedFile(const InheritedFile&) = delete;
-  InheritedFile& operator=(const InheritedFile&) = delete;
-  ~InheritedFile() { close(descriptor_); }
-
-  [[nodiscard]] std::string path() const { return fmt::format("/proc/self/fd/{}", descriptor_); }
-
- private:
-  int descriptor_;
-};
 
 }  // namespace
 
@@ -97,10 +74,14 @@ std::vector<std::string> disassembly_names(const ElfFile& cubin) {
 
 Disassembly disassemble(const fs::path& nvdisasm, ByteView cubin,
                         const std::vector<uint32_t>& symbols, bool with_live_registers) {
-  const InheritedFile file(cubin);
+  const Descriptor file(memfd_create("cubin", 0));  // the child inherits it, and opens it by name
+  if (file.get() < 0 || !write_fully(file.get(), cubin)) {
+    fail("the code cannot be handed to nvdisasm ({})", system_error_text());
+  }
+  const std::string path = fmt::format("/proc/self/fd/{}", file.get());
   const std::string functions = fmt::to_string(fmt::join(symbols, ","));
   const auto run_with = [&](const char* mode) {
-    return run_captured({{nvdisasm, "--print-code", mode, "-fun", functions, file.path()}});
+    return run_captured({{nvdisasm, "--print-code", mode, "-fun", functions, path}});
   };
   // Its analysis of registers fails on some code that it can still print.
   Captured run{.status = {.code = 1}};

@@ -2,15 +2,14 @@
 
 #include <fcntl.h>
 #include <sys/socket.h>
-#include <sys/utsname.h>
 #include <unistd.h>
 
 #include <array>
-#include <charconv>
 #include <fstream>
 #include <optional>
 
 #include "base/process.h"
+#include "base/text.h"
 
 namespace warpglass::format {
 namespace {
@@ -28,12 +27,7 @@ constexpr std::array kLaunchers{
     Launcher{"SLURM_PROCID", "SLURM_STEP_NUM_TASKS", true}};
 
 std::optional<uint32_t> number_in(const char* variable) {
-  const std::string text = environment_value(variable);
-  const char* end = text.data() + text.size();
-  uint32_t number = 0;
-  const auto [stop, error] = std::from_chars(text.data(), end, number);
-  if (error != std::errc() || stop != end) return std::nullopt;
-  return number;
+  return parse_number<uint32_t>(environment_value(variable));
 }
 
 // The shell of `srun -n 4 --pty bash` is rank 0 of 4, but the commands typed into it are no ranks.
@@ -70,12 +64,6 @@ std::string id_from_torchrun(uint32_t ranks) {
 }
 
 }  // namespace
-
-std::string this_host() {
-  utsname system{};
-  uname(&system);
-  return system.nodename;
-}
 
 Job Job::from_environment() {
   for (const Launcher& launcher : kLaunchers) {

@@ -15,6 +15,4 @@ struct Job {
   static Job from_environment();
 };
 
-std::string this_host();
-
 }  // namespace warpglass::format

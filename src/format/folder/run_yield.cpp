@@ -4,8 +4,8 @@
 #include <csignal>
 
 #include "base/error.h"
+#include "base/process.h"
 #include "format/chunk_file.h"
-#include "format/folder/job.h"
 #include "format/host/records.h"
 #include "format/limiter/limiter_records.h"
 #include "format/sensors/records.h"

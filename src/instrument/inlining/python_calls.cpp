@@ -65,7 +65,7 @@ PythonCalls::PythonCalls(const std::vector<binary::CompiledFile>& files) {
     try {
       const Bytes text = read_file(file.path, kLargestSource);
       if (file.bytes != 0 && file.bytes != text.size()) continue;
-      add_source(file.path, {reinterpret_cast<const char*>(text.data()), text.size()});
+      add_source(file.path, as_text(text));
     } catch (const Error&) {
       // Its lines then count as their caller's.
     }

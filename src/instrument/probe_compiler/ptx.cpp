@@ -13,7 +13,7 @@ namespace {
 // "a, {b, c}, [d+4]"
 std::vector<std::vector<std::string>> ptx_operands(std::string_view text) {
   std::vector<std::vector<std::string>> operands;
-  for (text = stripped(text); !text.empty(); text = stripped(text)) {
+  for (text = trimmed(text); !text.empty(); text = trimmed(text)) {
     const size_t close = text[0] == '{' ? text.find('}') : 0;
     const size_t end = std::min(text.find(',', std::min(close, text.size())), text.size());
     operands.push_back(split_words(text.substr(0, end), "{}[],|+ \t\n"));
@@ -28,17 +28,17 @@ class PtxFunctionReader {
   void read_line(std::string_view line) {
     if (line.starts_with(".loc")) return read_location(split_words(line, " \t,"));
     for (const char each : line) {
-      const bool is_scope = (each == '{' || each == '}') && stripped(statement_).empty();
+      const bool is_scope = (each == '{' || each == '}') && trimmed(statement_).empty();
       if (is_scope) {
         depth_ += each == '{' ? 1 : -1;
       } else if (each == ';') {
-        read_statement(stripped(statement_));
+        read_statement(trimmed(statement_));
         statement_.clear();
       } else {
         statement_ += each;
       }
     }
-    if (const std::string_view label = stripped(statement_); label.ends_with(':')) {
+    if (const std::string_view label = trimmed(statement_); label.ends_with(':')) {
       start_block();
       labels_[std::string(label.substr(0, label.size() - 1))] = blocks_.size() - 1;
       statement_.clear();
@@ -83,7 +83,7 @@ class PtxFunctionReader {
     const std::string& name = instruction.opcode[0];
     if (name == "bra" || name == "ret") {
       blocks_.back().condition = instruction.guard;
-      jumps_.emplace_back(blocks_.size() - 1, stripped(text));
+      jumps_.emplace_back(blocks_.size() - 1, trimmed(text));
       return start_block();
     }
     if (name != "call") instruction.operands = ptx_operands(text);
@@ -139,7 +139,7 @@ PtxModule parse_ptx(std::string_view text) {
   PtxFunctionReader reader;
   bool in_body = false;
   for (const std::string& whole : split_words(text, "\n")) {
-    const std::string_view line = stripped(std::string_view(whole).substr(0, whole.find("//")));
+    const std::string_view line = trimmed(std::string_view(whole).substr(0, whole.find("//")));
     const auto words = in_body ? std::vector<std::string>() : split_words(line, " \t(;");
     in_body = in_body || (line == "{" && !function.empty());
     if (in_body) {

@@ -5,19 +5,14 @@
 #include <string_view>
 #include <vector>
 
+#include "base/text.h"
+
 // For taking PTX and SASS text apart.
 namespace warpglass::instrument {
 
-constexpr std::string_view kBlanks = " \t\r\n";
-
-inline std::string_view stripped(std::string_view text) {
-  text.remove_prefix(std::min(text.find_first_not_of(kBlanks), text.size()));
-  return text.substr(0, text.find_last_not_of(kBlanks) + 1);
-}
-
 inline std::string_view take_word(std::string_view& text) {
   const std::string_view word = text.substr(0, text.find_first_of(kBlanks));
-  text = stripped(text.substr(word.size()));
+  text = trimmed(text.substr(word.size()));
   return word;
 }
 

@@ -16,7 +16,7 @@ std::string pack_probe(const std::string& name, std::string_view ptx) {
   std::ranges::replace_if(
       packed, [](unsigned char each) { return each < ' '; }, '?');
   for (const std::string& whole : split_words(ptx.substr(0, ptx.find(".section")), "\n")) {
-    const std::string_view line = stripped(whole);
+    const std::string_view line = trimmed(whole);
     if (line.starts_with("//") || line.starts_with(".loc") || line.starts_with(".file")) continue;
     packed.append(1, kPackedLineEnd).append(line);
   }

@@ -1,10 +1,8 @@
 #include "profile/ncu/csv_records.h"
 
-#include <iconv.h>
+#include <utf8.h>
 
 #include <algorithm>
-
-#include "base/error.h"
 
 namespace warpglass::profile {
 namespace {
@@ -12,29 +10,27 @@ namespace {
 constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
 // What does not decode, such as half a character at the end of a cut file, ends the text.
-std::string from_utf16(std::string_view bytes, const char* encoding) {
-  iconv_t converter = iconv_open("UTF-8", encoding);
-  if (reinterpret_cast<intptr_t>(converter) == -1) {
-    fail("this system cannot decode {}: {}.\n  Save the file as UTF-8.", encoding,
-         system_error_text());
+std::string from_utf16(ByteView bytes, bool is_big_endian) {
+  std::u16string units(bytes.size() / 2, 0);
+  for (size_t at = 0; at < units.size(); ++at) {
+    const auto unit = load<char16_t>(bytes, 2 * at);
+    units[at] = is_big_endian ? __builtin_bswap16(unit) : unit;
   }
-  std::string text(bytes.size() / 2 * 3, '\0');
-  char* from = const_cast<char*>(bytes.data());
-  char* to = text.data();
-  size_t from_left = bytes.size();
-  size_t to_left = text.size();
-  iconv(converter, &from, &from_left, &to, &to_left);
-  iconv_close(converter);
-  text.resize(text.size() - to_left);
+  std::string text;
+  try {
+    utf8::utf16to8(units.begin(), units.end(), std::back_inserter(text));
+  } catch (const utf8::exception&) {
+    // `text` has all that came before.
+  }
   return text;
 }
 
 }  // namespace
 
 std::string decode_text(ByteView bytes) {
-  std::string_view text(reinterpret_cast<const char*>(bytes.data()), bytes.size());
-  if (text.starts_with("\xFF\xFE")) return from_utf16(text.substr(2), "UTF-16LE");
-  if (text.starts_with("\xFE\xFF")) return from_utf16(text.substr(2), "UTF-16BE");
+  std::string_view text = as_text(bytes);
+  if (text.starts_with("\xFF\xFE")) return from_utf16(bytes.subspan(2), false);
+  if (text.starts_with("\xFE\xFF")) return from_utf16(bytes.subspan(2), true);
   if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
   return std::string(text);
 }

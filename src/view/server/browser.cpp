@@ -1,7 +1,5 @@
 #include "view/server/browser.h"
 
-#include <unistd.h>
-
 #include <sstream>
 
 #include "base/error.h"
@@ -24,14 +22,12 @@ std::string browser_program() {
 }  // namespace
 
 std::string directions(const Server& server) {
-  std::array<char, 256> host{};
-  gethostname(host.data(), host.size() - 1);
   const std::string user = environment_value("USER");
   return fmt::format(
       "The viewer is at\n\n    {0}\n\n"
       "To reach it from another machine, first run this there:\n\n"
       "    ssh -N -L {1}:127.0.0.1:{1} {2}{3}\n\nCtrl-C stops it.\n",
-      server.url(), server.port(), user.empty() ? "" : user + "@", host.data());
+      server.url(), server.port(), user.empty() ? "" : user + "@", this_host());
 }
 
 void open_browser_if_any(Server& server) {

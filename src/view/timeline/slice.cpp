@@ -4,6 +4,7 @@
 #include <sstream>
 
 #include "base/error.h"
+#include "base/spelling.h"
 #include "view/page/table_json.h"
 
 namespace warpglass::view {
@@ -15,11 +16,6 @@ using timeline::Interval;
 
 constexpr size_t kMaxLinked = 40;
 constexpr unsigned kIndexBits = 32;
-
-std::string lowered(std::string text) {
-  for (char& letter : text) letter = static_cast<char>(std::tolower(static_cast<uint8_t>(letter)));
-  return text;
-}
 
 // The page colours by these.
 std::string_view look_of(timeline::Kind kind) {
@@ -145,13 +141,13 @@ size_t cut_all(SliceWriter& writer, size_t tracks, const TimeWindow& window) {
 std::string slice_tables(const TrackList& list, uint32_t first, uint32_t count,
                          const TimeWindow& window, std::string_view search) {
   SliceWriter writer(list);
-  std::istringstream text(lowered(std::string(search)));
+  std::istringstream text(lower_case(search));
   const std::vector words(std::istream_iterator<std::string>(text), {});
   std::vector<std::optional<bool>> matches(words.empty() ? 0 : list.timeline().names.size());
   const NameTest wanted = [&](const Interval& interval) {
     std::optional<bool>& match = matches[interval.name];
     if (!match) {
-      const std::string name = lowered(writer.name_of(interval));
+      const std::string name = lower_case(writer.name_of(interval));
       match = std::ranges::all_of(
           words, [&](const std::string& word) { return name.find(word) != std::string::npos; });
     }
