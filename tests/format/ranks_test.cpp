@@ -83,7 +83,7 @@ TEST_F(Runs, AFileThatAProcessStillWritesIsNotThrownAway) {
   {
     ProfileFolder run(profile_);
     file = run.path() / "b.wgc";
-    const format::Process me{.host = format::this_host(), .pid = static_cast<uint32_t>(getpid())};
+    const format::Process me{.host = this_host(), .pid = static_cast<uint32_t>(getpid())};
     format::ChunkWriter(file).write(format::ChunkType::kProcess, encode(me));
     EXPECT_EQ(run.finish(), Outcome::kStillWritten);
   }

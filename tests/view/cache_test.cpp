@@ -21,7 +21,7 @@ class ViewCache : public testing::Test {
 
   // Gives which making of the entry was found.
   std::string get(bool worth_keeping = true) {
-    const view::MappedBytes entry =
+    const MappedBytes entry =
         view::Cache({input_.path()}).get("entry", [&](const ByteSink& sink) {
           sink(view_of(std::to_string(++makings_)));
           return worth_keeping;
