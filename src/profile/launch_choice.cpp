@@ -50,10 +50,12 @@ KernelTest kernel_test(const std::string& pattern, const char* flag) {
       throw;
     }
   }
+  // A saved profile gives demangled names, so a symbol must be compared in that form too.
+  const std::string label = pattern.starts_with("_Z") ? demangle(pattern) : pattern;
   return [=, answers = std::map<std::string, bool>()](const std::string& name) mutable {
     const auto [answer, is_new] = answers.try_emplace(name);
     if (is_new) {
-      answer->second = (filter && filter->selects(name)) || is_label_of(pattern, demangle(name));
+      answer->second = (filter && filter->selects(name)) || is_label_of(label, demangle(name));
     }
     return answer->second;
   };

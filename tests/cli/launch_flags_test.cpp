@@ -140,7 +140,7 @@ TEST_F(LaunchFlags, EachFormOfLaunchChoosesTheSameInEachVerb) {
 }
 
 TEST_F(LaunchFlags, EachFormOfKernelChoosesTheSameInEachVerb) {
-  for (const char* step : {"step", "^ns::s.*p$", "absent|step", kStep}) {
+  for (const char* step : {"step", "^ns::s.*p$", "absent|step", kStep, "_ZN2ns4stepEP8Particle"}) {
     expect_choice({"--kernel", step}, {"0/1/1", "0/1/3", "1/1/1", "1/1/3"}, "1/1/3");
   }
   for (const std::string& apply : Words{kApply, analysis::short_name(kApply)}) {

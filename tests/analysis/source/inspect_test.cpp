@@ -110,6 +110,7 @@ TEST(Inspect, GivesOccupancyForTheLaunchBoundOrTheSizeAskedFor) {
   };
   EXPECT_EQ(occupancy("spilling", {}), "1024 1 registers");
   EXPECT_EQ(occupancy("tiled", {}), "256 8 none");
+  EXPECT_EQ(occupancy("spi...ing", {}), "1024 1 registers") << "a label of a report";
   EXPECT_EQ(occupancy("tiled", {"--block-size", "64"}), "64 17 shared_memory");
 }
 
