@@ -81,7 +81,8 @@ void add_measured_rows(const Report& report, RowAdder<LaunchRow> add) {
   }
 }
 
-void add_timed_rows(const timeline::Timeline& model, RowAdder<LaunchRow> add) {
+void add_timed_rows(const profile::Profile& profile, RowAdder<LaunchRow> add) {
+  const timeline::Timeline& model = profile::timeline::timeline_of(profile);
   for (const timeline::Process& process : model.processes) {
     std::map<uint32_t, uint64_t> launches_by_context;
     const auto add_work = [&](const timeline::OwnedTrack& stream, const timeline::Interval& work) {
@@ -108,7 +109,7 @@ void add_timed_rows(const timeline::Timeline& model, RowAdder<LaunchRow> add) {
         row.threads = 1;
         for (size_t i = 0; i < 3; ++i) *row.threads *= uint64_t{detail.grid[i]} * detail.block[i];
       }
-      add(row);
+      if (profile.shows_kernel(model.names[work.name])) add(row);
     };
     timeline::visit_merged(timeline::tracks_of(process, timeline::TrackKind::kStream), add_work);
   }
@@ -170,8 +171,8 @@ std::vector<Table> launch_tables(const Report& report) {
         add_measured_rows(report, add);
       });
   // A timeline has millions of launches, and the viewer's pages need the few others.
-  table.bulk_rows = rows_by<LaunchRow>(
-      [&report](auto add) { add_timed_rows(profile::timeline::timeline_of(report.profile), add); });
+  table.bulk_rows =
+      rows_by<LaunchRow>([&report](auto add) { add_timed_rows(report.profile, add); });
   return {table};
 }
 

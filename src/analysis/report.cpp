@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "analysis/chosen_launches.h"
 #include "analysis/host/host_report.h"
 #include "analysis/limiter/limiter_report.h"
 #include "analysis/notes.h"
@@ -28,11 +29,13 @@ std::vector<std::string> printable_lines(std::vector<std::string> lines) {
 
 }  // namespace
 
-Report::Report(const std::filesystem::path& path, const std::vector<std::string>& rule_folders)
-    : Report(path, rules::load_rules(rule_folders)) {}
+Report::Report(const std::filesystem::path& path, const std::vector<std::string>& rule_folders,
+               const profile::LaunchChoice& choice)
+    : Report(path, rules::load_rules(rule_folders), choice) {}
 
-Report::Report(const std::filesystem::path& path, rules::RuleSet loaded_rules)
-    : rules(std::move(loaded_rules)), profile(profile::open_profile(path)) {}
+Report::Report(const std::filesystem::path& path, rules::RuleSet loaded_rules,
+               const profile::LaunchChoice& choice)
+    : rules(std::move(loaded_rules)), profile(open_chosen(path, choice)) {}
 
 const profile::Trace& Report::trace() const {
   if (!trace_) trace_ = profile::replay(profile);
@@ -91,6 +94,7 @@ const std::vector<std::string>& Report::scope() const {
   auto notes = profile.from_ncu ? printable_lines(profile.import_notes) : scope_notes(profile);
   append(notes, summed_notes(diagnoses(), NoteKind::kWhyNoVerdict));
   add_timeline_scope(part<TimelineSummary>(), profile, notes);
+  append(notes, choice_notes(profile));
   append(notes, unfinished_run_notes(profile.path));
   return scope_.emplace(std::move(notes));
 }
@@ -109,7 +113,7 @@ const std::vector<std::string>& Report::method() const {
 const std::vector<Finding>& Report::findings() const {
   if (findings_) return *findings_;
   std::vector<Finding> findings = verdict_findings(diagnoses());
-  append(findings, program_findings(part<TimelineSummary>()));
+  append(findings, part<TimelineSummary>().findings);
   append(findings, find_findings(kernels()));
   append(findings, part<SensorReport>().findings);
   append(findings, part<LimiterReport>().findings);

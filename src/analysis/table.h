@@ -32,7 +32,7 @@ enum class Reach : uint8_t {
   kJsonTop,     // in the viewer, and as a member of its own in `report --json`
   kJsonTables,  // in the viewer, and under "tables" in the JSON
   kViewer,      // only in the viewer, since it is too long for the JSON
-  kExports,     // nowhere, since it may have billions of rows
+  kExports,     // nowhere else, since it may have billions of rows
 };
 
 struct TableHead {

@@ -333,7 +333,6 @@ class ProgramFindings {
 }  // namespace timeline
 
 std::vector<Finding> program_findings(const TimelineSummary& summary) {
-  if (summary.model.empty()) return {};
   std::vector<Finding> findings = timeline::ProgramFindings(summary).findings;
   const auto steady_ns = static_cast<double>(summary.uses.all.steady_ns());
   for (Finding& finding : findings) {

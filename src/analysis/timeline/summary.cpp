@@ -77,7 +77,7 @@ void add_timeline_scope(const TimelineSummary& summary, const profile::Profile& 
     scope = {"The program made no CUDA call, or found no GPU, so only its host side was recorded."};
     return;
   }
-  if (summary.totals.kernels.empty()) scope.emplace_back("The timeline holds no kernel.");
+  if (summary.totals.kernel_names == 0) scope.emplace_back("The timeline holds no kernel.");
   add_missing_ranks(summary.model, profile, scope);
   if (const uint64_t ns = summary.uses.graph_recording_ns;
       summary.has_every_kernel && 50 * ns > summary.uses.all.steady_ns()) {
@@ -147,6 +147,13 @@ TimelineSummary::TimelineSummary(const Report& report)
       doings(timeline::explain_gaps(uses.long_gaps)),
       labels(all_kernel_names(*this)),
       has_every_kernel(std::ranges::none_of(report.profile.processes, filters_kernels) &&
-                       std::ranges::none_of(report.profile.processes, has_unseen_work)) {}
+                       std::ranges::none_of(report.profile.processes, has_unseen_work)) {
+  if (model.empty()) return;
+  // The findings are of the whole program, even where --kernel shortens the list.
+  findings = program_findings(*this);
+  std::erase_if(totals.kernels, [&](const timeline::KernelTotal& kernel) {
+    return !report.profile.shows_kernel(model.names[kernel.name]);
+  });
+}
 
 }  // namespace warpglass::analysis

@@ -19,6 +19,7 @@ struct TimelineSummary {
   // False if a filter left kernels out, or kernels launched work that has no record. The gaps
   // between the others then mean nothing.
   bool has_every_kernel = true;
+  std::vector<Finding> findings;
 };
 
 // The costliest come first.
