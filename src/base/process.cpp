@@ -9,6 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <array>
 #include <csignal>
 #include <cstdlib>
 #include <sstream>
@@ -156,6 +157,12 @@ std::optional<std::filesystem::path> find_program(const std::string& name) {
 
 void freeze_environment() {
   if (frozen_environment == nullptr) frozen_environment = new Environment(current_environment());
+}
+
+std::string this_host() {
+  std::array<char, 256> name{};
+  gethostname(name.data(), name.size() - 1);
+  return name.data();
 }
 
 std::string environment_value(const char* name) {

@@ -44,4 +44,6 @@ std::string environment_value(const char* name);
 // another program, which may clear or change its own at any time.
 void freeze_environment();
 
+std::string this_host();
+
 }  // namespace warpglass

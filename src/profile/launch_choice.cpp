@@ -1,6 +1,5 @@
 #include "profile/launch_choice.h"
 
-#include <charconv>
 #include <map>
 
 #include "base/error.h"
@@ -27,13 +26,6 @@ bool parse_launches(std::string_view text, LaunchChoice& choice) {
 
 }  // namespace
 
-std::optional<uint64_t> parse_whole_number(std::string_view text) {
-  uint64_t value = 0;
-  const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (error != std::errc() || stop != text.data() + text.size()) return std::nullopt;
-  return value;
-}
-
 std::optional<Range> parse_range(std::string_view text,
                                  std::optional<uint64_t> (*parse_end)(std::string_view)) {
   if (text.empty() || text == "-") return std::nullopt;
@@ -58,10 +50,12 @@ KernelTest kernel_test(const std::string& pattern, const char* flag) {
       throw;
     }
   }
+  // A saved profile gives demangled names, so a symbol must be compared in that form too.
+  const std::string label = pattern.starts_with("_Z") ? demangle(pattern) : pattern;
   return [=, answers = std::map<std::string, bool>()](const std::string& name) mutable {
     const auto [answer, is_new] = answers.try_emplace(name);
     if (is_new) {
-      answer->second = (filter && filter->selects(name)) || is_label_of(pattern, demangle(name));
+      answer->second = (filter && filter->selects(name)) || is_label_of(label, demangle(name));
     }
     return answer->second;
   };
