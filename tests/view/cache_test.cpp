@@ -21,11 +21,10 @@ class ViewCache : public testing::Test {
 
   // Gives which making of the entry was found.
   std::string get(bool worth_keeping = true) {
-    const MappedBytes entry =
-        view::Cache({input_.path()}).get("entry", [&](const ByteSink& sink) {
-          sink(view_of(std::to_string(++makings_)));
-          return worth_keeping;
-        });
+    const MappedBytes entry = view::Cache({input_.path()}).get("entry", [&](const ByteSink& sink) {
+      sink(view_of(std::to_string(++makings_)));
+      return worth_keeping;
+    });
     return {entry.bytes.begin(), entry.bytes.end()};
   }
 
