@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "binary/elf/blanked_cubin.h"
+#include "format/chunk_file.h"
 #include "format/folder/profile_files.h"
 #include "format/measurement_records.h"
 #include "format/probes/probe_records.h"
