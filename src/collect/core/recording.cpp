@@ -3,10 +3,10 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 
 #include "base/error.h"
+#include "base/process.h"
 #include "binary/elf/blanked_cubin.h"
 #include "format/folder/job.h"
 
@@ -14,12 +14,6 @@ namespace warpglass::collect {
 namespace {
 
 using format::ChunkType;
-
-std::string host_name() {
-  std::array<char, 256> name{};
-  gethostname(name.data(), name.size() - 1);
-  return name.data();
-}
 
 std::vector<std::string> own_command() {
   std::vector<std::string> arguments;
@@ -34,7 +28,7 @@ std::filesystem::path unused_file_name(const std::filesystem::path& profile) {
   // For a process that starts CUDA after `record` has ended, and has removed the run's folder.
   std::filesystem::create_directory(profile, ignored);
   for (int attempt = 1;; ++attempt) {
-    auto path = profile / fmt::format("{}-{}{}{}", host_name(), getpid(),
+    auto path = profile / fmt::format("{}-{}{}{}", this_host(), getpid(),
                                       attempt == 1 ? "" : fmt::format("-{}", attempt),
                                       format::kFileExtension);
     if (!std::filesystem::exists(path, ignored)) return path;
@@ -55,7 +49,7 @@ Recording::Recording(const std::filesystem::path& profile, const format::Selecti
     : path_(unused_file_name(profile)), file_(path_), task_(task), disk_(profile) {
   const format::Job job = format::Job::from_environment();
   const format::Process process{
-      WARPGLASS_VERSION, host_name(), static_cast<uint32_t>(getpid()),  own_command(),
+      WARPGLASS_VERSION, this_host(), static_cast<uint32_t>(getpid()),  own_command(),
       selection,         task,        static_cast<uint32_t>(getppid()), job.rank,
       job.ranks};
   write_regardless(ChunkType::kProcess, encode(process));
