@@ -7,6 +7,10 @@
 #include "analysis/compare/comparison.h"
 #include "analysis/tables.h"
 #include "analysis/tables/recordings.h"
+#include "format/chunk_file.h"
+#include "format/limiter/limiter_records.h"
+#include "format/measurement_records.h"
+#include "format/probes/probe_records.h"
 #include "output/readers.h"
 #include "support/scratch_folder.h"
 #include "view/threads/summary.h"
@@ -62,9 +66,52 @@ size_t expect_declared_cells_and_keys(const Table& table) {
   return rows;
 }
 
+// It has what no recording in the repository has. Its probe stands in a real kernel's code.
+void write_rare_profile(const std::filesystem::path& folder) {
+  using format::ChunkType;
+  format::ChunkReader real(
+      format::list_chunk_files(in_repository("tests/profile/triton-probes.wgp")).at(0));
+  while (real.next().value().type != ChunkType::kProbedModule) continue;
+  format::ProbedKernel kernel = format::decode_probed_kernel(real.payload());
+  kernel.files = {{"mine",
+                   {{"waits", FigureKind::kHistogram, FigureRows::kWarp, 4},
+                    {"pairs", FigureKind::kRecords, FigureRows::kSite, 2, "a, b"}},
+                   kernel.files.at(0).sites}};
+  format::ChunkWriter file(folder / "node-1.wgc");
+  file.write(ChunkType::kProcess,
+             encode(format::Process{"", "node", 1, {"./app"}, {}, format::Task::kProbes}));
+  file.write(ChunkType::kProbedModule, encode(kernel));
+  file.write(ChunkType::kProbeResults,
+             encode(format::ProbeResults{kernel.id, 1, 0, {{{{14, 50}}}, {{{0, 1}}, 3}}}));
+  file.write(ChunkType::kProbeRecords,
+             encode(format::ProbeRecords{kernel.id, 1, 6, {uint64_t{5} << 32 | 33, 70, 80}}));
+  file.write(ChunkType::kSmCounts,
+             encode(format::SmCounts{1, "k", {{"sm__cycles_active", {4, 2}}}}));
+  file.write(ChunkType::kLimiter,
+             encode(format::LimiterRun{
+                 "k", 1, {64, 1, 1}, {256, 1, 1}, "", 16, 8, 54, 30, 2, 1000, 200, 950, 100}));
+  file.write(ChunkType::kLimiter,
+             encode(format::LimiterRun{"k", 2, {8, 1, 1}, {256, 1, 1}, "loaded data decides"}));
+}
+
+TEST(DeclaredTables, HaveTheBucketsOfUnitsAndTheValuesOfRecords) {
+  const ScratchFolder folder;
+  write_rare_profile(folder.path());
+  const auto csv = [&](const char* table) {
+    return warpglass_says({"export", folder.path(), "--format", "csv", "--table", table}).out;
+  };
+  EXPECT_THAT(csv("probe_units"), testing::HasSubstr(",waits,warp,3,2,50\r\n"));
+  EXPECT_THAT(csv("probe_records"),
+              testing::ContainsRegex(",pairs,0,6,5,33,.*,\"a, b\",70,80,,,,\r\n"));
+}
+
 TEST(DeclaredTables, HaveCellsOfTheirTypesAndDistinctKeysOnAllRecordings) {
+  const ScratchFolder rare;
+  write_rare_profile(rare.path());
+  std::vector<std::string> paths = all_recordings();
+  paths.push_back(rare.path());
   std::set<std::string_view> with_rows;
-  for (const std::string& path : all_recordings()) {
+  for (const std::string& path : paths) {
     SCOPED_TRACE(path);
     const analysis::Report report(in_repository(path));
     // The examples' threads have tens of millions of rows.
@@ -74,7 +121,8 @@ TEST(DeclaredTables, HaveCellsOfTheirTypesAndDistinctKeysOnAllRecordings) {
       if (expect_declared_cells_and_keys(table) != 0) with_rows.insert(table.name);
     }
   }
-  EXPECT_GE(with_rows.size(), 48) << "the recordings should fill nearly all tables";
+  EXPECT_THAT(analysis::table_names(), testing::IsSubsetOf(with_rows))
+      << "a table has no rows in any recording, so nothing checks its cells";
 }
 
 TEST(DeclaredTables, OfAComparisonHaveCellsOfTheirTypes) {

@@ -25,7 +25,9 @@ inline std::vector<std::string> all_recordings() {
   return paths;
 }
 
-inline std::string in_repository(const std::string& path) { return SOURCE_FOLDER "/" + path; }
+inline std::string in_repository(const std::string& path) {
+  return std::filesystem::path(SOURCE_FOLDER) / path;
+}
 
 // What a command that must succeed prints.
 inline Captured warpglass_says(std::vector<std::string> arguments) {
