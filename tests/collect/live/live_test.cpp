@@ -105,7 +105,7 @@ TEST(Live, JudgesKernelsThatHaveSamplesOfTheirOwnHoweverTheyFallInThem) {
               testing::IsSupersetOf({"between 0 0 1 0", "tiny 0 0 1 0", "repeated 50 0 0 0"}));
   EXPECT_THAT(run.text(), HasSubstr("Counters of 53 launches of 4 kernels"));
   EXPECT_THAT(run.text(), HasSubstr("a verdict on 53 of 55"));
-  EXPECT_THAT(run->losses, testing::IsEmpty());
+  EXPECT_THAT(run->losses(), testing::IsEmpty());
   EXPECT_EQ(run.rows("launches", {"kernel"}).size(), 55U);
 }
 
@@ -159,7 +159,7 @@ TEST(Live, UsesNoSampleThatLacksSomeOfItsCounts) {
   const MadeRun run({&process});
   EXPECT_THAT(run.rows("verdicts", kVerdict), ElementsAre("long compute-bound 5 80 50 1"));
   EXPECT_THAT(run.rows("live_coverage", kCoverage), ElementsAre("long 1 0 0 0", "short 0 0 1 0"));
-  EXPECT_THAT(run->losses, testing::IsEmpty());
+  EXPECT_THAT(run->losses(), testing::IsEmpty());
   EXPECT_THAT(points_of(run), testing::IsSupersetOf({"SM throughput 1 80", "SM throughput 3 0"}));
   EXPECT_EQ(points_of(run).size(), 6U);
 }

@@ -114,7 +114,7 @@ TEST(Sensors, GiveNoEnergyForAShortRunAndSayWhyTheyAreMissing) {
                      {});
   const MadeRun run({&blind});
   EXPECT_THAT(run.text(), HasSubstr("were not recorded: no NVML"));
-  EXPECT_THAT(run->losses, IsEmpty());
+  EXPECT_THAT(run->losses(), IsEmpty());
 }
 
 TEST(Throttling, IsAFindingOnlyWhileTheGpuWorks) {
