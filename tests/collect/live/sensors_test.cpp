@@ -114,7 +114,7 @@ TEST(Sensors, GiveNoEnergyForAShortRunAndSayWhyTheyAreMissing) {
                      encode(format::SensorReadings{.problem = "no NVML"}), {});
   const MadeRun run({&blind});
   EXPECT_THAT(run.text(), HasSubstr("were not recorded: no NVML"));
-  EXPECT_THAT(run->losses, IsEmpty());
+  EXPECT_THAT(run->losses(), IsEmpty());
 }
 
 TEST(Throttling, IsAFindingOnlyWhileTheGpuWorks) {
