@@ -26,7 +26,7 @@ ModeType mode_for(format::Task task) {
     case format::Task::kLimiter:
       return type_of_mode<limiter::LimiterMode>();
     default:
-      return type_of_mode<CountersMode>(/*needs_counter_interface=*/true);
+      return type_of_mode<CountersMode>();
   }
 }
 

@@ -119,6 +119,12 @@ Cupti& Cupti::for_measuring() {
   return *cupti;
 }
 
+uint32_t Cupti::version() const {
+  uint32_t version = 0;
+  find<decltype(cuptiGetVersion)>("cuptiGetVersion")(&version);
+  return version;
+}
+
 void* Cupti::find_symbol(const char* name) const {
   void* function = functions_.find<void>(name);
   if (function == nullptr) fail("{} has no {}", path_, name);

@@ -24,6 +24,9 @@ class Cupti {
 
   [[nodiscard]] const std::string& path() const { return path_; }
 
+  // As CUPTI_API_VERSION.
+  [[nodiscard]] uint32_t version() const;
+
   // Throws Error if CUPTI refuses, as it does when another tool uses it. After some errors of its
   // own it ends itself, and calls back no more: `on_stop` is then given the cause.
   using OnStop = std::function<void(const std::string& cause)>;

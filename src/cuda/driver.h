@@ -24,7 +24,7 @@ namespace warpglass::cuda {
   X(cuMemHostRegister) X(cuMemcpy2DAsync) X(cuMemcpyDtoHAsync) \
   X(cuMemcpyHtoDAsync) X(cuMemsetD8Async) X(cuModuleGetFunction) X(cuModuleGetGlobal) \
   X(cuModuleLoadData) X(cuModuleLoadDataEx) X(cuModuleUnload) X(cuStreamCreate) \
-  X(cuStreamSynchronize) X(cuThreadExchangeStreamCaptureMode)
+  X(cuStreamSynchronize) X(cuThreadExchangeStreamCaptureMode) X(cuGraphKernelNodeGetAttribute)
 // clang-format on
 
 // The driver's functions. It is opened at run time, so that all else works where there is none.

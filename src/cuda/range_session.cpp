@@ -21,7 +21,10 @@ std::shared_ptr<CUpti_RangeProfiler_Object> enable_range_profiler(CUcontext cont
 
 RangeSession::RangeSession(CUcontext context, const MetricNames& names, Bytes configuration,
                            const Options& options)
-    : configuration_(std::move(configuration)), profiler_(enable_range_profiler(context)) {
+    : configuration_(std::move(configuration)),
+      profiler_(enable_range_profiler(context)),
+      needs_outer_range_(options.ranges == CUPTI_AutoRange &&
+                         Cupti::for_measuring().version() < 130000) {
   std::vector<const char*> pointers = c_strings(names);
   image_.resize(CUPTI_CALL(cuptiRangeProfilerGetCounterDataSize,
                            CUpti_RangeProfiler_GetCounterDataSize_Params,
@@ -46,9 +49,11 @@ RangeSession::RangeSession(CUcontext context, const MetricNames& names, Bytes co
 void RangeSession::start() {
   CUPTI_CALL(cuptiRangeProfilerStart, CUpti_RangeProfiler_Start_Params,
              .pRangeProfilerObject = profiler_.get());
+  if (needs_outer_range_) push_range();
 }
 
 void RangeSession::stop() {
+  if (needs_outer_range_) pop_range();
   CUPTI_CALL(cuptiRangeProfilerStop, CUpti_RangeProfiler_Stop_Params,
              .pRangeProfilerObject = profiler_.get());
 }

@@ -38,6 +38,7 @@ class RangeSession {
   Bytes configuration_;
   Bytes image_;
   std::shared_ptr<CUpti_RangeProfiler_Object> profiler_;  // last, since it uses the two above
+  bool needs_outer_range_;  // CUPTI 12 measures kernels only inside one
 };
 
 size_t count_ranges(ByteView image);

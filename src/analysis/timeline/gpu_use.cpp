@@ -21,7 +21,7 @@ const Interval* wait_before(const Gap& gap) {
   // The clocks of the host and the GPU agree to some microseconds only.
   constexpr uint64_t kClockSlackNs = 2'000;
   constexpr uint32_t kMostCallsBack = 64;
-  const Place launch = gap.next->link;
+  const IntervalRef launch = gap.next->link;
   if (!launch) return nullptr;
   const std::vector<Interval>& calls = gap.process->tracks[launch.track].intervals;
   for (uint32_t back = 1; back <= std::min(launch.index, kMostCallsBack); ++back) {

@@ -10,7 +10,7 @@ namespace warpglass::analysis::timeline {
 using profile::timeline::Allocation, profile::timeline::Detail, profile::timeline::Gpu,
     profile::timeline::Interval, profile::timeline::Kind, profile::timeline::kNone,
     profile::timeline::Launch, profile::timeline::Load, profile::timeline::NameId,
-    profile::timeline::Place, profile::timeline::Process, profile::timeline::Series,
+    profile::timeline::IntervalRef, profile::timeline::Process, profile::timeline::Series,
     profile::timeline::Span, profile::timeline::Timeline, profile::timeline::Track,
     profile::timeline::TrackKind;
 

@@ -4,6 +4,7 @@
 #include <set>
 #include <span>
 
+#include "base/names.h"
 #include "binary/flow/code_map.h"
 #include "binary/sass/opcodes.h"
 
@@ -116,6 +117,15 @@ bool watches_memory(uint32_t sm, const CodeSection& section, size_t index) {
   }
 }
 
+// The sorts and scans of CUB, which Thrust and PyTorch use, wait only for their own earlier blocks.
+// So do the products of cuBLAS.
+bool waits_only_for_itself(const std::string& symbol) {
+  if (symbol.starts_with("nvjet_")) return true;
+  const std::string name = " " + demangle(symbol);
+  const std::string_view scopes = std::string_view(name).substr(0, name.find_first_of("<("));
+  return scopes.find(" cub::") != scopes.npos || scopes.find("::cub::") != scopes.npos;
+}
+
 bool writes_surface(Instruction instruction) {
   const OpcodeFacts& facts = facts_of(instruction);
   return facts.space == MemorySpace::kSurface && facts.writes_memory();
@@ -193,6 +203,7 @@ class AbilityFinder {
     for (const auto& [symbol, abilities] : kernels) of_children.add(abilities);
     of_children.launches_graphs = false;
     for (auto& [symbol, abilities] : kernels) {
+      if (abilities.polls && waits_only_for_itself(symbol)) abilities.polls = false;
       if (abilities.launches_kernels) abilities.add(of_children);
       // The kernels of a graph may be of any module.
       if (abilities.launches_graphs) abilities.add({.polls = true, .prints = true});

@@ -244,9 +244,7 @@ bool start_collector(format::Settings settings, const ModeType& type, bool is_la
     // Only the timeline keeps the ranges. The others ask which are open.
     if (task != format::Task::kTimeline) NvtxLog::of_process().keep_nothing();
     try {
-      running = new Collector(
-          std::move(settings), *recording,
-          type.needs_counter_interface ? cuda::Cupti::for_measuring() : cuda::Cupti(), is_late);
+      running = new Collector(std::move(settings), *recording, type.open_cupti(), is_late);
       running.load()->start(type);
       has_started = true;
     } catch (const Error& error) {

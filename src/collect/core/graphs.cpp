@@ -44,6 +44,15 @@ bool is_chain(CUgraph graph) {
          std::set(to.begin(), to.end()).size() == count;
 }
 
+bool sets_clusters(CUgraphNode node, CUfunction function) {
+  CUkernelNodeAttrValue value{};
+  int width_in_code = 0;
+  cuda::driver().cuGraphKernelNodeGetAttribute(node, CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION, &value);
+  if (value.clusterDim.x * value.clusterDim.y * value.clusterDim.z <= 1) return false;
+  cuda::driver().cuFuncGetAttribute(&width_in_code, CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH, function);
+  return width_in_code == 0;
+}
+
 // Later calls name the nodes of the first graph, and a disabled node stays so.
 LaunchedWork updated(const LaunchedWork& before, LaunchedWork after) {
   if (before.kernels.size() != after.kernels.size()) return after;
@@ -132,6 +141,7 @@ LaunchedWork Graphs::describe(CUgraph graph) const {
       cupti_.find<decltype(cuptiGetGraphNodeId)>("cuptiGetGraphNodeId")(node, &id);
       if (symbol != nullptr) work.kernels.push_back({symbol, node, static_cast<uint32_t>(id)});
       work.is_complete = work.is_complete && symbol != nullptr;
+      work.sets_clusters = work.sets_clusters || (launch && sets_clusters(node, launch->function));
       // Where nodes were removed, a copy may number the rest anew.
       work.has_numbers = work.has_numbers && static_cast<uint32_t>(id) < nodes;
     }

@@ -28,6 +28,7 @@ struct LaunchedWork {
   bool is_chain = true;           // no two of its nodes can run at the same time
   bool waits_for_signal = false;  // a node may, for a value in memory or for a semaphore
   bool calls_host = false;
+  bool sets_clusters = false;  // a node gives its kernel's clusters a size that its code does not
 
   // One for each kernel that will run.
   [[nodiscard]] std::vector<std::string> symbols() const;

@@ -46,6 +46,9 @@ class Mode {
   Mode& operator=(const Mode&) = delete;
   virtual ~Mode() = default;
 
+  // A mode hides this if it needs a certain CUPTI. Throws Error if there is none.
+  static cuda::Cupti open_cupti() { return {}; }
+
   // Once calls are reported to it. That is within cuInit, unless the recording starts late.
   virtual void start() {}
   // At the start and at the end of each watched call.
@@ -72,13 +75,12 @@ struct ModeType {
   Mode* (*make)(Core& core);
   // Writes and tells that the mode cannot work at all.
   void (*note_unavailable)(format::Task task, Recording& recording, const std::string& cause);
-  bool needs_counter_interface = false;  // see Cupti::for_measuring()
+  cuda::Cupti (*open_cupti)();
 };
 
 template <typename M>
-constexpr ModeType type_of_mode(bool needs_counter_interface = false) {
-  return {[](Core& core) -> Mode* { return new M(core); }, &M::note_unavailable,
-          needs_counter_interface};
+constexpr ModeType type_of_mode() {
+  return {[](Core& core) -> Mode* { return new M(core); }, &M::note_unavailable, &M::open_cupti};
 }
 
 }  // namespace warpglass::collect

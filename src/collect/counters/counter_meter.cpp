@@ -8,6 +8,8 @@ namespace warpglass::collect {
 namespace {
 
 constexpr size_t kBatchInOnePass = 256;  // ending one takes 50 ms
+constexpr size_t kShortBatch = 8;
+constexpr int kBatchesToChangeSize = 3;
 constexpr size_t kBatchUnderApplicationReplay = 64;
 constexpr size_t kFirstBatch = 32;
 // Changing the mode costs about as much as this many launches lose in the slower one.
@@ -78,6 +80,17 @@ void CounterMeter::make_room_for_graph(size_t kernels) {
               .capacity = std::max<size_t>(kernels, planned_passes() == 1 ? kFirstBatch : 1)};
 }
 
+// Each batch costs as much as its capacity. So that is small while batches are cut short, as they
+// are by each trial and by each launch that the filters leave out.
+void CounterMeter::fit_capacity() {
+  if (options_.replay != CUPTI_UserReplay || planned_passes() > 1 ||
+      ill_fitting_batches_ < kBatchesToChangeSize)
+    return;
+  ill_fitting_batches_ = 0;
+  session_.reset();
+  options_.capacity = options_.capacity == kShortBatch ? kBatchInOnePass : kShortBatch;
+}
+
 void CounterMeter::before(Call call) {
   const cuda::MetricPlan& wanted =
       passes() == 1 || call.may_repeat ? *whole_plan_ : one_pass_plan();
@@ -88,6 +101,7 @@ void CounterMeter::before(Call call) {
   if (&wanted != plan_ || leaves_graph_mode) use_plan(wanted);
   if (call.is_graph) make_room_for_graph(call.kernels);
   if (batch_.size() + call.kernels > options_.capacity) end_batch();
+  if (!running_) fit_capacity();
   if (!session_) open_session();
   if (running_) return;
   session_->start();
@@ -143,6 +157,8 @@ void CounterMeter::end_batch() {
   }
   if (!std::exchange(running_, false)) return;
   std::vector<KernelRun> runs = std::exchange(batch_, {});
+  const bool fits = (runs.size() < kShortBatch) == (options_.capacity == kShortBatch);
+  ill_fitting_batches_ = fits ? 0 : ill_fitting_batches_ + 1;
   try {
     session_->stop();
     // Ranges have no names, so only their order ties them to kernels.

@@ -31,6 +31,7 @@ class CounterMeter : public Meter {
   const cuda::MetricPlan& one_pass_plan();
   void use_plan(const cuda::MetricPlan& plan);
   void make_room_for_graph(size_t kernels);
+  void fit_capacity();
   void open_session();
   void end_batch();
   void save(const std::vector<KernelRun>& runs);
@@ -46,6 +47,7 @@ class CounterMeter : public Meter {
   bool running_ = false;
   uint32_t passes_done_ = 0;  // of a launch that is being repeated
   std::vector<KernelRun> batch_;
+  int ill_fitting_batches_ = 0;  // in a row
   uint64_t launches_ = 0;
   uint64_t since_graph_ = 0;  // launches
   std::chrono::steady_clock::time_point batch_start_;

@@ -28,8 +28,13 @@ bool takes_lock(const DriverCall& call) {
 
 }  // namespace
 
+cuda::Cupti CountersMode::open_cupti() {
+  const cuda::Cupti& cupti = cuda::Cupti::for_measuring();
+  adopt_threads_of_nvidia();  // subscribing starts one
+  return cupti;
+}
+
 CountersMode::CountersMode(Core& core) : core_(core) {
-  adopt_threads_of_nvidia();
   set_up_kernel_log(core.settings.task == format::Task::kSamples);
   core.cupti.enable_every_driver_call();
 }

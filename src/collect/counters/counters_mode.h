@@ -9,6 +9,7 @@ namespace warpglass::collect {
 class CountersMode : public Mode {
  public:
   explicit CountersMode(Core& core);
+  static cuda::Cupti open_cupti();
   static void note_unavailable(format::Task task, Recording& recording, const std::string& cause) {
     note_unmeasurable(task, recording, "every GPU", cause);
   }

@@ -33,9 +33,14 @@ Meter::Call LaunchMeasurer::MeasuredLaunch::for_meter(bool is_described) const {
 
 void LaunchMeasurer::expect_kernel_of_driver() { launches_to_watch_for_driver_ = kWatchedLaunches; }
 
-// No trial could show that these graphs will end when their nodes run one at a time.
 void LaunchMeasurer::make_way_for(const Launch& launch) {
   core_.solo.check(launch);
+  if (launch.work->sets_clusters && core_.settings.task == format::Task::kCounters) {
+    throw Unmeasurable(
+        "its graph launches a kernel in clusters, as cuBLAS does, and CUPTI would run that without "
+        "them. `record --counters=live` and `--samples` measure such graphs");
+  }
+  // No trial could show that these graphs will end when their nodes run one at a time.
   if (launch.work->waits_for_signal)
     throw Unmeasurable("its graph waits for a value in memory or for a semaphore");
   if (launch.work->calls_host)
@@ -115,7 +120,10 @@ void LaunchMeasurer::secure_memory(MeasuredLaunch& launch, const DriverCall& cal
     if (!launch.is_graph || launch.abilities.polls) {
       meters_.pause_all();  // saving takes a kernel of ours
       guard_.save(*launch.hold, call, launch, launch.measured->survey);
-      if (tried == tried_.end()) launch.hold->snapshot.value().watch_memory_of_others();
+      Snapshot& snapshot = launch.hold->snapshot.value();
+      // Its trial would tell, but could cost it the one pass that it can have for certain.
+      if (snapshot.may_reach_others() && !launch.abilities.polls) throw Unrestorable(Snapshot::kShifted);
+      if (snapshot.may_reach_others() || tried == tried_.end()) snapshot.watch_memory_of_others();
     }
     if (!launch.is_graph || launch.passes == 1) return;
     // CUPTI repeats each node by itself, and the trial the whole graph.

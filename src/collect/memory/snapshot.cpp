@@ -57,6 +57,11 @@ size_t check_room(const std::vector<Region>& reached, size_t room) {
   return room - bytes;
 }
 
+// Others may write it, but our kernel can read it and change nothing.
+bool can_be_watched(const Region& region) {
+  return (region.kind == Kind::kPinned || region.kind == Kind::kShared) && region.is_mapped;
+}
+
 bool can_use_pageable_memory() {
   CUdevice device = 0;
   cuda::check(cuda::driver().cuCtxGetDevice(&device), "ask about the GPU");
@@ -98,23 +103,19 @@ Snapshot::Snapshot(std::vector<Region> regions, const Roots& roots, MemorySurvey
     if (region.kind == Kind::kPageable) watch_pageable(region, pointers[index], roots);
   }
   check_kinds(reached, managed_obstacle);
-  // No checksum could tell the kernel's writes to these from those of others.
-  const auto is_others = [&](const Region& region) {
-    return !is_ours(region) && region.kind != Kind::kReadOnly;
+  const auto is_out_of_sight = [&](const Region& region) {
+    return !is_ours(region) && region.kind != Kind::kReadOnly && !can_be_watched(region);
   };
-  if (may_be_shifted_into(regions, is_others, roots.words, roots.pointers)) {
-    throw Unrestorable(
-        "one of its arguments may be a shifted pointer to memory that others can write");
-  }
+  if (may_be_shifted_into(regions, is_out_of_sight, roots.words, roots.pointers))
+    throw Unrestorable(kShifted);
+  may_reach_others_ = may_be_shifted_into(regions, can_be_watched, roots.words, roots.pointers);
   const size_t spare_bytes = check_room(reached, MemoryCopy::room(kMostSavedOnHost));
   reach_following_mappings(regions, std::min(spare_bytes / 2, kMostFollowingBytes), pointers);
 
   for (size_t index = 0; index < regions.size(); ++index) {
     if (is_ours(regions[index]))
       (pointers[index] != 0 ? saved_ : unreached_).push_back(regions[index]);
-    const Kind kind = regions[index].kind;
-    if ((kind == Kind::kPinned || kind == Kind::kShared) && regions[index].is_mapped)
-      of_others_.push_back(regions[index]);
+    if (can_be_watched(regions[index])) of_others_.push_back(regions[index]);
   }
   unreached_checksums_ = survey.checksums(unreached_);
   copy_.emplace(saved_, CU_STREAM_LEGACY, kMostSavedOnHost);
@@ -148,6 +149,7 @@ void Snapshot::check_memory_of_others() {
   using namespace std::chrono;
   if (checksums_of_others_.empty()) return;
   const std::vector<uint64_t> after_run = survey_.checksums(of_others_);
+  if (may_reach_others_ && after_run != checksums_of_others_) throw Unrestorable(kShifted);
   const auto now = steady_clock::now();
   const auto deadline = now + std::clamp<nanoseconds>(2 * (now - watched_since_), 100ms, 3s);
   for (size_t at = 0; at < of_others_.size(); ++at) {

@@ -34,6 +34,10 @@ class Snapshot {
   // `regions` are all that the program has. Throws Unrestorable, or Error if the driver fails.
   Snapshot(std::vector<Region> regions, const Roots& roots, MemorySurvey& survey);
 
+  static constexpr const char* kShifted =
+      "one of its arguments may be a shifted pointer to memory that others can write";
+  // Whether that holds for pinned or shared memory. It must then be watched, and stay as it is.
+  [[nodiscard]] bool may_reach_others() const { return may_reach_others_; }
   // Before the first run. The next check then covers pinned and shared memory too, which is slow.
   void watch_memory_of_others();
   // After the first run. Throws Unrestorable if that changed memory to which no pointer led, as
@@ -58,6 +62,7 @@ class Snapshot {
   std::vector<Region> of_others_;  // pinned or shared, and out of its reach
   std::vector<uint64_t> checksums_of_others_;
   std::chrono::steady_clock::time_point watched_since_;
+  bool may_reach_others_ = false;
 };
 
 }  // namespace warpglass::collect

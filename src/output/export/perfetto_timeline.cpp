@@ -7,7 +7,7 @@ namespace perfetto_timeline {
 namespace {
 
 using analysis::timeline::IntervalCut;
-using profile::timeline::Interval, profile::timeline::Kind, profile::timeline::Place,
+using profile::timeline::Interval, profile::timeline::Kind, profile::timeline::IntervalRef,
     profile::timeline::Process, profile::timeline::Timeline, profile::timeline::Track,
     profile::timeline::TrackKind;
 using Id = PerfettoPackets::Id;
@@ -113,7 +113,7 @@ class TimelineWriter {
     const Track& track = process_->tracks[id];
     Lanes lanes(packets_, parent, track);
     cut_.visit(track, [&](const Interval& interval) {
-      const Place place{id, track.index_of(interval)};
+      const IntervalRef place{id, track.index_of(interval)};
       const uint64_t start_ns = std::max(interval.start_ns, cut_.time_ns().first);
       const uint64_t end_ns = std::min(interval.end_ns, cut_.time_ns().last);
       const std::vector<profile::timeline::Field> fields = timeline_.describe(*process_, place);
@@ -133,14 +133,14 @@ class TimelineWriter {
   }
 
   // A flow is named after its work. Perfetto leads it from the earlier of its slices to the later.
-  void find_flows(const Track& track, const Interval& interval, Place place) {
+  void find_flows(const Track& track, const Interval& interval, IntervalRef place) {
     flows_.clear();
-    const auto add = [&](Place work, Place other_end) {
+    const auto add = [&](IntervalRef work, IntervalRef other_end) {
       if (cut_.has(process_->at(other_end)))
         flows_.push_back(first_flows_[work.track] + work.index);
     };
     if (track.kind == TrackKind::kCalls) {
-      process_->visit_work(interval, [&](Place work) { add(work, work); });
+      process_->visit_work(interval, [&](IntervalRef work) { add(work, work); });
     } else if (track.kind == TrackKind::kStream && interval.link) {
       add(place, interval.link);
     }

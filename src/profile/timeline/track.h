@@ -37,9 +37,6 @@ struct IntervalRef {
   bool operator==(const IntervalRef&) const = default;
 };
 
-// The name that the analyses and the exports use.
-using Place = IntervalRef;
-
 struct Interval {
   uint64_t start_ns = 0;  // from the timeline's start
   uint64_t end_ns = 0;    // never less than start_ns

@@ -97,6 +97,18 @@ TEST(Counters, FollowAGraphsUpdatesAndDisabledNodes) {
   EXPECT_THAT(run.grids(), ElementsAre(1, 2, 3, 4, 5, 4, 4, 5, 4));
 }
 
+TEST(Counters, LeaveAGraphWithClustersAloneSinceCuptiWouldDropThem) {
+  const MeasuredRun run(kOnePass, "clusters_after_graph", "graph_attributes");
+  EXPECT_THAT(run.losses(), ElementsAre(AllOf(HasSubstr("2 launches"), HasSubstr("in clusters"))));
+  expect_own_counters(run, 6);
+  const MeasuredRun sampled({"--samples", "--counters=full"}, "clusters", "graph_attributes");
+  EXPECT_EQ(sampled.sampled("add_cluster_size").launches, 4);
+}
+
+TEST(Counters, OfACooperativeKernelInAGraphLeaveItsResult) {
+  expect_whole(MeasuredRun(kOnePass, "cooperative", "graph_attributes"), 4);
+}
+
 TEST(Counters, OfAKernelIncludeThoseThatItLaunches) {
   for (const char* scenario : {"load_at_launch", "load_first"}) {
     const MeasuredRun run(kOnePass, scenario, "nested_launches");

@@ -92,7 +92,7 @@ target_cuda_sources(register_trade SOURCES register_trade_kernel.cu
 add_program(waiting waiting.cpp)
 target_cuda_sources(waiting SOURCES waiting_kernels.cu CODE ${sass} ${ptx})
 
-foreach(name polling replayed)
+foreach(name graph_attributes polling replayed)
   add_program(${name} LIBRARIES CUDA::cuda_driver)
   target_cuda_sources(${name} SOURCES ${name}.cu CODE ${sass} ${ptx})
 endforeach()

@@ -11,7 +11,7 @@ namespace {
 void expect_abilities_as_named(const Bytes& image, size_t kernels) {
   size_t checked = 0;
   for (const auto& [name, abilities] : find_kernel_abilities(Cubin(image))) {
-    if (name.starts_with("_")) continue;  // the device runtime's
+    if (name.starts_with("_")) continue;  // the device runtime's, and those in C++
     ++checked;
     EXPECT_EQ(abilities, (KernelAbilities{.polls = name.starts_with("polls"),
                                           .prints = name.starts_with("prints"),
@@ -34,10 +34,16 @@ TEST(Abilities, AreFoundInEachGenerationAndKindOfBuild) {
 
 TEST(Abilities, NoPollingIsMissedInADebugBuild) {
   const auto kernels = find_kernel_abilities(Cubin(test::read_image("abilities_debug.cubin")));
-  ASSERT_EQ(kernels.size(), 26);
+  ASSERT_EQ(kernels.size(), 28);
   for (const auto& [name, abilities] : kernels) {
     EXPECT_TRUE(abilities.polls || !name.starts_with("polls")) << name;
   }
+}
+
+TEST(Abilities, CubWaitsOnlyForItsOwnBlocks) {
+  const auto kernels = find_kernel_abilities(Cubin(test::read_image("abilities_90.cubin")));
+  EXPECT_FALSE(kernels.at("_ZN7wrapped3cub9look_backEPVi").polls);
+  EXPECT_TRUE(kernels.at("_Z10await_tilePN7wrapped3cub4TileEPVi").polls);
 }
 
 TEST(Abilities, KernelsThatLaunchCanDoWhatTheirChildrenCan) {

@@ -107,6 +107,19 @@ KERNEL plain_stores_by_swapping(unsigned long long* slots, int count) {
   for (int i = threadIdx.x; i < count; i += blockDim.x) atomicExch(slots + i % 7, i);
 }
 
+namespace wrapped::cub {
+struct Tile;
+__global__ void look_back(volatile int* status) {
+  while (*status == 0) {
+  }
+}
+}  // namespace wrapped::cub
+
+__global__ void await_tile(wrapped::cub::Tile* /*tile*/, volatile int* flag) {
+  while (*flag == 0) {
+  }
+}
+
 KERNEL prints_lines(int count) {
   for (int i = 0; i < count; ++i) printf("%d\n", i);
 }
