@@ -107,14 +107,15 @@ struct RowAdder {
 
 // `make_rows` is called with a RowAdder<Row>, each time that the table is read.
 template <typename Row>
-Table::Rows rows_by(auto make_rows) {
+Table::Rows rows_by(const auto& make_rows) {
   return [make_rows](const std::function<void(const void*)>& visit) {
     make_rows(RowAdder<Row>{visit});
   };
 }
 
 template <typename Row>
-Table declare_table(TableHead head, const std::vector<ColumnOf<Row>>& columns, auto make_rows) {
+Table declare_table(TableHead head, const std::vector<ColumnOf<Row>>& columns,
+                    const auto& make_rows) {
   return {std::move(head), {columns.begin(), columns.end()}, rows_by<Row>(make_rows)};
 }
 

@@ -157,6 +157,7 @@ TEST(DeclaredTables, ReachEveryOutputWithTheirColumnsAndRows) {
     size_t rows = 0;
     table.for_each_row([&](auto /*cells*/) { ++rows; });
     std::vector<std::string> names;
+    names.reserve(table.columns.size());
     for (const auto& column : table.columns) names.emplace_back(column.name);
 
     EXPECT_THAT(warpglass_says({"export", profile, "--format", "csv", "--table", name}).out,
