@@ -53,13 +53,13 @@ auto cell_value(T&& value, std::string& kept) {
 }
 
 template <typename T>
-Cell to_cell(const T& value) {
-  return value;
+void set_cell(Cell& cell, const T& value) {
+  cell.emplace<T>(value);
 }
 
 template <typename T>
-Cell to_cell(const std::optional<T>& value) {
-  return value ? Cell(*value) : Cell();
+void set_cell(Cell& cell, const std::optional<T>& value) {
+  value ? set_cell(cell, *value) : set_cell(cell, std::monostate());
 }
 
 // It fits any type of row for which its expression compiles, so tables can share it.
@@ -88,8 +88,8 @@ struct ColumnOf : Column {
     using Optional = decltype(std::optional(Value()));
     type = static_cast<ColumnType>(Cell(typename Optional::value_type()).index());
     may_be_unknown = std::same_as<Value, Optional>;
-    cell_of = [](const void* row, std::string& kept) {
-      return to_cell(Getter()(*static_cast<const Row*>(row), kept));
+    fill = [](const void* row, Cell& cell, std::string& kept) {
+      set_cell(cell, Getter()(*static_cast<const Row*>(row), kept));
     };
   }
 };

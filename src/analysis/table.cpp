@@ -9,8 +9,7 @@ class RowCells {
       : columns_(columns), cells_(columns.size()), texts_(columns.size()) {}
 
   std::span<const Cell> of(const void* row) {
-    for (size_t at = 0; at < cells_.size(); ++at)
-      cells_[at] = columns_[at].cell_of(row, texts_[at]);
+    for (size_t at = 0; at < cells_.size(); ++at) columns_[at].fill(row, cells_[at], texts_[at]);
     return cells_;
   }
 

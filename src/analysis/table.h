@@ -23,8 +23,9 @@ struct Column {
   std::string_view unit;  // empty for names and plain counts
   ColumnType type = ColumnType::kText;
   bool may_be_unknown = false;
+  // It writes the cell in place, since copying a new variant is slow and there may be billions.
   // Text that is made for the cell is left in `kept`.
-  Cell (*cell_of)(const void* row, std::string& kept) = nullptr;
+  void (*fill)(const void* row, Cell& cell, std::string& kept) = nullptr;
 };
 
 // Where a table appears, besides the CSV and SQLite exports.

@@ -1,5 +1,6 @@
 #include "analysis/wording.h"
 
+#include <fmt/compile.h>
 #include <fmt/format.h>
 #include <utf8.h>
 
@@ -52,7 +53,7 @@ std::string source_text(const binary::SourceLine& source) {
 }
 
 std::string dimensions_text(const std::array<uint32_t, 3>& size) {
-  return fmt::format("{}x{}x{}", size[0], size[1], size[2]);
+  return fmt::format(FMT_COMPILE("{}x{}x{}"), size[0], size[1], size[2]);
 }
 
 std::string launch_text(const std::array<uint32_t, 3>& grid, const std::array<uint32_t, 3>& block) {
