@@ -200,7 +200,7 @@ TEST(UsersRules, AMistakeStopsTheReport) {
 }
 
 TEST(UsersRules, TheManualsExampleWorks) {
-  const std::string manual = text_of_file(in_source("docs/rules.md"));
+  const std::string manual = text_of_file(in_source("docs/reference/rules.md"));
   const size_t start = manual.find("```toml") + 7;
   const ScratchFolder folder;
   std::ofstream(folder / "a.toml") << manual.substr(start, manual.find("```", start) - start);
