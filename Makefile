@@ -1,4 +1,4 @@
-# The usual tasks, each with its own set-up. CMake does the building: see docs/building.md.
+# The usual tasks, each with its own set-up. CMake builds: see docs/contributing/building.md.
 BUILD ?= build
 CUDA_HOME ?= /usr/local/cuda
 

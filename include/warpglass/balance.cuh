@@ -1,5 +1,5 @@
 // Cures load imbalance inside a kernel. Header-only, for C++17 and sm_75 or later. The manual is
-// docs/balance.md.
+// docs/reference/balance.md.
 //
 //   __global__ void walk(warpglass::Tasks<Walker> tasks, Result* results) {
 //     tasks.run([&](unsigned index, Walker& walker) { walker = Walker(index); return true; },

@@ -1,5 +1,6 @@
 /* Attaches and detaches the probes of `warpglass record --probe` from inside the program. It is
- * C99, and needs no library of Warpglass's (before glibc 2.34, link with -ldl). See docs/probes.md.
+ * C99, and needs no library of Warpglass's (before glibc 2.34, link with -ldl). See
+ * docs/reference/probes.md.
  *
  * A call holds for this process's later launches, from any thread. Each gives 0, or does nothing
  * and gives -1 if the program is not running under `record --probe`. */

@@ -1,5 +1,5 @@
 /* Counts a GPU's hardware metrics around a region of your own program. It is C99; link with
- * -lwarpglass_counters. See docs/counters-api.md.
+ * -lwarpglass_counters. See docs/reference/counters-api.md.
  *
  * Functions that return int give -1 after a failure, which wg_counters_error() describes.
  * A set is for one thread at a time, and a GPU counts one set at a time. */

@@ -1,5 +1,5 @@
 // Probes: a few lines of CUDA C++ that `warpglass record --probe FILE` runs inside the kernels of
-// an unmodified program. See docs/probes.md.
+// an unmodified program. See docs/reference/probes.md.
 //
 //   #include <warpglass/probe.cuh>
 //   using namespace warpglass::probe;

@@ -10,7 +10,7 @@
 #include "base/bytes.h"
 #include "format/records.h"
 
-// A profile is a folder with one file of chunks for each process. See docs/format.md.
+// A profile is a folder with one file of chunks for each process. See docs/contributing/format.md.
 namespace warpglass::format {
 
 constexpr uint32_t kFormatVersion = 1;

@@ -9,7 +9,7 @@
 #include "format/records.h"
 
 // The chunks that hold counters and samples. Values are already evaluated, so reading them needs
-// no CUPTI. See docs/format.md.
+// no CUPTI. See docs/contributing/format.md.
 namespace warpglass::format {
 
 struct CountedLaunch {

@@ -7,7 +7,8 @@
 #include "base/bytes.h"
 #include "base/site_table.h"
 
-// What a profile holds besides events, one struct for each kind of chunk. See docs/format.md.
+// What a profile holds besides events, one struct for each kind of chunk. See
+// docs/contributing/format.md.
 namespace warpglass::format {
 
 enum class ChunkType : uint32_t {

@@ -8,7 +8,8 @@
 #include "base/bytes.h"
 
 // The source text and the disassembly that a profile carries, so that it opens on any machine.
-// They stand in chunk files of their own, beside the processes' files. See docs/format.md.
+// They stand in chunk files of their own, beside the processes' files. See
+// docs/contributing/format.md.
 namespace warpglass::format {
 
 constexpr const char* kSourceExtension = ".wgs";

@@ -7,8 +7,8 @@
 
 namespace warpglass::host {
 
-// Records the host's side of a run, from outside the program: see docs/host.md. Make it on the
-// thread that then starts the program.
+// Records the host's side of a run, from outside the program: see docs/reference/host.md. Make it
+// on the thread that then starts the program.
 class HostRecorder {
  public:
   // A duration of 0 has no end. Throws Error if nothing can be recorded; says so on stderr if only

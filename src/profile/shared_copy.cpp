@@ -24,7 +24,8 @@ namespace {
 namespace fs = std::filesystem;
 using format::ChunkType;
 
-// A new type of chunk goes here, or into CopyForSharing, once docs/sharing.md says what it holds.
+// A new type of chunk goes here, or into CopyForSharing, once docs/guides/sharing.md says what it
+// holds.
 bool is_shared_as_it_is(ChunkType type) {
   using enum ChunkType;
   namespace host = format::host;

@@ -9,7 +9,8 @@
 
 #include "rules/message.h"
 
-// What the TOML files of rules/ and of a user's folders say. docs/rules.md gives their form.
+// What the TOML files of rules/ and of a user's folders say. docs/reference/rules.md gives their
+// form.
 namespace warpglass::rules {
 
 // What every kind of rule has.

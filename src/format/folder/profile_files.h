@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <vector>
 
-// Which files make up a profile. See docs/format.md.
+// Which files make up a profile. See docs/contributing/format.md.
 namespace warpglass::format {
 
 // One of the extensions of a profile's three kinds of file.

@@ -5,7 +5,7 @@
 
 // The empty files by which the runs that share a profile's name agree, without waiting. They rest
 // only on what network file systems do atomically: creating a file, and renaming. See
-// docs/format.md.
+// docs/contributing/format.md.
 namespace warpglass::format {
 
 constexpr const char* kMarkersFolder = ".runs";

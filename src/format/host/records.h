@@ -8,7 +8,7 @@
 #include "format/chunk_file.h"
 
 // What `record --cpu` writes: one chunk file for all the processes that it ran. Times are ns of
-// CLOCK_MONOTONIC, as in the timeline. See docs/host.md.
+// CLOCK_MONOTONIC, as in the timeline. See docs/contributing/format.md.
 namespace warpglass::format::host {
 
 constexpr const char* kExtension = ".wgh";

@@ -6,7 +6,7 @@
 
 #include "format/records.h"
 
-// Counters of a whole GPU, sampled over time. See docs/live.md.
+// Counters of a whole GPU, sampled over time. See docs/contributing/format.md.
 namespace warpglass::format {
 
 constexpr auto kLiveSetUpChunk = static_cast<ChunkType>(25);

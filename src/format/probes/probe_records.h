@@ -3,7 +3,7 @@
 #include "base/bytes.h"
 #include "base/probe_figures.h"
 
-// The chunks of `record --probe`. See docs/probes.md.
+// The chunks of `record --probe`. See docs/contributing/format.md.
 namespace warpglass::format {
 
 // Of one source file of probes, in one kernel and the functions that it may call.

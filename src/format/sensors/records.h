@@ -5,7 +5,7 @@
 
 #include "format/records.h"
 
-// What a GPU's sensors showed. What the GPU cannot tell is absent. See docs/sensors.md.
+// What a GPU's sensors showed. What the GPU cannot tell is absent. See docs/contributing/format.md.
 namespace warpglass::format {
 
 constexpr auto kSensorsChunk = static_cast<ChunkType>(24);

@@ -6,7 +6,7 @@
 #include <vector>
 
 // What a timeline holds. Times are ns of the host's CLOCK_MONOTONIC, those of the GPU's work too.
-// Ids hold within one process's file. See docs/format.md.
+// Ids hold within one process's file. See docs/contributing/format.md.
 namespace warpglass::format::timeline {
 
 // A text of a Definitions chunk, or 0 for none. One text may have several ids.

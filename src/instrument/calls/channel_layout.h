@@ -4,7 +4,8 @@
 #include <cstddef>
 #include <cstdint>
 
-// The memory that probes and the collector share. docs/tracing.md explains the protocol.
+// The memory that probes and the collector share. docs/contributing/instrumentation.md explains the
+// protocol.
 namespace warpglass::instrument {
 
 // The __device__ variable that the rewriter adds. It holds the address of the context's Control,

@@ -6,7 +6,7 @@
 
 #include "base/bytes.h"
 
-// The limiter experiment's rewriter. See docs/limiter.md.
+// The limiter experiment's rewriter. See docs/reference/limiter.md.
 namespace warpglass::instrument::limiter {
 
 constexpr uint32_t kMostInstructions = 20'000;

@@ -4,7 +4,8 @@
 
 #include "profile/calls/lane_ledger.h"
 
-// How long would a launch take under the balancing library? docs/balance.md states the model.
+// How long would a launch take under the balancing library? docs/contributing/balance.md states the
+// model.
 namespace warpglass::profile {
 
 // The library's own figures, from include/warpglass/balance/options.h.
