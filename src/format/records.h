@@ -8,7 +8,8 @@
 #include "base/site_table.h"
 #include "format/chunk_type.h"
 
-// What a profile holds besides events, one struct for each kind of chunk. See docs/format.md.
+// What a profile holds besides events, one struct for each kind of chunk. See
+// docs/contributing/format.md.
 namespace warpglass::format {
 
 // Which launches and blocks were to be traced.
