@@ -8,11 +8,11 @@ target_cuda_sources(balance_stress SOURCES stress.cu
   CODE -gencode=arch=compute_90,code=sm_90 -gencode=arch=compute_75,code=compute_75
   FLAGS -lineinfo -I${PROJECT_SOURCE_DIR}/include)
 
-add_suite(balance warpglass::balance)
-target_compile_options(balance_tests PRIVATE -Og)  # they simulate warps
+add_suite(warpglass::balance)
+target_compile_options(${suite} PRIVATE -Og)  # they simulate warps
 
-add_dependencies(balance_tests balance_stress imbalance transport)
-target_compile_definitions(balance_tests PRIVATE
+add_dependencies(${suite} balance_stress imbalance transport)
+target_compile_definitions(${suite} PRIVATE
   CMAKE_PROGRAM="${CMAKE_COMMAND}" CMAKE_GENERATOR="${CMAKE_GENERATOR}"
   NVCC_PROGRAM="${CUDAToolkit_NVCC_EXECUTABLE}" BUILD_FOLDER="${PROJECT_BINARY_DIR}"
   CONSUMER_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/consumer")

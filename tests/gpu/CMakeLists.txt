@@ -1,4 +1,4 @@
-add_suite(gpu nlohmann_json::nlohmann_json)
+add_suite(nlohmann_json::nlohmann_json)
 
 # A program of their own, since counters need the GPU to themselves.
 file(GLOB counter_sources CONFIGURE_DEPENDS counters/*.cpp)

@@ -7,8 +7,8 @@ target_compile_options(host_cases PRIVATE -O2 -g -fomit-frame-pointer -fno-sanit
 target_link_options(host_cases PRIVATE -fno-sanitize=all)
 target_link_libraries(host_cases PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 
-add_suite(host warpglass_output warpglass_host_recorder)
-target_sources(host_tests PRIVATE ${PROJECT_SOURCE_DIR}/tests/analysis/calls/profile_builder.cpp)
-add_dependencies(host_tests warpglass host_cases)
-target_compile_definitions(host_tests PRIVATE
+add_suite(warpglass_output warpglass_host_recorder)
+target_sources(${suite} PRIVATE ${PROJECT_SOURCE_DIR}/tests/analysis/calls/profile_builder.cpp)
+add_dependencies(${suite} host_cases)
+target_compile_definitions(${suite} PRIVATE
   HOST_RECORDING="${PROJECT_SOURCE_DIR}/examples/recordings/timeline-cpu.wgp")

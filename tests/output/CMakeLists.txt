@@ -1,6 +1,2 @@
-add_suite(exports warpglass_output)
-add_dependencies(exports_tests warpglass)
-target_sources(exports_tests PRIVATE ${PROJECT_SOURCE_DIR}/tests/analysis/calls/profile_builder.cpp)
-target_compile_definitions(exports_tests PRIVATE PROJECT_FOLDER="${PROJECT_SOURCE_DIR}"
-  WARPGLASS_PROGRAM="$<TARGET_FILE:warpglass>"
-  EXAMPLE_RECORDING="${PROJECT_SOURCE_DIR}/examples/recordings/transport.wgp")
+add_suite(warpglass_output)
+target_sources(${suite} PRIVATE ${PROJECT_SOURCE_DIR}/tests/analysis/calls/profile_builder.cpp)

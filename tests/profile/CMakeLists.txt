@@ -1,6 +1,6 @@
-add_suite(sharing warpglass_profile collect_core nlohmann_json::nlohmann_json)
-target_sources(sharing_tests PRIVATE ${PROJECT_SOURCE_DIR}/tests/gpu/environment.cpp)
-add_dependencies(sharing_tests warpglass warpglass_collect guest_cases sharing_images)
+add_suite(warpglass_profile collect_core nlohmann_json::nlohmann_json)
+target_sources(${suite} PRIVATE ${PROJECT_SOURCE_DIR}/tests/gpu/environment.cpp)
+add_dependencies(${suite} guest_cases sharing_images)
 
 set(folder ${CMAKE_CURRENT_BINARY_DIR}/images)
 set(images)
@@ -16,7 +16,7 @@ add_planted_image(debug -arch=sm_90 -G -src-in-ptx)
 add_planted_image(newest -arch=sm_${newest} -lineinfo)
 add_custom_target(sharing_images DEPENDS ${images})
 
-target_compile_definitions(sharing_tests PRIVATE
-  WARPGLASS_PROGRAM="$<TARGET_FILE:warpglass>" GUEST_CASES="$<TARGET_FILE:guest_cases>"
-  FAKE_CUDA="$<TARGET_FILE_DIR:fake_cuda>" PLANTED_IMAGES="${folder}"
-  PROJECT_FOLDER="${PROJECT_SOURCE_DIR}")
+target_compile_definitions(${suite} PRIVATE GUEST_CASES="$<TARGET_FILE:guest_cases>"
+  FAKE_CUDA="$<TARGET_FILE_DIR:fake_cuda>" PLANTED_IMAGES="${folder}")
+
+add_subfolders()

@@ -16,7 +16,7 @@ using testing::HasSubstr;
 using testing::IsEmpty;
 using testing::Not;
 
-inline std::string in_source(const std::string& path) { return SOURCE_FOLDER "/" + path; }
+inline std::string in_source(const std::string& path) { return PROJECT_FOLDER "/" + path; }
 inline std::string fixture(const std::string& name) {
   return in_source("tests/rules/fixtures/" + name);
 }

@@ -4,10 +4,7 @@ add_library(view_profiles STATIC profiles/profiles.cpp ${PROJECT_SOURCE_DIR}/tes
 target_link_libraries(view_profiles PUBLIC test_support warpglass_view)
 target_compile_options(view_profiles PRIVATE -Og)
 
-add_suite(view view_profiles)
-add_dependencies(view_tests warpglass)
-target_compile_definitions(view_tests PRIVATE
-  WARPGLASS_PROGRAM="$<TARGET_FILE:warpglass>" EXAMPLE_RECORDING="${example}")
+add_suite(view_profiles)
 
 add_executable(write_view_profile profiles/main.cpp)
 target_link_libraries(write_view_profile PRIVATE view_profiles)

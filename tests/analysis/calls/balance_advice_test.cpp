@@ -81,7 +81,7 @@ TEST(BalanceAdvice, GivesACrowdedSmTheTimeOfItsFinishedLanes) {
   EXPECT_EQ(result.advice.regrouping, std::nullopt);
   EXPECT_EQ(result.findings.at("balance"),
             "With warpglass/balance.cuh, k should run about 1.8 times as fast by compaction. The "
-            "recipe is in docs/balance-guide.md, under \"Compact\".");
+            "recipe is in docs/guides/load-imbalance.md, under \"Compact\".");
 }
 
 TEST(BalanceAdvice, PromisesNothingWhereTheLongestTaskTakesTheWholeLaunch) {

@@ -1,6 +1,6 @@
-add_suite(source warpglass_output)
-target_include_directories(source_tests SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
-add_dependencies(source_tests warpglass source_images)
+add_suite(warpglass_output)
+target_include_directories(${suite} SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+add_dependencies(${suite} source_images)
 
 set(folder ${CMAKE_CURRENT_BINARY_DIR}/images)
 file(MAKE_DIRECTORY ${folder})
@@ -29,6 +29,5 @@ add_custom_command(OUTPUT ${folder}/libboth.a ${folder}/libresources.so VERBATIM
 add_custom_target(source_images DEPENDS ${images} ${folder}/libboth.a)
 
 find_program(PTXAS ptxas HINTS ${CUDAToolkit_BIN_DIR} REQUIRED)
-target_compile_definitions(source_tests PRIVATE
-  WARPGLASS_PROGRAM="$<TARGET_FILE:warpglass>" SOURCE_IMAGES="${folder}" SOURCE_KERNELS="${kernels}"
-  PTXAS="${PTXAS}" PROJECT_FOLDER="${PROJECT_SOURCE_DIR}")
+target_compile_definitions(${suite} PRIVATE SOURCE_IMAGES="${folder}" SOURCE_KERNELS="${kernels}"
+  PTXAS="${PTXAS}")

@@ -15,10 +15,10 @@ namespace warpglass::test {
 inline std::vector<std::string> all_recordings() {
   namespace fs = std::filesystem;
   std::vector<std::string> paths{"tests/rules/fixtures/ncu-raw.csv"};
-  for (const char* folder : {SOURCE_FOLDER "/examples/recordings", SOURCE_FOLDER "/tests"}) {
+  for (const char* folder : {PROJECT_FOLDER "/examples/recordings", PROJECT_FOLDER "/tests"}) {
     for (const fs::directory_entry& each : fs::recursive_directory_iterator(folder)) {
       const fs::path& entry = each.path();
-      if (entry.extension() == ".wgp") paths.push_back(entry.lexically_relative(SOURCE_FOLDER));
+      if (entry.extension() == ".wgp") paths.push_back(entry.lexically_relative(PROJECT_FOLDER));
     }
   }
   std::ranges::sort(paths);
@@ -26,7 +26,7 @@ inline std::vector<std::string> all_recordings() {
 }
 
 inline std::string in_repository(const std::string& path) {
-  return std::filesystem::path(SOURCE_FOLDER) / path;
+  return std::filesystem::path(PROJECT_FOLDER) / path;
 }
 
 // What a command that must succeed prints.

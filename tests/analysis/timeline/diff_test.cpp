@@ -21,7 +21,7 @@ using testing::Not;
 
 Captured diff_of_pytorch(const std::string& before, const std::string& after,
                          std::vector<std::string> flags) {
-  const std::string folder = SOURCE_FOLDER "/tests/analysis/timeline/pytorch/";
+  const std::string folder = PROJECT_FOLDER "/tests/analysis/timeline/pytorch/";
   flags.insert(flags.begin(),
                {WARPGLASS_PROGRAM, "diff", folder + before + ".wgp", folder + after + ".wgp"});
   return run_captured({flags});

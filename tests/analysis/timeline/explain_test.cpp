@@ -53,7 +53,7 @@ TEST(Focus, LeavesOutCommunicationAndWhatTheUserExcludes) {
 // The script leaves a real timeline in its first run, and then does `rest`.
 Captured explain_timeline_and(const std::string& rest, std::vector<std::string> flags = {}) {
   const ScratchFolder folder;
-  const std::string timeline = SOURCE_FOLDER "/examples/recordings/transport-ranks.wgp";
+  const std::string timeline = PROJECT_FOLDER "/examples/recordings/transport-ranks.wgp";
   flags.insert(flags.begin(), {WARPGLASS_PROGRAM, "explain", "-o", folder / "run.wgp"});
   flags.insert(
       flags.end(),
@@ -90,7 +90,7 @@ Captured explain_saved_runs(const ScratchFolder& folder, const std::string& path
       4) cp "$0"/transport-ranks.wgp/*.wgc "$WARPGLASS_PROFILE" ;;
       0) cp "$0"/transport.wgp/*.wgc "$WARPGLASS_PROFILE" ;;
     esac)";
-  const std::string recordings = SOURCE_FOLDER "/examples/recordings";
+  const std::string recordings = PROJECT_FOLDER "/examples/recordings";
   return run_captured({{WARPGLASS_PROGRAM, "explain", "-o", folder / "run.wgp", "--", "sh", "-c",
                         script, recordings, folder / "runs"},
                        {{"PATH", path}, {"CUDA_HOME", ""}, {"CUDA_PATH", ""}}});
@@ -124,7 +124,7 @@ TEST(Explain, StillAdvisesWhereTheProbesCannotBeCompiled) {
 }
 
 TEST(Changes, SaveNoneOfTheTimeThatGoesToPageFaults) {
-  const std::string trace = SOURCE_FOLDER "/examples/recordings/transport.wgp";
+  const std::string trace = PROJECT_FOLDER "/examples/recordings/transport.wgp";
   Program program;
   program.launch(std::string(open_report(trace)->part<analysis::Advice>().changes.at(0).kernel),
                  20 * kMs);
@@ -139,7 +139,7 @@ TEST(Changes, SaveNoneOfTheTimeThatGoesToPageFaults) {
 }
 
 TEST(Changes, AreRankedByTheTimeTheySaveAndHaveLinesForEditors) {
-  const std::string path = SOURCE_FOLDER "/examples/recordings/bottlenecks.wgp";
+  const std::string path = PROJECT_FOLDER "/examples/recordings/bottlenecks.wgp";
   const auto report = open_report(path);
   const std::vector<analysis::Change>& changes = report->part<analysis::Advice>().changes;
   ASSERT_GT(changes.size(), 10);

@@ -190,7 +190,7 @@ TEST(TimelineDiff, FailsAboveTheLimit) {
 }
 
 TEST(TimelineWithCalls, KeepsTheRunsApart) {
-  const std::string traced = SOURCE_FOLDER "/examples/recordings/transport.wgp";
+  const std::string traced = PROJECT_FOLDER "/examples/recordings/transport.wgp";
   const std::string kernel(open_report(traced)->kernels().at(0).name);
   const Recorded both(small_program(kernel));
   fs::copy(traced, both.path());

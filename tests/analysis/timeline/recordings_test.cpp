@@ -9,8 +9,8 @@
 namespace warpglass::test {
 namespace {
 
-const std::string kTimelineExample = SOURCE_FOLDER "/examples/recordings/timeline.wgp";
-const std::string kRanksExample = SOURCE_FOLDER "/examples/recordings/transport-ranks.wgp";
+const std::string kTimelineExample = PROJECT_FOLDER "/examples/recordings/timeline.wgp";
+const std::string kRanksExample = PROJECT_FOLDER "/examples/recordings/transport-ranks.wgp";
 
 // Counts and times by name, straight from the files' records.
 struct PlainTotals {
@@ -86,7 +86,7 @@ TEST(RealTimelines, EachFaultOfTheExampleIsFoundInItsRange) {
 }
 
 TEST(RealTimelines, TheExamplesSleepIsTheHostsGapAlsoWithHostSamples) {
-  const auto report = open_report(SOURCE_FOLDER "/examples/recordings/timeline-cpu.wgp");
+  const auto report = open_report(PROJECT_FOLDER "/examples/recordings/timeline-cpu.wgp");
   EXPECT_THAT(rows_of(*report, "idle_gaps", {"cause", "range"}),
               testing::HasSubstr("host|read input"));
   EXPECT_THAT(rows_of(*report, "findings", {"text"}),
@@ -101,7 +101,7 @@ TEST(RealTimelines, TheCostOfRecordingAGraphIsNotTheHosts) {
        {std::pair("graph-nodes", 535 * kUs), {"graph-whole", 73 * kUs}}) {
     SCOPED_TRACE(name);
     const auto report =
-        open_report(fmt::format("{}/tests/analysis/timeline/pytorch/{}.wgp", SOURCE_FOLDER, name));
+        open_report(fmt::format("{}/tests/analysis/timeline/pytorch/{}.wgp", PROJECT_FOLDER, name));
     EXPECT_EQ(rows_of(*report, "findings", {"text"}), "");
     EXPECT_EQ(rows_of(*report, "graphs", {"launches"}), "101\n");
     EXPECT_EQ(rows_of(*report, "gpus", {"host_idle_ns"}), "0\n");
@@ -112,7 +112,7 @@ TEST(RealTimelines, TheCostOfRecordingAGraphIsNotTheHosts) {
 
 // Three backward passes of an embedding and a linear layer, each in a range.
 TEST(RealTimelines, ARangeOwnsItsBackwardPass) {
-  const auto report = open_report(SOURCE_FOLDER "/tests/analysis/timeline/pytorch/backward.wgp");
+  const auto report = open_report(PROJECT_FOLDER "/tests/analysis/timeline/pytorch/backward.wgp");
   uint64_t autograd_ns = 0;
   const auto& model = report->part<analysis::TimelineSummary>().model;
   const auto& process = model.processes.at(0);
@@ -130,7 +130,7 @@ TEST(RealTimelines, ARangeOwnsItsBackwardPass) {
 
 // tests/gpu/programs/blas_products makes seven products, and launches nothing itself.
 TEST(RealTimelines, GiveEachKernelOfCublasToItsCall) {
-  const std::string path = SOURCE_FOLDER "/tests/analysis/timeline/cublas.wgp";
+  const std::string path = PROJECT_FOLDER "/tests/analysis/timeline/cublas.wgp";
   uint64_t launches = 0;
   for (const auto& [name, sum] : PlainTotals(path).kernels) launches += sum.first;
   EXPECT_EQ(rows_of(*open_report(path), "library_calls", {"name", "library", "calls", "launches"}),
@@ -146,7 +146,7 @@ TEST(RealTimelines, RanksThatDoTheSameGetNoFinding) {
 
 // `srun -N 2 -n 4 -m cyclic warpglass record -- ./transport`
 TEST(RealTimelines, RanksOfSrunKeepTheirHostsApart) {
-  const auto report = open_report(SOURCE_FOLDER "/tests/analysis/timeline/srun.wgp");
+  const auto report = open_report(PROJECT_FOLDER "/tests/analysis/timeline/srun.wgp");
   EXPECT_EQ(rows_of(*report, "processes", {"rank", "host", "launches"}),
             "0|n1|1\n1|n2|1\n2|n1|1\n3|n1|1\n");
   EXPECT_EQ(rows_of(*report, "gpus", {"processes"}), "3\n1\n");

@@ -28,10 +28,9 @@ target_include_directories(launch_cases PRIVATE ${PROJECT_SOURCE_DIR}/tests)
 target_compile_definitions(launch_cases PRIVATE KERNEL_FOLDER="${CMAKE_CURRENT_BINARY_DIR}")
 target_link_libraries(launch_cases PRIVATE fake_cuda ${CMAKE_DL_LIBS})
 
-add_suite(guest warpglass_format)
-add_dependencies(guest_tests warpglass warpglass_collect guest_cases guest_plugin fake_sanitizer
+add_suite(warpglass_format)
+add_dependencies(${suite} guest_cases guest_plugin fake_sanitizer
   launch_cases)
-target_compile_definitions(guest_tests PRIVATE
-  WARPGLASS_PROGRAM="$<TARGET_FILE:warpglass>" GUEST_CASES="$<TARGET_FILE:guest_cases>"
+target_compile_definitions(${suite} PRIVATE GUEST_CASES="$<TARGET_FILE:guest_cases>"
   GUEST_PLUGIN="$<TARGET_FILE:guest_plugin>" FAKE_CUDA="${fake_folder}"
   LAUNCH_CASES="$<TARGET_FILE:launch_cases>" FAKE_SANITIZER="$<TARGET_FILE:fake_sanitizer>")

@@ -1,5 +1,5 @@
-add_suite(measuring collect_counters warpglass_analysis)
-add_dependencies(measuring_tests warpglass warpglass_collect other_cupti cupti_user)
+add_suite(collect_counters warpglass_analysis)
+add_dependencies(${suite} other_cupti cupti_user)
 
 # It has only the name and the version of a CUPTI.
 add_library(other_cupti SHARED other_cupti/version.cpp)
@@ -10,7 +10,6 @@ add_library(cupti_user MODULE other_cupti/user.cpp)
 target_link_libraries(cupti_user PRIVATE other_cupti)
 set_target_properties(cupti_user PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
-target_compile_definitions(measuring_tests PRIVATE
-  WARPGLASS_PROGRAM="$<TARGET_FILE:warpglass>"
+target_compile_definitions(${suite} PRIVATE
   CUPTI_USER="$<TARGET_FILE:cupti_user>"
   OTHER_CUPTI="$<TARGET_FILE:other_cupti>" COUNTER_IMAGE="${CMAKE_CURRENT_SOURCE_DIR}/h100.image")

@@ -44,7 +44,7 @@ TEST(GpuTurns, ALongWaitSaysWhoHasTheTurn) {
   testing::internal::CaptureStderr();
   const GpuTurn turn(file, [] {});
   EXPECT_THAT(testing::internal::GetCapturedStderr(),
-              testing::HasSubstr("process " + std::to_string(holder) + " (measuring_tests)"));
+              testing::HasSubstr("process " + std::to_string(holder) + " (collect_counter)"));
   waitpid(holder, nullptr, 0);
 }
 

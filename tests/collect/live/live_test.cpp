@@ -176,8 +176,8 @@ TEST(Live, MakesTracksAndStoresIdleTimeInOneSample) {
 }
 
 TEST(Live, JudgesARealRecordingAsOnePassDoes) {
-  const analysis::Report live(SOURCE_FOLDER "/tests/collect/live/fixtures/live.wgp");
-  const analysis::Report one_pass(SOURCE_FOLDER "/tests/rules/fixtures/one-pass.wgp");
+  const analysis::Report live(PROJECT_FOLDER "/tests/collect/live/fixtures/live.wgp");
+  const analysis::Report one_pass(PROJECT_FOLDER "/tests/rules/fixtures/one-pass.wgp");
   size_t compared = 0;
   for (const analysis::Diagnosis& ours : live.diagnoses()) {
     for (const analysis::Diagnosis& theirs : one_pass.diagnoses()) {

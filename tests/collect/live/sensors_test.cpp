@@ -133,8 +133,8 @@ TEST(Throttling, IsAFindingOnlyWhileTheGpuWorks) {
 
 // tests/gpu/programs/heavy_products.py on an H200, and what it printed.
 TEST(Throttling, OfARealGpuIsAsNvidiaSmiReadIt) {
-  const analysis::Report report(SOURCE_FOLDER "/tests/collect/live/fixtures/throttled.wgp");
-  const Bytes printed = read_file(SOURCE_FOLDER "/tests/collect/live/fixtures/throttled.txt");
+  const analysis::Report report(PROJECT_FOLDER "/tests/collect/live/fixtures/throttled.wgp");
+  const Bytes printed = read_file(PROJECT_FOLDER "/tests/collect/live/fixtures/throttled.txt");
   const std::vector<SmiReading> theirs = parse_smi_readings({printed.begin(), printed.end()});
   expect_sensors_as_read(report, theirs);
   expect_throttling_as_read(report, theirs);

@@ -3,9 +3,9 @@
 
 #include "base/error.h"
 #include "format/records.h"
-#include "instrument/calls/analysed.h"
+#include "images/analysed.h"
+#include "images/images.h"
 #include "instrument/calls/batch_probe.h"
-#include "instrument/calls/images.h"
 #include "instrument/calls/rewriter.h"
 #include "support/tools.h"
 

@@ -3,8 +3,8 @@
 #include <gmock/gmock.h>
 
 #include "binary/elf/resources.h"
-#include "instrument/calls/analysed.h"
-#include "instrument/calls/images.h"
+#include "images/analysed.h"
+#include "images/images.h"
 #include "instrument/patching/allocation.h"
 #include "instrument/patching/self_test.h"
 #include "support/tools.h"

@@ -11,8 +11,8 @@
 #include "binary/elf/cubin.h"
 #include "binary/elf/fatbin.h"
 #include "binary/sass/instruction.h"
+#include "images/images.h"
 #include "instrument/calls/image_file.h"
-#include "instrument/calls/images.h"
 #include "support/tools.h"
 
 namespace warpglass::instrument {

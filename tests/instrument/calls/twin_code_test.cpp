@@ -2,7 +2,7 @@
 #include <gmock/gmock.h>
 
 #include "binary/elf/cubin.h"
-#include "instrument/calls/images.h"
+#include "images/images.h"
 #include "instrument/calls/rewriter.h"
 #include "support/tools.h"
 

@@ -15,15 +15,15 @@ endforeach()
 foreach(file places.cu puzzles.cu puzzles.h)
   configure_file(probes/${file} probes/${file} COPYONLY)
 endforeach()
-add_suite(probing collect_probes warpglass_record warpglass_output nlohmann_json::nlohmann_json)
-target_compile_options(probing_tests PRIVATE -Og)  # they simulate warps
-target_sources(probing_tests PRIVATE ${PROJECT_SOURCE_DIR}/tests/gpu/environment.cpp)
+add_suite(collect_probes warpglass_record warpglass_output nlohmann_json::nlohmann_json)
+target_compile_options(${suite} PRIVATE -Og)  # they simulate warps
+target_sources(${suite} PRIVATE ${PROJECT_SOURCE_DIR}/tests/gpu/environment.cpp)
 foreach(arch 75 90)
   set(image ${CMAKE_CURRENT_BINARY_DIR}/probed-${arch}.cubin)
   add_cuda_image(${image} SOURCES program/probed.cu
     FLAGS -cubin -arch=sm_${arch} -I${PROJECT_SOURCE_DIR}/include)
-  target_sources(probing_tests PRIVATE ${image})
+  target_sources(${suite} PRIVATE ${image})
 endforeach()
-add_dependencies(probing_tests warpglass warpglass_collect probed probed_separately)
-target_compile_definitions(probing_tests PRIVATE
+add_dependencies(${suite} probed probed_separately)
+target_compile_definitions(${suite} PRIVATE
   PROBE_TESTS="${CMAKE_CURRENT_SOURCE_DIR}" PROBE_IMAGES="${CMAKE_CURRENT_BINARY_DIR}")

@@ -1,4 +1,4 @@
-#include "instrument/calls/images.h"
+#include "images/images.h"
 
 #include <sstream>
 

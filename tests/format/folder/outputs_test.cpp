@@ -1,5 +1,5 @@
 // What every verb that writes a file does about the one that is there.
-#include "format/workplace.h"
+#include "format/folder/workplace.h"
 
 namespace warpglass::test {
 namespace {

@@ -1,7 +1,7 @@
 // What `record` and `explain` do to the profile that has their name, with the real collector.
 #include <csignal>
 
-#include "format/workplace.h"
+#include "format/folder/workplace.h"
 
 namespace warpglass::test {
 namespace {

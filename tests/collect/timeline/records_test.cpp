@@ -1,4 +1,5 @@
 // The collector's way from NVTX's calls and CUPTI's records to the timeline's, without a GPU.
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <thread>
@@ -8,7 +9,7 @@
 #include "collect/timeline/activity_records.h"
 #include "collect/timeline/trivial_calls.h"
 #include "cuda/loaded_objects.h"
-#include "instrument/calls/images.h"
+#include "images/images.h"
 #include "support/scratch_folder.h"
 
 namespace warpglass::collect::timeline {

@@ -1,5 +1,5 @@
 // The field lists must give the bytes that releases wrote, and refuse damage.
-#include "format/records/recoding.h"
+#include "format/recoding.h"
 
 #include <gmock/gmock.h>
 

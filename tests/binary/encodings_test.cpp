@@ -9,7 +9,7 @@
 #include "binary/flow/code_map.h"
 #include "binary/sass/assembler.h"
 #include "binary/sass/opcodes.h"
-#include "instrument/calls/images.h"
+#include "images/images.h"
 #include "instrument/patching/scoreboards.h"
 #include "support/tools.h"
 

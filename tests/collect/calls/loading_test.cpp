@@ -5,7 +5,7 @@
 #include "binary/elf/resources.h"
 #include "collect/images/module_loads.h"
 #include "collect/images/original_attributes.h"
-#include "instrument/calls/images.h"
+#include "images/images.h"
 #include "instrument/calls/rewriter.h"
 #include "support/scratch_folder.h"
 

@@ -1,9 +1,9 @@
-#include "instrument/calls/analysed.h"
+#include "images/analysed.h"
 
 #include <sstream>
 
 #include "base/error.h"
-#include "instrument/calls/images.h"
+#include "images/images.h"
 #include "support/scratch_folder.h"
 
 namespace warpglass::test {

@@ -64,6 +64,16 @@ KERNEL polls_by_maximum_and_sleeps(int* flag, int* tries) {
   for (; atomicMax(flag, -1) <= 0; __nanosleep(100)) ++tries[threadIdx.x];
 }
 
+KERNEL polls_by_maximum_and_counts(int* flags, int* tries) {
+  while (atomicMax(flags + threadIdx.x, -1) <= 0) ++tries[threadIdx.x];
+}
+
+KERNEL plain_relaxes_edges(int* distances, const int* ends, int count, int* changed) {
+  for (int i = threadIdx.x; i < count; i += blockDim.x) {
+    if (atomicMin(distances + ends[i], i) > i) changed[i] = 1;
+  }
+}
+
 KERNEL polls_a_bit_and_counts(unsigned* lock, int* tries) {
   while ((atomicOr(lock, 1) & 1) != 0) ++tries[threadIdx.x];
 }
@@ -109,8 +119,12 @@ KERNEL plain_stores_by_swapping(unsigned long long* slots, int count) {
 
 namespace wrapped::cub {
 struct Tile;
-__global__ void look_back(volatile int* status) {
+__global__ void DeviceScanKernel(volatile int* status) {
   while (*status == 0) {
+  }
+}
+__global__ void for_each(volatile int* flag) {
+  while (*flag == 0) {
   }
 }
 }  // namespace wrapped::cub

@@ -7,8 +7,8 @@
 #include "binary/flow/listing_cache.h"
 #include "binary/flow/liveness.h"
 #include "binary/flow/operands.h"
-#include "instrument/calls/analysed.h"
-#include "instrument/calls/images.h"
+#include "images/analysed.h"
+#include "images/images.h"
 #include "support/scratch_folder.h"
 #include "support/tools.h"
 

@@ -2,7 +2,7 @@
 
 #include "base/names.h"
 #include "binary/flow/kernel_abilities.h"
-#include "instrument/calls/images.h"
+#include "images/images.h"
 
 namespace warpglass::binary {
 namespace {
@@ -27,22 +27,23 @@ TEST(Abilities, AreFoundInEachGenerationAndKindOfBuild) {
     SCOPED_TRACE(build);
     const Bytes image = test::read_image("abilities_" + build + ".cubin");
     if (image.empty() && build == "120") continue;
-    expect_abilities_as_named(image, 26);
+    expect_abilities_as_named(image, 28);
     EXPECT_FALSE(names_device_launches(image));
   }
 }
 
 TEST(Abilities, NoPollingIsMissedInADebugBuild) {
   const auto kernels = find_kernel_abilities(Cubin(test::read_image("abilities_debug.cubin")));
-  ASSERT_EQ(kernels.size(), 28);
+  ASSERT_EQ(kernels.size(), 31);
   for (const auto& [name, abilities] : kernels) {
     EXPECT_TRUE(abilities.polls || !name.starts_with("polls")) << name;
   }
 }
 
-TEST(Abilities, CubWaitsOnlyForItsOwnBlocks) {
+TEST(Abilities, CubsScansWaitOnlyForTheirOwnBlocks) {
   const auto kernels = find_kernel_abilities(Cubin(test::read_image("abilities_90.cubin")));
-  EXPECT_FALSE(kernels.at("_ZN7wrapped3cub9look_backEPVi").polls);
+  EXPECT_FALSE(kernels.at("_ZN7wrapped3cub16DeviceScanKernelEPVi").polls);
+  EXPECT_TRUE(kernels.at("_ZN7wrapped3cub8for_eachEPVi").polls);
   EXPECT_TRUE(kernels.at("_Z10await_tilePN7wrapped3cub4TileEPVi").polls);
 }
 

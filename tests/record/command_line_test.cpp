@@ -4,7 +4,7 @@
 #include "base/files.h"
 #include "base/process.h"
 #include "format/chunk_file.h"
-#include "instrument/calls/images.h"
+#include "images/images.h"
 #include "support/scratch_folder.h"
 
 namespace warpglass {

@@ -6,8 +6,8 @@
 #include "format/chunk_file.h"
 #include "format/folder/profile_files.h"
 #include "format/folder/profile_folder.h"
+#include "format/folder/workplace.h"
 #include "format/probes/attachment_file.h"
-#include "format/workplace.h"
 
 namespace warpglass::test {
 namespace {

@@ -1,0 +1,2 @@
+add_suite(test_images)
+add_subfolders()

@@ -1,0 +1,1 @@
+add_suite(test_images warpglass_format)
