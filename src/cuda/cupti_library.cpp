@@ -53,12 +53,12 @@ void* open_programs_or_newest_cupti() {
   fail("cannot find {}", cupti_file(newest));
 }
 
-// From CUDA 12.8 to 13.0, the structures through which we ask for counters and samples are the
+// From CUDA 12.6 to 13.0, the structures through which we ask for counters and samples are the
 // same.
 bool has_our_interface(uint32_t version) {
   const auto is_in_range = [](uint32_t each) {
-    constexpr uint32_t kOfCuda128 = 26;
-    return each >= kOfCuda128 && each < 130100;
+    constexpr uint32_t kOfCuda126 = 24;
+    return each >= kOfCuda126 && each < 130100;
   };
   return release_of(version) == release_of(CUPTI_API_VERSION) ||
          (is_in_range(version) && is_in_range(CUPTI_API_VERSION));

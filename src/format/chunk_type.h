@@ -5,7 +5,7 @@
 namespace warpglass::format {
 
 // Every type of chunk, with what its payload holds. The numbers are stored in profiles, so none may
-// change or be used again. See docs/format.md.
+// change or be used again. See docs/contributing/format.md.
 enum class ChunkType : uint32_t {
   // records.h and events.h
   kProcess = 1,     // Process

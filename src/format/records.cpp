@@ -14,7 +14,7 @@ void list_fields(auto& field, Is<Process> auto& process) {
   field(selection.exclude, selection.nvtx, selection.from_start, process.task);
   if (field.may_end()) return;
   field(process.parent_pid, process.rank, process.ranks);
-  if (field.may_end(selection.delay_ns == 0 && selection.duration_ns == 0)) return;
+  if (field.may_end()) return;
   field(selection.delay_ns, selection.duration_ns);
 }
 

@@ -6,7 +6,7 @@
 
 namespace warpglass::output {
 
-// The report as one JSON object in ASCII, with a line for each row. See docs/report.md.
+// The report as one JSON object in ASCII, with a line for each row. See docs/reference/report.md.
 void write_json(const analysis::Report& report, Sink& sink);
 
 // Quoted and escaped, in ASCII.

@@ -53,7 +53,7 @@ std::string advice_text(std::string_view kernel, const BalanceAdvice& advice) {
     text += fmt::format(", and {:.1f} times by also regrouping, with {} as the long case",
                         advice.regrouping.value_or(1), short_name(advice.long_case));
   }
-  return text + fmt::format(". The recipe is in docs/balance-guide.md, under \"{}\".",
+  return text + fmt::format(". The recipe is in docs/guides/load-imbalance.md, under \"{}\".",
                             advice.cure == Cure::kRegrouping ? "Regroup" : "Compact");
 }
 

@@ -1,5 +1,7 @@
 #include "binary/flow/kernel_abilities.h"
 
+#include <array>
+
 #include <algorithm>
 #include <set>
 #include <span>
@@ -38,22 +40,32 @@ std::span<const Instruction> loop_around(uint32_t sm, const CodeSection& section
 }
 
 // Whether the loop tries this atomic again, where another loop's takes a ticket. So does a loop
-// that sleeps, that gives back what it took, or that is short and stores and calls nothing.
+// that sleeps, that gives back what it took, that keeps asking one place for its least or greatest
+// value, or that is short and stores and calls nothing.
 bool is_retried(const Instruction& atomic, std::span<const Instruction> loop) {
   constexpr size_t kLongestIdleLoop = 64;
   constexpr unsigned kSleep = 0x15d;
   const auto shows_waiting = [&](const Instruction& each) {
     const Effect effect = facts_of(each).effect;
-    return each.is(kSleep) || (&each != &atomic && effect == Effect::kReduction &&
-                               each.get(field::kSourceA) == atomic.get(field::kSourceA) &&
-                               loop.size() <= 2 * kLongestIdleLoop);
+    const bool gives_no_value =
+        effect == Effect::kReduction ||
+        (effect == Effect::kAtomic && each.get(field::kDestination) == kZeroRegister);
+    return each.is(kSleep) || (gives_no_value && loop.size() <= 2 * kLongestIdleLoop &&
+                               each.get(field::kSourceA) == atomic.get(field::kSourceA));
   };
   const auto does_work = [](Instruction each) {
     const OpcodeFacts& facts = facts_of(each);
     return (facts.effect == Effect::kStore && facts.space != MemorySpace::kLocal) ||
            each.is(operation::kCallAbsolute) || each.is(operation::kCallRelative);
   };
+  constexpr uint64_t kLeast = 1;
+  constexpr uint64_t kGreatest = 2;
+  const auto moves_on = [&](Instruction each) {
+    return each.get(field::kDestination) == atomic.get(field::kSourceA);
+  };
   return std::ranges::any_of(loop, shows_waiting) ||
+         (!loop.empty() && is_one_of(atomic.get(kAtomicOperation), {kLeast, kGreatest}) &&
+          std::ranges::none_of(loop, moves_on)) ||
          (!loop.empty() && loop.size() <= kLongestIdleLoop &&
           std::ranges::none_of(loop, does_work));
 }
@@ -123,7 +135,11 @@ bool waits_only_for_itself(const std::string& symbol) {
   if (symbol.starts_with("nvjet_")) return true;
   const std::string name = " " + demangle(symbol);
   const std::string_view scopes = std::string_view(name).substr(0, name.find_first_of("<("));
-  return scopes.find(" cub::") != scopes.npos || scopes.find("::cub::") != scopes.npos;
+  const auto has = [&](std::string_view part) { return scopes.find(part) != scopes.npos; };
+  // Not its for_each and transform, which are all the user's code.
+  return (has(" cub::") || has("::cub::")) &&
+         std::ranges::any_of(std::array{"Scan", "Sort", "Select", "Partition", "ByKey", "Rle"},
+                             has);
 }
 
 bool writes_surface(Instruction instruction) {

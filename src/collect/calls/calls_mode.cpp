@@ -14,6 +14,7 @@ CallsMode::CallsMode(Core& core) : core_(core) {
       {CallKind::kContextStart, CallKind::kContextEnd, CallKind::kLimit, CallKind::kAllocation});
   core.watch_call("cuMemcpyDtoH");
   if (!core.is_late) return;
+  restart_count_of_launches();
   core.recording.write(format::Loss{format::Loss::Kind::kModuleNotTraced, "those loaded earlier",
                                     "code gets its probes as it is loaded"});
 }
@@ -100,7 +101,7 @@ void CallsMode::follow_host(const DriverCall& call, TracedContext& context) {
     context.switch_tracing(wanted);
     core_.gate.enter();
   }
-  core_.solo.let_pass(call, launch);
+  SoloRuns::let_pass(call, launch);
 }
 
 void CallsMode::around_context_end(const DriverCall& call) {
@@ -173,10 +174,15 @@ void CallsMode::drain(std::chrono::milliseconds patience) {
 void CallsMode::save_at_exit() { drain(kLongestWaitAtEnd); }
 
 bool CallsMode::finish(Ending ending) {
-  drain(ending == Ending::kSudden ? std::chrono::milliseconds(200) : kLongestWaitAtEnd);
-  for (const auto& context : all_contexts()) {
-    // The code keeps its probes.
-    if (ending == Ending::kStop) context->switch_tracing(false);
+  if (ending == Ending::kStop && core_.solo.is_capturing()) {
+    for (const auto& context : all_contexts()) context->pause();  // waiting would end the capture
+  } else {
+    drain(ending == Ending::kSudden ? std::chrono::milliseconds(200) : kLongestWaitAtEnd);
+  }
+  // The code keeps its probes, and they need one ring to find that they are off.
+  for (const auto& context : ending == Ending::kStop ? all_contexts() : Contexts()) {
+    context->switch_tracing(false);
+    if (!core_.solo.is_capturing()) context->keep_one_ring();
   }
   std::unique_lock lock(mutex_);
   Contexts open = contexts_;

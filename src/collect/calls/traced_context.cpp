@@ -10,6 +10,8 @@ namespace {
 
 using format::Loss;
 
+constexpr std::chrono::milliseconds kShortWait{50};
+
 // The stack of a recursive kernel is not in its cubin, but the context's limit.
 void enlarge_stack() {
   size_t bytes = 0;
@@ -116,9 +118,18 @@ void TracedContext::make_room_for(size_t bytes) {
   const uint32_t rings = channel_->rings_that_leave(bytes, free);
   if (rings == channel_->ring_count()) return;
   // Kernels that wait for the host would never end, so waiting is worth it only to avoid a failure.
-  const std::chrono::milliseconds limit =
-      bytes > free ? kLongestWaitAtEnd : std::chrono::milliseconds(50);
-  if (!cuda::finishes_within(context_, limit)) return;
+  shrink_to(rings, bytes > free ? kLongestWaitAtEnd : kShortWait);
+}
+
+void TracedContext::keep_one_ring() {
+  const std::lock_guard lock(mutex_);
+  if (!drainer_ || !channel_) return;
+  const cuda::ContextScope scope(context_);
+  shrink_to(1, kShortWait);
+}
+
+void TracedContext::shrink_to(uint32_t rings, std::chrono::milliseconds patience) {
+  if (!drainer_ || !channel_ || !cuda::finishes_within(context_, patience)) return;
   channel_->use_only(rings);
   // Another thread's launch may have been on its way.
   if (!cuda::finishes_within(context_, kLongestWaitAtEnd)) return;

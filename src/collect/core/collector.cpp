@@ -1,5 +1,6 @@
 #include "collect/core/collector.h"
 
+#include <cupti_activity.h>
 #include <semaphore.h>
 
 #include <cstdlib>
@@ -82,6 +83,11 @@ void Collector::start(const ModeType& type) {
   }
   if (!core_.settings.selection.from_start)
     core_.watch({CallKind::kProfilerStart, CallKind::kProfilerStop});
+  // The buffers of an earlier recording must go back to it, before the mode takes over the records.
+  if (core_.is_late) {
+    core_.cupti.find<decltype(cuptiActivityFlushAll)>("cuptiActivityFlushAll")(
+        CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+  }
   mode_ = type.make(core_);
   // Handlers run last to first, so this one runs after all of the program's that come later.
   std::atexit(finish_at_exit);

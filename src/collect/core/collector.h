@@ -9,7 +9,8 @@ namespace warpglass::collect {
 // process ends. `is_late` is for a call from anywhere but within cuInit. Gives whether it records.
 bool start_collector(format::Settings settings, const ModeType& type, bool is_late) noexcept;
 
-// Finishes the recording, and leaves CUPTI. Gives false if there was none.
+// Finishes the recording, and leaves CUPTI. Work that is still running may be a loss. Gives
+// false if there was none.
 bool stop_collector() noexcept;
 
 // For NVTX.

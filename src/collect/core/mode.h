@@ -27,7 +27,7 @@ struct Core {
   Graphs graphs{cupti};
   LaunchSelector selector{settings, recording};
   CallGate gate;
-  SoloRuns solo{selector, graphs, code, gate};
+  SoloRuns solo{selector, graphs, code, gate, is_late};
 };
 
 enum class Ending : uint8_t {

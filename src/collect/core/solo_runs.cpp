@@ -31,22 +31,13 @@ void SoloRuns::on_call(const DriverCall& call) {
     --captures_;
   }
   // Also at its end, since the context may have been found idle before the work was in its stream.
-  if (call.launches() && !call.is_entering() && call.note() != 0) note_may_wait(call.context());
-  if (call.kind != CallKind::kStreamWait) return;
-  note_may_wait(call.context());
-  const std::lock_guard lock(mutex_);  // an event may pass the wait on
-  for (auto& [context, work] : earlier_) work.may_wait = true;
-}
-
-void SoloRuns::note_may_wait(CUcontext context) {
-  const std::lock_guard lock(mutex_);
-  earlier_[context].may_wait = true;
+  if (call.kind == CallKind::kStreamWait || (call.launches() && call.note() != 0)) ++waiting_work_;
 }
 
 bool SoloRuns::runs_work(const DriverCall& call) const {
   if (!call.launches() || call.context() == nullptr) return false;
   CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
-  if (is_capturing() && call.stream() != CU_STREAM_LEGACY)
+  if ((is_capturing() || is_late_) && call.stream() != CU_STREAM_LEGACY)
     cuda::driver().cuStreamIsCapturing(call.stream(), &status);
   return status == CU_STREAM_CAPTURE_STATUS_NONE;
 }
@@ -79,11 +70,6 @@ Launch SoloRuns::inspect(CUcontext context, std::shared_ptr<const LaunchedWork> 
   return launch;
 }
 
-void SoloRuns::let_pass(const DriverCall& call, const Launch& launch) {
-  call.note() = launch.may_wait ? 1 : 0;
-  if (launch.may_wait) note_may_wait(launch.context);
-}
-
 void SoloRuns::check(const Launch& launch) {
   if (is_capturing()) throw Unmeasurable(kBesideCapture);
   if (!launch.work->is_complete)
@@ -91,12 +77,14 @@ void SoloRuns::check(const Launch& launch) {
   if (launch.has_excluded)
     throw Unmeasurable("its graph also has a kernel that --exclude leaves out");
   const std::vector<std::string> symbols = launch.work->symbols();
-  const std::string subject = symbols.size() == 1 ? "" : "its graph has a kernel that is left out: ";
+  const std::string subject =
+      symbols.size() == 1 ? "" : "its graph has a kernel that is left out: ";
   const std::lock_guard lock(mutex_);
   for (const std::string& symbol : symbols) {
     if (is_communication_kernel(symbol)) {
       throw Unmeasurable(
-          subject + "the kernels of NCCL and NVSHMEM wait for other GPUs, so they cannot run alone");
+          subject +
+          "the kernels of NCCL and NVSHMEM wait for other GPUs, so they cannot run alone");
     }
     if (refused_.contains(symbol)) throw Unmeasurable(subject + refused_.at(symbol));
   }
@@ -116,7 +104,7 @@ void SoloRuns::await_earlier_work(CUcontext context) {
   if (is_capturing()) throw Unmeasurable(kBesideCapture);
   std::unique_lock lock(mutex_);
   EarlierWork& work = earlier_[context];
-  if (std::exchange(work.may_wait, false)) {
+  if (const uint64_t given = waiting_work_; given != work.known_to_have_ended) {
     const auto limit = work.has_outlasted ? std::chrono::milliseconds(1) : work.patience;
     lock.unlock();
     const bool outlasts = !cuda::finishes_within(context, limit);
@@ -124,7 +112,7 @@ void SoloRuns::await_earlier_work(CUcontext context) {
     // A program that waits so in each step must not lose seconds in each.
     if (outlasts && !work.has_outlasted) work.patience = std::max(limit / 2, kLeastPatience);
     work.has_outlasted = outlasts;
-    work.may_wait = work.may_wait || outlasts;
+    if (!outlasts) work.known_to_have_ended = given;
     if (outlasts) throw Unmeasurable("earlier work, which may wait for it, was still running");
   }
   lock.unlock();
@@ -141,7 +129,8 @@ void SoloRuns::await_end(const Launch& launch) {
         launch.abilities.polls ? "polls memory" : "is in a graph that calls the host or waits",
         kLongestWaitingLaunch.count());
     const std::lock_guard lock(mutex_);
-    earlier_[launch.context].may_wait = earlier_[launch.context].has_outlasted = true;
+    ++waiting_work_;
+    earlier_[launch.context].has_outlasted = true;
     for (const std::string& symbol : launch.abilities.polls ? launch.polling : launch.symbols)
       refused_[symbol] = cause;
     throw Unmeasurable(cause);

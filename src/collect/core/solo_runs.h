@@ -41,8 +41,13 @@ class SoloRuns {
   // The kernels in conditional nodes have no known names, so their loss has this subject.
   static constexpr const char* kHiddenKernels = "conditional graph nodes";
 
-  SoloRuns(LaunchSelector& selector, Graphs& graphs, LoadedCode& code, CallGate& gate)
-      : selector_(selector), graphs_(graphs), code_(code), gate_(gate) {}
+  SoloRuns(LaunchSelector& selector, Graphs& graphs, LoadedCode& code, CallGate& gate, bool is_late)
+      : selector_(selector),
+        graphs_(graphs),
+        code_(code),
+        gate_(gate),
+        is_late_(is_late),
+        waiting_work_(is_late ? 1 : 0) {}
 
   // At the start and the end of each call. Both come while the thread is inside the gate.
   void on_call(const DriverCall& call);
@@ -54,7 +59,9 @@ class SoloRuns {
   Launch inspect(const DriverCall& call);
   Launch inspect(CUcontext context, std::shared_ptr<const LaunchedWork> graph);
   // For a launch whose end is not awaited.
-  void let_pass(const DriverCall& call, const Launch& launch);
+  static void let_pass(const DriverCall& call, const Launch& launch) {
+    call.note() = launch.may_wait ? 1 : 0;
+  }
 
   // These throw Unmeasurable, with the cause. The first does so if the launch must not run alone.
   void check(const Launch& launch);
@@ -74,17 +81,18 @@ class SoloRuns {
   using Clock = std::chrono::steady_clock;
 
   struct EarlierWork {
-    bool may_wait = false;
+    uint64_t known_to_have_ended = 0;  // of waiting_work_
     bool has_outlasted = false;
     std::chrono::milliseconds patience{2000};
   };
-
-  void note_may_wait(CUcontext context);
 
   LaunchSelector& selector_;
   Graphs& graphs_;
   LoadedCode& code_;
   CallGate& gate_;
+  bool is_late_;  // so work and captures may have begun unseen
+  // Counts the work that may wait, in any context: an event can pass a wait on to another.
+  std::atomic<uint64_t> waiting_work_;
   std::atomic<int> captures_ = 0;  // streams that are being captured
 
   std::mutex mutex_;

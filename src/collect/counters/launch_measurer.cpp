@@ -74,7 +74,7 @@ void LaunchMeasurer::before(const DriverCall& call, Clock::time_point start) {
     cause = error.what();
   }
   pass_over(launch, cause);
-  core_.solo.let_pass(call, launch);
+  SoloRuns::let_pass(call, launch);
 }
 
 // Throws Unmeasurable, with no text if the loss has been noted.
@@ -122,7 +122,8 @@ void LaunchMeasurer::secure_memory(MeasuredLaunch& launch, const DriverCall& cal
       guard_.save(*launch.hold, call, launch, launch.measured->survey);
       Snapshot& snapshot = launch.hold->snapshot.value();
       // Its trial would tell, but could cost it the one pass that it can have for certain.
-      if (snapshot.may_reach_others() && !launch.abilities.polls) throw Unrestorable(Snapshot::kShifted);
+      if (snapshot.may_reach_others() && !launch.abilities.polls)
+        throw Unrestorable(Snapshot::kShifted);
       if (snapshot.may_reach_others() || tried == tried_.end()) snapshot.watch_memory_of_others();
     }
     if (!launch.is_graph || launch.passes == 1) return;

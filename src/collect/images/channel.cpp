@@ -67,6 +67,12 @@ uint32_t choose_ring_slots(uint32_t asked_for) {
   return std::max(std::bit_floor(static_cast<uint32_t>(slots)), format::kSmallestRingSlots);
 }
 
+void restart_count_of_launches() {
+  const uint32_t zero = 0;
+  if (pwrite(selection_counter_file(), &zero, sizeof zero, 0) < 0)
+    fail("cannot write to shared memory: {}", system_error_text());
+}
+
 PinnedMemory::PinnedMemory(size_t size, int descriptor)
     : size_(size),
       memory_(mmap(nullptr, size, PROT_READ | PROT_WRITE,

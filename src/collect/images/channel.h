@@ -34,6 +34,9 @@ class PinnedMemory {
 // is part of the probes' code, so it is one for the whole process.
 uint32_t choose_ring_slots(uint32_t asked_for);
 
+// --launch-skip counts from the next launch on.
+void restart_count_of_launches();
+
 // The memory of one context through which records travel: see instrument/calls/channel_layout.h.
 // Its GPU memory is freed with the context. All functions need that context to be current.
 class Channel {

@@ -7,6 +7,8 @@
 namespace warpglass::collect::limiter {
 namespace {
 
+constexpr std::chrono::seconds kLongestEarlierWork{5};
+
 void write_run(Recording& recording, const format::LimiterRun& run) {
   recording.write_chunk(format::ChunkType::kLimiter, encode(run));
 }
@@ -55,7 +57,7 @@ void LimiterMode::before_launch(const DriverCall& call) {
       write_run(core_.recording, {.declined = "the kernels of a graph cannot be timed alone"});
     }
   }
-  core_.solo.let_pass(call, launch);
+  SoloRuns::let_pass(call, launch);
 }
 
 void LimiterMode::time_if_new(const Launch& launch, const LaunchCall& call) {
@@ -101,6 +103,8 @@ void LimiterMode::experiment(const Launch& launch, const LaunchCall& call, Kerne
   lock.unlock();
   for (CUcontext context : contexts) {
     const cuda::ContextScope scope(context);
+    if (!core_.solo.is_capturing() && !cuda::finishes_within(context, kLongestEarlierWork))
+      fail("earlier work on the GPU did not end within {} s", kLongestEarlierWork.count());
     core_.solo.await_earlier_work(context);
   }
   run_experiment({call, function, *cubin, versions, allocations_.regions()}, run);

@@ -27,12 +27,18 @@ PmSession::PmSession(int device, uint32_t arch, const LiveMetrics& metrics, uint
     : sampler_(enable_pm_sampling(device)) {
   // Turing and the A100 count the interval in cycles of a clock of about 1 GHz.
   const bool has_timer = arch > 80;
-  CUPTI_CALL(cuptiPmSamplingSetConfig, CUpti_PmSampling_SetConfig_Params,
-             .pPmSamplingObject = sampler_.get(), .configSize = metrics.configuration().size(),
-             .pConfig = metrics.configuration().data(),
-             .hardwareBufferSize = kPmHardwareBufferBytes, .samplingInterval = interval_ns,
-             .triggerMode = has_timer ? CUPTI_PM_SAMPLING_TRIGGER_MODE_GPU_TIME_INTERVAL
-                                      : CUPTI_PM_SAMPLING_TRIGGER_MODE_GPU_SYSCLK_INTERVAL);
+  CUpti_PmSampling_SetConfig_Params setting{
+      .structSize = CUpti_PmSampling_SetConfig_Params_STRUCT_SIZE,
+      .pPmSamplingObject = sampler_.get(),
+      .configSize = metrics.configuration().size(),
+      .pConfig = metrics.configuration().data(),
+      .hardwareBufferSize = kPmHardwareBufferBytes,
+      .samplingInterval = interval_ns,
+      .triggerMode = has_timer ? CUPTI_PM_SAMPLING_TRIGGER_MODE_GPU_TIME_INTERVAL
+                               : CUPTI_PM_SAMPLING_TRIGGER_MODE_GPU_SYSCLK_INTERVAL};
+  if (constexpr uint32_t kOfCuda128 = 26; cuda::Cupti::for_measuring().version() < kOfCuda128)
+    setting.structSize = CUPTI_PROFILER_STRUCT_SIZE(CUpti_PmSampling_SetConfig_Params, triggerMode);
+  cuda::call_cupti("cuptiPmSamplingSetConfig", setting);
   std::vector<const char*> names = cuda::c_strings(metrics.counted());
   image_.resize(CUPTI_CALL(cuptiPmSamplingGetCounterDataSize,
                            CUpti_PmSampling_GetCounterDataSize_Params,

@@ -65,7 +65,7 @@ void ProbesMode::before_launch(const DriverCall& call) {
   }
   launch.shut.reset();
   core_.gate.enter();
-  core_.solo.let_pass(call, launch);
+  SoloRuns::let_pass(call, launch);
 }
 
 bool ProbesMode::choose(ProbedLaunch& launch, const DriverCall& call) {
@@ -83,6 +83,7 @@ bool ProbesMode::choose(ProbedLaunch& launch, const DriverCall& call) {
 // Kernels that share functions share those functions' slot, so it can serve only one of them.
 bool ProbesMode::find_runs(ProbedLaunch& launch, CUfunction handle) {
   const std::lock_guard lock(mutex_);
+  if (finished_) return false;  // while this thread waited for the gate
   for (const std::string& symbol : launch.symbols) {
     if (std::ranges::count(launch.probed, symbol) > 0) continue;
     try {

@@ -33,6 +33,8 @@ TimelineMode::TimelineMode(Core& core) : core_(core) {
   window_.realtime_offset_ns = realtime_offset_ns();
   core.watch({CallKind::kContextStart, CallKind::kContextEnd, CallKind::kGreenContext,
               CallKind::kCodeUnload, CallKind::kSync});
+  watches_names_ = core.is_late;  // modules may have been unloaded unseen
+  if (watches_names_) core.watch(LaunchNames::kCalls);
   if (core.settings.timeline.cpu) {
     note_host_stack_ =
         reinterpret_cast<void (*)(uint32_t)>(dlsym(RTLD_DEFAULT, "warpglass_note_launch"));
@@ -71,7 +73,7 @@ void TimelineMode::on_call(const DriverCall& call) {
     follow_window();
   }
   // CUPTI holds its locks as it tells of an unloading, so this has waited for the call's end.
-  if (core_.code.removals() != earlier_removals_ && !watches_names_.exchange(true))
+  if (core_.code.removals() != 0 && !watches_names_.exchange(true))
     core_.watch(LaunchNames::kCalls);
 }
 
@@ -181,9 +183,8 @@ void TimelineMode::end_file(Ending ending) {
   const bool was_open = is_open_;
   if (was_open) close_window(ending);
   if (ending == Ending::kStop) activity_.follow_allocations(false);
-  const bool has_waited = was_open && ending == Ending::kExit;
-  if (!has_waited && ending != Ending::kSudden && activity_.awaits_records())
-    contexts_.let_work_end();
+  // Not while the program runs on, since waiting would end a capture.
+  if (!was_open && ending == Ending::kExit && activity_.awaits_records()) contexts_.let_work_end();
   // Launchers such as mpirun start CUDA only to list the GPUs.
   const bool has_cupti = !recording_.was_stopped();
   if (has_cupti && !contexts_.any() && !has_ranges_) return recording_.discard();

@@ -46,7 +46,6 @@ class TimelineMode : public Mode {
   SideRecorders side_recorders_{core_.settings, recording_};
   Contexts contexts_;
   void (*note_host_stack_)(uint32_t correlation) = nullptr;  // of the library that --cpu preloads
-  const uint64_t earlier_removals_ = core_.code.removals();
   std::atomic<bool> is_open_ = false;
   std::atomic<bool> watches_names_ = false;
 

@@ -9,7 +9,8 @@ struct sqlite3;
 
 namespace warpglass::output {
 
-// A SQLite database, written in one transaction into an OutputFile's draft. See docs/exports.md.
+// A SQLite database, written in one transaction into an OutputFile's draft. See
+// docs/reference/export.md.
 class SqliteWriter {
  public:
   explicit SqliteWriter(const std::filesystem::path& path);

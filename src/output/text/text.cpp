@@ -141,7 +141,8 @@ void write_calls(const std::vector<KernelAnalysis>& kernels, Sink& sink) {
   write_omission(sink, omitted, "more kernel", "tree");
   if (std::ranges::any_of(shown, has_inlined_function)) {
     write_paragraph(
-        sink, "The calls of an inlined function are entries into its code: see docs/tracing.md.");
+        sink,
+        "The calls of an inlined function are entries into its code: see docs/reference/calls.md.");
   }
 
   for (const KernelAnalysis* kernel : shown) {

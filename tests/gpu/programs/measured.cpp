@@ -152,6 +152,7 @@ void restarts() {
   void* const collector = path != nullptr ? dlopen(path, RTLD_NOW) : nullptr;
   for (unsigned blocks = 1; blocks <= 5; ++blocks) {
     values.launch(kAddOne, blocks);
+    check(cudaDeviceSynchronize());
     if (collector == nullptr || blocks == 5) continue;
     const int result = blocks % 2 == 1
                            ? reinterpret_cast<int (*)()>(dlsym(collector, "warpglass_stop"))()
