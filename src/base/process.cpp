@@ -2,7 +2,6 @@
 
 #include <atomic>
 
-
 #include <fcntl.h>
 #include <spawn.h>
 #include <sys/mman.h>
@@ -48,7 +47,8 @@ pid_t spawn(const Command& command, const posix_spawn_file_actions_t* actions,
   environment.merge(frozen_environment != nullptr ? Environment(*frozen_environment)
                                                   : current_environment());
   std::vector<std::string> variables;
-  for (const auto& [name, value] : environment) variables.push_back(name + "=" + value);
+  for (const auto& [name, value] : environment)
+    variables.push_back(fmt::format("{}={}", name, value));
   std::vector<std::string> arguments = command.arguments;
   pid_t child = 0;
   errno = posix_spawnp(&child, arguments.at(0).c_str(), actions, attributes,

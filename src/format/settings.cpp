@@ -100,7 +100,9 @@ Settings Settings::decode(const std::filesystem::path& profile, const std::strin
       slots == 0 ||
       (std::has_single_bit(slots) && slots >= kSmallestRingSlots && slots <= kLargestRingSlots);
   if (!in || profile.empty() || settings.selection.sample_blocks == 0 || !has_valid_slots) {
-    fail("the collector's settings are missing or wrong.\n  Start the program with `warpglass record`.");
+    fail(
+        "the collector's settings are missing or wrong.\n  Start the program with `warpglass "
+        "record`.");
   }
   return settings;
 }

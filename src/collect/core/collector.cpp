@@ -239,7 +239,7 @@ void Core::watch_call(std::string_view name) {
 
 void Core::renew_exit_handler() { std::atexit(save_at_exit); }
 
-bool start_collector(format::Settings settings, const ModeType& type, bool is_late) noexcept {
+bool start_collector(format::Settings settings, const ModeType& type, bool is_late) {
   if (guest_of == 0) guest_of = getpid();
   bool has_started = false;
   as_guest([&] {

@@ -7,7 +7,7 @@ namespace warpglass::collect {
 
 // Subscribes to CUPTI, starts the mode, and sees to it that the mode is finished however the
 // process ends. `is_late` is for a call from anywhere but within cuInit. Gives whether it records.
-bool start_collector(format::Settings settings, const ModeType& type, bool is_late) noexcept;
+bool start_collector(format::Settings settings, const ModeType& type, bool is_late);
 
 // Finishes the recording, and leaves CUPTI. Work that is still running may be a loss. Gives
 // false if there was none.

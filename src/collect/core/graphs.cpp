@@ -49,7 +49,8 @@ bool sets_clusters(CUgraphNode node, CUfunction function) {
   int width_in_code = 0;
   cuda::driver().cuGraphKernelNodeGetAttribute(node, CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION, &value);
   if (value.clusterDim.x * value.clusterDim.y * value.clusterDim.z <= 1) return false;
-  cuda::driver().cuFuncGetAttribute(&width_in_code, CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH, function);
+  cuda::driver().cuFuncGetAttribute(&width_in_code, CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH,
+                                    function);
   return width_in_code == 0;
 }
 
@@ -68,11 +69,10 @@ LaunchedWork updated(const LaunchedWork& before, LaunchedWork after) {
 // Nothing if the same kernels will run.
 std::optional<LaunchedWork> with_changed_node(const LaunchedWork& before, const DriverCall& call) {
   const std::optional<LaunchCall> launch = call.kernel();
-  const bool swaps_child =
-      call.name == "cuGraphExecChildGraphNodeSetParams" ||
-      (call.name == "cuGraphExecNodeSetParams" &&
-       call.parameters<cuGraphExecNodeSetParams_params>().nodeParams->type ==
-           CU_GRAPH_NODE_TYPE_GRAPH);
+  const bool swaps_child = call.name == "cuGraphExecChildGraphNodeSetParams" ||
+                           (call.name == "cuGraphExecNodeSetParams" &&
+                            call.parameters<cuGraphExecNodeSetParams_params>().nodeParams->type ==
+                                CU_GRAPH_NODE_TYPE_GRAPH);
   const auto kernel = std::ranges::find(before.kernels, call.node(), &Kernel::node);
   const char* const symbol = launch ? symbol_of_kernel(launch->function) : nullptr;
   if (swaps_child || (launch && (symbol == nullptr || kernel == before.kernels.end())))
@@ -173,8 +173,9 @@ void Graphs::after_call(const DriverCall& call) {
 std::shared_ptr<const LaunchedWork> Graphs::find(CUgraphExec executable) {
   const std::lock_guard lock(mutex_);
   const auto found = graphs_.find(executable);
-  return found != graphs_.end() ? found->second
-                                : std::make_shared<LaunchedWork>(LaunchedWork{.is_complete = false});
+  return found != graphs_.end()
+             ? found->second
+             : std::make_shared<LaunchedWork>(LaunchedWork{.is_complete = false});
 }
 
 }  // namespace warpglass::collect

@@ -7,8 +7,8 @@
 
 namespace warpglass::collect {
 
-// The one meaning of the filters. A launch is a candidate if its kernel's name matches, and the call
-// that launches it is made while recording is on and inside the NVTX range. --launch-skip and
+// The one meaning of the filters. A launch is a candidate if its kernel's name matches, and the
+// call that launches it is made while recording is on and inside the NVTX range. --launch-skip and
 // --launch-count choose among the candidates. Safe to share between threads.
 class LaunchSelector {
  public:

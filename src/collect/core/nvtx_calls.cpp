@@ -110,9 +110,7 @@ void name_thread(uint32_t thread, const Letter* name) {
 
 template <typename Letter>
 void name_stream(CUstream stream, const Letter* name) {
-  with_nvtx_log([&](NvtxLog& /*unused*/) {
-    note_stream_name(stream, utf8_copy(name));
-  });
+  with_nvtx_log([&](NvtxLog& /*unused*/) { note_stream_name(stream, utf8_copy(name)); });
 }
 
 // NVTX numbers each action's three forms in a row.

@@ -115,7 +115,9 @@ bool NvtxLog::is_wanted(const OpenRange& range) const {
 
 void NvtxLog::want(std::string name) {
   wanted_ = register_text(std::move(name));
-  const auto mark = [this](OpenRange& range) { return (range.is_wanted = is_wanted(range)) ? 1 : 0; };
+  const auto mark = [this](OpenRange& range) {
+    return (range.is_wanted = is_wanted(range)) ? 1 : 0;
+  };
   const std::lock_guard lock(mutex_);
   wanted_started_ = 0;
   for (auto& [id, range] : started_) wanted_started_ += mark(range);

@@ -11,7 +11,7 @@ constexpr const char* kNodeAction = "look into its graph";
 // What a copy reads matters only if it holds pointers, and a kernel's writes through those are
 // seen.
 CUdeviceptr target_of_copy(CUgraphNode node) {
-  CUDA_MEMCPY3D copy{};
+  CUDA_MEMCPY3D copy{.srcMemoryType = CU_MEMORYTYPE_HOST, .dstMemoryType = CU_MEMORYTYPE_HOST};
   cuda::check(cuda::more_driver().cuGraphMemcpyNodeGetParams(node, &copy), kNodeAction);
   const bool has_address =
       copy.dstMemoryType == CU_MEMORYTYPE_DEVICE || copy.dstMemoryType == CU_MEMORYTYPE_UNIFIED;

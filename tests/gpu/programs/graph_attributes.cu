@@ -31,7 +31,8 @@ void launch_in_graph(void (*kernel)(unsigned*), cudaLaunchAttribute attribute) {
   check(cudaMemset(total, 0, sizeof(unsigned)));
   check(cudaStreamCreate(&stream));
   const cudaLaunchConfig_t config{4, 32, 0, stream, &attribute, 1};
-  if (cudaLaunchKernelEx(&config, kernel, total) != cudaSuccess) skip("this GPU has no such launch");
+  if (cudaLaunchKernelEx(&config, kernel, total) != cudaSuccess)
+    skip("this GPU has no such launch");
   check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
   check(cudaLaunchKernelEx(&config, kernel, total));
   check(cudaStreamEndCapture(stream, &graph));

@@ -138,7 +138,8 @@ int restarts(const std::string& collector, bool has_started) {
     nvtxRangePop();
     if (stop() != (has_started || blocks > 1 ? 0 : -1)) return 1;
     steps(blocks + 1, blocks + 1);
-    if (start() != 0 || start() != -1) return 1;
+    if (start() != 0) return 1;
+    if (start() != -1) return 1;  // it runs already
   }
   steps(5, 5);
   return 0;
