@@ -39,7 +39,8 @@ constexpr std::array kActivityKinds{
 bool ask_for_device_graphs(const cuda::Cupti& cupti) {
   auto* const ask = cupti.find_if_there<decltype(cuptiActivityEnableDeviceGraph)>(
       "cuptiActivityEnableDeviceGraph");
-  return ask != nullptr && ask(1) == CUPTI_SUCCESS;
+  // Older headers do not describe their records.
+  return CUDA_VERSION >= 12080 && ask != nullptr && ask(1) == CUPTI_SUCCESS;
 }
 
 }  // namespace

@@ -216,13 +216,15 @@ void ActivityRecords::add(const CUpti_Activity& record, Batch& batch) {
                         graph.contextId, graph.streamId, graph.graphId},
                        "", batch);
     }
-    case CUPTI_ACTIVITY_KIND_DEVICE_GRAPH_TRACE: {  // it has no call, and none of the host's
-                                                    // streams
+#if CUDA_VERSION >= 12080
+    // It has no call, and none of the host's streams.
+    case CUPTI_ACTIVITY_KIND_DEVICE_GRAPH_TRACE: {
       const auto& graph = record_as<CUpti_ActivityDeviceGraphTrace>(record);
       return add_graph(
           graph, {graph.start, graph.end, 0, graph.deviceId, graph.contextId, 0, graph.graphId},
           ", launched by a kernel", batch);
     }
+#endif
     case CUPTI_ACTIVITY_KIND_MEMCPY:
       if (const auto& copy = record_as<CUpti_ActivityMemcpy5>(record); is_timed(copy, "copies")) {
         batch.copies.push_back(copy_of(copy));
