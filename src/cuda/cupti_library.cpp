@@ -18,9 +18,9 @@ namespace fs = std::filesystem;
 
 constexpr int kOldestMajor = 12;
 
-// From CUDA 13 on the number is XXYYZZ, and updates, which change only ZZ, are compatible.
+// The updates of one release are compatible.
 std::string release_of(uint32_t version) {
-  if (version < 130000) return fmt::format("API version {}", version);
+  if (version < kCuptiOfCuda130) return fmt::format("API version {}", version);
   return fmt::format("{}.{}", version / 10000, version / 100 % 100);
 }
 
@@ -57,8 +57,7 @@ void* open_programs_or_newest_cupti() {
 // same.
 bool has_our_interface(uint32_t version) {
   const auto is_in_range = [](uint32_t each) {
-    constexpr uint32_t kOfCuda126 = 24;
-    return each >= kOfCuda126 && each < 130100;
+    return each >= kCuptiOfCuda126 && each < kCuptiOfCuda131;
   };
   return release_of(version) == release_of(CUPTI_API_VERSION) ||
          (is_in_range(version) && is_in_range(CUPTI_API_VERSION));

@@ -11,6 +11,12 @@
 
 namespace warpglass::cuda {
 
+// Values of CUPTI_API_VERSION. From CUDA 13 on the number is XXYYZZ for release XX.YY, update ZZ.
+constexpr uint32_t kCuptiOfCuda126 = 24;
+constexpr uint32_t kCuptiOfCuda128 = 26;
+constexpr uint32_t kCuptiOfCuda130 = 130000;
+constexpr uint32_t kCuptiOfCuda131 = 130100;
+
 // CUPTI, opened at run time. Its callback interface is the same in all its versions since CUDA 12.
 class Cupti {
  public:

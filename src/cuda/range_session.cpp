@@ -24,7 +24,7 @@ RangeSession::RangeSession(CUcontext context, const MetricNames& names, Bytes co
     : configuration_(std::move(configuration)),
       profiler_(enable_range_profiler(context)),
       needs_outer_range_(options.ranges == CUPTI_AutoRange &&
-                         Cupti::for_measuring().version() < 130000) {
+                         Cupti::for_measuring().version() < kCuptiOfCuda130) {
   std::vector<const char*> pointers = c_strings(names);
   image_.resize(CUPTI_CALL(cuptiRangeProfilerGetCounterDataSize,
                            CUpti_RangeProfiler_GetCounterDataSize_Params,

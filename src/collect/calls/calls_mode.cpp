@@ -43,7 +43,7 @@ void CallsMode::on_call(const DriverCall& call) {
     case CallKind::kContextStart:
       // Now, so that the program neither times the set-up nor counts on the memory that it takes.
       if (call.has_succeeded() && find_context(call.new_context(), true)->set_up())
-        Core::renew_exit_handler();
+        renew_exit_handler();
       return;
     case CallKind::kContextEnd:
       return around_context_end(call);
@@ -72,7 +72,7 @@ void CallsMode::before_launch(const DriverCall& call) {
   if (!call.symbol().empty()) core_.selector.matches(call.symbol());
   if (call.context() == nullptr) return;
   const auto context = find_context(call.context(), true);
-  if (context->prepare_for_launch(call.symbol())) Core::renew_exit_handler();
+  if (context->prepare_for_launch(call.symbol())) renew_exit_handler();
   if (core_.settings.selection.depends_on_host() && core_.solo.runs_work(call))
     follow_host(call, *context);
 }

@@ -51,7 +51,8 @@ class Collector {
 
 std::mutex starting;
 std::atomic<Collector*> running = nullptr;
-thread_local const Collector* counter_of_open_calls = nullptr;
+// A call that began in an earlier recording is never reported to end.
+thread_local const Collector* collector_of_open_calls = nullptr;
 
 template <typename Work>
 void with_running_mode(Work work) noexcept {
@@ -124,7 +125,7 @@ void Collector::on_callback(CUpti_CallbackDomain domain, CUpti_CallbackId id, co
 }
 
 void Collector::on_call(const DriverCall& call) {
-  if (std::exchange(counter_of_open_calls, this) != this) open_calls = 0;
+  if (std::exchange(collector_of_open_calls, this) != this) open_calls = 0;
   if (call.is_entering()) {
     open_calls = open_calls + 1;
     call.note() = 0;
@@ -202,42 +203,9 @@ void Collector::detach() {
   core_.gate.open_for_good();
 }
 
-std::vector<CallKind> kinds_of_calls(const std::vector<std::string>& names) {
-  std::vector<CallKind> kinds(names.size());
-  std::ranges::transform(names, kinds.begin(), kind_of_call);
-  return kinds;
-}
-
-LoadedCode& code_of_process() {
-  static auto* const code = new LoadedCode;
-  return *code;
-}
-
 }  // namespace
 
-Core::Core(format::Settings given, Recording& file, cuda::Cupti opened, bool started_late)
-    : settings(std::move(given)),
-      recording(file),
-      cupti(std::move(opened)),
-      is_late(started_late),
-      call_names(cupti.call_names(CUPTI_CB_DOMAIN_DRIVER_API)),
-      call_kinds(kinds_of_calls(call_names)),
-      code(code_of_process()) {}
-
-void Core::watch(std::span<const CallKind> kinds) {
-  for (CUpti_CallbackId id = 1; id < call_names.size(); ++id) {
-    if (std::ranges::count(kinds, call_kinds[id]) != 0)
-      cupti.enable(CUPTI_CB_DOMAIN_DRIVER_API, id);
-  }
-}
-
-void Core::watch_call(std::string_view name) {
-  for (CUpti_CallbackId id = 1; id < call_names.size(); ++id) {
-    if (call_names[id] == name) cupti.enable(CUPTI_CB_DOMAIN_DRIVER_API, id);
-  }
-}
-
-void Core::renew_exit_handler() { std::atexit(save_at_exit); }
+void renew_exit_handler() { std::atexit(save_at_exit); }
 
 bool start_collector(format::Settings settings, const ModeType& type, bool is_late) {
   if (guest_of == 0) guest_of = getpid();

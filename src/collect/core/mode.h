@@ -1,34 +1,8 @@
 #pragma once
 
-#include "collect/core/solo_runs.h"
+#include "collect/core/core.h"
 
 namespace warpglass::collect {
-
-// What the collector shares with the mode of one recording.
-struct Core {
-  Core(format::Settings given, Recording& file, cuda::Cupti opened, bool started_late);
-
-  // Has CUPTI report these calls from now on. Each report costs the program a little.
-  void watch(std::span<const CallKind> kinds);
-  void watch(std::initializer_list<CallKind> kinds) { watch(std::span(kinds)); }
-  void watch_call(std::string_view name);
-  // Mode::save_at_exit() must run before CUPTI's exit handlers. So a mode calls this after each
-  // step at which CUPTI may have added some.
-  static void renew_exit_handler();
-
-  const format::Settings settings;
-  Recording& recording;
-  cuda::Cupti cupti;
-  // CUDA was in use before, so its earlier modules, graphs and allocations are not known.
-  const bool is_late;
-  const std::vector<std::string> call_names;  // the driver's, by callback id
-  const std::vector<CallKind> call_kinds;
-  LoadedCode& code;  // outlives the recording, for the next one
-  Graphs graphs{cupti};
-  LaunchSelector selector{settings, recording};
-  CallGate gate;
-  SoloRuns solo{selector, graphs, code, gate, is_late};
-};
 
 enum class Ending : uint8_t {
   kExit,
@@ -46,7 +20,8 @@ class Mode {
   Mode& operator=(const Mode&) = delete;
   virtual ~Mode() = default;
 
-  // A mode hides this if it needs a certain CUPTI. Throws Error if there is none.
+  // A mode that needs a certain CUPTI has its own function of this name. Throws Error if there is
+  // none.
   static cuda::Cupti open_cupti() { return {}; }
 
   // Once calls are reported to it. That is within cuInit, unless the recording starts late.
@@ -54,7 +29,7 @@ class Mode {
   // At the start and at the end of each watched call.
   virtual void on_call(const DriverCall& call) = 0;
 
-  // These three come from within the driver, which they must not call.
+  // These three come in the middle of a call, while the driver holds its locks.
   virtual void on_module_loaded(CUcontext /*context*/, uint32_t /*id*/, ByteView /*cubin*/) {}
   virtual void on_context_made(CUcontext /*context*/) {}
   virtual void on_context_ending(CUcontext /*context*/) {}
@@ -69,6 +44,10 @@ class Mode {
   // Writes all that is left. Gives false if some of that is out of reach.
   virtual bool finish(Ending ending) = 0;
 };
+
+// Mode::save_at_exit() must run before CUPTI's exit handlers. So a mode calls this after each step
+// at which CUPTI may have added some.
+void renew_exit_handler();
 
 // How the collector makes a mode.
 struct ModeType {

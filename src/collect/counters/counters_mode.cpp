@@ -51,7 +51,7 @@ void CountersMode::on_call(const DriverCall& call) {
   if (core_.recording.was_stopped()) return;  // the call may have got no lock
   const std::lock_guard lock(mutex_, std::adopt_lock);
   after_locked_call(call);
-  if (meters_.take_first_start()) Core::renew_exit_handler();
+  if (meters_.take_first_start()) renew_exit_handler();
 }
 
 // Pausing a meter waits for all streams, so after the call it would be too late.

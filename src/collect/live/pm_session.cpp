@@ -36,7 +36,8 @@ PmSession::PmSession(int device, uint32_t arch, const LiveMetrics& metrics, uint
       .samplingInterval = interval_ns,
       .triggerMode = has_timer ? CUPTI_PM_SAMPLING_TRIGGER_MODE_GPU_TIME_INTERVAL
                                : CUPTI_PM_SAMPLING_TRIGGER_MODE_GPU_SYSCLK_INTERVAL};
-  if (constexpr uint32_t kOfCuda128 = 26; cuda::Cupti::for_measuring().version() < kOfCuda128)
+  // An older CUPTI refuses a structure that is longer than its own.
+  if (cuda::Cupti::for_measuring().version() < cuda::kCuptiOfCuda128)
     setting.structSize = CUPTI_PROFILER_STRUCT_SIZE(CUpti_PmSampling_SetConfig_Params, triggerMode);
   cuda::call_cupti("cuptiPmSamplingSetConfig", setting);
   std::vector<const char*> names = cuda::c_strings(metrics.counted());

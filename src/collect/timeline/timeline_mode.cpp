@@ -58,7 +58,7 @@ void TimelineMode::start() {
   follow_window();
   if (!is_open_) nvtx_.keep_nothing();
   has_begun_ = true;
-  Core::renew_exit_handler();
+  renew_exit_handler();
 }
 
 void TimelineMode::on_call(const DriverCall& call) {
@@ -111,7 +111,7 @@ void TimelineMode::adopt_new_contexts() {
     side_recorders_.tell_each(
         [&](SideRecorder& each) { each.on_context(entry.context, entry.gpu); });
   }
-  Core::renew_exit_handler();
+  renew_exit_handler();
 }
 
 void TimelineMode::follow_window() {
@@ -131,7 +131,7 @@ void TimelineMode::open_window() {
   activity_.start();
   if (contexts_.any()) activity_.start_paging();
   side_recorders_.tell_each([](SideRecorder& each) { each.start(); });
-  if (is_late_first) Core::renew_exit_handler();
+  if (is_late_first) renew_exit_handler();
   is_open_ = true;
 }
 
