@@ -92,7 +92,7 @@ TEST(Counters, EachKernelOfAGraphHasItsOwn) {
 }
 
 TEST(Counters, FollowAGraphsUpdatesAndDisabledNodes) {
-  const MeasuredRun run(kOnePass, "changed_graph");
+  const MeasuredRun run(kOnePass, "changed_graph", "mode_cases");
   expect_whole(run, 9);
   EXPECT_THAT(run.grids(), ElementsAre(1, 2, 3, 4, 5, 4, 4, 5, 4));
 }
@@ -103,6 +103,7 @@ TEST(Counters, LeaveAGraphWithClustersAloneSinceCuptiWouldDropThem) {
   expect_own_counters(run, 6);
   const MeasuredRun sampled({"--samples", "--counters=full"}, "clusters", "graph_attributes");
   EXPECT_EQ(sampled.sampled("add_cluster_size").launches, 4);
+  EXPECT_THAT(MeasuredRun({"--counters=live"}, "clusters", "graph_attributes").losses(), IsEmpty());
 }
 
 TEST(Counters, OfACooperativeKernelInAGraphLeaveItsResult) {

@@ -10,6 +10,7 @@ using ::testing::ContainsRegex;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::IsEmpty;
+using ::testing::Not;
 
 auto tells_of(int launches) { return ContainsRegex(fmt::format("Recorded.* {} launch", launches)); }
 
@@ -28,7 +29,7 @@ TEST_P(EachMode, SelectsAlike) {
 
 TEST_P(EachMode, SavesBeforeASuddenEnd) {
   for (const char* end : {"_exit", "terminated"}) {
-    const MeasuredRun run({GetParam()}, end);
+    const MeasuredRun run({GetParam()}, end, "mode_cases");
     EXPECT_THAT(run.messages(), tells_of(4)) << end;
     EXPECT_THAT(run.losses(), ElementsAre(HasSubstr("has no end"))) << end;
   }
@@ -36,19 +37,41 @@ TEST_P(EachMode, SavesBeforeASuddenEnd) {
 
 TEST(Modes, FollowAChangedGraph) {
   for (const char* mode : {"--timeline", "--calls", "--samples", "--probe=instructions"})
-    EXPECT_THAT(MeasuredRun({mode}, "changed_graph").messages(), tells_of(9)) << mode;
+    EXPECT_THAT(MeasuredRun({mode}, "changed_graph", "mode_cases").messages(), tells_of(9)) << mode;
 }
 
-TEST(Modes, SurviveClearenv) {
-  EXPECT_THAT(MeasuredRun({"--calls"}, "clearenv").messages(), tells_of(4));
+TEST(Modes, ThatRunLaunchesAloneLoseTheKernelsInConditionalNodes) {
+  for (const char* mode : {"--counters", "--samples", "--probe=instructions"}) {
+    const MeasuredRun run({mode}, "conditional_graph", "mode_cases");
+    EXPECT_THAT(run.messages(), tells_of(1)) << mode;
+    EXPECT_THAT(run.losses(), ElementsAre(HasSubstr("conditional graph nodes"))) << mode;
+  }
+}
+
+TEST_P(EachMode, SelectsByTime) {
+  const MeasuredRun run({GetParam(), "--delay=4", "--duration=2"}, "pauses", "mode_cases");
+  EXPECT_THAT(run.messages(), tells_of(2));
+}
+
+TEST_P(EachMode, SurvivesClearenv) {
+  EXPECT_THAT(MeasuredRun({GetParam()}, "clearenv", "mode_cases").messages(), tells_of(4));
 }
 
 TEST(Modes, StopAndStartAgain) {
   for (const char* mode : {"--timeline", "--counters"}) {
-    const MeasuredRun run({mode}, "restarts");
+    const MeasuredRun run({mode}, "restarts", "mode_cases");
     EXPECT_THAT(run.messages(), tells_of(3)) << mode;
     EXPECT_THAT(run.losses(), IsEmpty()) << mode;
   }
+}
+
+TEST(Modes, ThatCannotMeasureAllAfterARestartSaySoAndLeaveTheResults) {
+  for (const char* mode : {"--calls", "--probe=instructions"})
+    EXPECT_THAT(MeasuredRun({mode}, "restarts", "mode_cases").losses(), Not(IsEmpty())) << mode;
+  EXPECT_THAT(MeasuredRun({"--limiter"}, "restarts", "mode_cases").messages(),
+              HasSubstr("declined"));
+  EXPECT_THAT(MeasuredRun({"--samples"}, "restarts", "mode_cases").messages(),
+              HasSubstr("Recorded"));
 }
 
 }  // namespace

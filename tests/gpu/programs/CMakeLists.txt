@@ -103,6 +103,7 @@ target_cuda_sources(nested_launches SEPARATE SOURCES nested_launches.cu CODE ${s
 add_library(measured_kernels STATIC)
 target_cuda_sources(measured_kernels SOURCES measured_kernels.cu CODE ${sass} ${ptx} FLAGS -lineinfo)
 add_program(measured measured.cpp LIBRARIES measured_kernels CUDA::cuda_driver ${CMAKE_DL_LIBS})
+add_program(mode_cases mode_cases.cpp LIBRARIES measured_kernels ${CMAKE_DL_LIBS})
 add_program(counted_regions counted_regions.cpp LIBRARIES measured_kernels warpglass_counters)
 set_target_properties(counted_regions PROPERTIES BUILD_RPATH_USE_ORIGIN ON)
 add_program(save_counter_image save_counter_image.cpp LIBRARIES measured_kernels warpglass_cuda)

@@ -13,52 +13,14 @@
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
-#include <numeric>
 #include <thread>
 #include <vector>
 
-#include "harness.h"
+#include "values.h"
 
 using namespace gpu_test;
 
 namespace {
-
-constexpr unsigned kBlock = 256;
-constexpr size_t kValues = size_t{1} << 20;
-constexpr size_t kBytes = kValues * sizeof(unsigned);
-
-class Values {
- public:
-  Values() {
-    check(cudaMalloc(&data_, kBytes));
-    check(cudaMemset(data_, 0, kBytes));
-    check(cudaDeviceSynchronize());
-  }
-
-  void launch(const void* kernel, unsigned blocks, cudaStream_t stream = nullptr,
-              unsigned threads = kBlock) {
-    void* argument = &data_;
-    check(cudaLaunchKernel(kernel, blocks, threads, &argument, 0, stream));
-  }
-
-  void print_sum() const {
-    std::vector<unsigned> host(kValues);
-    check(cudaDeviceSynchronize());
-    check(cudaMemcpy(host.data(), data_, kBytes, cudaMemcpyDeviceToHost));
-    std::printf("sum: %u\n", std::accumulate(host.begin(), host.end(), 0U));
-  }
-
-  cudaKernelNodeParams node(const void* kernel, unsigned blocks) {
-    argument_ = static_cast<void*>(&data_);
-    return {const_cast<void*>(kernel), blocks, kBlock, 0, &argument_};
-  }
-
-  [[nodiscard]] char* bytes() const { return static_cast<char*>(data_); }
-
- private:
-  void* data_ = nullptr;
-  void* argument_ = nullptr;
-};
 
 cudaStream_t new_stream() {
   cudaStream_t stream = nullptr;
@@ -114,54 +76,6 @@ void graph() {
   check(cudaGraphLaunch(executable, main));
   values.print_sum();
   beside.print_sum();
-}
-
-// 1 and 2, then 3 and 4, then 5 and 4, then 4 alone, and 5 and 4 again.
-void changed_graph() {
-  Values values;
-  const auto make = [&](const void* kernel, unsigned blocks, cudaGraphNode_t& head) {
-    cudaGraph_t made = nullptr;
-    cudaGraphNode_t tail = nullptr;
-    const std::array nodes{values.node(kernel, blocks), values.node(kAddOne, blocks + 1)};
-    check(cudaGraphCreate(&made, 0));
-    check(cudaGraphAddKernelNode(&head, made, nullptr, 0, nodes.data()));
-    check(cudaGraphAddKernelNode(&tail, made, &head, 1, &nodes[1]));
-    return made;
-  };
-  cudaGraphNode_t head = nullptr;
-  cudaGraphNode_t other_head = nullptr;
-  cudaGraphExec_t executable = nullptr;
-  check(cudaGraphInstantiate(&executable, make(kAddOne, 1, head), 0));
-  check(cudaGraphLaunch(executable, nullptr));
-  cudaGraphExecUpdateResultInfo outcome{};
-  check(cudaGraphExecUpdate(executable, make(kCosines, 3, other_head), &outcome));
-  check(cudaGraphLaunch(executable, nullptr));
-  const cudaKernelNodeParams changed = values.node(kAddTwo, 5);
-  check(cudaGraphExecKernelNodeSetParams(executable, head, &changed));
-  for (const unsigned is_enabled : {1, 0, 1}) {
-    check(cudaGraphNodeSetEnabled(executable, head, is_enabled));
-    check(cudaGraphLaunch(executable, nullptr));
-  }
-  values.print_sum();
-}
-
-// Launches 1, 3 and 5 come while the collector records.
-void restarts() {
-  Values values;
-  const char* const path = std::getenv("CUDA_INJECTION64_PATH");
-  void* const collector = path != nullptr ? dlopen(path, RTLD_NOW) : nullptr;
-  for (unsigned blocks = 1; blocks <= 5; ++blocks) {
-    values.launch(kAddOne, blocks);
-    check(cudaDeviceSynchronize());
-    if (collector == nullptr || blocks == 5) continue;
-    const int result = blocks % 2 == 1
-                           ? reinterpret_cast<int (*)()>(dlsym(collector, "warpglass_stop"))()
-                           : reinterpret_cast<int (*)(const char*, const char*)>(dlsym(
-                                 collector, "warpglass_start"))(std::getenv("WARPGLASS_PROFILE"),
-                                                                std::getenv("WARPGLASS_SETTINGS"));
-    if (result != 0) std::abort();
-  }
-  values.print_sum();
 }
 
 void threads(bool own_contexts) {
@@ -336,11 +250,6 @@ int main(int argc, char** argv) {
                    {{"few", [] { in_turn(4); }},
                     {"in_turn", [] { in_turn(100); }},
                     {"graph", graph},
-                    {"changed_graph", changed_graph},
-                    {"restarts", restarts},
-                    {"_exit", [] { in_turn(4), std::fflush(stdout), _exit(3); }},
-                    {"terminated", [] { in_turn(4), std::fflush(stdout), std::raise(SIGTERM); }},
-                    {"clearenv", [] { check(cudaFree(nullptr)), clearenv(), in_turn(4); }},
                     {"threads", [] { threads(false); }},
                     {"contexts", [] { threads(true); }},
                     {"reset", reset},
