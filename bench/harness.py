@@ -18,7 +18,7 @@ COST_HEADINGS = f"{'':40} {'wall s':>7} {'CPU s':>7} {'peak MiB':>9}"
 
 def add_warpglass_argument(parser: argparse.ArgumentParser) -> None:
     built = Path(__file__).resolve().parent.parent / "build/bin/warpglass"
-    parser.add_argument("--warpglass", default=str(built), help="default: %(default)s")
+    parser.add_argument("--warpglass", type=os.path.abspath, default=str(built), help="default: %(default)s")
 
 
 def add_nsys_argument(parser: argparse.ArgumentParser) -> None:
@@ -88,3 +88,12 @@ def read_tables(warpglass: str, profile: Path) -> dict[str, list[Row]]:
     if not report["complete"]:
         sys.exit("\n".join(["the profile is incomplete:", *(r["text"] for r in tables["losses"])]))
     return tables
+
+
+def read_commands(file: Path) -> list[list[str]]:
+    """One on each line. Lines that start with # are passed over."""
+    try:
+        lines = file.read_text(encoding="utf-8-sig").splitlines()
+        return [words for line in lines if (words := shlex.split(line, comments=True))]
+    except (OSError, ValueError) as error:
+        sys.exit(f"cannot read {file}: {error}")

@@ -99,12 +99,7 @@ def main() -> None:
     parser.add_argument("--timeout", type=float, default=60, help="seconds for each run")
     harness.add_warpglass_argument(parser)
     options = parser.parse_args()
-    options.warpglass = os.path.abspath(options.warpglass)
-    try:
-        lines = options.programs.read_text(encoding="utf-8-sig").splitlines()
-        commands = [words for line in lines if (words := shlex.split(line, comments=True))]
-    except (OSError, ValueError) as error:
-        sys.exit(f"cannot read {options.programs}: {error}")
+    commands = harness.read_commands(options.programs)
     passed = sum(check(command, options) for command in commands)
     print(f"{passed} of {len(commands)} programs behave the same")
     sys.exit(passed != len(commands))

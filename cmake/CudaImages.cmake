@@ -21,3 +21,17 @@ function(add_cuda_image output)
     WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
     COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} ${image_FLAGS} ${image_SOURCES} -o ${output})
 endfunction()
+
+# embed_kernels(TARGET PATH): PATH_kernel.cu as a fatbin for each GPU, which PATH.cpp embeds.
+function(embed_kernels target path)
+  list(GET WARPGLASS_ARCHITECTURES 0 oldest)
+  set(targets -gencode arch=compute_${oldest},code=compute_${oldest})
+  foreach(arch IN LISTS WARPGLASS_ARCHITECTURES)
+    list(APPEND targets -gencode arch=compute_${arch},code=sm_${arch})
+  endforeach()
+  set(image ${CMAKE_CURRENT_BINARY_DIR}/${path}.fatbin)
+  add_cuda_image(${image} SOURCES ${path}_kernel.cu FLAGS -fatbin ${targets})
+  target_sources(${target} PRIVATE ${image})
+  set_source_files_properties(${path}.cpp PROPERTIES
+    OBJECT_DEPENDS ${image} COMPILE_DEFINITIONS IMAGE_PATH="${image}")
+endfunction()

@@ -15,13 +15,14 @@ MAY_USE: dict[str, list[str]] = {
     "format": ["base"],
     "cuda": ["format"],
     "collect": ["cuda", "instrument"],
+    "replay": ["cuda", "instrument"],
     "host": ["format"],
     "profile": ["format", "binary"],
     "rules": ["base"],
     "analysis": ["profile", "rules"],
     "output": ["analysis"],
     "view": ["output"],
-    "record": ["analysis", "cuda", "host", "instrument"],
+    "record": ["analysis", "host", "replay"],
     "cli": ["record", "view"],
 }
 

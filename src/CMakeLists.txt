@@ -17,6 +17,8 @@ add_layer(format warpglass_base static::xxhash)
 add_layer(cuda warpglass_format)
 target_include_directories(warpglass_cuda SYSTEM
   PUBLIC ${CUDAToolkit_INCLUDE_DIRS} ${CUPTI_INCLUDE_DIR})
+add_layer(replay warpglass_cuda warpglass_instrument)
+embed_kernels(warpglass_replay replay/gpu_aids)
 add_layer(profile warpglass_format warpglass_binary)
 add_subdirectory(rules)
 add_layer(analysis warpglass_profile warpglass_rules)

@@ -21,7 +21,8 @@ using profile::RecordedProcess;
 bool traces_or_measures(const RecordedProcess& process) {
   using format::Task;
   const Task task = process.description.task;
-  return task != Task::kTimeline && task != Task::kProbes && task != Task::kLimiter;
+  return task != Task::kTimeline && task != Task::kProbes && task != Task::kLimiter &&
+         task != Task::kReplay;
 }
 
 // All processes of a recording have the same selection, but a cut file may have lost its copy.

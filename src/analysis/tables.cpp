@@ -36,6 +36,7 @@ std::vector<Table> report_tables(const Report& report, Reach last) {
   ADD_TABLES(live_tables, "Counters");
   ADD_TABLES(host_tables, "The host");
   ADD_TABLES(limiter_tables, "The limiter");
+  ADD_TABLES(replay_tables, "Replays");
   ADD_TABLES(probe_tables, "Probes");
   std::ranges::stable_sort(all, {}, &Table::reach);
   return all;

@@ -185,6 +185,8 @@ void write_file(const fs::path& path, ByteView bytes) {
   file.finish();
 }
 
-fs::path program_folder() { return fs::read_symlink("/proc/self/exe").parent_path(); }
+fs::path program_path() { return fs::read_symlink("/proc/self/exe"); }
+
+fs::path program_folder() { return program_path().parent_path(); }
 
 }  // namespace warpglass

@@ -57,6 +57,8 @@ void write_file(const std::filesystem::path& path, ByteView bytes);
 // Writes all of `bytes`; false, with errno set, if that failed.
 bool write_fully(int descriptor, ByteView bytes);
 
+// The running program's executable.
+std::filesystem::path program_path();
 // The folder that holds the running program.
 std::filesystem::path program_folder();
 

@@ -1,5 +1,8 @@
 #include "base/names.h"
 
+#include <algorithm>
+#include <array>
+
 #include <cxxabi.h>
 
 #include <cctype>
@@ -124,6 +127,25 @@ bool is_label_of(std::string_view label, std::string_view demangled) {
 bool is_communication_kernel(std::string_view name) {
   const auto has = [name](std::string_view part) { return name.find(part) != name.npos; };
   return (has("nccl") && has("Kernel")) || has("nvshmem") || has("_on_stream_kernel");
+}
+
+bool is_library_kernel(std::string_view demangled) {
+  const std::string name = without_signature(demangled);
+  const auto starts = [&](std::string_view start) { return name.starts_with(start); };
+  const auto has = [&](std::string_view part) { return name.find(part) != std::string::npos; };
+  return std::ranges::any_of(std::array{"nvjet_",           "ampere_",
+                                        "hopper_",          "volta_",
+                                        "turing_",          "cudnn",
+                                        "cublas",           "cusparse",
+                                        "cusolver",         "at::",
+                                        "at_cuda_detail::", "pytorch_flash::",
+                                        "fmha_cutlass",     "cub::",
+                                        "thrust::",         "regular_fft",
+                                        "vector_fft",       "internal::gemvx::",
+                                        "gemv2T_kernel",    "gemv2N_kernel"},
+                             starts) ||
+         std::ranges::any_of(std::array{"_xmma_", "<cutlass_", "cublasGemv", "cublasDotParams"},
+                             has);
 }
 
 }  // namespace warpglass

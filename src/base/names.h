@@ -23,4 +23,7 @@ bool is_label_of(std::string_view label, std::string_view demangled);
 // mangled.
 bool is_communication_kernel(std::string_view name);
 
+// Whether it is of a library whose users cannot change its kernels, such as cuBLAS or PyTorch.
+bool is_library_kernel(std::string_view demangled);
+
 }  // namespace warpglass

@@ -11,6 +11,7 @@
 #include <array>
 #include <csignal>
 #include <cstdlib>
+#include <fstream>
 #include <sstream>
 
 #include "base/error.h"
@@ -74,12 +75,15 @@ ExitStatus run_in_foreground(const Command& command, const std::function<void()>
   sigset_t watched;
   sigset_t original;
   sigemptyset(&watched);
-  for (const int signal : {SIGCHLD, SIGINT, SIGQUIT, SIGTERM, SIGHUP}) sigaddset(&watched, signal);
+  sigaddset(&watched, SIGCHLD);
+  for (const int signal : kEndingSignals) sigaddset(&watched, signal);
   std::signal(SIGCHLD, SIG_DFL);  // if it were ignored, the exit status would be discarded
   pthread_sigmask(SIG_BLOCK, &watched, &original);
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
-  posix_spawnattr_setsigmask(&attributes, &original);
+  sigset_t of_child = original;
+  for (const int signal : kEndingSignals) sigdelset(&of_child, signal);  // see PrivateFolder
+  posix_spawnattr_setsigmask(&attributes, &of_child);
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
   const pid_t child = spawn(command, nullptr, &attributes);
   posix_spawnattr_destroy(&attributes);
@@ -157,6 +161,23 @@ std::optional<std::filesystem::path> find_program(const std::string& name) {
 
 void freeze_environment() {
   if (frozen_environment == nullptr) frozen_environment = new Environment(current_environment());
+}
+
+std::vector<std::string> own_command() {
+  std::vector<std::string> arguments;
+  std::ifstream file("/proc/self/cmdline");
+  for (std::string argument; std::getline(file, argument, '\0');) arguments.push_back(argument);
+  return arguments;
+}
+
+DiscardedStdout::DiscardedStdout() : original_(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3)) {
+  const Descriptor nowhere(open("/dev/null", O_WRONLY | O_CLOEXEC));
+  dup2(nowhere.get(), STDOUT_FILENO);
+}
+
+DiscardedStdout::~DiscardedStdout() {
+  std::fflush(stdout);
+  dup2(original_.get(), STDOUT_FILENO);
 }
 
 std::string this_host() {

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <array>
+#include <csignal>
+
 #include <filesystem>
 #include <functional>
 #include <map>
@@ -7,7 +10,12 @@
 #include <string>
 #include <vector>
 
+#include "base/descriptor.h"
+
 namespace warpglass {
+
+// Those by which a user or a scheduler asks a program to end.
+constexpr std::array kEndingSignals{SIGINT, SIGQUIT, SIGTERM, SIGHUP};
 
 struct Command {
   std::vector<std::string> arguments;              // the first is looked up on PATH; no shell
@@ -45,5 +53,19 @@ std::string environment_value(const char* name);
 void freeze_environment();
 
 std::string this_host();
+// This process's program and arguments.
+std::vector<std::string> own_command();
+
+// While it lives, what this process and those that it starts print on stdout goes nowhere.
+class DiscardedStdout {
+ public:
+  DiscardedStdout();
+  DiscardedStdout(const DiscardedStdout&) = delete;
+  DiscardedStdout& operator=(const DiscardedStdout&) = delete;
+  ~DiscardedStdout();
+
+ private:
+  Descriptor original_;
+};
 
 }  // namespace warpglass

@@ -28,6 +28,8 @@ Flag Flag::one_of(const std::vector<std::string>& values) {
   return Flag(option_->check(CLI::IsMember(values)));
 }
 
+Flag Flag::hidden() { return Flag(option_->group("")); }
+
 Flag Flag::excludes(Flag other) { return Flag(option_->excludes(other.option_)); }
 
 Flag Verb::flag(const char* name, bool& value, const std::string& help) {
@@ -93,6 +95,7 @@ std::vector<VerbWords> CommandLine::words() const {
   for (const CLI::App* app : std::as_const(*app_).get_subcommands({})) {
     VerbWords& verb = verbs.emplace_back(VerbWords{app->get_name()});
     for (const CLI::Option* option : app->get_options()) {
+      if (option->get_group().empty()) continue;
       // The type of a flag with one_of() ends in "{a,b}".
       const std::string type = option->get_type_name();
       const size_t open = type.find('{');

@@ -25,6 +25,8 @@ class Flag {
   Flag required();
   Flag one_of(const std::vector<std::string>& values);
   Flag excludes(Flag other);
+  // For what only Warpglass itself gives.
+  Flag hidden();
 
  private:
   CLI::Option* option_;

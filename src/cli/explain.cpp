@@ -1,106 +1,54 @@
-#include "analysis/advice/focus.h"
 #include "base/error.h"
+#include "base/files.h"
+#include "cli/filter_flags.h"
 #include "cli/verbs.h"
-#include "format/chunk_file.h"
+#include "format/capture/capture_file.h"
+#include "format/folder/job.h"
 #include "output/text/explanation.h"
+#include "record/investigation.h"
 #include "record/record_with.h"
-#include "record/runs.h"
+#include "replay/replay.h"
 
 namespace warpglass::cli {
 namespace {
 
-using format::Task;
-
-analysis::WantedKernels wanted_kernels(const record::RecordOptions& options) {
-  return [filter = format::KernelFilter(options.kernel, options.exclude)](const std::string& name) {
-    return filter.selects(name);
-  };
+// Empty unless the command is only the name of one.
+std::filesystem::path named_capture(const record::ExplainOptions& options) {
+  const std::filesystem::path file = options.command[0];
+  if (file.extension() != format::capture::kExtension) return {};
+  if (options.command.size() > 1) fail("put the flags before the capture's name");
+  if (record::plan_recording(options).settings.selection != format::Selection{} ||
+      options.may_rerun || !options.kept_captures.empty()) {
+    fail("a capture has one launch, so only -o and --budget go with it");
+  }
+  replay::open_capture(file);
+  return file;
 }
 
-// The runs of `explain`. Each later one looks at what the timeline showed to matter.
-class Investigation {
- public:
-  Investigation(const record::RecordOptions& options, const format::ProfileFolder& folder)
-      : options_(options), folder_(folder), runs_(options.command, folder) {}
-
-  [[nodiscard]] const std::string& why_stopped() const { return runs_.why_stopped(); }
-
-  ExitStatus run() {
-    record::RecordOptions unfiltered = options_;  // the busy and idle times need all kernels
-    unfiltered.kernel = unfiltered.exclude = "";
-    if (!run_for(Task::kTimeline, unfiltered)) return runs_.status();
-    const std::vector<analysis::Focus> focuses =
-        analysis::choose_focuses(analysis::Report(folder_.path()).part<analysis::TimelineSummary>(),
-                                 wanted_kernels(options_));
-    for (const analysis::Focus& focus : focuses) {
-      if (!look_at(focus)) break;
-    }
-    return runs_.status();
+int run_explain(const record::ExplainOptions& given) {
+  if (given.command.empty()) fail("name a program or a capture: warpglass explain -- ./app");
+  if (format::Job::from_environment().ranks > 1) {
+    fail(
+        "`explain` chooses among the kernels of all ranks, which one rank of a job cannot do.\n"
+        "  Put it before mpirun, srun or torchrun.");
   }
-
- private:
-  // These three give whether another run may follow.
-  bool run_for(Task task, const record::RecordOptions& options) {
-    format::Settings settings = record::plan_recording(options).settings;
-    settings.profile = folder_.path();
-    settings.task = task;
-    return runs_.run(settings);
-  }
-
-  bool look_at(const analysis::Focus& focus) {
-    record::RecordOptions options = options_;
-    options.kernel = focus.kernel;
-    options.launch_skip = focus.launch_skip;
-    options.launch_count = focus.launch_count;
-    // Calls come first: they need no permission.
-    const size_t files = format::list_chunk_files(folder_.path()).size();
-    if (!run_for(Task::kCalls, options)) return false;
-    if (format::list_chunk_files(folder_.path()).size() == files) return false;  // it used no GPU
-    if (has_counters_) {
-      options.counters = "full";
-      if (!run_for(Task::kCounters, options)) return false;
-      has_counters_ = !profile::open_profile(folder_.path(), profile::SourceLines::kSkip)
-                           .measurements.launches.empty();
-    }
-    return has_counters_ ? run_for(Task::kSamples, options) : run_for_probes(options);
-  }
-
-  bool run_for_probes(record::RecordOptions options) {
-    options.probes = {"coalescing", "bank-conflicts", "divergence"};
-    try {
-      return !has_probes_ || run_for(Task::kProbes, options);
-    } catch (const Error& error) {  // there is no NVRTC or no nvdisasm
-      tell_user(fmt::format("the program is not run for probes: {}", error.what()));
-      has_probes_ = false;
-      return true;
-    }
-  }
-
-  const record::RecordOptions& options_;
-  const format::ProfileFolder& folder_;
-  record::ProgramRuns runs_;
-  bool has_counters_ = true;  // until a run for them gives none
-  bool has_probes_ = true;
-};
-
-int run_explain(const record::RecordOptions& options) {
-  if (options.command.empty()) fail("name a program to run: warpglass explain -- ./app");
-  record::RecordOptions several = options;
-  several.timeline = several.calls = true;
-  record::plan_recording(several);  // refuses what cannot run more than once
-  record::warn_of_piped_input();
-  std::string why_stopped;
+  record::plan_recording(given);
+  const std::filesystem::path capture = named_capture(given);
+  record::ExplainOptions options = given;
+  if (!capture.empty()) options.command = {program_path()};
+  if (options.may_rerun) record::warn_of_piped_input();
+  std::optional<record::Investigation> investigation;
   const auto investigate = [&](const format::ProfileFolder& folder) {
-    Investigation investigation(options, folder);
-    ExitStatus ended = investigation.run();
-    why_stopped = investigation.why_stopped();
+    investigation.emplace(options, folder);
+    ExitStatus ended =
+        capture.empty() ? investigation->of_program() : investigation->of_capture(capture);
     if (ended.interruption != 0) ended.code = record::kFirstSignalStatus + ended.interruption;
     return ended;
   };
   return record::record_with(options, investigate, true, [&](const std::filesystem::path& profile) {
     output::Sink sink;
-    output::write_explanation_screen(analysis::Report(profile), wanted_kernels(options),
-                                     why_stopped, sink);
+    output::write_explanation_screen(analysis::Report(profile), investigation->wanted(),
+                                     investigation->why_stopped(), sink);
     sink.finish();
   });
 }
@@ -109,17 +57,24 @@ int run_explain(const record::RecordOptions& options) {
 
 void add_explain(CommandLine& command_line) {
   Verb verb = command_line.add_verb(
-      "explain", "Run a program a few times, and say where its time goes and what to change");
-  record::RecordOptions& options = verb.runs(run_explain);
+      "explain", "Run a program once, and say where its time goes and what to change");
+  record::ExplainOptions& options = verb.runs(run_explain);
   verb.text("-o,--output", "NAME.wgp", options.profile,
             "The profile to write or replace (run.wgp)");
-  verb.text("--kernel", "REGEX", options.kernel, "Explain only kernels whose name matches");
-  verb.text("--exclude", "REGEX", options.exclude, "Leave out kernels whose name matches");
+  add_filter_flags(verb, options);
+  add_capture_size_flag(verb, options);
+  verb.number("--budget", "SECONDS", options.budget_s,
+              "About how long to spend on the replays of each kernel (4)", 1, 100'000);
+  verb.text("--keep-captures", "DIR", options.kept_captures,
+            "Keep the leading kernels' captures, for `replay`");
+  verb.flag("--rerun", options.may_rerun,
+            "Run the program again for kernels that cannot be replayed");
   verb.command(options.command);
   verb.footer(
-      "The program runs four times, or up to ten if its main kernels run far apart:\n"
+      "It captures the leading kernels as the program runs, and then measures their replays:\n"
       "  warpglass explain -- ./app --steps 10\n"
-      "  warpglass explain -o job.wgp -- mpirun -n 4 ./app");
+      "  warpglass explain -o job.wgp -- mpirun -n 4 ./app\n"
+      "  warpglass explain step.wgk");
 }
 
 }  // namespace warpglass::cli

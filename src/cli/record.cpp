@@ -1,3 +1,4 @@
+#include "cli/filter_flags.h"
 #include "cli/verbs.h"
 #include "record/record_with.h"
 #include "record/runs.h"
@@ -34,20 +35,11 @@ void add_record(CommandLine& command_line) {
   verb.flag("--limiter", options.limiter, "Time memory-only and math-only versions of each kernel");
   verb.text("-o,--output", "NAME.wgp", options.profile,
             "The profile to write or replace (run.wgp)");
-  verb.text("--kernel", "REGEX", options.kernel, "Only kernels whose name matches");
-  verb.text("--exclude", "REGEX", options.exclude, "Leave out kernels whose name matches");
-  verb.text("--nvtx", "RANGE", options.nvtx, "Only launches inside this NVTX range");
-  verb.text("--profile-from-start", "on|off", options.from_start,
-            "With off, only launches between cudaProfilerStart and Stop")
-      .one_of({"on", "off"});
-  verb.text("--delay", "SECONDS", options.delay, "Start recording this long after the program");
-  verb.text("--duration", "SECONDS", options.duration,
-            "End the recording after this long; the program runs on");
+  add_filter_flags(verb, options);
   verb.text("--graphs", "nodes|whole", options.graphs,
             "With whole, the timeline times each graph as one, which slows it far less")
       .one_of({"nodes", "whole"});
-  verb.number("--launch-skip", "N", options.launch_skip, "Leave out the first N matching launches");
-  verb.number("--launch-count", "N", options.launch_count, "At most N matching launches", 1);
+  add_capture_size_flag(verb, options);
   verb.number("--sample-blocks", "N", options.sample_blocks, "Trace one block in N", 1);
   verb.flag("--no-inlined", options.no_inlined,
             "Trace only real calls, not the functions that the compiler inlined");

@@ -7,6 +7,8 @@ namespace warpglass::cli {
 
 void add_explain(CommandLine& command_line);
 void add_record(CommandLine& command_line);
+void add_capture(CommandLine& command_line);
+void add_replay(CommandLine& command_line);
 void add_report(CommandLine& command_line);
 void add_view(CommandLine& command_line);
 void add_diff(CommandLine& command_line);

@@ -1,11 +1,11 @@
 // The collector's entry points, and the list of its modes. core/collector.cpp has its life.
 #include "base/process.h"
 #include "collect/calls/calls_mode.h"
+#include "collect/capture/capture_mode.h"
 #include "collect/core/collector.h"
 #include "collect/core/guest.h"
 #include "collect/core/nvtx_calls.h"
 #include "collect/counters/counters_mode.h"
-#include "collect/limiter/limiter_mode.h"
 #include "collect/probes/attachment.h"
 #include "collect/probes/probes_mode.h"
 #include "collect/timeline/timeline_mode.h"
@@ -15,16 +15,15 @@
 namespace warpglass::collect {
 namespace {
 
-ModeType mode_for(format::Task task) {
-  switch (task) {
+ModeType mode_for(const format::Settings& settings) {
+  if (settings.capture.is_on()) return type_of_mode<CaptureMode>();
+  switch (settings.task) {
     case format::Task::kTimeline:
       return type_of_mode<timeline::TimelineMode>();
     case format::Task::kCalls:
       return type_of_mode<CallsMode>();
     case format::Task::kProbes:
       return type_of_mode<ProbesMode>();
-    case format::Task::kLimiter:
-      return type_of_mode<limiter::LimiterMode>();
     default:
       return type_of_mode<CountersMode>();
   }
@@ -38,7 +37,7 @@ const format::Settings& settings_of_process() {
 
 bool start(const format::Settings& settings, bool is_late) {
   freeze_environment();
-  return start_collector(settings, mode_for(settings.task), is_late);
+  return start_collector(settings, mode_for(settings), is_late);
 }
 
 }  // namespace

@@ -62,6 +62,12 @@ int device_attribute(CUdevice device, CUdevice_attribute which) {
   return value;
 }
 
+int function_attribute(CUfunction function, CUfunction_attribute which) {
+  int value = 0;
+  check(driver().cuFuncGetAttribute(&value, which, function), "ask about the kernel");
+  return value;
+}
+
 size_t free_gpu_memory() {
   size_t free = 0;
   size_t total = 0;
@@ -112,6 +118,16 @@ CUcontext primary_context(CUdevice device) {
   }
   driver().cuDevicePrimaryCtxRelease(device);
   return primary;
+}
+
+void read_from_gpu(CUdeviceptr from, std::span<uint8_t> to, CUstream stream) {
+  check(driver().cuMemcpyDtoHAsync(to.data(), from, to.size(), stream), "read GPU memory");
+  check(driver().cuStreamSynchronize(stream), "read GPU memory");
+}
+
+void write_to_gpu(std::span<const uint8_t> from, CUdeviceptr to, CUstream stream) {
+  check(driver().cuMemcpyHtoDAsync(to, from.data(), from.size(), stream), "write GPU memory");
+  check(driver().cuStreamSynchronize(stream), "write GPU memory");
 }
 
 bool finishes_within(CUcontext context, std::chrono::milliseconds limit) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <span>
+
 #include <cuda.h>
 
 #include <chrono>
@@ -67,6 +69,12 @@ size_t free_gpu_memory();
 int device_attribute(CUdevice device, CUdevice_attribute which);
 // "GPU-6b1e...", as NVML names a CUDA device, whatever CUDA_VISIBLE_DEVICES is.
 std::string uuid_of(int device);
+// Throws Error if the driver does not tell. Asking loads the function.
+int function_attribute(CUfunction function, CUfunction_attribute which);
+
+// Both wait for their copy, and throw Error if it fails.
+void read_from_gpu(CUdeviceptr from, std::span<uint8_t> to, CUstream stream);
+void write_to_gpu(std::span<const uint8_t> from, CUdeviceptr to, CUstream stream);
 
 // Whether the current context's work ends in time. It polls an event: synchronising could hang, and
 // would print what kernels have left in the buffer of printf. An error counts as an end.

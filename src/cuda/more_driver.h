@@ -9,7 +9,16 @@ namespace warpglass::cuda {
   X(cuCtxGetFlags) X(cuEventElapsedTime) X(cuEventSynchronize) X(cuFuncGetParamInfo) \
   X(cuFuncSetAttribute) X(cuLaunchKernelEx) X(cuMemGetAddressRange) X(cuMemcpyAsync) \
   X(cuOccupancyMaxActiveBlocksPerMultiprocessor) X(cuPointerGetAttributes) X(cuGraphLaunch) \
-  X(cuGraphMemcpyNodeGetParams) X(cuGraphMemsetNodeGetParams)
+  X(cuGraphMemcpyNodeGetParams) X(cuGraphMemsetNodeGetParams) X(cuGraphHostNodeGetParams) \
+  X(cuGraphEventRecordNodeGetEvent) X(cuGraphEventWaitNodeGetEvent) X(cuGraphCreate) \
+  X(cuGraphDestroy) X(cuGraphAddMemcpyNode) X(cuGraphAddMemsetNode) X(cuGraphAddHostNode) \
+  X(cuGraphAddEventRecordNode) X(cuGraphAddEventWaitNode) X(cuGraphInstantiateWithFlags) \
+  X(cuGraphExecDestroy) X(cuCtxSetCurrent) X(cuMemAddressReserve) X(cuMemCreate) X(cuMemMap) \
+  X(cuMemSetAccess) X(cuMemcpy3DAsync) X(cuArray3DCreate) X(cuArray3DGetDescriptor) \
+  X(cuMipmappedArrayCreate) X(cuMipmappedArrayGetLevel) X(cuTexObjectCreate) \
+  X(cuTexObjectGetResourceDesc) X(cuTexObjectGetTextureDesc) X(cuTexObjectGetResourceViewDesc) \
+  X(cuSurfObjectCreate) X(cuSurfObjectGetResourceDesc) X(cuLinkCreate) X(cuLinkAddData) \
+  X(cuLinkComplete) X(cuLinkDestroy)
 // clang-format on
 
 // The driver's functions that are needed only to run a kernel again; some are as new as CUDA 12.8.

@@ -15,8 +15,6 @@
 namespace warpglass::format {
 namespace {
 
-constexpr std::string_view kMagic = "WARPGLASS\r\n\x1a";
-constexpr size_t kFileHeaderBytes = kMagic.size() + sizeof kFormatVersion;
 static_assert(sizeof(ChunkHeader) == 40);
 
 uint32_t header_checksum(ChunkHeader header) {
@@ -26,10 +24,12 @@ uint32_t header_checksum(ChunkHeader header) {
 
 }  // namespace
 
-ChunkWriter::ChunkWriter(const std::filesystem::path& path)
-    : path_(path), descriptor_(open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666)) {
-  Bytes header(kMagic.begin(), kMagic.end());
-  append(header, kFormatVersion);
+ChunkWriter::ChunkWriter(const std::filesystem::path& path, const FileKind& kind)
+    : path_(path),
+      kind_(kind),
+      descriptor_(open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, kind.mode)) {
+  Bytes header(kind.magic.begin(), kind.magic.end());
+  append(header, kind.version);
   if (descriptor_ >= 0 && write_fully(descriptor_, header)) return;
   const std::string cause = system_error_text();
   if (descriptor_ >= 0) close(descriptor_);
@@ -58,31 +58,32 @@ void ChunkWriter::write(ChunkType type, ByteView payload, TimeBounds times) {
   const std::lock_guard lock(mutex_);
   if (failed_ || write_fully(descriptor_, chunk)) return;
   failed_ = true;
-  fail("cannot write {}: {}. The profile ends here.", path_.string(), system_error_text());
+  fail("cannot write {}: {}{}", path_.string(), system_error_text(), kind_.after_failed_write);
 }
 
-ChunkReader::ChunkReader(const std::filesystem::path& path) {
+ChunkReader::ChunkReader(const std::filesystem::path& path, const FileKind& kind) {
   std::error_code error;
   size_ = std::filesystem::file_size(path, error);
   if (error) fail("cannot read {}: {}", path.string(), error.message());
   file_.open(path, std::ios::binary);
   if (!file_) fail("cannot read {}: {}", path.string(), system_error_text());
 
-  const Bytes header = read_at(0, std::min<uint64_t>(size_, kFileHeaderBytes));
-  const size_t compared = std::min(header.size(), kMagic.size());
-  if (!std::ranges::equal(slice(header, 0, compared), view_of(kMagic).first(compared))) {
-    fail("{} is not part of a Warpglass profile, or its first bytes are damaged", path.string());
+  const size_t header_bytes = kind.magic.size() + sizeof kind.version;
+  const Bytes header = read_at(0, std::min<uint64_t>(size_, header_bytes));
+  const size_t compared = std::min(header.size(), kind.magic.size());
+  if (!std::ranges::equal(slice(header, 0, compared), view_of(kind.magic).first(compared))) {
+    fail("{} is not {}, or its first bytes are damaged", path.string(), kind.description);
   }
   position_ = header.size();
-  if (header.size() < kFileHeaderBytes) {
+  if (header.size() < header_bytes) {
     problem_ = fmt::format("it is cut off at byte {}", size_);
     return;
   }
-  const auto version = load<uint32_t>(header, kMagic.size());
+  const auto version = load<uint32_t>(header, kind.magic.size());
   if (version == 0) fail("{} is damaged: there is no format version 0", path.string());
-  if (version > kFormatVersion) {
+  if (version > kind.version) {
     fail("{} has format version {}, which is newer than this Warpglass reads ({}).\n  {}",
-         path.string(), version, kFormatVersion, "Open it with a newer release.");
+         path.string(), version, kind.version, "Open it with a newer release.");
   }
 }
 
@@ -125,11 +126,11 @@ Bytes ChunkReader::payload() {
   return zstd_decompress(stored, current_.raw_size);
 }
 
-bool could_be_chunk_file(const std::filesystem::path& path) {
+bool could_be_chunk_file(const std::filesystem::path& path, const FileKind& kind) {
   std::ifstream file(path, std::ios::binary);
-  std::string start(kMagic.size(), '\0');
+  std::string start(kind.magic.size(), '\0');
   start.resize(file.read(start.data(), std::ssize(start)).gcount());
-  return file.is_open() && !file.bad() && kMagic.starts_with(start);
+  return file.is_open() && !file.bad() && kind.magic.starts_with(start);
 }
 
 std::vector<std::filesystem::path> list_chunk_files(const std::filesystem::path& profile) {

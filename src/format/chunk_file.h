@@ -17,6 +17,17 @@ constexpr uint32_t kFormatVersion = 1;
 constexpr uint32_t kMaxChunkBytes = uint32_t{1} << 30;
 constexpr const char* kFileExtension = ".wgc";
 
+// Captures are made of chunks too.
+struct FileKind {
+  std::string_view magic;
+  uint32_t version;
+  unsigned mode;
+  const char* description;  // to follow "is not"
+  const char* after_failed_write;
+};
+constexpr FileKind kProfileFile{"WARPGLASS\r\n\x1a", kFormatVersion, 0666,
+                                "part of a Warpglass profile", ". The profile ends here."};
+
 struct TimeBounds {
   uint64_t first_ns = 0;
   uint64_t last_ns = 0;
@@ -35,7 +46,7 @@ struct ChunkHeader {
 // whole one. Safe to share between threads, which compress in parallel.
 class ChunkWriter {
  public:
-  explicit ChunkWriter(const std::filesystem::path& path);
+  explicit ChunkWriter(const std::filesystem::path& path, const FileKind& kind = kProfileFile);
   ChunkWriter(const ChunkWriter&) = delete;
   ChunkWriter& operator=(const ChunkWriter&) = delete;
   ~ChunkWriter();
@@ -45,6 +56,7 @@ class ChunkWriter {
 
  private:
   std::filesystem::path path_;
+  FileKind kind_;
   std::mutex mutex_;
   int descriptor_;
   bool failed_ = false;
@@ -55,7 +67,7 @@ class ChunkReader {
  public:
   // Throws Error if this is no chunk file, or one of a newer version. A file that is cut off
   // within its own header has no chunks.
-  explicit ChunkReader(const std::filesystem::path& path);
+  explicit ChunkReader(const std::filesystem::path& path, const FileKind& kind = kProfileFile);
 
   // The next chunk, or nothing at the end of the file, at a cut or at a damaged header.
   std::optional<ChunkHeader> next();
@@ -79,7 +91,7 @@ class ChunkReader {
 };
 
 // By its first bytes. True also for one that is cut off within them, as on a full disk.
-bool could_be_chunk_file(const std::filesystem::path& path);
+bool could_be_chunk_file(const std::filesystem::path& path, const FileKind& kind = kProfileFile);
 
 // The processes' files of a profile, by name. Throws Error if it cannot be listed.
 std::vector<std::filesystem::path> list_chunk_files(const std::filesystem::path& profile);

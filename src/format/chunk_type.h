@@ -48,6 +48,17 @@ enum class ChunkType : uint32_t {
   // limiter/limiter_records.h
   kLimiter = 44,  // LimiterRun
 
+  // replay/records.h
+  kReplay = 45,     // Replay
+  kTrial = 46,      // Trial
+  kCodeFacts = 47,  // CodeFacts
+
+  // capture/records.h, in a capture and never in a profile
+  kCapture = 48,      // Capture
+  kCaptureCode = 49,  // the cubin
+  kBlockBefore = 50,  // an address of eight bytes, and what memory held there before the launch
+  kBlockAfter = 51,   // the same, after the launch
+
   // source_archive.h, in files of their own
   kSourceFile = 64,  // a path and its SourceText
   kListing = 65,     // a ListingKey and its Listing

@@ -46,7 +46,8 @@ enum class Task : uint32_t {
   kTimeline = 4,
   kProbes = 5,
   kLimiter = 6,
-  kPerSm = 7,  // metrics for each SM
+  kPerSm = 7,   // metrics for each SM
+  kReplay = 8,  // not a run: the file holds what replays of the process's launches gave
 };
 
 struct Process {

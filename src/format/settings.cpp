@@ -14,9 +14,7 @@
 namespace warpglass::format {
 namespace {
 
-// include/warpglass/control.h looks for the first. The probes have their own, since they may take
-// nearly all that the system allows one variable.
-constexpr const char* kProfileVariable = "WARPGLASS_PROFILE";
+// The probes have their own, since they may take nearly all that the system allows one variable.
 constexpr const char* kSettingsVariable = "WARPGLASS_SETTINGS";
 constexpr const char* kProbesVariable = "WARPGLASS_PROBES";
 
@@ -47,6 +45,12 @@ void for_each_setting(AnySettings& settings, Visit visit) {
   visit("inlined", settings.inlined);
   visit("inlined_functions", settings.inlined_functions);
   visit("auto_detach", settings.auto_detach);
+  visit("capture", settings.capture.choice);
+  visit("capture_folder", settings.capture.folder);
+  visit("capture_leaders", settings.capture.leaders);
+  visit("capture_bytes", settings.capture.most_bytes);
+  visit("capture_patience_ms", settings.capture.patience_ms);
+  visit("capture_explainer", settings.capture.explainer);
 }
 
 std::vector<std::string> split_list(const std::string& list, char separator) {
@@ -57,7 +61,12 @@ std::vector<std::string> split_list(const std::string& list, char separator) {
 }
 
 void write_setting(std::ostream& out, const auto& value) { out << value; }
-void write_setting(std::ostream& out, Task task) { out << static_cast<uint32_t>(task); }
+template <typename T>
+concept Enumeration = std::is_enum_v<T>;
+
+void write_setting(std::ostream& out, const Enumeration auto& value) {
+  out << static_cast<uint32_t>(value);
+}
 void write_setting(std::ostream& out, const std::string& text) { out << std::quoted(text); }
 void write_setting(std::ostream& out, const std::vector<std::string>& names) {
   out << std::quoted(fmt::to_string(fmt::join(names, ",")));
@@ -65,10 +74,11 @@ void write_setting(std::ostream& out, const std::vector<std::string>& names) {
 
 void read_setting(std::istream& in, auto& value) { in >> value; }
 void read_setting(std::istream& in, std::string& text) { in >> std::quoted(text); }
-void read_setting(std::istream& in, Task& task) {
+template <Enumeration T>
+void read_setting(std::istream& in, T& value) {
   uint32_t number = 0;
   in >> number;
-  task = static_cast<Task>(number);
+  value = static_cast<T>(number);
 }
 void read_setting(std::istream& in, std::vector<std::string>& names) {
   std::string list;
@@ -77,6 +87,15 @@ void read_setting(std::istream& in, std::vector<std::string>& names) {
 }
 
 }  // namespace
+
+Selection Settings::recorded_selection() const {
+  Selection recorded = selection;
+  if (capture.is_on() && task == Task::kTimeline) {
+    recorded.kernel = recorded.exclude = "";
+    recorded.launch_skip = recorded.launch_count = 0;
+  }
+  return recorded;
+}
 
 std::string Settings::encode() const {
   std::ostringstream text;

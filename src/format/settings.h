@@ -12,6 +12,9 @@
 
 namespace warpglass::format {
 
+// It is set in each process that is recorded. include/warpglass/control.h looks for it too.
+constexpr const char* kProfileVariable = "WARPGLASS_PROFILE";
+
 constexpr uint32_t kSmallestRingSlots = 1 << 11;
 constexpr uint32_t kLargestRingSlots = 1 << 24;
 
@@ -26,6 +29,29 @@ struct TimelineRequest {
   bool live_counters = false;
   uint32_t live_interval_ns = 0;  // 0 for the default
   bool whole_graphs = false;      // one record for each launch of a graph, and none for its nodes
+};
+
+// Which of the selected launches are captured, and where to. The timeline that is recorded
+// meanwhile keeps all kernels.
+struct CaptureRequest {
+  enum class Choice : uint8_t {
+    kNone,
+    kLeading,  // a typical launch of each kernel that leads
+    kEach,
+    kEachShape,
+    kByStep,
+    kByStepWithCalls,
+  };
+
+  Choice choice = Choice::kNone;
+  std::filesystem::path folder;
+  uint32_t leaders = 1;
+  uint64_t most_bytes = 0;  // of memory, in one capture
+  // How long the program is held up for the end of a launch that may be waiting for it.
+  uint32_t patience_ms = 3000;
+  std::filesystem::path explainer;  // the program `warpglass`, for a step's `explain`
+
+  [[nodiscard]] bool is_on() const { return choice != Choice::kNone; }
 };
 
 // What `warpglass record` asks of the collector. It travels in the environment, which reaches
@@ -45,7 +71,10 @@ struct Settings {
   std::string inlined_functions;    // a regular expression; empty for the usual ones
   std::vector<std::string> probes;  // as instrument::unpack_probes() takes them
   bool auto_detach = false;
+  CaptureRequest capture;
 
+  // What the profile is said to hold.
+  [[nodiscard]] Selection recorded_selection() const;
   // All but the profile and the probes, as one line of names and values.
   [[nodiscard]] std::string encode() const;
   [[nodiscard]] std::map<std::string, std::string> as_environment() const;

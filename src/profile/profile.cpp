@@ -13,6 +13,7 @@
 #include "profile/live/live_counters.h"
 #include "profile/ncu/import.h"
 #include "profile/probes/probe_results.h"
+#include "profile/replay/replays.h"
 #include "profile/sensors/sensors.h"
 #include "profile/timeline/reader.h"
 
@@ -31,6 +32,7 @@ std::vector<std::shared_ptr<Part>> new_parts() {
       std::make_shared<SmCountSums>(),
       std::make_shared<host::Host>(),
       std::make_shared<LimiterRuns>(),
+      std::make_shared<Replays>(),
       std::make_shared<probes::ProbeResults>(),
   };
 }
@@ -194,6 +196,13 @@ std::optional<size_t> RecordedProcess::launch_index(uint32_t context, uint32_t n
 FunctionId RecordedProcess::kernel_of(const LaunchShape& shape) const {
   const Probe* const entry = probes.find(shape.entry_site);
   return entry != nullptr ? entry->function : kUnknownFunction;
+}
+
+std::vector<std::string> Profile::command() const {
+  const auto first = std::ranges::max_element(processes, {}, [](const RecordedProcess& process) {
+    return process.description.task == format::Task::kReplay;
+  });
+  return first != processes.end() ? first->description.command : std::vector<std::string>();
 }
 
 uint64_t Profile::bytes() const {

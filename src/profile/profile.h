@@ -88,6 +88,8 @@ struct Profile {
     const T* const found = find_part<T>(parts);
     return found != nullptr ? *found : kEmpty;
   }
+  // The program's, and not that of a replay of its launches; empty if it is not known.
+  [[nodiscard]] std::vector<std::string> command() const;
   [[nodiscard]] uint64_t bytes() const;
   // One block in this many was traced.
   [[nodiscard]] uint32_t block_sampling() const;

@@ -13,4 +13,4 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(warpglass_record STATIC ${sources})
 target_include_directories(warpglass_record PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(warpglass_record
-  PUBLIC warpglass_analysis warpglass_cuda warpglass_host_recorder warpglass_instrument)
+  PUBLIC warpglass_analysis warpglass_host_recorder warpglass_replay)

@@ -42,18 +42,6 @@ bool wants_counters(const RecordOptions& options) {
   return wants_verdict_pass(options) || !std::ranges::all_of(names, is_per_sm);
 }
 
-uint64_t parse_seconds(const char* flag, const std::string& text, double least) {
-  constexpr double kMost = 1e8;
-  if (text.empty()) return 0;
-  double seconds = 0;
-  const char* end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, seconds);
-  if (error != std::errc() || stop != end || !(seconds >= least && seconds <= kMost)) {
-    fail("{} {} is not a number of seconds from {} to {}, such as 2.5", flag, text, least, kMost);
-  }
-  return static_cast<uint64_t>(std::llround(seconds * 1e9));
-}
-
 format::TimelineRequest requested_timeline(const RecordOptions& options) {
   return {.cpu = options.cpu,
           .live_counters = options.counters == "live",
@@ -147,10 +135,23 @@ void check_that_it_can_run_again() {
 
 }  // namespace
 
+uint64_t parse_seconds(const char* flag, const std::string& text, double least) {
+  constexpr double kMost = 1e8;
+  if (text.empty()) return 0;
+  double seconds = 0;
+  const char* end = text.data() + text.size();
+  const auto [stop, error] = std::from_chars(text.data(), end, seconds);
+  if (error != std::errc() || stop != end || !(seconds >= least && seconds <= kMost)) {
+    fail("{} {} is not a number of seconds from {} to {}, such as 2.5", flag, text, least, kMost);
+  }
+  return static_cast<uint64_t>(std::llround(seconds * 1e9));
+}
+
 RecordPlan plan_recording(const RecordOptions& options) {
   if (options.command.empty()) fail("name a program to run: warpglass record -- ./app");
   RecordPlan plan{.tasks = requested_tasks(options),
-                  .replays_program = options.replay == "application"};
+                  .replays_program = options.replay == "application",
+                  .capture_mib = options.capture_mib};
   if (options.profile.empty()) fail("-o needs the name of a profile");
   check_call_options(options);
   check_counter_options(options);

@@ -8,6 +8,7 @@
 namespace warpglass::record {
 
 constexpr uint32_t kDefaultSamplingInterval = 8;
+constexpr uint32_t kDefaultCaptureMib = 8192;
 
 struct RecordOptions {
   std::vector<std::string> command;
@@ -38,6 +39,7 @@ struct RecordOptions {
   std::string replay = "kernel";
   std::vector<std::string> rules;
   uint32_t sampling_interval = kDefaultSamplingInterval;
+  uint32_t capture_mib = kDefaultCaptureMib;  // of memory, in one capture
 };
 
 // Each way of measuring would distort the others, or cannot share the hardware with them, so the
@@ -46,7 +48,11 @@ struct RecordPlan {
   std::vector<format::Task> tasks;
   format::Settings settings;  // without the profile and the task
   bool replays_program = false;
+  uint32_t capture_mib = 0;
 };
+
+// In ns; 0 for an empty text. Throws Error, which names the flag, unless it is `least` or more.
+uint64_t parse_seconds(const char* flag, const std::string& text, double least);
 
 // Throws Error for options that cannot work.
 RecordPlan plan_recording(const RecordOptions& options);

@@ -16,22 +16,6 @@ namespace {
 
 using Outcome = format::ProfileFolder::Outcome;
 
-constexpr int kProgramNotFound = 127;
-
-std::string cause_of_empty_run(const RecordOptions& options) {
-  // This host's GPUs say nothing about those of the tasks.
-  if (is_srun(options.command)) {
-    return "no task used a GPU, or they did not get Warpglass's files or variables, as under "
-           "`srun --export=NONE`.\n  Put `warpglass record` after srun to learn more.";
-  }
-  for (const Check& check : check_system()) {
-    if (check.state != Check::State::kBlocking) continue;
-    return fmt::format("no GPU can be used here ({}).\n  See `warpglass doctor`.", check.finding);
-  }
-  return options.duration.empty() ? "the program made no CUDA call that uses a GPU."
-                                  : "the program used no GPU before --duration had passed.";
-}
-
 void save_source_text(const format::ProfileFolder& folder) {
   try {
     if (format::list_chunk_files(folder.path()).empty()) return;
@@ -78,17 +62,34 @@ bool finish_and_summarize(const RecordOptions& options, format::ProfileFolder& f
 
 }  // namespace
 
+std::string cause_of_empty_run(const RecordOptions& options) {
+  // This host's GPUs say nothing about those of the tasks.
+  if (is_srun(options.command)) {
+    return "no task used a GPU, or they did not get Warpglass's files or variables, as under "
+           "`srun --export=NONE`.\n  Put `warpglass record` after srun to learn more.";
+  }
+  for (const Check& check : check_system()) {
+    if (check.state != Check::State::kBlocking) continue;
+    return fmt::format("no GPU can be used here ({}).\n  See `warpglass doctor`.", check.finding);
+  }
+  return options.duration.empty() ? "the program made no CUDA call that uses a GPU."
+                                  : "the program used no GPU before --duration had passed.";
+}
+
+bool can_run(const std::string& program) {
+  if (find_program(program)) return true;
+  const bool is_here = find_program("./" + program).has_value();
+  tell_user(fmt::format("cannot run {}: {}", program,
+                        is_here ? fmt::format("it is not on PATH.\n  Write ./{}", program)
+                                : "there is no such program, or it is not executable"));
+  return false;
+}
+
 int record_with(const RecordOptions& options,
                 const std::function<ExitStatus(const format::ProfileFolder&)>& run,
                 bool may_have_code, const std::function<void(const std::filesystem::path&)>& read) {
   const std::string& program = options.command.at(0);
-  if (!find_program(program)) {
-    const bool is_here = find_program("./" + program).has_value();
-    tell_user(fmt::format("cannot run {}: {}", program,
-                          is_here ? fmt::format("it is not on PATH.\n  Write ./{}", program)
-                                  : "there is no such program, or it is not executable"));
-    return kProgramNotFound;
-  }
+  if (!can_run(program)) return kProgramNotFound;
   format::ProfileFolder folder(options.profile, format::Job::from_environment());
   const ExitStatus status = run(folder);
   if (status.signal != 0) {

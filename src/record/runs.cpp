@@ -1,6 +1,5 @@
 #include "record/runs.h"
 
-#include <fcntl.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -12,6 +11,7 @@
 #include "base/error.h"
 #include "base/progress.h"
 #include "format/chunk_file.h"
+#include "record/limiter_runs.h"
 #include "record/remote_ranks.h"
 #include "record/run_watch.h"
 #include "record/system_check.h"
@@ -49,24 +49,6 @@ int piped_input() {
   return is_pipe && ioctl(STDIN_FILENO, FIONREAD, &bytes) == 0 ? bytes : -1;
 }
 
-class DiscardedStdout {
- public:
-  DiscardedStdout() : original_(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3)) {
-    const int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
-    dup2(nowhere, STDOUT_FILENO);
-    close(nowhere);
-  }
-  DiscardedStdout(const DiscardedStdout&) = delete;
-  DiscardedStdout& operator=(const DiscardedStdout&) = delete;
-  ~DiscardedStdout() {
-    dup2(original_, STDOUT_FILENO);
-    close(original_);
-  }
-
- private:
-  int original_;
-};
-
 }  // namespace
 
 ProgramRuns::ProgramRuns(const std::vector<std::string>& command,
@@ -86,7 +68,7 @@ std::string ProgramRuns::obstacle_to_next_run() const {
 
 bool ProgramRuns::run(const format::Settings& settings) {
   if (runs_++ == 0) {
-    status_ = run_once(settings);
+    status_ = run_recorded(command_, settings, folder_);
     return !format::list_chunk_files(settings.profile).empty();
   }
   why_stopped_ = obstacle_to_next_run();
@@ -98,7 +80,7 @@ bool ProgramRuns::run(const format::Settings& settings) {
   tell_user(fmt::format("run {} of the program, {}.", runs_, purpose_of(settings.task)));
   if (input_start_ >= 0) lseek(STDIN_FILENO, input_start_, SEEK_SET);
   const DiscardedStdout quiet;
-  const ExitStatus first = std::exchange(status_, run_once(settings));
+  const ExitStatus first = std::exchange(status_, run_recorded(command_, settings, folder_));
   if (status_.interruption != 0) {
     why_stopped_ = obstacle_to_next_run();
   } else if (status_.code != first.code) {
@@ -137,10 +119,11 @@ bool ProgramRuns::run_for_each_pass(format::Settings settings) {
   }
 }
 
-ExitStatus ProgramRuns::run_once(format::Settings settings) const {
+ExitStatus run_recorded(const std::vector<std::string>& arguments, format::Settings settings,
+                        const format::ProfileFolder& folder) {
   const std::chrono::nanoseconds now = std::chrono::system_clock::now().time_since_epoch();
   settings.started_ns = static_cast<uint64_t>(now.count());
-  Command command{command_, settings.as_environment()};
+  Command command{arguments, settings.as_environment()};
   command.environment["CUDA_INJECTION64_PATH"] = collector_path();
   if (settings.task == Task::kTimeline || !settings.selection.nvtx.empty()) {
     command.environment["NVTX_INJECTION64_PATH"] = collector_path();
@@ -154,13 +137,13 @@ ExitStatus ProgramRuns::run_once(format::Settings settings) const {
     }
   }
   const std::unique_ptr<RunWatch> watch = watch_run(settings, command);
-  const RemoteRanks remote_ranks(command, folder_.path());
+  const RemoteRanks remote_ranks(command, folder.path());
   Progress progress;
   uint64_t shown = 0;
   return run_in_foreground(command, [&] {
     if (watch) watch->tick();
-    if (folder_.is_one_rank()) return;  // each would look at the files of all
-    const uint64_t megabytes = folder_.bytes_written() / 1'000'000;
+    if (folder.is_one_rank()) return;  // each would look at the files of all
+    const uint64_t megabytes = folder.bytes_written() / 1'000'000;
     if (megabytes > shown) progress.show(fmt::format("recording, {} MB so far", megabytes));
     shown = megabytes;
   });
@@ -185,7 +168,11 @@ ExitStatus run_program(const std::vector<std::string>& command, const RecordPlan
     settings.selection.sample_blocks =
         task == Task::kCalls ? plan.settings.selection.sample_blocks : 1;
     const bool by_passes = plan.replays_program && task == Task::kCounters;
-    if (!(by_passes ? runs.run_for_each_pass(settings) : runs.run(settings))) break;
+    const bool may_go_on = task == Task::kLimiter
+                               ? run_for_limiter(runs, settings, plan.capture_mib)
+                           : by_passes ? runs.run_for_each_pass(settings)
+                                       : runs.run(settings);
+    if (!may_go_on) break;
   }
   return runs.status();
 }

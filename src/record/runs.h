@@ -8,12 +8,20 @@ namespace warpglass::record {
 
 constexpr int kFirstSignalStatus = 128;
 
+// Runs a command once, with the collector. It shows how large the profile has become.
+ExitStatus run_recorded(const std::vector<std::string>& arguments, format::Settings settings,
+                        const format::ProfileFolder& folder);
+
 // The runs of one recording.
 class ProgramRuns {
  public:
   ProgramRuns(const std::vector<std::string>& command, const format::ProfileFolder& folder);
 
   [[nodiscard]] ExitStatus status() const { return status_; }
+  // Of other work for this recording, such as a replay.
+  void note_interruption(const ExitStatus& other) {
+    if (other.interruption != 0) status_.interruption = other.interruption;
+  }
 
   // Why no further run may follow, such as "it was interrupted"; empty if one may.
   [[nodiscard]] const std::string& why_stopped() const { return why_stopped_; }
@@ -24,7 +32,6 @@ class ProgramRuns {
 
  private:
   [[nodiscard]] std::string obstacle_to_next_run() const;
-  [[nodiscard]] ExitStatus run_once(format::Settings settings) const;
 
   const std::vector<std::string>& command_;
   const format::ProfileFolder& folder_;

@@ -5,6 +5,7 @@
 #include "analysis/advice/advice.h"
 #include "analysis/wording.h"
 #include "base/names.h"
+#include "profile/replay/replays.h"
 
 namespace warpglass::analysis {
 namespace {
@@ -27,6 +28,12 @@ std::string why_without_verdict(const Report& report, const std::string& kernel,
     was_launched = was_launched || std::ranges::any_of(process.kernels_seen, [&](const auto& seen) {
                      return demangle(seen.symbol) == kernel;
                    });
+  }
+  const auto* const replay = report.profile.part<profile::Replays>().find(kernel);
+  if (replay != nullptr && !was_launched && why_stopped.empty()) {
+    if (replay->outcome < format::Outcome::kDiffers) return "its replay was not measured";
+    return (replay->outcome == format::Outcome::kRefused ? "" : "in its replay ") +
+           printable(replay->cause);
   }
   if (!was_run_for_counters && !why_stopped.empty()) {
     return "the program was not run for counters, since " + why_stopped;

@@ -12,7 +12,7 @@ std::string limiter_summary(const profile::Profile& profile) {
   uint64_t timed = 0;
   uint64_t declined = 0;
   for (const profile::RecordedProcess& process : profile.processes) {
-    if (process.description.task != format::Task::kLimiter) continue;
+    if (process.description.task != format::Task::kReplay) continue;
     format::ChunkReader reader(process.file);
     while (const auto header = reader.next()) {
       if (header->type != format::ChunkType::kLimiter) continue;

@@ -107,6 +107,19 @@ Cubin::Cubin(ByteView bytes)
   }
 }
 
+std::vector<const Symbol*> Cubin::variables() const {
+  std::vector<const Symbol*> variables;
+  for (const Symbol& symbol : symbols_) {
+    if (symbol.is_function() || !symbol.is_defined() || symbol.entry.st_size == 0 ||
+        ELF64_ST_TYPE(symbol.entry.st_info) == STT_SECTION || symbol.name.starts_with("$str")) {
+      continue;
+    }
+    const std::string& home = elf_.section(symbol.entry.st_shndx).name;
+    if (home.starts_with(".nv.global") || home == ".nv.constant3") variables.push_back(&symbol);
+  }
+  return variables;
+}
+
 std::vector<Relocation> Cubin::relocations(uint32_t section) const {
   std::vector<Relocation> result;
   for (const uint32_t index : values_of(relocation_sections_, section)) {

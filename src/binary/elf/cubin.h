@@ -61,6 +61,8 @@ class Cubin {
   [[nodiscard]] uint32_t sm() const { return sm_; }
   [[nodiscard]] const std::vector<Symbol>& symbols() const { return symbols_; }
 
+  // The module's __device__, __managed__ and __constant__ variables, without string literals.
+  [[nodiscard]] std::vector<const Symbol*> variables() const;
   [[nodiscard]] std::vector<Relocation> relocations(uint32_t section) const;
   // Tells the relocations and attributes that name instructions where those stand now.
   void move_instructions(uint32_t section, const std::map<uint32_t, uint32_t>& new_offsets);

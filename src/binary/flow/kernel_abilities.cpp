@@ -113,11 +113,15 @@ class AbilityFinder {
     for (uint32_t index = 0; index < in_loop.size(); ++index) {
       const bool watches = watches_memory(cubin_.sm(), section, index);
       const bool writes = writes_surface(section.instructions[index]);
-      if (!watches && !writes) continue;
+      const MemorySpace space = facts_of(section.instructions[index]).space;
+      const bool samples = space == MemorySpace::kTexture || space == MemorySpace::kSurface;
+      if (!watches && !samples) continue;
       const auto next = starts_.upper_bound({section.index, index * kInstructionBytes});
       FunctionFacts& facts = functions_[std::prev(next)->second];
       facts.watches = facts.watches || watches;
-      facts.own.add({.polls = watches && in_loop[index], .writes_surfaces = writes});
+      facts.own.add({.polls = watches && in_loop[index],
+                     .writes_surfaces = writes,
+                     .uses_textures = samples});
     }
     for (const Site& site : section.sites) {
       const bool repeats = in_loop[site.offset / kInstructionBytes];
@@ -162,6 +166,7 @@ void KernelAbilities::add(const KernelAbilities& more) {
   prints = prints || more.prints;
   uses_heap = uses_heap || more.uses_heap;
   writes_surfaces = writes_surfaces || more.writes_surfaces;
+  uses_textures = uses_textures || more.uses_textures;
 }
 
 std::map<std::string, KernelAbilities> find_kernel_abilities(const Cubin& cubin) {

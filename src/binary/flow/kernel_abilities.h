@@ -18,6 +18,7 @@ struct KernelAbilities {
   bool prints = false;
   bool uses_heap = false;
   bool writes_surfaces = false;
+  bool uses_textures = false;  // or surfaces
 
   void add(const KernelAbilities& more);
   bool operator==(const KernelAbilities&) const = default;

@@ -9,7 +9,7 @@
 #include "base/error.h"
 #include "binary/elf/fatbin.h"
 #include "collect/calls/call_rewriter.h"
-#include "collect/core/embedded_image.h"
+#include "cuda/embedded_image.h"
 #include "instrument/calls/rewriter.h"
 
 WARPGLASS_EMBED_IMAGE(warpglass_calibration_image, IMAGE_PATH);

@@ -12,7 +12,7 @@ CallsMode::CallsMode(Core& core) : core_(core) {
   core.watch(SoloRuns::kCalls);
   core.watch(
       {CallKind::kContextStart, CallKind::kContextEnd, CallKind::kLimit, CallKind::kAllocation});
-  core.watch_call("cuMemcpyDtoH");
+  core.watch_if([](std::string_view name) { return name == "cuMemcpyDtoH"; });
   if (!core.is_late) return;
   restart_count_of_launches();
   core.recording.write(format::Loss{format::Loss::Kind::kModuleNotTraced, "those loaded earlier",

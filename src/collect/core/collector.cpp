@@ -214,7 +214,7 @@ bool start_collector(format::Settings settings, const ModeType& type, bool is_la
     const std::lock_guard lock(starting);
     if (running != nullptr) return;
     const format::Task task = settings.task;
-    auto* const recording = new Recording(settings.profile, settings.selection, task);
+    auto* const recording = new Recording(settings.profile, settings.recorded_selection(), task);
     // Only the timeline keeps the ranges. The others ask which are open.
     if (task != format::Task::kTimeline) NvtxLog::of_process().keep_nothing();
     try {

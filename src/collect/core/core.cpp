@@ -34,9 +34,10 @@ void Core::watch(std::span<const CallKind> kinds) {
   }
 }
 
-void Core::watch_call(std::string_view name) {
+void Core::watch_if(const std::function<bool(std::string_view name)>& is_wanted) {
   for (CUpti_CallbackId id = 1; id < call_names.size(); ++id) {
-    if (call_names[id] == name) cupti.enable(CUPTI_CB_DOMAIN_DRIVER_API, id);
+    if (!call_names[id].empty() && is_wanted(call_names[id]))
+      cupti.enable(CUPTI_CB_DOMAIN_DRIVER_API, id);
   }
 }
 

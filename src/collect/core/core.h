@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "collect/core/solo_runs.h"
 
 namespace warpglass::collect {
@@ -11,7 +13,7 @@ struct Core {
   // Has CUPTI report these calls from now on. Each report costs the program a little.
   void watch(std::span<const CallKind> kinds);
   void watch(std::initializer_list<CallKind> kinds) { watch(std::span(kinds)); }
-  void watch_call(std::string_view name);
+  void watch_if(const std::function<bool(std::string_view name)>& is_wanted);
 
   const format::Settings settings;
   Recording& recording;

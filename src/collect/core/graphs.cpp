@@ -2,8 +2,10 @@
 
 #include <cupti.h>
 
+#include <functional>
 #include <set>
 
+#include "base/error.h"
 #include "cuda/driver.h"
 
 namespace warpglass::collect {
@@ -12,12 +14,6 @@ namespace {
 using Kernel = LaunchedWork::Kernel;
 
 constexpr const char* kListAction = "list a graph's kernels";
-
-CUgraph child_of(CUgraphNode node) {
-  CUgraph child = nullptr;
-  cuda::check(cuda::driver().cuGraphChildGraphNodeGetGraph(node, &child), kListAction);
-  return child;
-}
 
 std::vector<CUgraphNode> nodes_of(CUgraph graph) {
   size_t count = 0;
@@ -28,20 +24,47 @@ std::vector<CUgraphNode> nodes_of(CUgraph graph) {
   return nodes;
 }
 
-// A chain has one edge less than nodes, and none with two edges on one side.
-bool is_chain(CUgraph graph) {
-  const size_t nodes = nodes_of(graph).size();
+// The nodes of child graphs too.
+void visit_nodes(CUgraph graph, const std::function<void(CUgraphNode, CUgraphNodeType)>& visit) {
+  for (std::vector<CUgraph> graphs{graph}; !graphs.empty();) {
+    const std::vector<CUgraphNode> nodes = nodes_of(graphs.back());
+    graphs.pop_back();
+    for (const CUgraphNode node : nodes) {
+      CUgraphNodeType type{};
+      cuda::check(cuda::driver().cuGraphNodeGetType(node, &type), kListAction);
+      if (type == CU_GRAPH_NODE_TYPE_GRAPH) graphs.push_back(child_of(node));
+      visit(node, type);
+    }
+  }
+}
+
+struct Edges {
+  std::vector<CUgraphNode> from;
+  std::vector<CUgraphNode> to;
+};
+
+std::optional<Edges> edges_of(CUgraph graph) {
   size_t count = 0;
   const auto get_edges = cuda::driver().cuGraphGetEdges_v2;
   if (get_edges == nullptr || get_edges(graph, nullptr, nullptr, nullptr, &count) != CUDA_SUCCESS)
-    return false;
-  if (count + 1 != nodes || count == 0) return nodes <= 1;
-  std::vector<CUgraphNode> from(count);
-  std::vector<CUgraphNode> to(count);
+    return std::nullopt;
+  Edges edges{std::vector<CUgraphNode>(count), std::vector<CUgraphNode>(count)};
   std::vector<CUgraphEdgeData> data(count);
-  return get_edges(graph, from.data(), to.data(), data.data(), &count) == CUDA_SUCCESS &&
-         std::set(from.begin(), from.end()).size() == count &&
-         std::set(to.begin(), to.end()).size() == count;
+  if (count != 0 &&
+      get_edges(graph, edges.from.data(), edges.to.data(), data.data(), &count) != CUDA_SUCCESS)
+    return std::nullopt;
+  return edges;
+}
+
+// A chain has one edge less than nodes, and none with two edges on one side.
+bool is_chain(CUgraph graph) {
+  const size_t nodes = nodes_of(graph).size();
+  const std::optional<Edges> edges = edges_of(graph);
+  const auto each_once = [&](const std::vector<CUgraphNode>& ends) {
+    return std::set(ends.begin(), ends.end()).size() + 1 == nodes;
+  };
+  return edges && (nodes == 0 || (edges->from.size() + 1 == nodes && each_once(edges->from) &&
+                                  each_once(edges->to)));
 }
 
 bool sets_clusters(CUgraphNode node, CUfunction function) {
@@ -105,17 +128,31 @@ const Kernel* LaunchedWork::kernel_of_record(uint64_t node_id) const {
   return found != kernels.end() && found->number == number ? &*found : nullptr;
 }
 
-void visit_nodes(CUgraph graph, const std::function<void(CUgraphNode, CUgraphNodeType)>& visit) {
-  for (std::vector<CUgraph> graphs{graph}; !graphs.empty();) {
-    const std::vector<CUgraphNode> nodes = nodes_of(graphs.back());
-    graphs.pop_back();
-    for (const CUgraphNode node : nodes) {
-      CUgraphNodeType type{};
-      cuda::check(cuda::driver().cuGraphNodeGetType(node, &type), kListAction);
-      if (type == CU_GRAPH_NODE_TYPE_GRAPH) graphs.push_back(child_of(node));
-      visit(node, type);
+CUgraph child_of(CUgraphNode node) {
+  CUgraph child = nullptr;
+  cuda::check(cuda::driver().cuGraphChildGraphNodeGetGraph(node, &child), kListAction);
+  return child;
+}
+
+std::vector<CUgraphNode> nodes_in_order(CUgraph graph) {
+  const std::vector<CUgraphNode> nodes = nodes_of(graph);
+  const std::optional<Edges> edges = edges_of(graph);
+  if (!edges) fail("cannot {}", kListAction);
+  std::map<CUgraphNode, size_t> awaited;
+  std::multimap<CUgraphNode, CUgraphNode> followers;
+  for (size_t at = 0; at < edges->from.size(); ++at) {
+    ++awaited[edges->to[at]];
+    followers.emplace(edges->from[at], edges->to[at]);
+  }
+  std::vector<CUgraphNode> ordered;
+  std::ranges::copy_if(nodes, std::back_inserter(ordered),
+                       [&](CUgraphNode node) { return !awaited.contains(node); });
+  for (size_t at = 0; at < ordered.size(); ++at) {
+    for (auto [edge, end] = followers.equal_range(ordered[at]); edge != end; ++edge) {
+      if (--awaited[edge->second] == 0) ordered.push_back(edge->second);
     }
   }
+  return ordered;
 }
 
 LaunchedWork Graphs::describe(CUgraph graph) const {

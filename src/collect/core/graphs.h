@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -36,8 +35,9 @@ struct LaunchedWork {
   [[nodiscard]] const Kernel* kernel_of_record(uint64_t node_id) const;
 };
 
-// The nodes of child graphs too.
-void visit_nodes(CUgraph graph, const std::function<void(CUgraphNode, CUgraphNodeType)>& visit);
+// Each node after those that it depends on. Throws Error if the driver does not tell.
+std::vector<CUgraphNode> nodes_in_order(CUgraph graph);
+CUgraph child_of(CUgraphNode node);
 
 // The program's executable graphs, as their latest changes left them. Safe to share.
 class Graphs {

@@ -1,8 +1,38 @@
 #include "collect/core/launch_call.h"
 
-#include "cuda/more_driver.h"
+#include <algorithm>
+
+#include "cuda/driver.h"
+#include "cuda/stored_launch.h"
 
 namespace warpglass::collect {
+namespace {
+
+// A call may give all its arguments in one buffer.
+ByteView argument_buffer(void** extra) {
+  const uint8_t* buffer = nullptr;
+  size_t size = 0;
+  for (void** pair = extra; pair != nullptr && *pair != CU_LAUNCH_PARAM_END; pair += 2) {
+    if (*pair == CU_LAUNCH_PARAM_BUFFER_POINTER) buffer = static_cast<const uint8_t*>(pair[1]);
+    if (*pair == CU_LAUNCH_PARAM_BUFFER_SIZE) size = *static_cast<const size_t*>(pair[1]);
+  }
+  return {buffer, buffer != nullptr ? size : 0};
+}
+
+std::vector<Bytes> arguments_of(const LaunchCall& launch, CUfunction function) {
+  const ByteView buffer = argument_buffer(launch.extra);
+  std::vector<Bytes> arguments;
+  for (const auto& [offset, size] : cuda::parameter_places(function)) {
+    const ByteView given =
+        launch.arguments != nullptr
+            ? ByteView(static_cast<const uint8_t*>(launch.arguments[arguments.size()]), size)
+            : buffer.subspan(std::min(offset, buffer.size()));
+    std::copy_n(given.begin(), std::min(size, given.size()), arguments.emplace_back(size).begin());
+  }
+  return arguments;
+}
+
+}  // namespace
 
 const char* symbol_of_kernel(CUfunction function_or_kernel) {
   const cuda::Driver& cuda = cuda::driver();
@@ -27,59 +57,22 @@ CUfunction loaded_function(CUfunction function_or_kernel) {
   return function;
 }
 
-CUresult launch_like(const LaunchCall& launch, CUfunction function) {
-  std::vector<CUlaunchAttribute> kept;
-  for (const CUlaunchAttribute& each : std::span(launch.config.attrs, launch.config.numAttrs)) {
-    if (each.id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION ||
-        each.id == CU_LAUNCH_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE ||
-        each.id == CU_LAUNCH_ATTRIBUTE_ACCESS_POLICY_WINDOW ||
-        each.id == CU_LAUNCH_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT ||
-        each.id == CU_LAUNCH_ATTRIBUTE_MEM_SYNC_DOMAIN ||
-        each.id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE) {
-      kept.push_back(each);
-    }
+format::capture::Launch stored_launch(const LaunchCall& launch) {
+  const CUlaunchConfig& config = launch.config;
+  CUfunction function = loaded_function(launch.function);
+  const char* const symbol = symbol_of_kernel(function);
+  format::capture::Launch stored{symbol != nullptr ? symbol : "",
+                                 {config.gridDimX, config.gridDimY, config.gridDimZ},
+                                 {config.blockDimX, config.blockDimY, config.blockDimZ},
+                                 config.sharedMemBytes,
+                                 arguments_of(launch, function)};
+  for (const CUlaunchAttribute& each : std::span(config.attrs, config.numAttrs)) {
+    if (std::ranges::count(cuda::kLaunchAttributes, each.id) != 0)
+      cuda::set_attribute(stored, each.id, each.value);
   }
-  if (launch.cooperative) {
-    kept.push_back({.id = CU_LAUNCH_ATTRIBUTE_COOPERATIVE});
-    kept.back().value.cooperative = 1;
-  }
-  CUlaunchConfig config = launch.config;
-  config.attrs = kept.data();
-  config.numAttrs = kept.size();
-  return cuda::more_driver().cuLaunchKernelEx(&config, function, launch.arguments, launch.extra);
-}
-
-Bytes packed_arguments(const LaunchCall& launch, CUfunction function) {
-  Bytes packed;
-  if (launch.arguments != nullptr) {
-    size_t offset = 0;
-    size_t size = 0;
-    for (size_t i = 0;
-         cuda::more_driver().cuFuncGetParamInfo(function, i, &offset, &size) == CUDA_SUCCESS; ++i) {
-      packed.resize(std::max(packed.size(), offset + size));
-      std::memcpy(packed.data() + offset, launch.arguments[i], size);
-    }
-    return packed;
-  }
-  const uint8_t* buffer = nullptr;
-  size_t size = 0;
-  for (void** pair = launch.extra; pair != nullptr && *pair != CU_LAUNCH_PARAM_END; pair += 2) {
-    if (*pair == CU_LAUNCH_PARAM_BUFFER_POINTER) buffer = static_cast<const uint8_t*>(pair[1]);
-    if (*pair == CU_LAUNCH_PARAM_BUFFER_SIZE) size = *static_cast<const size_t*>(pair[1]);
-  }
-  if (buffer != nullptr) packed.assign(buffer, buffer + size);
-  return packed;
-}
-
-std::vector<uint64_t> pointer_sized_arguments(ByteView packed, CUfunction function) {
-  std::vector<uint64_t> values;
-  size_t offset = 0;
-  size_t size = 0;
-  for (size_t i = 0;
-       cuda::more_driver().cuFuncGetParamInfo(function, i, &offset, &size) == CUDA_SUCCESS; ++i) {
-    if (size == sizeof(uint64_t)) values.push_back(load<uint64_t>(packed, offset));
-  }
-  return values;
+  if (launch.cooperative)
+    cuda::set_attribute(stored, CU_LAUNCH_ATTRIBUTE_COOPERATIVE, {.cooperative = 1});
+  return stored;
 }
 
 }  // namespace warpglass::collect

@@ -2,9 +2,7 @@
 
 #include <cuda.h>
 
-#include <vector>
-
-#include "base/bytes.h"
+#include "format/capture/records.h"
 
 namespace warpglass::collect {
 
@@ -22,13 +20,8 @@ const char* symbol_of_kernel(CUfunction function_or_kernel);
 // The function in the current context, which this may load.
 CUfunction loaded_function(CUfunction function_or_kernel);
 
-// Launches `function` with the same shape, arguments and stream, but with none of the attributes
-// that tie a launch to other work.
-CUresult launch_like(const LaunchCall& launch, CUfunction function);
-
-// As the kernel finds them in its constant bank.
-Bytes packed_arguments(const LaunchCall& launch, CUfunction function);
-// The values of those that have the size of a pointer, and so are no part of a structure.
-std::vector<uint64_t> pointer_sized_arguments(ByteView packed, CUfunction function);
+// A copy that outlives the call, without the attributes that tie a launch to other work. It may
+// load the kernel.
+format::capture::Launch stored_launch(const LaunchCall& launch);
 
 }  // namespace warpglass::collect

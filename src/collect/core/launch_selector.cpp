@@ -14,6 +14,7 @@ thread_local bool latest_call_is_admitted = false;
 
 LaunchSelector::LaunchSelector(const format::Settings& settings, Recording& recording)
     : selection_(settings.selection),
+      keeps_all_kernels_(settings.capture.is_on()),
       recording_(recording),
       filter_(selection_.kernel, selection_.exclude),
       is_switched_on_(selection_.from_start) {
@@ -71,14 +72,14 @@ void LaunchSelector::remember_call(uint32_t correlation) {
 bool LaunchSelector::take_recorded(std::string_view symbol, uint32_t correlation) {
   // Without a filter the names are in the records, and noting them would double their size.
   if (!selection_.chooses_among_kernels()) return true;
-  if (!matches(symbol)) return false;
+  if (!keeps_all_kernels_ && !matches(symbol)) return false;
   if (!selection_.nvtx.empty()) {
     const std::lock_guard lock(mutex_);
     const auto page = admitted_calls_.find(correlation / kCallsInPage);
     if (page == admitted_calls_.end() || !page->second.test(correlation % kCallsInPage))
       return false;
   }
-  return selected_among(candidates_++, 1) != 0;
+  return keeps_all_kernels_ || selected_among(candidates_++, 1) != 0;
 }
 
 }  // namespace warpglass::collect

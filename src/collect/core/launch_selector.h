@@ -50,6 +50,7 @@ class LaunchSelector {
   [[nodiscard]] size_t selected_among(uint64_t first, size_t launches) const;
 
   format::Selection selection_;
+  bool keeps_all_kernels_;  // of the records, since the names and counts are for captures
   Recording& recording_;
   format::KernelFilter filter_;
   uint64_t opens_ns_ = 0;

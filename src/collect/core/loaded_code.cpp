@@ -13,16 +13,8 @@ void LoadedCode::add(uint32_t id, CUcontext context, ByteView cubin, Keep keep) 
   try {
     const binary::Cubin parsed(cubin);
     kernels = binary::find_kernel_abilities(parsed);
-    for (const binary::Symbol& symbol : parsed.symbols()) {
-      // String literals can hold no pointer, and never change.
-      if (symbol.is_function() || !symbol.is_defined() || symbol.entry.st_size == 0 ||
-          ELF64_ST_TYPE(symbol.entry.st_info) == STT_SECTION || symbol.name.starts_with("$str")) {
-        continue;
-      }
-      const std::string& home = parsed.elf().section(symbol.entry.st_shndx).name;
-      if (home.starts_with(".nv.global") || home == ".nv.constant3")
-        entry.variables.push_back(symbol.name);
-    }
+    for (const binary::Symbol* variable : parsed.variables())
+      entry.variables.push_back(variable->name);
   } catch (const Error&) {
     kernels.clear();
   }

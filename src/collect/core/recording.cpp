@@ -15,13 +15,6 @@ namespace {
 
 using format::ChunkType;
 
-std::vector<std::string> own_command() {
-  std::vector<std::string> arguments;
-  std::ifstream file("/proc/self/cmdline");
-  for (std::string argument; std::getline(file, argument, '\0');) arguments.push_back(argument);
-  return arguments;
-}
-
 // A process keeps its number through exec, and numbers come round again.
 std::filesystem::path unused_file_name(const std::filesystem::path& profile) {
   std::error_code ignored;
@@ -46,13 +39,12 @@ const char* how_to_record_less(format::Task task) {
 
 Recording::Recording(const std::filesystem::path& profile, const format::Selection& selection,
                      format::Task task)
-    : path_(unused_file_name(profile)), file_(path_), task_(task), disk_(profile) {
+    : path_(unused_file_name(profile)), file_(path_), disk_(profile) {
   const format::Job job = format::Job::from_environment();
-  const format::Process process{
-      WARPGLASS_VERSION, this_host(), static_cast<uint32_t>(getpid()),  own_command(),
-      selection,         task,        static_cast<uint32_t>(getppid()), job.rank,
-      job.ranks};
-  write_regardless(ChunkType::kProcess, encode(process));
+  process_ = {WARPGLASS_VERSION, this_host(), static_cast<uint32_t>(getpid()),  own_command(),
+              selection,         task,        static_cast<uint32_t>(getppid()), job.rank,
+              job.ranks};
+  write_regardless(ChunkType::kProcess, encode(process_));
 }
 
 void Recording::write_regardless(ChunkType type, ByteView payload, format::TimeBounds times) {
@@ -69,7 +61,8 @@ bool Recording::has_room_for(size_t bytes) {
   if (is_full_) return false;
   if (!disk_.admits(bytes)) {
     is_full_ = true;
-    const std::string cause = fmt::format("it is nearly full. {}", how_to_record_less(task_));
+    const std::string cause =
+        fmt::format("it is nearly full. {}", how_to_record_less(process_.task));
     write_regardless(ChunkType::kLoss, encode(format::Loss{format::Loss::Kind::kRecordingStopped,
                                                            "the disk", cause}));
     tell_user("the disk is nearly full, so the recording ends here.\n  The program runs on.");
@@ -79,7 +72,7 @@ bool Recording::has_room_for(size_t bytes) {
                     "will be nearly "
                     "full, and the recording will end.\n  {}.",
                     forecast->bytes_per_second / 1e6, std::ceil(forecast->seconds_left / 60),
-                    how_to_record_less(task_)));
+                    how_to_record_less(process_.task)));
   }
   return !is_full_;
 }

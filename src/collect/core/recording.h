@@ -19,6 +19,8 @@ class Recording {
   Recording(const std::filesystem::path& profile, const format::Selection& selection,
             format::Task task = format::Task::kCalls);
 
+  [[nodiscard]] const format::Process& process() const { return process_; }
+
   // Keeps a module until one of its kernels runs: most that libraries load never do.
   void hold_module(format::Module module);
   // Writes the module that has this site, unless that was done.
@@ -52,7 +54,7 @@ class Recording {
 
   std::filesystem::path path_;
   format::ChunkWriter file_;
-  format::Task task_;
+  format::Process process_;
   std::mutex disk_mutex_;
   format::DiskWatch disk_;
   std::atomic<bool> is_full_ = false;

@@ -121,22 +121,29 @@ void SoloRuns::await_earlier_work(CUcontext context) {
     throw Unmeasurable("an earlier kernel failed");
 }
 
-void SoloRuns::await_end(const Launch& launch) {
-  if (launch.may_wait && !cuda::finishes_within(launch.context, kLongestWaitingLaunch)) {
-    const std::string cause = fmt::format(
-        "it {} and did not end within {} s alone, so it may wait for other work. "
-        "`record --counters=live` measures kernels that run together",
-        launch.abilities.polls ? "polls memory" : "is in a graph that calls the host or waits",
-        kLongestWaitingLaunch.count());
+bool SoloRuns::ends_within(const Launch& launch, std::chrono::milliseconds limit) {
+  if (launch.may_wait && !cuda::finishes_within(launch.context, limit)) {
     const std::lock_guard lock(mutex_);
     ++waiting_work_;
     earlier_[launch.context].has_outlasted = true;
-    for (const std::string& symbol : launch.abilities.polls ? launch.polling : launch.symbols)
-      refused_[symbol] = cause;
-    throw Unmeasurable(cause);
+    return false;
   }
   if (const CUresult result = cuda::driver().cuCtxSynchronize(); result != CUDA_SUCCESS)
     throw Unmeasurable(fmt::format("the kernel failed (CUDA error {})", static_cast<int>(result)));
+  return true;
+}
+
+void SoloRuns::await_end(const Launch& launch) {
+  if (ends_within(launch, kLongestWaitingLaunch)) return;
+  const std::string cause = fmt::format(
+      "it {} and did not end within {} s alone, so it may wait for other work. "
+      "`record --counters=live` measures kernels that run together",
+      launch.abilities.polls ? "polls memory" : "is in a graph that calls the host or waits",
+      kLongestWaitingLaunch.count());
+  const std::lock_guard lock(mutex_);
+  for (const std::string& symbol : launch.abilities.polls ? launch.polling : launch.symbols)
+    refused_[symbol] = cause;
+  throw Unmeasurable(cause);
 }
 
 void SoloRuns::begin_watch(const Launch& launch) {

@@ -63,14 +63,19 @@ class SoloRuns {
     call.note() = launch.may_wait ? 1 : 0;
   }
 
+  // For work that may wait, and that the collector gives to the GPU on the program's behalf.
+  void note_waiting_work() { ++waiting_work_; }
+
   // These throw Unmeasurable, with the cause. The first does so if the launch must not run alone.
   void check(const Launch& launch);
   // Keeps the other threads out of the gate, and waits for those inside.
   std::unique_ptr<CallGate::Shut> hold_other_threads();
-  // These two need the context to be current.
+  // These three need the context to be current.
   void await_earlier_work(CUcontext context);
   // The kernels of a launch that does not end in time are refused from then on.
   void await_end(const Launch& launch);
+  // The limit holds only for a launch that may wait.
+  bool ends_within(const Launch& launch, std::chrono::milliseconds limit);
 
   // Between these, the user is warned once of a launch that takes very long.
   void begin_watch(const Launch& launch);

@@ -20,7 +20,7 @@ struct MeasuredContext {
   std::unique_ptr<GpuTurn> turn;
   std::unique_ptr<GpuTurn> sampler;  // from its first launch to its end
   bool holds_gpu = false;
-  MemorySurvey survey;
+  MemorySurvey survey{CU_STREAM_LEGACY};
   std::vector<CUdeviceptr> unfreed;  // our own memory, until the context is idle
   bool ever_started = false;
   bool lacks_sampler = false;  // another context or process had it first

@@ -5,6 +5,7 @@
 
 #include "collect/counters/kernel_log.h"
 #include "cuda/more_driver.h"
+#include "cuda/stored_launch.h"
 
 namespace warpglass::collect {
 namespace {
@@ -14,7 +15,7 @@ constexpr std::chrono::seconds kLongestWaitForOtherContext{2};
 
 CUresult launch_again(const DriverCall& call) {
   const std::optional<LaunchCall> kernel = call.kernel();
-  return kernel ? launch_like(*kernel, kernel->function)
+  return kernel ? cuda::start_launch(stored_launch(*kernel), kernel->function, call.stream())
                 : cuda::more_driver().cuGraphLaunch(call.executable(), call.stream());
 }
 

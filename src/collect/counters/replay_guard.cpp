@@ -7,10 +7,14 @@
 namespace warpglass::collect {
 namespace {
 
-bool can_change_memory(std::string_view name) {
-  return is_call_among(name, {"cuMem", "cuIpc", "cuMulticast", "cuGraphics", "cuPointerSet",
-                              "cuStreamWrite", "cuStreamBatch", "cuStreamAddCallback", "cuLaunch",
-                              "cuModuleUnload", "cuLibraryUnload"});
+// What a copy reads matters only if it holds pointers, and a kernel's writes through those are
+// seen.
+CUdeviceptr target_of_copy(const CUDA_MEMCPY3D& copy) {
+  const bool has_address =
+      copy.dstMemoryType == CU_MEMORYTYPE_DEVICE || copy.dstMemoryType == CU_MEMORYTYPE_UNIFIED;
+  if (!has_address || !region_at(copy.dstDevice))
+    throw Unrestorable("its graph copies to the host or an array");
+  return copy.dstDevice;
 }
 
 }  // namespace
@@ -33,7 +37,7 @@ void ReplayGuard::after_graph_call(const DriverCall& call) {
   CUgraphExec executable = call.executable();
   if (call.kind == CallKind::kGraphNodeChange) {
     if (const auto known = graphs_.find(executable); known != graphs_.end())
-      known->second.note_change(call);
+      known->second.note_change(call, core_.graphs.find(executable)->is_chain);
     return;
   }
   graphs_.erase(executable);
@@ -42,33 +46,10 @@ void ReplayGuard::after_graph_call(const DriverCall& call) {
     graphs_.try_emplace(executable, call.graph());
 }
 
-const std::vector<CUdeviceptr>& ReplayGuard::variables_of(CUfunction function,
-                                                          const std::string& symbol) {
-  if (std::exchange(removals_, core_.code.removals()) != core_.code.removals()) variables_.clear();
-  CUmodule module = nullptr;
-  cuda::check(cuda::driver().cuFuncGetModule(&module, function), "find its module");
-  if (const auto known = variables_.find(module); known != variables_.end()) return known->second;
-  const auto names = core_.code.variables_beside(symbol);
-  if (!names) throw Unrestorable("the driver did not show its code");
-  std::vector<CUdeviceptr>& addresses = variables_[module];
-  for (const std::string& name : *names) {
-    CUdeviceptr address = 0;
-    // Some are of another module that has a kernel of this name.
-    if (cuda::driver().cuModuleGetGlobal(&address, nullptr, module, name.c_str()) != CUDA_SUCCESS)
-      continue;
-    addresses.push_back(address);
-    allocations_.add(address);
-  }
-  return addresses;
-}
-
 // A kernel may leave the address of its module's variable where another module's kernel finds it.
 void ReplayGuard::note_kernel(CUfunction function, const std::string& symbol) {
   try {
-    function = loaded_function(function);
-    int registers = 0;  // asking for them loads the code
-    cuda::driver().cuFuncGetAttribute(&registers, CU_FUNC_ATTRIBUTE_NUM_REGS, function);
-    variables_of(function, symbol);
+    variables_.beside(function, symbol);
   } catch (const Error&) {
     // The launch will fail too, or save() will.
   }
@@ -85,26 +66,33 @@ std::unique_ptr<ReplayGuard::Hold> ReplayGuard::hold() {
   return hold;
 }
 
+void ReplayGuard::add_kernel(CUfunction function, const format::capture::Launch& launch,
+                             Snapshot::Roots& roots) {
+  roots.add_arguments(launch);
+  for (const auto& variable : variables_.beside(function, launch.symbol))
+    roots.words.push_back(variable.address);
+}
+
 Snapshot::Roots ReplayGuard::roots_of(const DriverCall& call) {
   Snapshot::Roots roots{.callers_stack = reinterpret_cast<uint64_t>(call.data.functionParams)};
-  const auto append = [](const auto& more, std::vector<uint64_t>& to) {
-    to.insert(to.end(), more.begin(), more.end());
-  };
   if (call.kind == CallKind::kKernelLaunch) {
     const std::optional<LaunchCall> launch = call.kernel();
     if (!launch) throw Unrestorable("its call does not show its arguments");
-    roots.add_arguments(*launch);
-    append(variables_of(loaded_function(launch->function), std::string(call.symbol())),
-           roots.words);
+    add_kernel(launch->function, stored_launch(*launch), roots);
     return roots;
   }
   const auto graph = graphs_.find(call.executable());
   if (graph == graphs_.end()) throw Unrestorable("it was put into a graph that had been made");
-  for (const auto& [handle, node] : graph->second.nodes()) {
-    append(node.roots.words, roots.words);
-    append(node.roots.pointers, roots.pointers);
-    if (const char* symbol = node.function != nullptr ? symbol_of_kernel(node.function) : nullptr)
-      append(variables_of(loaded_function(node.function), symbol), roots.words);
+  if (!graph->second.obstacle().empty()) throw Unrestorable(graph->second.obstacle());
+  for (const GraphSteps::Step& step : graph->second.steps()) {
+    if (const auto* kernel = std::get_if<GraphSteps::Kernel>(&step.work))
+      add_kernel(kernel->function, kernel->launch, roots);
+    if (const auto* copy = std::get_if<CUDA_MEMCPY3D>(&step.work))
+      roots.words.push_back(target_of_copy(*copy));
+    if (const auto* memset = std::get_if<CUDA_MEMSET_NODE_PARAMS>(&step.work))
+      roots.words.push_back(memset->dst);
+    if (std::holds_alternative<CUDA_HOST_NODE_PARAMS>(step.work))
+      throw Unrestorable("its graph calls the host");
   }
   // Each word costs a question to the driver, and a graph's kernels share most.
   std::ranges::sort(roots.words);

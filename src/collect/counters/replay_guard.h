@@ -1,8 +1,9 @@
 #pragma once
 
 #include "collect/core/mode.h"
-#include "collect/counters/graph_roots.h"
-#include "collect/memory/allocation_log.h"
+#include "collect/memory/graph_steps.h"
+#include "collect/memory/module_variables.h"
+#include "collect/memory/snapshot.h"
 
 namespace warpglass::collect {
 
@@ -33,14 +34,14 @@ class ReplayGuard {
   void check_all_memory();
 
  private:
-  const std::vector<CUdeviceptr>& variables_of(CUfunction function, const std::string& symbol);
+  void add_kernel(CUfunction function, const format::capture::Launch& launch,
+                  Snapshot::Roots& roots);
   Snapshot::Roots roots_of(const DriverCall& call);
 
   Core& core_;
   AllocationLog allocations_;
-  std::map<CUmodule, std::vector<CUdeviceptr>> variables_;
-  std::map<CUgraphExec, GraphRoots> graphs_;  // only those that poll
-  uint64_t removals_ = 0;                     // of modules, when variables_ was last emptied
+  ModuleVariables variables_{core_.code, allocations_};
+  std::map<CUgraphExec, GraphSteps> graphs_;  // only those that poll
   bool heap_is_used_ = false;
 };
 

@@ -6,6 +6,18 @@
 
 namespace warpglass::collect {
 
+bool can_change_memory(std::string_view call) {
+  return is_call_among(call, {"cuMem", "cuIpc", "cuMulticast", "cuGraphics", "cuPointerSet",
+                              "cuStreamWrite", "cuStreamBatch", "cuStreamAddCallback", "cuLaunch",
+                              "cuModuleUnload", "cuLibraryUnload"});
+}
+
+bool AllocationLog::follows(std::string_view call) {
+  return is_call_among(call, {"cuMem", "cuIpc", "cuMulticast", "cuGraphics", "cuExternalMemory",
+                              "cuGraphAddMemAllocNode", "cuModuleGetGlobal", "cuLibraryGetGlobal",
+                              "cuLibraryGetManaged"});
+}
+
 // Asking about an address after cuMemFreeAsync is undefined. After the call, another thread may
 // have been given the same address.
 void AllocationLog::before_call(const DriverCall& call) {

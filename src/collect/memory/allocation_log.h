@@ -11,6 +11,9 @@
 
 namespace warpglass::collect {
 
+// Whether a call of this name can allocate, free, share or write GPU memory, other than as a graph.
+bool can_change_memory(std::string_view call);
+
 // Learns from the program's calls where its memory lies, and which of it others can write. It keeps
 // one address of each region, and asks the driver for the rest. Safe to share between threads.
 class AllocationLog {
@@ -18,7 +21,8 @@ class AllocationLog {
   static constexpr const char* kStartedLate =
       "the recording began in a running program, whose earlier allocations are not known";
 
-  // For every call of the driver.
+  // These two must get each call for which this holds.
+  static bool follows(std::string_view call);
   void before_call(const DriverCall& call);
   void after_call(const DriverCall& call);
   // For memory that no call gives to the program, such as a module's variable.

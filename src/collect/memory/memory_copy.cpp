@@ -1,5 +1,7 @@
 #include "collect/memory/memory_copy.h"
 
+#include <algorithm>
+
 #include <unistd.h>
 
 #include <numeric>
@@ -30,7 +32,8 @@ size_t MemoryCopy::room(size_t most_on_host) {
   return std::max(room_on_gpu(), room_on_host(most_on_host));
 }
 
-MemoryCopy::MemoryCopy(std::vector<Region> regions, CUstream stream, size_t most_on_host)
+MemoryCopy::MemoryCopy(std::vector<Region> regions, CUstream stream, size_t most_on_host,
+                       Place place)
     : regions_(std::move(regions)), stream_(stream) {
   size_t bytes = 0;
   for (const Region& region : regions_) {
@@ -38,14 +41,17 @@ MemoryCopy::MemoryCopy(std::vector<Region> regions, CUstream stream, size_t most
     bytes += round_up(region.size, kCopyAlignment);
   }
   if (bytes == 0) return;
-  if (bytes > room_on_gpu() || cuda::driver().cuMemAlloc(&on_gpu_, bytes) != CUDA_SUCCESS) {
+  if (place == Place::kHost || bytes > room_on_gpu() ||
+      cuda::driver().cuMemAlloc(&on_gpu_, bytes) != CUDA_SUCCESS) {
     if (bytes > room_on_host(most_on_host)) {
       fail("neither the GPU nor the host has room for a copy of {} MiB", bytes >> 20);
     }
     on_host_ = std::make_unique_for_overwrite<uint8_t[]>(bytes);
   }
+  std::vector<size_t> all(regions_.size());
+  std::iota(all.begin(), all.end(), 0);
   try {
-    copy(every_index(), /*back=*/false);
+    copy(all, /*back=*/false);
   } catch (const Error&) {
     if (on_gpu_ != 0) cuda::driver().cuMemFree(on_gpu_);
     throw;
@@ -56,13 +62,15 @@ MemoryCopy::~MemoryCopy() {
   if (on_gpu_ != 0) cuda::driver().cuMemFree(on_gpu_);
 }
 
-std::vector<size_t> MemoryCopy::every_index() const {
-  std::vector<size_t> indexes(regions_.size());
-  std::iota(indexes.begin(), indexes.end(), 0);
-  return indexes;
+void MemoryCopy::read(CUdeviceptr address, std::span<uint8_t> bytes) const {
+  const auto region = std::prev(std::ranges::upper_bound(regions_, address, {}, &Region::begin));
+  const size_t offset = offsets_[region - regions_.begin()] + (address - region->begin);
+  if (on_host_) {
+    std::copy_n(on_host_.get() + offset, bytes.size(), bytes.begin());
+  } else {
+    cuda::read_from_gpu(on_gpu_ + offset, bytes, stream_);
+  }
 }
-
-void MemoryCopy::restore_all() const { restore(every_index()); }
 
 void MemoryCopy::restore(const std::vector<size_t>& indexes) const { copy(indexes, /*back=*/true); }
 

@@ -7,6 +7,7 @@
 #include "collect/memory/program_threads.h"
 #include "collect/memory/reach.h"
 #include "cuda/driver.h"
+#include "format/capture/arguments.h"
 
 namespace warpglass::collect {
 namespace {
@@ -76,12 +77,11 @@ void check_restorable(const std::vector<Region>& regions) {
   check_room(regions, MemoryCopy::room(kMostSavedOnHost));
 }
 
-void Snapshot::Roots::add_arguments(const LaunchCall& launch) {
-  CUfunction function = loaded_function(launch.function);
-  const Bytes arguments = packed_arguments(launch, function);
-  std::ranges::copy(pointer_sized_arguments(arguments, function), std::back_inserter(pointers));
-  for (size_t at = 0; at + sizeof(uint64_t) <= arguments.size(); at += sizeof(uint64_t))
-    words.push_back(load<uint64_t>(arguments, at));
+void Snapshot::Roots::add_arguments(const format::capture::Launch& launch) {
+  for (const Bytes& argument : launch.arguments) {
+    std::ranges::copy(format::capture::words_of(argument), std::back_inserter(words));
+    if (argument.size() == sizeof(uint64_t)) pointers.push_back(words.back());
+  }
 }
 
 Snapshot::Snapshot(std::vector<Region> regions, const Roots& roots, MemorySurvey& survey)

@@ -4,9 +4,9 @@
 
 #include "base/bytes.h"
 #include "base/error.h"
-#include "collect/core/launch_call.h"
 #include "collect/memory/memory_copy.h"
 #include "collect/memory/survey.h"
+#include "format/capture/records.h"
 
 namespace warpglass::collect {
 
@@ -28,7 +28,7 @@ class Snapshot {
     std::vector<uint64_t> pointers;  // the arguments that are not part of a structure
     uint64_t callers_stack = 0;      // the program's own frames lie above this
 
-    void add_arguments(const LaunchCall& launch);
+    void add_arguments(const format::capture::Launch& launch);
   };
 
   // `regions` are all that the program has. Throws Unrestorable, or Error if the driver fails.

@@ -5,9 +5,9 @@
 #include <bit>
 #include <utility>
 
-#include "collect/core/embedded_image.h"
 #include "collect/memory/survey_layout.h"
 #include "cuda/driver.h"
+#include "cuda/embedded_image.h"
 
 WARPGLASS_EMBED_IMAGE(warpglass_survey_image, IMAGE_PATH);
 
@@ -53,17 +53,16 @@ std::pair<std::vector<uint64_t>, std::vector<uint64_t>> MemorySurvey::run(
   auto region_count = static_cast<uint32_t>(read.size());
   auto target_count = static_cast<uint32_t>(targets.size());
   std::array<void*, 4> arguments{&buffer_, &region_count, &targets_on_gpu, &target_count};
-  CUstream stream = CU_STREAM_LEGACY;
-  cuda::check(cuda.cuMemcpyHtoDAsync(buffer_, read.data(), read_bytes, stream), kSurveyAction);
-  cuda::check(cuda.cuMemcpyHtoDAsync(targets_on_gpu, aimed_at.data(), aimed_bytes, stream),
+  cuda::check(cuda.cuMemcpyHtoDAsync(buffer_, read.data(), read_bytes, stream_), kSurveyAction);
+  cuda::check(cuda.cuMemcpyHtoDAsync(targets_on_gpu, aimed_at.data(), aimed_bytes, stream_),
               kSurveyAction);
   cuda::check(cuda.cuLaunchKernel(kernel_, static_cast<unsigned>(blocks), 1, 1, kSurveyThreads, 1,
-                                  1, 0, stream, arguments.data(), nullptr),
+                                  1, 0, stream_, arguments.data(), nullptr),
               kSurveyAction);
-  cuda::check(cuda.cuMemcpyDtoHAsync(read.data(), buffer_, read_bytes, stream), kSurveyAction);
-  cuda::check(cuda.cuMemcpyDtoHAsync(aimed_at.data(), targets_on_gpu, aimed_bytes, stream),
+  cuda::check(cuda.cuMemcpyDtoHAsync(read.data(), buffer_, read_bytes, stream_), kSurveyAction);
+  cuda::check(cuda.cuMemcpyDtoHAsync(aimed_at.data(), targets_on_gpu, aimed_bytes, stream_),
               kSurveyAction);
-  cuda::check(cuda.cuStreamSynchronize(stream), kSurveyAction);
+  cuda::check(cuda.cuStreamSynchronize(stream_), kSurveyAction);
 
   std::pair<std::vector<uint64_t>, std::vector<uint64_t>> results;
   for (const SurveyedRegion& region : read) results.first.push_back(region.checksum);

@@ -11,6 +11,8 @@ namespace warpglass::collect {
 // must be current and idle. The kernel and a small buffer last as long as the context.
 class MemorySurvey {
  public:
+  explicit MemorySurvey(CUstream stream) : stream_(stream) {}
+
   std::vector<uint64_t> checksums(std::span<const Region> regions) {
     return run(regions, {}).first;
   }
@@ -25,6 +27,7 @@ class MemorySurvey {
                                                               std::span<const Region> targets);
   void prepare(size_t bytes);
 
+  CUstream stream_;
   CUfunction kernel_ = nullptr;
   CUdeviceptr buffer_ = 0;
   size_t buffer_bytes_ = 0;

@@ -45,7 +45,7 @@ bool ask_for_device_graphs(const cuda::Cupti& cupti) {
 
 }  // namespace
 
-Activity::Activity(Core& core, NvtxLog& nvtx)
+Activity::Activity(Core& core, NvtxLog& nvtx, RecordEditor* editor)
     : cupti_(core.cupti),
       recording_(core.recording),
       names_(nvtx.names()),
@@ -53,8 +53,8 @@ Activity::Activity(Core& core, NvtxLog& nvtx)
       whole_graphs_(core.settings.timeline.whole_graphs),
       launch_names_(cupti_, core.graphs),
       device_launches_(whole_graphs_ && ask_for_device_graphs(cupti_)),
-      records_(calls_, {names_, core.selector, launch_names_, device_launches_}),
-      writer_(recording_, nvtx) {
+      records_(calls_, {names_, core.selector, launch_names_, device_launches_, editor}),
+      writer_(recording_, nvtx, editor) {
   the_activity = this;
   // Pinned memory keeps the times of the kernels before one that faults. All three may be refused.
   for (const CUpti_ActivityAttribute attribute :

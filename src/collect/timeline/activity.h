@@ -14,7 +14,7 @@ namespace warpglass::collect::timeline {
 class Activity {
  public:
   // Throws Error if CUPTI refuses.
-  Activity(Core& core, NvtxLog& nvtx);
+  Activity(Core& core, NvtxLog& nvtx, RecordEditor* editor);
 
   LaunchNames& launch_names() { return launch_names_; }
   DeviceLaunches& device_launches() { return device_launches_; }

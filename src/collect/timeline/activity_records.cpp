@@ -190,8 +190,11 @@ void ActivityRecords::add_kernel(const CUpti_ActivityKernel9& kernel, Batch& bat
       size(kernel.dynamicSharedMemory),
       kernel.localMemoryPerThread,
       static_cast<uint64_t>(kernel.gridId)};
-  if (sources_.selector.take_recorded(symbol, kernel.correlationId) && is_timed(kernel, "kernels"))
-    batch.kernels.push_back(ours);
+  if (!sources_.selector.take_recorded(symbol, kernel.correlationId) ||
+      !is_timed(kernel, "kernels"))
+    return;
+  batch.kernels.push_back(ours);
+  if (sources_.editor != nullptr) sources_.editor->note_kernel(symbol, ours);
 }
 
 void ActivityRecords::add_paging(const CUpti_ActivityUnifiedMemoryCounter2& counter, Batch& batch) {

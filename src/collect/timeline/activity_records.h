@@ -9,6 +9,7 @@
 #include "collect/core/launch_selector.h"
 #include "collect/core/names.h"
 #include "collect/timeline/device_launches.h"
+#include "collect/timeline/record_editor.h"
 
 namespace warpglass::collect::timeline {
 
@@ -26,6 +27,7 @@ class ActivityRecords {
     LaunchSelector& selector;
     LaunchNames& launch_names;
     DeviceLaunches& device_launches;
+    RecordEditor* editor = nullptr;
   };
 
   ActivityRecords(CallNames calls, Sources sources);

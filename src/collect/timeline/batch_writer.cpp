@@ -28,6 +28,7 @@ void BatchWriter::add(const format::timeline::Batch& more) {
 }
 
 void BatchWriter::write() {
+  if (editor_ != nullptr) editor_->edit(batch_);
   for (const auto& call : batch_.calls) name_thread(call.thread);
   for (const auto& range : batch_.ranges) name_thread(range.thread);
   const format::timeline::Definitions definitions = nvtx_.names().take_new();

@@ -4,6 +4,7 @@
 
 #include "collect/core/nvtx_log.h"
 #include "collect/core/recording.h"
+#include "collect/timeline/record_editor.h"
 
 namespace warpglass::collect::timeline {
 
@@ -13,7 +14,8 @@ class BatchWriter {
   // More records than this compress no better, and cost readers their caches.
   static constexpr size_t kRecordsInBatch = 16384;
 
-  BatchWriter(Recording& recording, NvtxLog& nvtx) : recording_(recording), nvtx_(nvtx) {}
+  BatchWriter(Recording& recording, NvtxLog& nvtx, RecordEditor* editor)
+      : recording_(recording), nvtx_(nvtx), editor_(editor) {}
 
   format::timeline::Batch& batch() { return batch_; }
   void write_if_full();
@@ -26,6 +28,7 @@ class BatchWriter {
 
   Recording& recording_;
   NvtxLog& nvtx_;
+  RecordEditor* editor_;  // may be null
   format::timeline::Batch batch_;
   std::set<uint32_t> threads_;
 };

@@ -27,7 +27,8 @@ uint64_t process_start_ns() {
 }  // namespace
 
 // A callback adds to the cost of each launch, so most programs go without.
-TimelineMode::TimelineMode(Core& core) : core_(core) {
+TimelineMode::TimelineMode(Core& core, RecordEditor* editor)
+    : core_(core), activity_(core, nvtx_, editor) {
   window_.process_start_ns = process_start_ns();
   window_.follows_allocations = !core.is_late;
   window_.realtime_offset_ns = realtime_offset_ns();
@@ -175,6 +176,11 @@ void TimelineMode::flush() {
     side_recorders_.tell_each([](SideRecorder& each) { each.flush(); });
   }
   if (is_open_ || activity_.awaits_records()) activity_.flush();
+}
+
+void TimelineMode::take_records() {
+  const std::lock_guard lock(mutex_);
+  if (!has_ended_) activity_.flush();
 }
 
 void TimelineMode::end_file(Ending ending) {

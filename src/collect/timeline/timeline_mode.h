@@ -11,7 +11,7 @@ namespace warpglass::collect::timeline {
 // second. Launches run as they would, and most of them are not even reported to it.
 class TimelineMode : public Mode {
  public:
-  explicit TimelineMode(Core& core);
+  explicit TimelineMode(Core& core, RecordEditor* editor = nullptr);
   static void note_unavailable(format::Task task, Recording& recording, const std::string& cause);
 
   void start() override;
@@ -25,6 +25,9 @@ class TimelineMode : public Mode {
   void tick() override;
   void save_at_exit() override { finish(Ending::kExit); }
   bool finish(Ending ending) override;
+
+  // Reads the records of all work that has ended.
+  void take_records();
 
  private:
   void before_work(const DriverCall& call);
@@ -41,7 +44,7 @@ class TimelineMode : public Mode {
   Core& core_;
   Recording& recording_ = core_.recording;
   NvtxLog& nvtx_ = NvtxLog::of_process();
-  Activity activity_{core_, nvtx_};
+  Activity activity_;
   Syncs syncs_{core_.cupti};
   SideRecorders side_recorders_{core_.settings, recording_};
   Contexts contexts_;

@@ -8,6 +8,7 @@
 #include "format/chunk_file.h"
 #include "format/host/records.h"
 #include "format/limiter/limiter_records.h"
+#include "format/replay/records.h"
 #include "format/sensors/records.h"
 
 namespace warpglass::format {
@@ -16,6 +17,7 @@ namespace {
 // Any type that is not named here counts as a measurement, so that none is ever thrown away.
 bool is_measurement(ChunkType type, ChunkReader& reader) {
   if (type == ChunkType::kLimiter) return decode_limiter_run(reader.payload()).declined.empty();
+  if (type == ChunkType::kReplay) return decode_replay(reader.payload()).has_run();
   using enum ChunkType;
   const std::array descriptions{
       kProcess, kContext,        kModule,       kLoss,    kKernelSeen,         kEnd,

@@ -78,13 +78,6 @@ bool yields_data(const Operation& operation) {
          names("SR_GLOBALTIMER") || names("SR_PM");
 }
 
-bool writes_global_memory(const Operation& operation) {
-  // CCTL with an address can discard a cache line.
-  const bool controls_line = operation.mnemonic() == "CCTL" && !operation.operands().empty();
-  const binary::OpcodeFacts& facts = facts_about(operation);
-  return controls_line || (facts.space == MemorySpace::kGlobal && facts.writes_memory());
-}
-
 bool crosses_lanes(const Operation& operation) { return facts_about(operation).crosses_lanes; }
 
 bool may_finish_late(const Operation& operation) { return facts_about(operation).finishes_late; }

@@ -21,7 +21,6 @@ std::string unsupported_action(const binary::Operation& operation);
 
 // Whether its results may differ between versions of the kernel: loaded data, or the time.
 bool yields_data(const binary::Operation& operation);
-bool writes_global_memory(const binary::Operation& operation);
 // Whether it reads the registers of other lanes.
 bool crosses_lanes(const binary::Operation& operation);
 // Whether it may still read or write its registers after later instructions have issued.

@@ -8,7 +8,17 @@
 namespace warpglass::instrument::limiter {
 namespace {
 
-// Besides the accesses: what the driver or the hardware expects to find.
+// Without it, a thread would run or miss something that stays. Overlapping jumps over nothing form
+// a stretch that threads can leave only at its end, so all of them can go together.
+bool spans_kept_code(const KernelCode& code, const Selection& kept, uint32_t jump) {
+  const uint32_t target = code[jump].operation.targets.at(0) / binary::kInstructionBytes;
+  const auto first = kept.begin() + std::min(jump, target);
+  const auto last = kept.begin() + std::max(jump, target);
+  return jump == target || std::find(first, last, true) != last;
+}
+
+}  // namespace
+
 Selection fixed_instructions(const KernelCode& code) {
   Selection fixed(code.size());
   bool in_collective = false;
@@ -20,17 +30,6 @@ Selection fixed_instructions(const KernelCode& code) {
   }
   return fixed;
 }
-
-// Without it, a thread would run or miss something that stays. Overlapping jumps over nothing form
-// a stretch that threads can leave only at its end, so all of them can go together.
-bool spans_kept_code(const KernelCode& code, const Selection& kept, uint32_t jump) {
-  const uint32_t target = code[jump].operation.targets.at(0) / binary::kInstructionBytes;
-  const auto first = kept.begin() + std::min(jump, target);
-  const auto last = kept.begin() + std::max(jump, target);
-  return jump == target || std::find(first, last, true) != last;
-}
-
-}  // namespace
 
 void require_independence(const KernelCode& code,
                           const std::function<std::string(uint32_t)>& place) {

@@ -5,6 +5,9 @@
 // Which instructions each version of a kernel keeps.
 namespace warpglass::instrument::limiter {
 
+// What the driver or the hardware expects to find in any version.
+Selection fixed_instructions(const KernelCode& code);
+
 // Throws Error, with the reason, unless every version takes the kernel's own paths and touches its
 // own addresses, whatever memory holds. `place` names an instruction's place for that message.
 void require_independence(const KernelCode& code,

@@ -34,7 +34,7 @@ class MetaWriter {
       : report_(report), code_(report.profile.code), tree_(report.trace().tree) {}
 
   Bytes write(const std::string& description) {
-    const std::vector<std::string>& command = report_.profile.processes.front().description.command;
+    const std::vector<std::string> command = report_.profile.command();
     const std::string program = command.empty() ? "program" : command[0];
     add_general(std::filesystem::path(program).filename(), description);
     add_id_names();

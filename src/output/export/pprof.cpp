@@ -58,7 +58,7 @@ class PprofWriter {
       add_numbers(pprof::kSampleType, {{pprof::kType, string_index(type.name)},
                                        {pprof::kUnit, string_index(type.unit)}});
     }
-    const std::vector<std::string>& command = profile_.processes.front().description.command;
+    const std::vector<std::string> command = profile_.command();
     add_numbers(pprof::kMapping, {{pprof::kId, pprof::kOnlyMapping},
                                   {pprof::kBinary, string_index(command.empty() ? "" : command[0])},
                                   {pprof::kHasFunctions, 1},

@@ -16,6 +16,7 @@
 #include "output/text/text_layout.h"
 #include "output/text/text_limiter.h"
 #include "output/text/text_probes.h"
+#include "output/text/text_replays.h"
 #include "output/text/text_sections.h"
 #include "output/text/text_sensors.h"
 #include "output/text/text_timeline.h"
@@ -62,8 +63,7 @@ void write_measured_totals(const Report& report, Sink& sink) {
 void write_title(const Report& report, Sink& sink) {
   const profile::Profile& profile = report.profile;
   std::string title = "Profile " + shortened(printable(profile.path.string()), 80);
-  if (!profile.processes.empty() && !profile.processes[0].description.command.empty()) {
-    const auto& command = profile.processes[0].description.command;
+  if (const auto& command = profile.command(); !command.empty()) {
     title += " of " + shortened(printable(fmt::to_string(fmt::join(command, " "))), 80);
   }
   if (!profile.ncu_program.empty()) title += " of " + shortened(printable(profile.ncu_program), 80);
@@ -169,6 +169,7 @@ void write_text(const Report& report, Sink& sink) {
   write_sensors(report, sink);
   write_hot_lines(report.sources(), sink);
   write_sections(report, sink);
+  write_replays(report, sink);
   write_limiter(report, sink);
   if (!report.trace().launches.empty()) {
     write_launches(report, sink);

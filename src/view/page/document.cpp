@@ -41,7 +41,7 @@ void visit_run(const Report& report, const Report* baseline, const RowVisitor& v
   for (const auto& gpu : timeline_of(report.profile).gpus) devices.insert(gpu.name);
   devices.erase("");
   visit({name_of(report), baseline != nullptr ? name_of(*baseline) : "",
-         processes.empty() ? "" : fmt::to_string(fmt::join(processes[0].description.command, " ")),
+         fmt::to_string(fmt::join(report.profile.command(), " ")),
          fmt::to_string(fmt::join(devices, ", ")),
          std::max(launchers.size(), timeline_of(report.profile).processes.size()),
          analysis::is_complete(report.losses())});

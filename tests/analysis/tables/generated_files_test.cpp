@@ -7,6 +7,7 @@
 
 #include "analysis/compare/comparison.h"
 #include "analysis/inspect/inspection.h"
+#include "analysis/replay/replay_tables.h"
 #include "analysis/tables.h"
 #include "analysis/tables/recordings.h"
 #include "base/files.h"
@@ -75,6 +76,11 @@ std::vector<Declared> declared_tables() {
   for (Table& table : kInspection.tables()) {
     table.topic = "Inspecting a binary";
     all.push_back({table, "in `inspect --json`"});
+  }
+  static const format::ReplayReport kReplay;
+  for (Table& table : analysis::tables_of(kReplay)) {
+    table.topic = "Replaying a capture";
+    all.push_back({table, "in `replay --json`"});
   }
   return all;
 }

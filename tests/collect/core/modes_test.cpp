@@ -121,14 +121,13 @@ TEST_P(EachMode, SelectsByTime) {
 }
 
 TEST_P(EachMode, SelectsAGraphWhereItIsLaunchedAndNotWhereItIsCaptured) {
-  // The limiter declines graphs, in one record that has no grid.
-  expect_launches({"--nvtx=solve"}, "graphs_and_range",
-                  GetParam() == "limiter" ? Blocks{0} : Blocks{1, 2});
+  expect_launches({"--nvtx=solve"}, "graphs_and_range", {1, 2});
 }
 
 TEST_P(EachMode, FollowsAGraphsUpdatesAndDisabledNodes) {
+  // The limiter takes each size once.
   expect_launches({"--kernel=step"}, "changed_graph",
-                  GetParam() == "limiter" ? Blocks{0} : Blocks{4, 4, 5, 5});
+                  GetParam() == "limiter" ? Blocks{4, 5} : Blocks{4, 4, 5, 5});
 }
 
 TEST_P(EachMode, SavesItsRecordsBeforeASuddenEndAndKeepsTheStatus) {

@@ -102,8 +102,8 @@ TEST(ExplainOnGpu, SaysWhyAWaitingKernelHasNoVerdictAndCanLeaveItOut) {
   };
   const Captured run = explain("--kernel=await");
   EXPECT_EQ(run.status.code, 0) << run.err;
-  EXPECT_THAT(run.out,
-              AllOf(HasSubstr("gave up: 0"), HasSubstr("no verdict on await_flag: it polls")));
+  EXPECT_THAT(run.out, AllOf(HasSubstr("gave up: 0"),
+                             HasSubstr("no verdict on await_flag: in its replay it did not end")));
   EXPECT_THAT(explain("--exclude=await").out, HasSubstr("No kernel was measured"));
 }
 

@@ -92,10 +92,14 @@ target_cuda_sources(register_trade SOURCES register_trade_kernel.cu
 add_program(waiting waiting.cpp)
 target_cuda_sources(waiting SOURCES waiting_kernels.cu CODE ${sass} ${ptx})
 
-foreach(name graph_attributes polling replayed)
+foreach(name captured graph_attributes polling replayed)
   add_program(${name} LIBRARIES CUDA::cuda_driver)
   target_cuda_sources(${name} SOURCES ${name}.cu CODE ${sass} ${ptx})
 endforeach()
+
+add_program(captured_separate LIBRARIES CUDA::cuda_driver)
+target_cuda_sources(captured_separate SEPARATE SOURCES captured.cu CODE ${sass} ${ptx}
+  FLAGS ${quiet_recursion})
 
 add_program(nested_launches)
 target_cuda_sources(nested_launches SEPARATE SOURCES nested_launches.cu CODE ${sass} ${ptx})
@@ -120,7 +124,7 @@ if(TARGET CUDA::cublas AND CUBLAS_HEADER)
   add_program(blas_products blas_products.cpp LIBRARIES CUDA::cublas)
 endif()
 
-foreach(script cudnn_convolutions.py heavy_products.py pytorch_products.py
+foreach(script captured_frameworks.py cudnn_convolutions.py heavy_products.py pytorch_products.py
     pytorch_training.py triton_kernels.py)
   configure_file(${script} ${script} COPYONLY)
 endforeach()

@@ -66,13 +66,11 @@ std::map<std::string, std::string> outcomes(const std::string& profile) {
 
 void expect_timed_or_declined(const std::map<std::string, std::string>& found) {
   for (const char* timed :
-       {"increment", "increment 1", "increment 2", "increment 6", "compute", "take_turns", "biased",
-        "exchange_in_block", "count_launch", "through_constant", "clamp_data", "divide_index"}) {
+       {"increment", "increment 1", "increment 2", "increment 3", "increment 4", "increment 5",
+        "increment 6", "compute", "take_turns", "biased", "exchange_in_block", "count_launch",
+        "through_constant", "clamp_data", "divide_index"}) {
     EXPECT_THAT(found.at(timed), HasSubstr(">>> is "));
   }
-  EXPECT_THAT(found.at("increment 3"), HasSubstr("declined: it writes to managed memory"));
-  EXPECT_THAT(found.at("increment 4"), HasSubstr("declined: it writes to pinned host memory"));
-  EXPECT_THAT(found.at(""), HasSubstr("the kernels of a graph cannot be timed alone"));
   for (const char* declined : {"gather", "loop_on_data", "wait_on_clock", "print"}) {
     EXPECT_THAT(found.at(declined), HasSubstr("was declined: "));
   }
@@ -123,7 +121,7 @@ TEST(LimiterOnGpu, LeavesTheProgramsResultsAndOutputAsTheyWere) {
   const Captured recorded = run_captured({{"timeout", "120", warpglass_program(), "record",
                                            "--limiter", "-o", folder / "run.wgp", "--", program}});
   ASSERT_EQ(recorded.out, alone.out) << recorded.err;
-  EXPECT_THAT(recorded.err, HasSubstr("the limiter experiment for 12 launches (and 7 declined)"));
+  EXPECT_THAT(recorded.err, HasSubstr("the limiter experiment for 15 launches (and 4 declined)"));
   const auto found = outcomes(folder / "run.wgp");
   expect_timed_or_declined(found);
   expect_known_limits(found);

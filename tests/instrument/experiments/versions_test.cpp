@@ -14,9 +14,7 @@ namespace {
 using instrument::limiter::make_versions;
 using instrument::limiter::Versions;
 using testing::Contains;
-using testing::ElementsAre;
 using testing::HasSubstr;
-using testing::IsEmpty;
 using testing::Not;
 
 uint32_t section_of(ByteView bytes, const std::string& kernel) {
@@ -106,14 +104,6 @@ TEST_F(LimiterVersions, DifferOnlyInTheKernelsInstructions) {
     EXPECT_EQ(after.section(i).data == before.section(i).data,
               i != section_of(cubin_, "take_turns"));
   }
-}
-
-TEST_F(LimiterVersions, NameWhatAKernelWritesThrough) {
-  EXPECT_THAT(make_versions(cubin_, "increment").written_through, ElementsAre(0));
-  EXPECT_THAT(make_versions(cubin_, "increment").constants, IsEmpty());
-  const Versions versions = make_versions(cubin_, "through_constant");
-  EXPECT_TRUE(versions.writes_memory && versions.writes_through_constants);
-  EXPECT_THAT(versions.constants, ElementsAre("target"));
 }
 
 TEST_F(LimiterVersions, AreMadeWhereDataSteersNothing) {

@@ -40,6 +40,8 @@ export interface Schema {
   host_threads: HostThreadsRow;
   blocking_calls: BlockingCallsRow;
   limiter: LimiterRow;
+  replays: ReplaysRow;
+  trials: TrialsRow;
   probe_totals: ProbeTotalsRow;
   probe_lines: ProbeLinesRow;
   probe_opcodes: ProbeOpcodesRow;
@@ -662,6 +664,29 @@ export interface LimiterRow {
   dropped_for_memory_only: number | null;
   dropped_for_math_only: number | null;
   declined: string | null;
+}
+
+export interface ReplaysRow {
+  kernel: string;
+  grid: string | null;
+  block: string | null;
+  outcome: string;
+  cause: string | null;
+  program_ns: number | null;
+  runs: number;
+  median_ns: number | null;
+  min_ns: number | null;
+  max_ns: number | null;
+  memory_bytes: number | null;
+  changed_bytes: number | null;
+}
+
+export interface TrialsRow {
+  kernel: string;
+  trial: string;
+  original_ns: number | null;
+  changed_ns: number | null;
+  failure: string | null;
 }
 
 export interface ProbeTotalsRow {

@@ -42,12 +42,16 @@ State& state() {
   return *all;
 }
 
+uint32_t stream_id(CUstream stream) { return reinterpret_cast<uintptr_t>(stream); }
+
 const char* name_of_call(CUpti_CallbackId id) {
   switch (id) {
 #define NAMED(name)     \
   case FAKE_CALL(name): \
     return #name;
     NAMED(cuDevicePrimaryCtxRetain)
+    NAMED(cuMemAlloc_v2)
+    NAMED(cuMemMap)
     NAMED(cuModuleLoadData)
     NAMED(cuModuleGetFunction)
     NAMED(cuLaunchKernel)
@@ -125,7 +129,8 @@ bool record_kernel(const KernelStart& start) {
       if (!cupti.recorded[kind] || (!runs && kind != CUPTI_ACTIVITY_KIND_KERNEL)) continue;
       CUpti_ActivityKernel9& record = cupti.records.emplace_back().kernel = {.kind = kind};
       record.start = cupti.now();
-      record.end = record.start + 1;
+      record.end = record.start + duration_ns(start);
+      record.streamId = stream_id(start.stream);
       record.gridX = static_cast<int32_t>(start.blocks);
       record.gridY = record.gridZ = record.blockX = record.blockY = record.blockZ = 1;
       record.correlationId = start.correlation;
@@ -181,6 +186,12 @@ CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain /*domain*/, uint32_t id, c
 
 CUptiResult cuptiGetGraphNodeId(CUgraphNode node, uint64_t* id) {
   *id = uint64_t{1} << 32 | node->number;
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiGetStreamIdEx(CUcontext /*context*/, CUstream stream, uint8_t /*per_thread*/,
+                               uint32_t* id) {
+  *id = fake::stream_id(stream);
   return CUPTI_SUCCESS;
 }
 

@@ -2,7 +2,6 @@
 #include <cudaProfiler.h>
 #include <dlfcn.h>
 #include <elf.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -13,20 +12,14 @@
 
 #include "fake.h"
 
+using fake::give;
+
 namespace {
 
 constexpr size_t kMemoryBytes = size_t{64} << 20;
 
 bool has_context = false;
 uint32_t modules = 0;
-
-template <typename T>
-CUresult give(T* to, std::type_identity_t<T> value) {
-  if (to != nullptr) *to = value;
-  return CUDA_SUCCESS;
-}
-
-void* on_host(CUdeviceptr address) { return reinterpret_cast<void*>(address); }
 
 std::string copy_of_cubin(const void* image) {
   const auto& header = *static_cast<const Elf64_Ehdr*>(image);
@@ -42,7 +35,7 @@ CUcontext fake::the_context() { return reinterpret_cast<CUcontext>(&has_context)
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 CUresult cuInit(unsigned /*flags*/) {
-  if (const char* collector = std::getenv("CUDA_INJECTION64_PATH")) {
+  if (const char* collector = std::getenv("CUDA_INJECTION64_PATH"); collector && *collector != 0) {
     reinterpret_cast<int (*)()>(dlsym(dlopen(collector, RTLD_NOW), "InitializeInjection"))();
   }
   return CUDA_SUCCESS;
@@ -51,6 +44,10 @@ CUresult cuInit(unsigned /*flags*/) {
 CUresult cuDriverGetVersion(int* version) {
   fake::report_own_call();
   return give(version, CUDA_VERSION);
+}
+
+CUresult cuCtxGetCurrent(CUcontext* context) {
+  return give(context, has_context ? fake::the_context() : nullptr);
 }
 
 CUresult cuDeviceGetCount(int* count) { return give(count, 1); }
@@ -97,38 +94,6 @@ CUresult cuProfilerStop() {
   return fake::report_call(FAKE_CALL(cuProfilerStop), nullptr, nullptr, [](auto) {});
 }
 
-CUresult cuMemAlloc(CUdeviceptr* address, size_t bytes) {
-  return give(address, reinterpret_cast<CUdeviceptr>(mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
-                                                          MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)));
-}
-
-CUresult cuMemHostGetDevicePointer(CUdeviceptr* address, void* memory, unsigned /*flags*/) {
-  return give(address, reinterpret_cast<CUdeviceptr>(memory));
-}
-
-CUresult cuMemsetD8Async(CUdeviceptr to, unsigned char value, size_t bytes, CUstream /*stream*/) {
-  std::memset(on_host(to), value, bytes);
-  return CUDA_SUCCESS;
-}
-
-CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void* from, size_t bytes, CUstream /*stream*/) {
-  std::memcpy(on_host(to), from, bytes);
-  return CUDA_SUCCESS;
-}
-
-CUresult cuMemcpyDtoHAsync(void* to, CUdeviceptr from, size_t bytes, CUstream /*stream*/) {
-  std::memcpy(to, on_host(from), bytes);
-  return CUDA_SUCCESS;
-}
-
-// With one SM there is one row.
-CUresult cuMemcpy2DAsync(const CUDA_MEMCPY2D* copy, CUstream /*stream*/) {
-  std::memcpy(copy->dstHost != nullptr ? copy->dstHost : on_host(copy->dstDevice),
-              copy->srcHost != nullptr ? copy->srcHost : on_host(copy->srcDevice),
-              copy->WidthInBytes);
-  return CUDA_SUCCESS;
-}
-
 CUresult cuModuleLoadData(CUmodule* module, const void* image) {
   cuModuleLoadData_params parameters{module, image};  // the collector may swap the image
   return fake::report_call(FAKE_CALL(cuModuleLoadData), &parameters, nullptr, [&](auto) {
@@ -150,7 +115,9 @@ CUresult cuModuleGetGlobal(CUdeviceptr* address, size_t* bytes, CUmodule module,
   if (module->image.find(name) == std::string::npos) return CUDA_ERROR_NOT_FOUND;
   give(bytes, kWords * sizeof(uint64_t));
   const auto variable = module->variables.try_emplace(name, kWords).first;
-  return give(address, reinterpret_cast<CUdeviceptr>(variable->second.data()));
+  const auto begin = reinterpret_cast<CUdeviceptr>(variable->second.data());
+  fake::add_allocation(begin, kWords * sizeof(uint64_t));
+  return give(address, begin);
 }
 
 CUresult cuFuncGetModule(CUmodule* module, CUfunction function) {
@@ -161,9 +128,9 @@ CUresult cuFuncGetName(const char** name, CUfunction function) {
   return give(name, function->name.c_str());
 }
 
-// No kernel has any.
-CUresult cuFuncGetParamInfo(CUfunction /*function*/, size_t /*index*/, size_t* /*offset*/,
-                            size_t* /*size*/) {
-  return CUDA_ERROR_INVALID_VALUE;
+CUresult cuFuncGetParamInfo(CUfunction function, size_t index, size_t* offset, size_t* size) {
+  if (index >= fake::parameters_of(function)) return CUDA_ERROR_INVALID_VALUE;
+  give(offset, index * sizeof(uint64_t));
+  return give(size, sizeof(uint64_t));
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)

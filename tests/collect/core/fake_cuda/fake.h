@@ -1,4 +1,4 @@
-// A driver and a CUPTI with no GPU behind them, in one library. A kernel does nothing, but leaves
+// A driver and a CUPTI with no GPU behind them, in one library. Most kernels do nothing, but leave
 // the records, counters and traces that a real one would. All of it is for one thread at a time.
 #pragma once
 
@@ -24,6 +24,9 @@ struct CUgraphNode_st {
   CUDA_KERNEL_NODE_PARAMS kernel;
   uint32_t number;
   bool is_enabled = true;
+  std::vector<uint64_t> arguments;
+  std::vector<void*> argument_places;
+  CUDA_HOST_NODE_PARAMS host{};
 };
 
 struct CUgraph_st {
@@ -35,6 +38,14 @@ struct CUgraphExec_st {
 };
 
 namespace fake {
+
+template <typename T>
+CUresult give(T* to, std::type_identity_t<T> value) {
+  if (to != nullptr) *to = value;
+  return CUDA_SUCCESS;
+}
+
+inline void* on_host(CUdeviceptr address) { return reinterpret_cast<void*>(address); }
 
 CUcontext the_context();
 
@@ -49,7 +60,17 @@ struct KernelStart {
   unsigned blocks;
   uint32_t correlation;
   const CUgraphNode_st* node = nullptr;
+  std::vector<uint64_t> arguments;
+  CUstream stream = nullptr;
 };
+// All have eight bytes.
+size_t parameters_of(CUfunction function);
+std::vector<uint64_t> copy_of_arguments(CUfunction function, void** arguments);
+// For the kernels that have parameters. Gives false if the kernel faults.
+bool compute(const KernelStart& start);
+uint64_t duration_ns(const KernelStart& start);
+void add_allocation(uint64_t address, size_t bytes);
+bool is_allocated(uint64_t address);
 // Makes CUPTI's records of a kernel. Gives whether counters run, and so hold up its launch.
 bool record_kernel(const KernelStart& start);
 void run_kernel(const KernelStart& start);

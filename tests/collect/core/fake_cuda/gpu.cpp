@@ -17,6 +17,7 @@ using namespace warpglass::instrument;
 
 std::atomic<bool> flag_is_set = false;
 std::atomic<bool> kernel_waits = false;
+std::atomic<bool> has_faulted = false;
 
 // As the entry probe does for a launch's first warp. Only one kernel may have probes.
 void enter_traced_kernel(Control& control, unsigned blocks) {
@@ -53,6 +54,7 @@ void run_kernel(const KernelStart& start) {
     if (auto* const control = reinterpret_cast<Control*>(variables[kControlVariable][0]))
       enter_traced_kernel(*control, start.blocks);
   }
+  if (!compute(start)) has_faulted = true;
   if (name == "set_flag") flag_is_set = start.blocks == 1;
   kernel_waits = !flag_is_set && (kernel_waits || name == "await_flag");
   if (kernel_waits && is_held_up) cuCtxSynchronize();
@@ -65,6 +67,7 @@ void run_kernel(const KernelStart& start) {
 
 // The test programs have one thread, so nobody else could set the flag.
 CUresult cuCtxSynchronize() {
+  if (fake::has_faulted) return CUDA_ERROR_ILLEGAL_ADDRESS;
   if (fake::is_gpu_idle()) return CUDA_SUCCESS;
   std::fputs("a real GPU would hang here\n", stderr);
   std::raise(SIGKILL);

@@ -10,6 +10,9 @@ CUgraph captured = nullptr;
 void add_node(CUgraph graph, CUgraphNode* node, CUgraphNodeType type,
               const CUDA_KERNEL_NODE_PARAMS& kernel) {
   *node = new CUgraphNode_st{type, kernel, static_cast<uint32_t>(graph->nodes.size())};
+  (*node)->arguments = fake::copy_of_arguments(kernel.func, kernel.kernelParams);
+  for (uint64_t& argument : (*node)->arguments) (*node)->argument_places.push_back(&argument);
+  (*node)->kernel.kernelParams = (*node)->argument_places.data();
   graph->nodes.push_back(*node);
 }
 
@@ -25,15 +28,33 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, u
   return fake::report_call(
       FAKE_CALL(cuLaunchKernel), &parameters, function->name.c_str(), [&](uint32_t correlation) {
         if (captured == nullptr || stream == nullptr)
-          return fake::run_kernel({function, grid_x, correlation});
+          return fake::run_kernel({function, grid_x, correlation, nullptr,
+                                   fake::copy_of_arguments(function, arguments), stream});
         CUgraphNode node = nullptr;
-        add_node(captured, &node, CU_GRAPH_NODE_TYPE_KERNEL, {function, grid_x});
+        add_node(captured, &node, CU_GRAPH_NODE_TYPE_KERNEL,
+                 {function, grid_x, 1, 1, 1, 1, 1, 0, arguments});
       });
 }
 
 CUresult cuLaunchKernelEx(const CUlaunchConfig* config, CUfunction function, void** arguments,
                           void** extra) {
   return cuLaunchKernel(function, config->gridDimX, 1, 1, 1, 1, 1, 0, nullptr, arguments, extra);
+}
+
+CUresult cuStreamCreate(CUstream* stream, unsigned /*flags*/) {
+  static uintptr_t latest = 0x100;
+  return fake::give(stream, reinterpret_cast<CUstream>(++latest));
+}
+
+CUresult cuGraphCreate(CUgraph* graph, unsigned /*flags*/) {
+  return fake::give(graph, new CUgraph_st);
+}
+
+CUresult cuGraphAddHostNode(CUgraphNode* node, CUgraph graph, const CUgraphNode* /*after*/,
+                            size_t /*count*/, const CUDA_HOST_NODE_PARAMS* host) {
+  add_node(graph, node, CU_GRAPH_NODE_TYPE_HOST, {});
+  (*node)->host = *host;
+  return CUDA_SUCCESS;
 }
 
 CUresult cuStreamBeginCapture(CUstream stream, CUstreamCaptureMode mode) {
@@ -110,11 +131,13 @@ CUresult cuGraphNodeSetEnabled(CUgraphExec executable, CUgraphNode node, unsigne
 }
 
 CUresult cuGraphLaunch(CUgraphExec executable, CUstream stream) {
-  const cuGraphLaunch_params parameters{executable, stream};
+  cuGraphLaunch_params parameters{executable, stream};  // the collector may swap the graph
   return fake::report_call(FAKE_CALL(cuGraphLaunch), &parameters, nullptr, [&](uint32_t call) {
-    for (const CUgraphNode_st& node : executable->nodes) {
+    const bool ignores_swap = std::getenv("FAKE_IGNORES_SWAP") != nullptr;
+    for (const CUgraphNode_st& node : (ignores_swap ? executable : parameters.hGraph)->nodes) {
+      if (node.host.fn != nullptr) node.host.fn(node.host.userData);
       if (node.kernel.func != nullptr)
-        fake::run_kernel({node.kernel.func, node.kernel.gridDimX, call, &node});
+        fake::run_kernel({node.kernel.func, node.kernel.gridDimX, call, &node, node.arguments});
     }
   });
 }
