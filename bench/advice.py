@@ -31,9 +31,9 @@ CHANGES = {
     "divergence": {"divergence", "lane_imbalance", "partial_warps"},
     "reuse": {"reuse", "l2_traffic"},
     "wider_accesses": {"narrow_accesses", "long_scoreboard", "lg_throttle"},
-    "atomics": {"atomics"},
+    "atomics": {"atomic_contention"},
     "barriers": {"barrier"},
-    "precision": {"slow_fp64", "doubles", "conversions"},
+    "precision": {"slow_fp64", "conversions"},
     "tensor_cores": {"tensor_cores"},
     "cheaper_arithmetic": {"special_functions", "index_arithmetic", "integer_division"},
     "local_memory": {"spills"},
@@ -64,8 +64,10 @@ def recorded(verb: str, side: harness.Row, profile: Path, options: argparse.Name
         options.seconds += time.perf_counter() - start
     rules = [f"--rules={folder}" for folder in options.rules]
     report = subprocess.run([options.warpglass, "report", str(profile), "--json", *rules], capture_output=True)
-    tables: harness.Row = json.loads(report.stdout)["tables"] if report.returncode == 0 else {}
-    return tables
+    if report.returncode != 0:
+        return {}
+    document = json.loads(report.stdout)
+    return {**document["tables"], "advice": document["advice"]}
 
 
 def timed_kernel(tables: harness.Row, side: harness.Row) -> harness.Row | None:

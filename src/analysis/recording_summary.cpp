@@ -68,16 +68,6 @@ std::vector<std::string> recorded_parts(const profile::Profile& profile,
   return parts;
 }
 
-// The program runs once for each task.
-size_t processes_in_one_run(const profile::Profile& profile) {
-  std::map<format::Task, size_t> by_task;
-  size_t most = 0;
-  for (const auto& process : profile.processes) {
-    most = std::max(most, ++by_task[process.description.task]);
-  }
-  return most;
-}
-
 }  // namespace
 
 std::vector<std::string> summarize_recording(const std::filesystem::path& profile, bool is_kept) {
@@ -87,7 +77,7 @@ std::vector<std::string> summarize_recording(const std::filesystem::path& profil
   const TimelineCount timeline = count_timeline(opened);
   if (const std::vector<std::string> parts = recorded_parts(opened, timeline);
       is_kept && !parts.empty()) {
-    const size_t processes = processes_in_one_run(opened);
+    const size_t processes = opened.processes_of_program();
     lines.insert(lines.begin(),
                  fmt::format("Recorded {}{} in {} ({}).", fmt::join(parts, ", "),
                              processes > 1 ? " of " + counted(processes, "process") : "",

@@ -63,7 +63,8 @@ const Configurations& Report::configurations() const {
 }
 
 const std::vector<Diagnosis>& Report::diagnoses() const {
-  if (!diagnoses_) diagnoses_ = diagnose(rules, configurations(), sources());
+  if (!diagnoses_)
+    diagnoses_ = diagnose(rules, configurations(), sources(), profile.part<profile::Replays>());
   return *diagnoses_;
 }
 

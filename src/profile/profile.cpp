@@ -205,6 +205,17 @@ std::vector<std::string> Profile::command() const {
   return first != processes.end() ? first->description.command : std::vector<std::string>();
 }
 
+size_t Profile::processes_of_program() const {
+  using enum format::Task;
+  std::map<format::Task, size_t> by_task;
+  size_t most = 0;
+  for (const RecordedProcess& process : processes)
+    most = std::max(most, ++by_task[process.description.task]);
+  return by_task.contains(kReplay)
+             ? std::max({by_task[kTimeline], by_task[kLimiter], by_task[kReplay]})
+             : most;
+}
+
 uint64_t Profile::bytes() const {
   uint64_t total = 0;
   for (const RecordedProcess& process : processes) total += process.bytes;

@@ -90,6 +90,8 @@ struct Profile {
   }
   // The program's, and not that of a replay of its launches; empty if it is not known.
   [[nodiscard]] std::vector<std::string> command() const;
+  // The program may have run once for each task, and its replays are processes too.
+  [[nodiscard]] size_t processes_of_program() const;
   [[nodiscard]] uint64_t bytes() const;
   // One block in this many was traced.
   [[nodiscard]] uint32_t block_sampling() const;

@@ -35,14 +35,39 @@ bool stands_for_launch(const format::Replay& replay) {
           gap_ns <= kTolerance * replay.program_ns + kSlackNs);
 }
 
-bool has_lost_counters(const std::filesystem::path& profile) {
-  for (const auto& process :
-       profile::open_profile(profile, profile::SourceLines::kSkip).processes) {
-    if (std::ranges::count(process.losses, format::Loss::Kind::kCountersUnavailable,
-                           &format::Loss::kind) != 0)
-      return true;
+// Tracing all blocks of a long or wide launch takes long, and shows no more.
+uint32_t block_sampling_for(const format::capture::Launch& launch, uint64_t ns) {
+  constexpr uint64_t kLongestTracedNs = 25'000'000;
+  constexpr uint64_t kMostTracedThreads = 1 << 19;
+  constexpr uint64_t kFewestTracedBlocks = 128;
+  const uint64_t wanted =
+      std::max(ns / kLongestTracedNs, launch.blocks() * launch.threads() / kMostTracedThreads);
+  // An odd step meets all columns of a grid whose width is a power of two.
+  return static_cast<uint32_t>(
+             std::max<uint64_t>(std::min(wanted, launch.blocks() / kFewestTracedBlocks), 1) - 1) |
+         1;
+}
+
+// What the latest run for counters has put into a profile.
+struct CountersSeen {
+  bool are_unavailable = false;
+  bool has_idle_lanes = true;  // or that is not known
+};
+
+CountersSeen counters_seen(const std::filesystem::path& path, const std::string& kernel) {
+  constexpr double kFewestLanesOfFullWarps = 26;
+  const profile::Profile profile = profile::open_profile(path, profile::SourceLines::kSkip);
+  CountersSeen seen;
+  for (const auto& process : profile.processes) {
+    seen.are_unavailable |=
+        std::ranges::count(process.losses, format::Loss::Kind::kCountersUnavailable,
+                           &format::Loss::kind) != 0;
   }
-  return false;
+  for (const profile::MeasuredLaunch& launch : profile.measurements.launches) {
+    const auto lanes = launch.metrics.find("smsp__thread_inst_executed_per_inst_executed.ratio");
+    if (launch.kernel == kernel && lanes) seen.has_idle_lanes = *lanes < kFewestLanesOfFullWarps;
+  }
+  return seen;
 }
 
 }  // namespace
@@ -121,15 +146,11 @@ format::Replay Investigation::check_and_try_cures(const LeadingCapture& leading)
 }
 
 bool Investigation::look_at(const LeadingCapture& leading) {
-  // Tracing all blocks of a longer launch would fill the buffers.
-  constexpr uint64_t kLongestTracedNs = 25'000'000;
-  constexpr uint64_t kFewestTracedBlocks = 256;
   const format::Replay replay = check_and_try_cures(leading);
   if (!stands_for_launch(replay)) return false;
   const uint64_t ns = replay.times.runs != 0 ? replay.times.median_ns : replay.program_ns;
   RecordOptions options{.command = {program_path(), "replay", absolute(leading.path)}};
-  options.sample_blocks = std::max<uint64_t>(
-      std::min(ns / kLongestTracedNs, leading.capture.launch.blocks() / kFewestTracedBlocks), 1);
+  options.sample_blocks = block_sampling_for(leading.capture.launch, ns);
   measure(
       [&](Task task, const RecordOptions& wanted) {
         if (runs_.status().interruption != 0) return false;
@@ -137,24 +158,28 @@ bool Investigation::look_at(const LeadingCapture& leading) {
         runs_.note_interruption(run_recorded(wanted.command, settings_for(task, wanted), folder_));
         return true;
       },
-      options, ns);
+      options, leading.kernel, ns);
   return true;
 }
 
-void Investigation::measure(const Recorder& record, RecordOptions options, uint64_t launch_ns) {
+void Investigation::measure(const Recorder& record, RecordOptions options,
+                            const std::string& kernel, uint64_t launch_ns) {
   const auto has_time_for = [&](uint64_t runs) { return fits(runs, launch_ns, options_.budget_s); };
   RecordOptions calls = options;
   calls.calls = true;
   options.sample_blocks = 1;
-  // Calls come first: they need no permission.
-  if (has_time_for(kRunsForCalls) && !record(Task::kCalls, calls)) return;
+  CountersSeen seen;
   if (has_counters_) {
     RecordOptions counters = options;
     counters.counters = has_time_for(kRunsForAllCounters) ? "full" : "verdict";
     if (!record(Task::kCounters, counters)) return;
-    has_counters_ = !has_lost_counters(folder_.path());
+    seen = counters_seen(folder_.path(), kernel);
+    has_counters_ = !seen.are_unavailable;
   }
-  if (!has_time_for(kRunsForSamples)) return;
+  // The rest tells where in a kernel to make a change.
+  if (is_library_kernel(kernel) || !has_time_for(kRunsForSamples)) return;
+  const bool wants_calls = seen.has_idle_lanes || options_.budget_s > ExplainOptions().budget_s;
+  if (wants_calls && has_time_for(kRunsForCalls) && !record(Task::kCalls, calls)) return;
   if (has_counters_) {
     record(Task::kSamples, options);
     return;
@@ -180,7 +205,7 @@ void Investigation::rerun_for(const analysis::Report& timeline,
     if (!runs_.why_stopped().empty()) break;
     measure([&](Task task,
                 const RecordOptions& wanted) { return runs_.run(settings_for(task, wanted)); },
-            options, 0);
+            options, "", 0);
   }
 }
 

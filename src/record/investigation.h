@@ -35,7 +35,8 @@ class Investigation {
   // Gives whether there was a replay to measure.
   bool look_at(const LeadingCapture& leading);
   format::Replay check_and_try_cures(const LeadingCapture& leading);
-  void measure(const Recorder& record, RecordOptions options, uint64_t launch_ns);
+  void measure(const Recorder& record, RecordOptions options, const std::string& kernel,
+               uint64_t launch_ns);
   void rerun_for(const analysis::Report& timeline, const std::set<std::string>& kernels);
   void keep(const std::vector<LeadingCapture>& leading) const;
 

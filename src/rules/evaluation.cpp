@@ -108,13 +108,20 @@ const VerdictRule* Evaluation::verdict() const {
 
 std::vector<RankedCure> Evaluation::cures() const {
   const double least_gain = std::max(1.0, value("least_gain"));
+  const bool is_library = is_true(value("is_library"));
+  const bool is_triton = is_true(value("is_triton"));
   std::vector<RankedCure> all;
   for (const CureRule& rule : rules_->cures) {
     if (!is_true(value(rule.when))) continue;
-    const double gain = value(rule.gain);
+    const double measured = rule.measured ? value(*rule.measured) : kUnknown;
+    const double gain = is_known(measured) ? measured : value(rule.gain);
+    const Message* advice = is_triton && rule.triton_advice ? &*rule.triton_advice : &rule.advice;
+    if (is_library && rule.library_advice) advice = &*rule.library_advice;
+    if (is_library && !rule.library_advice && rule.has_shipped_name) continue;
     // A user's new rule is shown whatever it gains, or its author would wonder where it went. The
     // shipped ones leave it to the gain to say whether they apply, and so do their edited copies.
-    if (gain >= least_gain || (!rule.has_shipped_name && gain > 0)) all.push_back({&rule, gain});
+    if (gain >= least_gain || (!rule.has_shipped_name && gain > 0))
+      all.push_back({&rule, gain, is_known(measured), advice});
   }
   std::vector<RankedCure> kept;
   std::copy_if(all.begin(), all.end(), std::back_inserter(kept),

@@ -21,6 +21,8 @@ struct WhatIf {
 struct RankedCure {
   const CureRule* rule = nullptr;
   double gain = 1;
+  bool is_measured = false;
+  const Message* advice = nullptr;  // the one that suits whoever wrote the kernel
 };
 
 // The rules, applied to one kernel's metrics. It refers to the rules.

@@ -91,7 +91,8 @@ class RuleFileReader {
   }
 
   void read_cure(const toml::table& table) {
-    allow(table, {"name", "when", "gain", "evidence", "advice", "line", "unless"});
+    allow(table, {"name", "when", "gain", "evidence", "advice", "line", "unless", "measured",
+                  "triton_advice", "library_advice"});
     if (need(table, "when").value_exact<bool>() == false) {
       return add(rules_.cures, CureRule{head(table), expression(need(table, "when")),
                                         expression(need(table, "when"))});
@@ -106,6 +107,11 @@ class RuleFileReader {
       if (!unless->is_array()) refuse(*unless, "`unless` must be a list of names");
       for (const toml::node& name : *unless->as_array()) cure.unless.push_back(text(name));
     }
+    if (const toml::node* measured = table.get("measured")) cure.measured = expression(*measured);
+    if (const toml::node* advice = table.get("triton_advice"))
+      cure.triton_advice = message(*advice);
+    if (const toml::node* advice = table.get("library_advice"))
+      cure.library_advice = message(*advice);
     add(rules_.cures, std::move(cure));
   }
 

@@ -45,8 +45,11 @@ struct CureRule : Rule {
   Expression gain;
   Message evidence;
   Message advice;
-  std::string line;                 // a stall reason or a kind of instruction; may be empty
-  std::vector<std::string> unless;  // cures that name the cause of which this one sees a symptom
+  std::string line;                    // a stall reason or a kind of instruction; may be empty
+  std::vector<std::string> unless;     // cures that name the cause of which this one sees a symptom
+  std::optional<Expression> measured;  // where it is known, it stands in for the gain
+  std::optional<Message> triton_advice;
+  std::optional<Message> library_advice;  // without it, a library's kernel does not get this cure
 };
 
 struct NoteRule : Rule {

@@ -5,6 +5,7 @@
 #include "analysis/calls/long_case.h"
 #include "analysis/timeline/summary.h"
 #include "analysis/timeline/transfers.h"
+#include "base/names.h"
 
 namespace warpglass::analysis {
 namespace {
@@ -12,6 +13,9 @@ namespace {
 using KernelTimes = std::map<std::string_view, double>;
 // By kernel and by the name that the counters' rules have for the waste.
 using ChangesByWaste = std::map<std::pair<std::string_view, std::string_view>, Change>;
+
+// Less would be shown as 1.0x.
+constexpr double kLeastGain = 1.05;
 
 // The counters' name for the lanes that a trace finds waiting.
 constexpr std::string_view kIdleLanes = "divergence";
@@ -77,7 +81,8 @@ ChangesByWaste counted_changes(const Report& report, KernelTimes& times) {
                          .text = cure.evidence + " " + cure.advice,
                          .gain = cure.gain,
                          .source = cure.line.value_or(HotLine()).source,
-                         .configuration = id};
+                         .configuration = id,
+                         .is_gain_measured = cure.is_measured};
       Change& change = changes.try_emplace({mean.kernel, cure.name}, first).first->second;
       if (!(total_ns > 0 && std::isfinite(*total_ns))) continue;
       if (!change.saving) change.saving = Saving{};
@@ -124,9 +129,10 @@ void add_balancing_changes(const Report& report, KernelTimes& times, ChangesByWa
     std::optional<Change> change = balancing_change(kernel, findings[kernel.name]);
     if (!change) continue;
     change->saving = Saving{times[kernel.name] * saved_share(*change->gain)};
-    // The counters' other estimates suppose that a waste goes wholly, so theirs is the like figure.
+    // Without the library's model, the counters know best what full warps would gain.
     Change& listed = changes[{kernel.name, kIdleLanes}];
-    if (listed.saving && listed.saving->ns > change->saving->ns) {
+    if (kernel.balance.cure == Cure::kNone && listed.saving &&
+        listed.saving->ns > change->saving->ns) {
       change->gain = listed.gain;
       change->saving = listed.saving;
     }
@@ -162,6 +168,13 @@ Advice::Advice(const Report& report) {
     }
     changes.push_back(std::move(change));
   }
+  // A library's caller cannot change how its threads work.
+  std::erase_if(changes, [](const Change& change) {
+    const bool is_from_threads =
+        change.kind == "lane_imbalance" || (!change.moment && change.configuration == 0);
+    return change.gain.value_or(kLeastGain) < kLeastGain ||
+           (is_from_threads && is_library_kernel(change.kernel));
+  });
   std::ranges::stable_sort(changes, std::greater(), [](const Change& change) {
     return change.saving ? std::pair(change.saving->ns, 0.0)
                          : std::pair(-1.0, change.gain.value_or(0));

@@ -9,13 +9,17 @@ struct Change {
   std::string_view kind;    // "lane_imbalance", "uncoalesced", "idle_gaps"
   std::string_view kernel;  // empty if the change is to the program around the kernels
   std::string text;
-  std::optional<double> gain;    // the estimated speed-up of the launches concerned
+  std::optional<double> gain;    // the speed-up of the launches concerned
   std::optional<Saving> saving;  // probes and the limiter give none
   binary::SourceLine source;
   std::string_view function;   // empty unless the change is to one
   uint64_t configuration = 0;  // the id of the one whose counters show it best, or 0
   std::optional<Moment> moment;
+  bool is_gain_measured = false;  // on a replay
 
+  [[nodiscard]] bool is_measured() const {
+    return is_gain_measured || (saving && saving->is_measured);
+  }
   // "lane imbalance".
   [[nodiscard]] std::string name() const;
 };

@@ -43,10 +43,10 @@ Table advice_table(const Report& report) {
        COLUMN_IF(share, row.saving && row.run_ns > 0, std::min(row.saving->ns / row.run_ns, 1.0),
                  "That is this share of the GPUs' time without start-up. Without a timeline, it is "
                  "a share of all recorded kernels' time."),
-       COLUMN_IF(basis, row.saving || row.gain,
-                 row.saving && row.saving->is_measured ? "measured" : "estimated",
-                 "It is `measured` if the timeline shows that this much time is lost, which is the "
-                 "most that the change can save. It is `estimated` if a model gives the figure."),
+       COLUMN_IF(basis, row.saving || row.gain, row.is_measured() ? "measured" : "estimated",
+                 "It is `measured` if a trial on a replay gave the gain, or if the timeline shows "
+                 "that this much time is lost, which is the most that the change can save. It is "
+                 "`estimated` if a model gives the figure."),
        COLUMN(gain, row.gain, "The launches concerned may run this many times as fast.")
            .in("factor"),
        COLUMN(text, row.text, "These sentences give the evidence, and say what to try."),

@@ -51,19 +51,24 @@ std::string why_without_verdict(const Report& report, const std::string& kernel,
 std::vector<std::string> missing_evidence(const Report& report, const WantedKernels& is_wanted,
                                           const std::string& why_stopped) {
   const auto& summary = report.part<TimelineSummary>();
-  const auto kernels = leading_kernels(summary, is_wanted);
+  std::vector<std::string> kernels;
+  for (const timeline::KernelTotal* kernel : leading_kernels(summary, is_wanted))
+    kernels.push_back(summary.model.names[kernel->name]);
+  // That of a capture has no timeline.
+  if (const auto& replays = report.profile.part<profile::Replays>().launches;
+      kernels.empty() && !replays.empty())
+    kernels.push_back(replays[0].kernel);
   if (kernels.empty()) {
     return {summary.totals.kernels.empty()
                 ? "No kernel was measured, since the timeline holds none."
-                : "No kernel was measured, since all are left out by --kernel or --exclude, or are "
+                : "No kernel was measured, since all are left out by the filters, or are "
                   "NCCL's or NVSHMEM's."};
   }
   std::map<std::string, std::vector<std::string>> names_by_cause;
-  for (const timeline::KernelTotal* kernel : kernels) {
-    const std::string& name = summary.model.names[kernel->name];
+  for (const std::string& name : kernels) {
     if (leading_diagnosis(report, name) != nullptr) continue;
     names_by_cause[why_without_verdict(report, name, why_stopped)].push_back(
-        summary.labels.label(name, 40));
+        summary.totals.kernels.empty() ? short_name(name) : summary.labels.label(name, 40));
   }
   std::vector<std::string> sentences;
   sentences.reserve(names_by_cause.size());

@@ -74,8 +74,9 @@ void note_silent_rules(const rules::RuleSet& rules, const Evaluation& evaluation
 }
 
 Diagnosis diagnose_one(const rules::RuleSet& rules, const Configuration& configuration,
-                       const SourcePage* samples, HotLines& hot_lines) {
-  Diagnosis diagnosis{&configuration, samples};
+                       const SourcePage* samples, const profile::Replays::Launch* replay,
+                       HotLines& hot_lines) {
+  Diagnosis diagnosis{&configuration, samples, replay};
   const Evaluation evaluation = diagnosis.evaluate(rules);
   const auto text = [&](const rules::Message& message) {
     return printable(evaluation.text(message));
@@ -90,10 +91,11 @@ Diagnosis diagnose_one(const rules::RuleSet& rules, const Configuration& configu
   diagnosis.l2 = number("l2");
   diagnosis.l1 = number("l1");
   diagnosis.sm_may_be_low = is_true(evaluation.value("sm_may_be_low"));
+  diagnosis.floor_ns = number("floor_time");
 
-  for (const auto& [rule, gain] : evaluation.cures()) {
-    diagnosis.cures.push_back({rule->name, gain, text(rule->evidence), text(rule->advice),
-                               rule->place, hot_lines.find(samples, rule->line)});
+  for (const auto& [rule, gain, is_measured, advice] : evaluation.cures()) {
+    diagnosis.cures.push_back({rule->name, gain, text(rule->evidence), text(*advice), rule->place,
+                               hot_lines.find(samples, rule->line), is_measured});
   }
   if (const rules::VerdictRule* verdict = evaluation.verdict()) {
     diagnosis.verdict = verdict->name;
@@ -113,17 +115,28 @@ Diagnosis diagnose_one(const rules::RuleSet& rules, const Configuration& configu
 }  // namespace
 
 Evaluation Diagnosis::evaluate(const rules::RuleSet& rules) const {
-  return evaluate_launch(rules, configuration->mean, samples);
+  return evaluate_launch(rules, configuration->mean, samples, replay);
+}
+
+std::string Diagnosis::verdict_with_figure() const {
+  const bool is_of_l1 = cause == "l1" || cause == "shared";
+  const std::optional<double> figure = cause == "l2" ? l2 : is_of_l1 ? l1 : std::nullopt;
+  return printable(verdict) +
+         (figure ? fmt::format(" ({} {:.0f}%)", is_of_l1 ? "L1" : "L2", *figure) : "");
 }
 
 std::vector<Diagnosis> diagnose(const rules::RuleSet& rules, const Configurations& configurations,
-                                const SourcePages& sources) {
+                                const SourcePages& sources, const profile::Replays& replays) {
   std::vector<Diagnosis> diagnoses;
   HotLines hot_lines;
   diagnoses.reserve(configurations.list.size());
   for (const Configuration& configuration : configurations.list) {
     const SourcePage* const samples = find_page(sources, configuration.mean.kernel);
-    diagnoses.push_back(diagnose_one(rules, configuration, samples, hot_lines));
+    const profile::Replays::Launch* replay = replays.find(configuration.mean.kernel);
+    if (replay != nullptr &&
+        (replay->grid != configuration.mean.grid || replay->block != configuration.mean.block))
+      replay = nullptr;
+    diagnoses.push_back(diagnose_one(rules, configuration, samples, replay, hot_lines));
   }
   return diagnoses;
 }
@@ -187,7 +200,7 @@ WhatIfAnswer WhatIfPanel::ask(const rules::WhatIf& numbers) {
   }
   if (const auto cures = evaluation_.cures(); !cures.empty()) {
     answer.cure = cures[0].rule->name;
-    answer.advice = evaluation_.text(cures[0].rule->advice);
+    answer.advice = evaluation_.text(*cures[0].advice);
   }
   return answer;
 }

@@ -7,6 +7,7 @@
 #include "analysis/advice/findings.h"
 #include "analysis/counters/configurations.h"
 #include "analysis/source/source_page.h"
+#include "profile/replay/replays.h"
 #include "rules/evaluation.h"
 
 // What holds each measured kernel back, and what would help?
@@ -17,11 +18,12 @@ constexpr std::string_view kVerdictFinding = "verdict";
 
 struct Remedy {
   std::string_view name;
-  double gain = 1;  // the estimated speed-up
+  double gain = 1;  // the speed-up
   std::string evidence;
   std::string advice;
   std::string_view rule;  // its file and line
   std::optional<HotLine> line;
+  bool is_measured = false;  // on a replay; otherwise the gain is an estimate
 };
 
 struct KernelNote {
@@ -29,18 +31,23 @@ struct KernelNote {
   std::string text;
 };
 
-// It refers to the configurations, the samples and the rules.
+// It refers to the configurations, the samples, the replays and the rules.
 struct Diagnosis {
   const Configuration* configuration = nullptr;
   const SourcePage* samples = nullptr;
+  const profile::Replays::Launch* replay = nullptr;
   std::string_view verdict = kNoVerdict;
   std::string cause;
   std::string text;
   bool healthy = false;
   std::optional<double> dram, sm, occupancy, l2, l1;  // in percent
   bool sm_may_be_low = false;
-  std::vector<Remedy> cures;  // the greatest gain first
+  std::optional<double> floor_ns;  // what its bytes and FLOPs need at the roofs
+  std::vector<Remedy> cures;       // the greatest gain first
   std::vector<KernelNote> notes;
+
+  // With the figure that decided, unless that is DRAM's or the SMs': "memory-bound (L2 95%)".
+  [[nodiscard]] std::string verdict_with_figure() const;
 
   // Made anew each time, since a profile may have a hundred thousand configurations.
   [[nodiscard]] rules::Evaluation evaluate(const rules::RuleSet& rules) const;
@@ -48,7 +55,7 @@ struct Diagnosis {
 
 // One for each configuration, in their order.
 std::vector<Diagnosis> diagnose(const rules::RuleSet& rules, const Configurations& configurations,
-                                const SourcePages& sources);
+                                const SourcePages& sources, const profile::Replays& replays = {});
 
 // A finding for each kernel that has a verdict or a cure.
 std::vector<Finding> verdict_findings(const std::vector<Diagnosis>& diagnoses);

@@ -58,7 +58,9 @@ Table verdicts_table(const Report& report) {
               "A block has this much dynamic shared memory."),
        COLUMN_IF(device, !row->configuration->mean.device_name.empty(),
                  row->configuration->mean.device_name, "The GPU has this name."),
-       COLUMN(text, row->text, "These sentences explain the verdict.")},
+       COLUMN(text, row->text, "These sentences explain the verdict."),
+       COLUMN(floor_ns, whole(row->floor_ns),
+              "A launch's bytes and FLOPs need this long at the GPU's peak rates.")},
       for_each_diagnosis<Diagnosis>(report, [](const Diagnosis& one, auto add) { add(one); }));
 }
 
@@ -83,7 +85,9 @@ Table cures_table(const Report& report) {
        COLUMN_IF(line, row->line, row->line->source.line, "The samples point to this line."),
        COLUMN_IF(line_share, row->line, row->line->share,
                  "That line has this share of the samples in question."),
-       COLUMN(rule, row->rule, "The rule stands at this file and line.")},
+       COLUMN(rule, row->rule, "The rule stands at this file and line."),
+       COLUMN(basis, row->is_measured ? "measured" : "estimated",
+              "It is `measured` if a trial on a replay gave the gain, and otherwise `estimated`.")},
       for_each_diagnosis<RankedCure>(report, [](const Diagnosis& one, auto add) {
         uint64_t rank = 0;
         for (const Remedy& cure : one.cures) add({cure, ++rank});

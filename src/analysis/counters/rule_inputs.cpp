@@ -1,6 +1,8 @@
 #include "analysis/counters/rule_inputs.h"
 
 #include "analysis/counters/occupancy.h"
+#include "analysis/numbers.h"
+#include "base/names.h"
 
 namespace warpglass::analysis {
 namespace {
@@ -55,20 +57,54 @@ std::optional<double> sampled_fact(const SourcePage& page, std::string_view name
   return page.total.stall(reason);
 }
 
+std::optional<double> replayed_fact(const profile::Replays::Launch& replay, std::string_view name) {
+  constexpr std::string_view kTrial = "warpglass__trial_";
+  constexpr std::string_view kCode = "warpglass__code_";
+  if (name == "warpglass__reachable_bytes") return replay.memory_bytes;
+  if (name == "warpglass__changed_bytes" && replay.times.runs != 0) return replay.changed_bytes;
+  if (name.starts_with(kCode)) {
+    const auto fact = replay.code_facts.find(std::string(name.substr(kCode.size())));
+    if (fact != replay.code_facts.end()) return fact->second;
+  }
+  // Of trials that differ only in a number, such as registers_64 and registers_80, the best counts.
+  std::optional<double> best;
+  for (const format::Trial& trial : replay.trials) {
+    const std::string_view kind =
+        std::string_view(trial.name).substr(0, trial.name.find_last_not_of("0123456789_") + 1);
+    if (trial.failure.empty() && name.starts_with(kTrial) && name.substr(kTrial.size()) == kind)
+      best = std::max(best, ratio(trial.original_ns, trial.changed_ns));
+  }
+  return best;
+}
+
+// Its name is that of a Python function, with no signature.
+bool is_triton_kernel(std::string_view kernel, const SourcePage* samples) {
+  const auto is_python = [](const SourceTotal& file) {
+    return file.place.source.file.ends_with(".py");
+  };
+  return kernel.find('(') == std::string_view::npos &&
+         (kernel.starts_with("triton_") ||
+          (samples != nullptr && std::ranges::any_of(samples->files, is_python)));
+}
+
 }  // namespace
 
 rules::Evaluation evaluate_launch(const rules::RuleSet& rules,
-                                  const profile::MeasuredLaunch& launch,
-                                  const SourcePage* samples) {
+                                  const profile::MeasuredLaunch& launch, const SourcePage* samples,
+                                  const profile::Replays::Launch* replay) {
   Facts facts{{"launch__grid_size", size_of(launch.grid)},
               {"launch__block_size", size_of(launch.block)}};
   if (launch.from_ncu) facts.emplace_back("warpglass__from_ncu", 1);
+  facts.emplace_back("warpglass__is_library", is_library_kernel(launch.kernel));
+  facts.emplace_back("warpglass__is_triton", is_triton_kernel(launch.kernel, samples));
   if (const auto occupancy = launch_occupancy(launch)) add_occupancy_facts(*occupancy, facts);
   return {rules, [&](std::string_view name) -> std::optional<double> {
             if (const auto measured = launch.metrics.find(name)) return measured;
             for (const auto& [fact, value] : facts) {
               if (fact == name) return value;
             }
+            if (const auto fact = replay != nullptr ? replayed_fact(*replay, name) : std::nullopt)
+              return fact;
             return samples != nullptr ? sampled_fact(*samples, name) : std::nullopt;
           }};
 }

@@ -9,6 +9,23 @@
 #include "format/disk_watch.h"
 
 namespace warpglass::collect {
+namespace {
+
+// The driver may give one range for several variables, such as a module's constants.
+std::vector<Region> with_variables_apart(std::vector<Region> regions,
+                                         const std::vector<ModuleVariables::Variable>& variables) {
+  std::map<CUdeviceptr, Region> apart;
+  for (const auto& [name, address, size] : variables)
+    apart[address] = {address, size, region_at(address).value_or(Region()).kind, address};
+  std::erase_if(regions, [&](const Region& region) {
+    return apart.lower_bound(region.begin) != apart.lower_bound(region.end());
+  });
+  for (const auto& [address, region] : apart) regions.push_back(region);
+  std::ranges::sort(regions, {}, &Region::begin);
+  return regions;
+}
+
+}  // namespace
 
 void LaunchCapture::Level::Free::operator()(void* memory) const {
   cuda::driver().cuMemFree(reinterpret_cast<CUdeviceptr>(memory));
@@ -24,7 +41,7 @@ LaunchCapture::LaunchCapture(format::capture::Capture& capture, const Request& r
   const auto variables = program.variables.beside(request.function, capture.launch.symbol);
   for (const auto& variable : variables) memory.roots.push_back(variable.address);
   if (request.abilities.uses_textures) add_textures(memory.roots);
-  memory.regions = program.allocations.regions(memory.roots);
+  memory.regions = with_variables_apart(program.allocations.regions(memory.roots), variables);
   memory_.emplace(memory, tools);
   describe_regions(variables);
   add_doubts(memory.regions);

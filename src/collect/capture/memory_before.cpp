@@ -35,6 +35,8 @@ MemoryBefore::MemoryBefore(const Request& request, CaptureTools& tools)
   }
   std::ranges::sort(gpu_parts_, {}, &Region::begin);
   copy_.emplace(gpu_parts_, tools.stream, SIZE_MAX, request.place);
+  // Copying fills L2 with lines that the launch would have to write back, and reading clears those.
+  tools.survey.checksums(gpu_parts_);
 }
 
 void MemoryBefore::count(size_t bytes) {

@@ -20,12 +20,13 @@ std::vector<ModuleVariables::Variable> ModuleVariables::beside(CUfunction functi
   if (!names) fail("the driver did not show its code");
   std::vector<Variable>& variables = variables_[module];
   for (const std::string& name : *names) {
-    CUdeviceptr address = 0;
+    Variable variable{name};
     // Some are of another module that has a kernel of this name.
-    if (cuda::driver().cuModuleGetGlobal(&address, nullptr, module, name.c_str()) != CUDA_SUCCESS)
+    if (cuda::driver().cuModuleGetGlobal(&variable.address, &variable.size, module, name.c_str()) !=
+        CUDA_SUCCESS)
       continue;
-    variables.push_back({name, address});
-    allocations_.add(address);
+    allocations_.add(variable.address);
+    variables.push_back(std::move(variable));
   }
   return variables;
 }

@@ -12,6 +12,7 @@ class ModuleVariables {
   struct Variable {
     std::string name;
     CUdeviceptr address = 0;
+    size_t size = 0;
   };
 
   ModuleVariables(LoadedCode& code, AllocationLog& allocations)

@@ -139,10 +139,12 @@ std::map<std::string, double> CostRemover::facts() const {
   double loads = 0;
   double look_ups = 0;
   double divisions = 0;
+  double wide_divisions = 0;
   for (uint32_t i = 0; i < code_.size(); ++i) {
     const Node& node = code_[i];
     // An integer division starts from a reciprocal that is rounded up.
     divisions += has_text(node, "I2F") && has_text(node, ".RP") ? 1 : 0;
+    wide_divisions += has_text(node, "I2F.U64.RP") ? 1 : 0;
     if (!node.reachable || node.operation.mnemonic() != "LDG") continue;
     ++loads;
     Slice address(code_);
@@ -151,7 +153,9 @@ std::map<std::string, double> CostRemover::facts() const {
       looks_up = address.members()[j] && scrambles(code_[j]);
     look_ups += looks_up ? 1 : 0;
   }
-  return {{"look_up_share", loads != 0 ? look_ups / loads : 0}, {"integer_divisions", divisions}};
+  return {{"look_up_share", loads != 0 ? look_ups / loads : 0},
+          {"integer_divisions", divisions},
+          {"wide_divisions", wide_divisions}};
 }
 
 }  // namespace warpglass::instrument::limiter

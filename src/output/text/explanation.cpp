@@ -4,6 +4,7 @@
 
 #include "analysis/advice/advice.h"
 #include "analysis/advice/missing_evidence.h"
+#include "analysis/replay/replay_tables.h"
 #include "analysis/wording.h"
 #include "output/text/text_advice.h"
 #include "output/text/text_layout.h"
@@ -46,13 +47,35 @@ void write_leading_kernels(const analysis::Report& report, const analysis::Wante
     table.add({analysis::percent_text(share.value_or(0)),
                analysis::duration_text(kernel.times.total_ns),
                analysis::count_text(kernel.times.count),
-               analysis::printable(diagnosis.verdict) + (diagnosis.healthy ? ", healthy" : ""),
+               diagnosis.verdict_with_figure() + (diagnosis.healthy ? ", healthy" : ""),
                percent_cell(diagnosis.dram), percent_cell(diagnosis.sm, diagnosis.sm_may_be_low),
                percent_cell(diagnosis.occupancy)});
     names.push_back(name);
   }
   table.add_column("<kernel", summary.labels.labels(names, table.room_left()));
   table.write(sink);
+}
+
+// What the replay of each kernel showed.
+void write_replayed_launches(const analysis::Report& report, Sink& sink) {
+  const auto& launches = report.profile.part<profile::Replays>().launches;
+  std::vector<std::string_view> names;
+  for (const profile::Replays::Launch& launch : launches) names.emplace_back(launch.kernel);
+  const analysis::KernelLabels labels(names);
+  for (const profile::Replays::Launch& launch : launches) {
+    const analysis::Diagnosis* const diagnosis = analysis::leading_diagnosis(report, launch.kernel);
+    if (diagnosis == nullptr) continue;
+    std::string text = fmt::format("{}{}: {}. {}{}", labels.label(launch.kernel, 40),
+                                   analysis::launch_text(diagnosis->configuration->mean.grid,
+                                                         diagnosis->configuration->mean.block),
+                                   analysis::printable(diagnosis->verdict), diagnosis->text,
+                                   floor_text(*diagnosis));
+    if (launch.outcome == format::Outcome::kUnchecked ||
+        launch.outcome == format::Outcome::kDiffers)
+      text += fmt::format(" In its replay {}.", analysis::outcome_text(launch));
+    sink.write("\n");
+    write_paragraph(sink, text);
+  }
 }
 
 void write_best_changes(const analysis::Report& report, const std::vector<std::string>& missing,
@@ -74,6 +97,7 @@ void write_explanation_screen(const analysis::Report& report,
   }
   if (!report.part<analysis::TimelineSummary>().model.empty()) write_time_spent(report, sink);
   write_leading_kernels(report, is_wanted, sink);
+  write_replayed_launches(report, sink);
   write_best_changes(report, analysis::missing_evidence(report, is_wanted, why_stopped), sink);
   sink.write("\n");
   write_paragraph(sink,

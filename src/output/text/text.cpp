@@ -85,7 +85,7 @@ void write_title(const Report& report, Sink& sink) {
       static_cast<size_t>(std::ranges::count_if(profile.processes, [](const auto& process) {
         return process.description.task == format::Task::kCalls;
       }));
-  if (traced > 1) totals += ", " + counted(traced, "process");
+  if (traced > 1 && profile.processes_of_program() > 1) totals += ", " + counted(traced, "process");
   if (traced != profile.processes.size()) totals = "Calls of " + totals;
   write_paragraph(sink, totals + devices_text(devices) + ".", "");
 }

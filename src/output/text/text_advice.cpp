@@ -17,7 +17,7 @@ using analysis::Change;
 // "about 1.4x, or 2.10 ms less (estimated)"; empty if nothing is known.
 std::string gain_text(const Change& change) {
   std::string text = change.gain ? fmt::format("about {:.1f}x", *change.gain) : "";
-  const bool is_measured = change.saving && change.saving->is_measured;
+  const bool is_measured = change.is_measured();
   if (const auto ns = change.saving ? analysis::whole(change.saving->ns) : std::nullopt) {
     text += change.gain ? ", or " : is_measured ? "up to " : "about ";
     text += analysis::duration_text(*ns) + " less";

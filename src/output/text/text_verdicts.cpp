@@ -31,8 +31,8 @@ void write_verdict_table(std::span<const Diagnosis> shown, Sink& sink) {
   for (const Diagnosis& diagnosis : shown) {
     const std::optional<double> total_ns = diagnosis.configuration->total_ns;
     table.add({std::to_string(diagnosis.configuration->id),
-               analysis::shortened(printable(diagnosis.verdict), 20), percent_cell(diagnosis.dram),
-               percent_cell(diagnosis.sm, diagnosis.sm_may_be_low),
+               analysis::shortened(diagnosis.verdict_with_figure(), 24),
+               percent_cell(diagnosis.dram), percent_cell(diagnosis.sm, diagnosis.sm_may_be_low),
                percent_cell(diagnosis.occupancy),
                total_ns ? rules::quantity_text(*total_ns, "ns") : "-", first_step(diagnosis)});
   }
@@ -65,14 +65,16 @@ std::string kernel_title(const Diagnosis& diagnosis) {
 void write_explanation(const Diagnosis& diagnosis, Sink& sink) {
   sink.write("\n");
   write_paragraph(sink, kernel_title(diagnosis));
-  if (diagnosis.verdict != analysis::kNoVerdict) write_paragraph(sink, diagnosis.text, "     ");
+  if (diagnosis.verdict != analysis::kNoVerdict)
+    write_paragraph(sink, diagnosis.text + floor_text(diagnosis), "     ");
   const size_t shown = std::min(diagnosis.cures.size(), kMaxCures);
   for (const analysis::Remedy& cure : std::span(diagnosis.cures).first(shown)) {
     const std::string place = cure.line ? " at " + analysis::source_text(cure.line->source) : "";
-    write_paragraph(sink,
-                    fmt::format("{}{}, about {:.1f}x: {} {}", printable(cure.name), place,
-                                cure.gain, cure.evidence, cure.advice),
-                    "     - ");
+    write_paragraph(
+        sink,
+        fmt::format("{}{}, about {:.1f}x{}: {} {}", printable(cure.name), place, cure.gain,
+                    cure.is_measured ? " (measured)" : " (estimated)", cure.evidence, cure.advice),
+        "     - ");
   }
   write_omission(sink, diagnosis.cures.size() - shown, "lesser cure", "cures");
 }
@@ -107,6 +109,15 @@ void write_diagnoses(const analysis::Report& report, Sink& sink) {
 
 std::string percent_cell(std::optional<double> percent, bool may_be_low) {
   return percent ? fmt::format("{:.0f}%{}", *percent, may_be_low ? "+" : "") : "-";
+}
+
+std::string floor_text(const Diagnosis& diagnosis) {
+  const auto ns =
+      analysis::whole(diagnosis.configuration->mean.metrics.find("gpu__time_duration.sum"));
+  const auto floor_ns = analysis::whole(diagnosis.floor_ns);
+  if (!ns || !floor_ns || *floor_ns == 0) return "";
+  return fmt::format(" A launch takes {}, and its bytes and FLOPs need {} at the GPU's peak rates.",
+                     analysis::duration_text(*ns), analysis::duration_text(*floor_ns));
 }
 
 void write_verdicts(const analysis::Report& report, Sink& sink) {

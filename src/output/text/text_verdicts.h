@@ -6,6 +6,9 @@
 namespace warpglass::output {
 
 // One line for each measured kernel, and then the verdict and cures of those that took longest.
+// A sentence, after a space; empty if the floor is not known.
+std::string floor_text(const analysis::Diagnosis& diagnosis);
+
 void write_verdicts(const analysis::Report& report, Sink& sink);
 
 // "62%", or "62%+" for a lower bound.

@@ -43,7 +43,9 @@ void visit_run(const Report& report, const Report* baseline, const RowVisitor& v
   visit({name_of(report), baseline != nullptr ? name_of(*baseline) : "",
          fmt::to_string(fmt::join(report.profile.command(), " ")),
          fmt::to_string(fmt::join(devices, ", ")),
-         std::max(launchers.size(), timeline_of(report.profile).processes.size()),
+         std::max(
+             std::min(launchers.size(), std::max<size_t>(report.profile.processes_of_program(), 1)),
+             timeline_of(report.profile).processes.size()),
          analysis::is_complete(report.losses())});
 }
 

@@ -146,12 +146,13 @@ void graph() {
 namespace variables {
 
 __constant__ unsigned weights[4];
+__constant__ unsigned bias;
 __device__ unsigned table[kBlock];
 __device__ unsigned* target;
 __device__ unsigned launches;
 
 __global__ void subject(const unsigned* const* pointer_to_table) {
-  target[own_index()] += weights[threadIdx.x % 4] * (*pointer_to_table)[threadIdx.x];
+  target[own_index()] += bias + weights[threadIdx.x % 4] * (*pointer_to_table)[threadIdx.x];
   if (own_index() == 0) ++launches;
 }
 
@@ -162,6 +163,7 @@ void run() {
   unsigned* const cells = numbered(values);
   unsigned* own_table = nullptr;
   check(cudaMemcpyToSymbol(weights, given.data(), sizeof given));
+  check(cudaMemcpyToSymbol(bias, &given[1], sizeof(unsigned)));
   check(cudaMemcpyToSymbol(target, &cells, sizeof cells));
   check(cudaGetSymbolAddress(reinterpret_cast<void**>(&own_table), table));
   check(cudaMemcpy(pointers.bytes(), &own_table, sizeof own_table, cudaMemcpyDefault));

@@ -228,6 +228,7 @@ export interface VerdictsRow {
   shared_bytes: number | null;
   device: string | null;
   text: string;
+  floor_ns: number | null;
 }
 
 export interface CuresRow {
@@ -242,6 +243,7 @@ export interface CuresRow {
   line: number | null;
   line_share: number | null;
   rule: string;
+  basis: string;
 }
 
 export interface SectionsRow {
