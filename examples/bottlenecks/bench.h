@@ -80,6 +80,7 @@ std::vector<Example> stall_examples();
 std::vector<Example> rare_stall_examples();
 std::vector<Example> pipe_examples();
 std::vector<Example> warpgroup_examples();
+std::vector<Example> work_examples();
 
 // The first two arguments of Bench::run.
 #define KERNEL(name) #name, name

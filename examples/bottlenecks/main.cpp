@@ -14,9 +14,9 @@ constexpr long kMaxRepeats = 100'000;
 
 std::vector<Example> all_examples() {
   std::vector<Example> all;
-  for (const auto& group :
-       {healthy_examples(), memory_examples(), compute_examples(), occupancy_examples(),
-        stall_examples(), rare_stall_examples(), pipe_examples(), warpgroup_examples()}) {
+  for (const auto& group : {healthy_examples(), memory_examples(), compute_examples(),
+                            occupancy_examples(), stall_examples(), rare_stall_examples(),
+                            pipe_examples(), warpgroup_examples(), work_examples()}) {
     all.insert(all.end(), group.begin(), group.end());
   }
   return all;

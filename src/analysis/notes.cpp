@@ -237,7 +237,11 @@ std::vector<std::string> method_notes(const Profile& profile, const profile::Tra
   for (profile::NodeId id = 0; id < trace.tree.size() && !has_lines; ++id) {
     has_lines = profile.code.function(trace.tree[id].function).definition.line != 0;
   }
-  if (!has_lines) notes.emplace_back("For files and lines, build the program with -lineinfo.");
+  const auto is_library = [&](const auto& kernel) {
+    return is_library_kernel(profile.code.function(kernel.first).name);
+  };
+  if (!has_lines && !std::ranges::all_of(trace.kernels, is_library))
+    notes.emplace_back("For files and lines, build the program with -lineinfo.");
   return notes;
 }
 

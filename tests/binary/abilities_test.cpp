@@ -16,7 +16,8 @@ void expect_abilities_as_named(const Bytes& image, size_t kernels) {
     EXPECT_EQ(abilities, (KernelAbilities{.polls = name.starts_with("polls"),
                                           .prints = name.starts_with("prints"),
                                           .uses_heap = name.starts_with("heap"),
-                                          .writes_surfaces = name.starts_with("surface")}))
+                                          .writes_surfaces = name.starts_with("surface"),
+                                          .uses_textures = name.find("surface") != name.npos}))
         << name;
   }
   EXPECT_EQ(checked, kernels);

@@ -256,7 +256,7 @@ TEST_F(Capturing, ExplainKeepsCapturesAndRerunsOnlyOnRequest) {
   EXPECT_THAT(refused.out, HasSubstr("in its replay it faulted"));
   EXPECT_THAT(refused.err, Not(HasSubstr("run 2 of the program")));
   EXPECT_THAT(warpglass({"explain", "--rerun", "--", CAPTURE_CASES, "packed"}).err,
-              HasSubstr("run 3 of the program, for counters"));
+              HasSubstr("run 2 of the program, for counters"));
 }
 
 }  // namespace

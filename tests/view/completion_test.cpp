@@ -16,7 +16,7 @@ std::string offers_for(std::vector<std::string> words) {
 }
 
 TEST(Completion, OffersVerbsFlagsAndChoices) {
-  EXPECT_EQ(offers_for({"re"}), "record report");
+  EXPECT_EQ(offers_for({"re"}), "record replay report");
   EXPECT_EQ(offers_for({"record", "--calls", "--launch-"}), "--launch-count --launch-skip");
   EXPECT_EQ(offers_for({"view", "run.wgp", "--order", "s"}), "sm start");
 }

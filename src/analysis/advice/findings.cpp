@@ -8,6 +8,7 @@
 #include "analysis/counters/waves.h"
 #include "analysis/kernel_labels.h"
 #include "analysis/wording.h"
+#include "base/names.h"
 
 namespace warpglass::analysis {
 namespace {
@@ -140,6 +141,7 @@ void add_remarks(const KernelAnalysis& kernel, bool has_losses, Findings& remark
                      "waiting, so judge it by its time.",
                      short_name(kernel.name))});
   } else if (!kernel.makes_calls()) {
+    if (is_library_kernel(kernel.name)) return;
     remarks.push_back({"no_calls", kernel.name, "", std::nullopt,
                        fmt::format("{} calls no device function, so divergence inside it cannot be "
                                    "seen. If its functions were inlined, build with -lineinfo, "

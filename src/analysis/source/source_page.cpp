@@ -167,7 +167,8 @@ std::string missing_from(const SourcePage& page, bool has_code, const std::strin
   if (!has_code) return "The profile lacks this kernel's code, so there are no lines and no SASS.";
   std::string note;
   if (std::ranges::all_of(page.lines, [](const auto& at) { return at.place.source.line == 0; })) {
-    note = "There are no source lines: compile with -lineinfo.";
+    note = is_library_kernel(page.kernel) ? "The library has no source lines."
+                                          : "There are no source lines: compile with -lineinfo.";
   }
   const auto has_sass = [](const SourceInstruction& each) { return each.sass.has_value(); };
   if (!sass_problem.empty() && std::ranges::none_of(page.instructions, has_sass)) {

@@ -65,7 +65,7 @@ std::vector<size_t> TextTable::widths() const {
 }
 
 size_t TextTable::room_left() const {
-  constexpr size_t kLeastRoom = 24;
+  constexpr size_t kLeastRoom = 20;
   size_t used = kGap.size();
   for (const size_t width : widths()) used += width + kGap.size();
   return std::max(kPageWidth, used + kLeastRoom) - used;

@@ -68,15 +68,15 @@ TEST(Explain, SaysWhatWasNotMeasuredAndWhy) {
   const auto says = [](const char* cause) {
     return testing::AllOf(HasSubstr(cause), testing::Not(HasSubstr("suggest none")));
   };
-  EXPECT_THAT(unwrapped(explain_timeline_and("").out),
+  EXPECT_THAT(unwrapped(explain_timeline_and("", {"--rerun"}).out),
               says("track_particles: the program launched no such kernel when it was run again"));
   EXPECT_THAT(unwrapped(explain_timeline_and("", {"--exclude", "."}).out),
-              says("No kernel was measured, since all are left out by --kernel or --exclude"));
+              says("No kernel was measured, since all are left out by the filters"));
 }
 
 TEST(Explain, EndsOnCtrlCThoughTheProgramHandlesIt) {
-  const Captured run =
-      explain_timeline_and("trap 'exit 0' INT; kill -INT $PPID; while :; do sleep 0.05; done");
+  const Captured run = explain_timeline_and(
+      "trap 'exit 0' INT; kill -INT $PPID; while :; do sleep 0.05; done", {"--rerun"});
   EXPECT_EQ(run.status.code, 130);
   EXPECT_THAT(run.err, testing::Not(HasSubstr("run 2")));
   EXPECT_THAT(unwrapped(run.out), HasSubstr("not run for counters, since it was interrupted"));
@@ -91,12 +91,12 @@ Captured explain_saved_runs(const ScratchFolder& folder, const std::string& path
       0) cp "$0"/transport.wgp/*.wgc "$WARPGLASS_PROFILE" ;;
     esac)";
   const std::string recordings = PROJECT_FOLDER "/examples/recordings";
-  return run_captured({{WARPGLASS_PROGRAM, "explain", "-o", folder / "run.wgp", "--", "sh", "-c",
-                        script, recordings, folder / "runs"},
+  return run_captured({{WARPGLASS_PROGRAM, "explain", "--rerun", "-o", folder / "run.wgp", "--",
+                        "sh", "-c", script, recordings, folder / "runs"},
                        {{"PATH", path}, {"CUDA_HOME", ""}, {"CUDA_PATH", ""}}});
 }
 
-TEST(Explain, RunsAgainForTheLeadingKernelAndGoesOnWithoutCounters) {
+TEST(Explain, RerunsOnRequestForTheLeadingKernelAndGoesOnWithoutCounters) {
   REQUIRE_TOOL("nvdisasm");
   const ScratchFolder folder;
   const Captured run = explain_saved_runs(folder, environment_value("PATH"));
@@ -104,7 +104,7 @@ TEST(Explain, RunsAgainForTheLeadingKernelAndGoesOnWithoutCounters) {
   const Bytes runs = read_file(folder / "runs");
   EXPECT_THAT(
       std::string(runs.begin(), runs.end()),
-      ContainsRegex("^4 \n0 .*track_particles.*\n1 .*track_particles.*\n[5-9] .*track_particles"));
+      ContainsRegex("^4 \n1 .*track_particles.*\n0 .*track_particles.*\n[5-9] .*track_particles"));
   EXPECT_THAT(run.err, HasSubstr("run 4 of the program, for probes"));
   EXPECT_THAT(unwrapped(run.out),
               ContainsRegex("Where the time goes.*The kernels that matter.*1. lane imbalance in "
@@ -119,7 +119,7 @@ TEST(Explain, StillAdvisesWhereTheProbesCannotBeCompiled) {
   const ScratchFolder folder;
   const Captured run = explain_saved_runs(folder, "/bin");
   EXPECT_EQ(run.status.code, 0);
-  EXPECT_THAT(run.err, HasSubstr("not run for probes"));
+  EXPECT_THAT(run.err, HasSubstr("no probes are run"));
   EXPECT_THAT(run.out, HasSubstr("1. lane imbalance"));
 }
 

@@ -136,7 +136,9 @@ TEST_P(EachMode, SavesItsRecordsBeforeASuddenEndAndKeepsTheStatus) {
     expect_launches({"--kernel=step"}, end, {1, 2, 3}, status);
     EXPECT_THAT(table("losses"), HasSubstr("process_unfinished"));
   }
-  expect_launches({"--kernel=step"}, "terminate_in_launch", {1, 2, 3}, 128 + SIGTERM);
+  // The limiter replays a launch, and so needs its call to return.
+  expect_launches({"--kernel=step"}, "terminate_in_launch",
+                  GetParam() == "limiter" ? Blocks{1, 2} : Blocks{1, 2, 3}, 128 + SIGTERM);
 }
 
 TEST_P(EachMode, SurvivesClearenv) {

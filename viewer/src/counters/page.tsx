@@ -21,7 +21,7 @@ function Cures({ row }: { row: VerdictsRow }): JSX.Element {
     <ol class="wide" aria-label="Cures">
       {profile.tables.matching("cures", "id", row.id).map((cure, at) => (
         <li key={at} class="panel finding">
-          <Gain gain={cure.gain} />
+          <Gain gain={cure.gain} basis={cure.basis} />
           <div>
             <h2>{words(cure.cure)}</h2>
             <p>

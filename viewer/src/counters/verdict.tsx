@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import type { VerdictsRow } from "../data/schema";
+import type { CuresRow, VerdictsRow } from "../data/schema";
 import { count, duration, UNKNOWN, words } from "../format";
 import { useProfile } from "../hooks";
 import { Bar } from "../parts/controls";
@@ -14,12 +14,11 @@ export function VerdictBadge({ verdict }: { verdict: string }): JSX.Element {
   );
 }
 
-/** An estimated speed-up. */
-export function Gain({ gain }: { gain: number }): JSX.Element {
+export function Gain({ gain, basis }: Pick<CuresRow, "gain" | "basis">): JSX.Element {
   return (
-    <span class="figure" title="The estimated speed-up, for ranking; gains do not multiply">
+    <span class="figure" title={`The ${basis} speed-up; gains do not multiply`}>
       {gainText(gain)}
-      <small>estimated</small>
+      <small>{basis}</small>
     </span>
   );
 }

@@ -23,8 +23,8 @@ function AdviceCard({ change }: { change: AdviceRow }): JSX.Element {
   const threads = toThreads(profile, new Map(), kernel, callee);
   const isSampled = profile.tables.matching("source_kernels", "kernel", kernel).length > 0;
   const facts = [
-    saved_ns !== null && `${basis === "measured" ? "up to" : "about"} ${duration(saved_ns)} less`,
-    gain !== null && `${gainText(gain)} as fast`,
+    saved_ns !== null && `${gain === null ? "up to" : "about"} ${duration(saved_ns)} less`,
+    gain !== null && `${gainText(gain)} as fast (${basis ?? "estimated"})`,
   ];
   return (
     <li class="panel finding">
