@@ -9,7 +9,7 @@ The file lists pairs. Commands run in its folder, and `kinds` are keys of CHANGE
       "slow": {"command": "./transpose", "kernel": "naive"},
       "fast": {"command": "./transpose", "kernel": "tiled"}}]
 
-Profiles that are in the folder already are not recorded again, so rules can be scored without a GPU.
+Profiles that the folder has already are not recorded again, so rules can be scored without a GPU.
 """
 
 import argparse
@@ -51,19 +51,33 @@ class Score(NamedTuple):
     is_falsely_healthy: bool
 
 
-def recorded(verb: str, side: harness.Row, profile: Path, options: argparse.Namespace) -> harness.Row:
+def recorded(
+    verb: str, side: harness.Row, profile: Path, options: argparse.Namespace
+) -> harness.Row:
     if not profile.exists():
         filters = ["--kernel", side["kernel"]] if verb == "explain" else []
         start = time.perf_counter()
         subprocess.run(
-            ["timeout", "60", options.warpglass, verb, *filters, "-o", str(profile), "--", *shlex.split(side["command"])],
+            [
+                "timeout",
+                "60",
+                options.warpglass,
+                verb,
+                *filters,
+                "-o",
+                str(profile),
+                "--",
+                *shlex.split(side["command"]),
+            ],
             cwd=options.pairs.parent,
             stdin=subprocess.DEVNULL,
             capture_output=True,
         )
         options.seconds += time.perf_counter() - start
     rules = [f"--rules={folder}" for folder in options.rules]
-    report = subprocess.run([options.warpglass, "report", str(profile), "--json", *rules], capture_output=True)
+    report = subprocess.run(
+        [options.warpglass, "report", str(profile), "--json", *rules], capture_output=True
+    )
     if report.returncode != 0:
         return {}
     document = json.loads(report.stdout)
@@ -73,7 +87,10 @@ def recorded(verb: str, side: harness.Row, profile: Path, options: argparse.Name
 def timed_kernel(tables: harness.Row, side: harness.Row) -> harness.Row | None:
     """The row of the costliest kernel that matches."""
     for row in tables.get("kernel_times", []):
-        if re.search(side["kernel"], re.sub(r"\(.*\)$", "", row["kernel"].replace("(anonymous namespace)", ""))):
+        if re.search(
+            side["kernel"],
+            re.sub(r"\(.*\)$", "", row["kernel"].replace("(anonymous namespace)", "")),
+        ):
             found: harness.Row = row
             return found
     return None
@@ -84,7 +101,11 @@ def score(pair: harness.Row, options: argparse.Namespace) -> Score | None:
     folder = options.profiles.resolve()
     explained = recorded("explain", slow, folder / f"{pair['name']}.wgp", options)
     same_run = fast["command"] == slow["command"]
-    other = explained if same_run else recorded("record", fast, folder / f"{pair['name']}-fast.wgp", options)
+    other = (
+        explained
+        if same_run
+        else recorded("record", fast, folder / f"{pair['name']}-fast.wgp", options)
+    )
     before, after = timed_kernel(explained, slow), timed_kernel(other, fast)
     gain = before["min_ns"] / after["min_ns"] if before and after else 0
     if before is None or gain < LEAST_GAIN:
@@ -92,14 +113,21 @@ def score(pair: harness.Row, options: argparse.Namespace) -> Score | None:
         return None
     advice = [row for row in explained["advice"] if row["kernel"] == before["kernel"]]
     kind, told = (advice[0]["kind"], advice[0]["gain"] or 1) if advice else ("none", 1)
-    healthy = any(row["healthy"] for row in explained["verdicts"] if row["kernel"] == before["kernel"])
+    healthy = any(
+        row["healthy"] for row in explained["verdicts"] if row["kernel"] == before["kernel"]
+    )
     result = Score(
         any(kind in CHANGES[change] for change in pair["kinds"]),
         abs(told / gain - 1) <= TOLERANCE,
         healthy and gain >= 1.5,
     )
-    marks = " ".join(word for word, holds in zip(("named", "near", "HEALTHY"), result, strict=True) if holds)
-    print(f"{pair['name']:22} {gain:7.2f} {told:7.2f} {kind:20} {'+'.join(pair['kinds']):30} {marks}", flush=True)
+    marks = " ".join(
+        word for word, holds in zip(("named", "near", "HEALTHY"), result, strict=True) if holds
+    )
+    print(
+        f"{pair['name']:22} {gain:7.2f} {told:7.2f} {kind:20} {'+'.join(pair['kinds']):30} {marks}",
+        flush=True,
+    )
     return result
 
 

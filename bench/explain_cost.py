@@ -21,19 +21,28 @@ import harness
 
 def seconds_of(command: list[str], folder: Path) -> float:
     start = time.perf_counter()
-    subprocess.run(["timeout", "120", *command], cwd=folder, stdin=subprocess.DEVNULL, capture_output=True)
+    subprocess.run(
+        ["timeout", "120", *command], cwd=folder, stdin=subprocess.DEVNULL, capture_output=True
+    )
     return time.perf_counter() - start
 
 
 def is_in_time(command: list[str], profile: Path, options: argparse.Namespace) -> bool:
     folder = options.programs.parent
     alone = seconds_of(command, folder)
-    explained = seconds_of([options.warpglass, "explain", "-o", str(profile), "--", *command], folder)
-    report = subprocess.run([options.warpglass, "report", str(profile), "--json"], capture_output=True)
+    explained = seconds_of(
+        [options.warpglass, "explain", "-o", str(profile), "--", *command], folder
+    )
+    report = subprocess.run(
+        [options.warpglass, "report", str(profile), "--json"], capture_output=True
+    )
     replays = json.loads(report.stdout)["tables"]["replays"] if report.returncode == 0 else []
     allowed = 1.1 * alone + 4 * max(len(replays), 1)
     launches = ", ".join(f"{row['kernel'][:16]} {row['grid']} {row['outcome']}" for row in replays)
-    print(f"{shlex.join(command)[-28:]:28} {alone:7.2f} {explained:7.2f} {allowed:7.2f}  {launches}", flush=True)
+    print(
+        f"{shlex.join(command)[-28:]:28} {alone:7.2f} {explained:7.2f} {allowed:7.2f}  {launches}",
+        flush=True,
+    )
     return explained <= allowed
 
 
@@ -48,7 +57,10 @@ def main() -> None:
         folder = (options.profiles or Path(scratch)).resolve()
         folder.mkdir(parents=True, exist_ok=True)
         commands = harness.read_commands(options.programs)
-        results = [is_in_time(command, folder / f"{number}.wgp", options) for number, command in enumerate(commands, 1)]
+        results = [
+            is_in_time(command, folder / f"{number}.wgp", options)
+            for number, command in enumerate(commands, 1)
+        ]
     sys.exit(0 if all(results) else 1)
 
 

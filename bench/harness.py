@@ -18,7 +18,12 @@ COST_HEADINGS = f"{'':40} {'wall s':>7} {'CPU s':>7} {'peak MiB':>9}"
 
 def add_warpglass_argument(parser: argparse.ArgumentParser) -> None:
     built = Path(__file__).resolve().parent.parent / "build/bin/warpglass"
-    parser.add_argument("--warpglass", type=os.path.abspath, default=str(built), help="default: %(default)s")
+    parser.add_argument(
+        "--warpglass",
+        type=lambda name: str(Path(name).absolute()),
+        default=str(built),
+        help="default: %(default)s",
+    )
 
 
 def add_nsys_argument(parser: argparse.ArgumentParser) -> None:

@@ -3,13 +3,16 @@
 
     bench/replays.py programs.txt
 
-The file is that of programs.py. A replay's time is held against that of the captured launch in the
-program's timeline. It ends with status 1 if one of over 50 us is more than 10% off, unless the kernel
-can reach managed memory, whose page faults a replay does not have.
+The file is that of programs.py. A replay's time is held against that of the same launch in the
+timeline of another run, which no capture disturbs. If it is off, it is timed with cold caches too.
+The status is 1 if one of over 50 us is more than 10% off, unless the kernel can reach managed
+memory, whose page faults a replay does not have.
 """
 
 import argparse
+import csv
 import json
+import re
 import shlex
 import subprocess
 import sys
@@ -34,7 +37,7 @@ def last_words(text: str) -> str:
     return " ".join(text[text.rfind("warpglass: ") :].split())[:300]
 
 
-def check(command: list[str], options: argparse.Namespace) -> Result:
+def check(command: list[str], folder: Path, options: argparse.Namespace) -> Result:
     def warpglass(*arguments: str) -> subprocess.CompletedProcess[str]:
         return subprocess.run(
             ["timeout", str(options.timeout), options.warpglass, *arguments],
@@ -45,22 +48,34 @@ def check(command: list[str], options: argparse.Namespace) -> Result:
             errors="replace",
         )
 
+    def version(*flags: str) -> harness.Row:
+        row: harness.Row = json.loads(warpglass("replay", file, "--json", *flags).stdout)["tables"][
+            "versions"
+        ][0]
+        return row
+
     name = shlex.join(command)[:28]
-    with tempfile.TemporaryDirectory() as folder:
-        file = Path(folder) / "run.wgk"
-        captured = warpglass("capture", "-o", str(file), "--", *command)
-        replayed = warpglass("replay", str(file), "--json") if file.exists() else captured
-    if not replayed.stdout.startswith("{") or replayed is captured:
-        print(f"{name:28} refused   {last_words(replayed.stderr)}", flush=True)
+    file, profile = str(folder / "run.wgk"), str(folder / "run.wgp")
+    captured = warpglass("capture", "-o", file, "--", *command)
+    number = re.search(r"Captured launch ([\d,]+),", captured.stderr)
+    if number is None:
+        print(f"{name:28} refused   {last_words(captured.stderr)}", flush=True)
         return Result("refused", None)
-    row = json.loads(replayed.stdout)["tables"]["versions"][0]
+    row = version()
     program_ns, replay_ns = row["program_ns"] or 0, row["median_ns"] or 0
+    if program_ns > SHORTEST_JUDGED_NS:
+        warpglass("record", "-o", profile, "--", *command)
+        table = warpglass("export", profile, "--format=csv", "--table=launches").stdout
+        for launch in csv.DictReader(table.splitlines()):
+            if (launch["kernel"], launch["launch"]) == (row["kernel"], number[1].replace(",", "")):
+                program_ns = int(launch["duration_ns"])
     is_judged = replay_ns != 0 and program_ns > SHORTEST_JUDGED_NS and not row["managed_bytes"]
     is_off = abs(replay_ns / program_ns - 1) > TOLERANCE if is_judged else None
+    cold = f"cold: {version('--caches=cold')['median_ns'] / 1e3:.1f} us" if is_off else ""
     print(
         f"{name:28} {row['outcome']:9} {program_ns / 1e3:10.1f} {replay_ns / 1e3:10.1f}"
         f" {'OFF' if is_off else '':3} {row['memory_bytes'] or 0:11} {row['changed_bytes'] or 0:11}"
-        f" {row['kernel'][:30]} {row['cause'] or ''}",
+        f" {row['kernel'][:30]} {row['cause'] or cold}",
         flush=True,
     )
     return Result(row["outcome"], is_off)
@@ -73,10 +88,17 @@ def main() -> None:
     parser.add_argument("--timeout", type=int, default=60, help="in seconds, for each step")
     parser.add_argument("--jobs", type=int, default=1, help="with more, the times mean nothing")
     options = parser.parse_args()
-    print(f"{'':28} {'outcome':9} {'program us':>10} {'replay us':>10} {'':3} {'bytes':>11} {'changed':>11}")
+    print(
+        f"{'':28} {'outcome':9} {'program us':>10} {'replay us':>10} {'':3}"
+        f" {'bytes':>11} {'changed':>11}"
+    )
+
+    def check_in_folder(command: list[str]) -> Result:
+        with tempfile.TemporaryDirectory() as folder:
+            return check(command, Path(folder), options)
+
     with ThreadPoolExecutor(options.jobs) as pool:
-        commands = harness.read_commands(options.programs)
-        results = list(pool.map(lambda command: check(command, options), commands))
+        results = list(pool.map(check_in_folder, harness.read_commands(options.programs)))
     print(dict(Counter(result.outcome for result in results)))
     judged = [result.is_off for result in results if result.is_off is not None]
     print(f"{judged.count(False)} of {len(judged)} times are within {TOLERANCE:.0%}")

@@ -104,18 +104,22 @@ using Kernel = void (*)(const float*, float*);
 // As the experiment times it: the median, each time after a run that warms the caches.
 void print_times(const char* name, std::initializer_list<Kernel> versions, const Shape& shape,
                  float* memory) {
-  cudaEvent_t events[2];
+  cudaEvent_t events[3];
   for (cudaEvent_t& event : events) require(cudaEventCreate(&event));
   std::printf("%s %u", name, shape.block.x);
   for (const Kernel kernel : versions) {
     std::vector<float> times(15);
     for (float& milliseconds : times) {
-      for (const cudaEvent_t event : events) {
+      for (const cudaEvent_t event : {events[0], events[1]}) {
         kernel<<<shape.grid, shape.block, shape.shared_bytes>>>(memory, memory + kElements);
         require(cudaEventRecord(event));
       }
-      require(cudaEventSynchronize(events[1]));
+      require(cudaEventRecord(events[2]));
+      require(cudaEventSynchronize(events[2]));
+      float without_kernel = 0;
       require(cudaEventElapsedTime(&milliseconds, events[0], events[1]));
+      require(cudaEventElapsedTime(&without_kernel, events[1], events[2]));
+      milliseconds -= without_kernel;
     }
     std::sort(times.begin(), times.end());
     std::printf(" %.0f", times[times.size() / 2] * 1e6);

@@ -129,6 +129,11 @@ bool is_communication_kernel(std::string_view name) {
   return (has("nccl") && has("Kernel")) || has("nvshmem") || has("_on_stream_kernel");
 }
 
+bool is_delay_kernel(std::string_view name) {
+  const auto has = [name](std::string_view part) { return name.find(part) != name.npos; };
+  return (has("stream_executor") && has("DelayKernel")) || (has("cuda") && has("spin_kernel"));
+}
+
 bool is_library_kernel(std::string_view demangled) {
   const std::string name = without_signature(demangled);
   const auto starts = [&](std::string_view start) { return name.starts_with(start); };

@@ -23,6 +23,9 @@ bool is_label_of(std::string_view label, std::string_view demangled);
 // mangled.
 bool is_communication_kernel(std::string_view name);
 
+// Whether it only holds up a stream while XLA or PyTorch time other kernels. It may be mangled.
+bool is_delay_kernel(std::string_view name);
+
 // Whether it is of a library whose users cannot change its kernels, such as cuBLAS or PyTorch.
 bool is_library_kernel(std::string_view demangled);
 

@@ -14,7 +14,7 @@ namespace {
 
 // Empty unless the command is only the name of one.
 std::filesystem::path named_capture(const record::ExplainOptions& options) {
-  const std::filesystem::path file = options.command[0];
+  std::filesystem::path file = options.command[0];
   if (file.extension() != format::capture::kExtension) return {};
   if (options.command.size() > 1) fail("put the flags before the capture's name");
   if (record::plan_recording(options).settings.selection != format::Selection{} ||

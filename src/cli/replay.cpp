@@ -82,7 +82,7 @@ int show_replay(const format::ReplayReport& report, bool as_json) {
   if (!as_json) output::write_replay(report, sink);
   sink.finish();
   const format::Replay& last = report.edited ? *report.edited : report.original;
-  if (!last.has_run()) replay::leave_gpu(kFaultedOrHung);
+  if (!last.has_run()) return kFaultedOrHung;
   return last.outcome == format::Outcome::kDiffers ? kResultsDiffer : 0;
 }
 
@@ -97,7 +97,7 @@ int replay_here(const ReplayOptions& options, const replay::ReplayRequest& reque
     replay::leave_gpu(0);
   }
   if (environment_value(format::kProfileVariable).empty())
-    return show_replay(replay::replay_capture(request), options.json);
+    replay::leave_gpu(show_replay(replay::replay_capture(request), options.json));
   try {
     replay::launch_for_recording(request);
   } catch (const replay::LaunchFailure& failure) {

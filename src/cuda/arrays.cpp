@@ -27,7 +27,7 @@ size_t channel_bytes(CUarray_format format) {
 }
 
 CUDA_MEMCPY3D extent_of(CUarray array) {
-  CUDA_ARRAY3D_DESCRIPTOR shape{};
+  CUDA_ARRAY3D_DESCRIPTOR shape{.Format = CU_AD_FORMAT_UNSIGNED_INT8};
   check(more_driver().cuArray3DGetDescriptor(&shape, array), kArrayAction);
   const size_t row_bytes = shape.Width * shape.NumChannels * channel_bytes(shape.Format);
   const size_t rows = std::max<size_t>(shape.Height, 1);

@@ -47,7 +47,10 @@ bool is_shared_as_it_is(ChunkType type) {
                          kHostLost,
                          kProbeResults,
                          kProbeRecords,
-                         kLimiter};
+                         kLimiter,
+                         kReplay,
+                         kTrial,
+                         kCodeFacts};
   return std::ranges::find(types, type) != types.end();
 }
 

@@ -24,6 +24,7 @@ std::string why_none_was_selected(const analysis::Report& timeline) {
   if (!timeline.losses().empty()) return timeline.losses()[0].text;
   const auto& summary = timeline.part<analysis::TimelineSummary>();
   std::vector<std::string> names;
+  names.reserve(summary.totals.kernels.size());
   for (const auto& kernel : summary.totals.kernels)
     names.emplace_back(summary.model.names[kernel.name]);
   return names.empty() ? "no kernel ran while recording was on."

@@ -48,9 +48,10 @@ uint32_t block_sampling_for(const format::capture::Launch& launch, uint64_t ns) 
          1;
 }
 
-// What the latest run for counters has put into a profile.
+// What the runs for counters have put into a profile, of one kernel or, without a name, of any.
 struct CountersSeen {
   bool are_unavailable = false;
+  bool have_kernel = false;
   bool has_idle_lanes = true;  // or that is not known
 };
 
@@ -65,7 +66,9 @@ CountersSeen counters_seen(const std::filesystem::path& path, const std::string&
   }
   for (const profile::MeasuredLaunch& launch : profile.measurements.launches) {
     const auto lanes = launch.metrics.find("smsp__thread_inst_executed_per_inst_executed.ratio");
-    if (launch.kernel == kernel && lanes) seen.has_idle_lanes = *lanes < kFewestLanesOfFullWarps;
+    if (!kernel.empty() && launch.kernel != kernel) continue;
+    seen.have_kernel = true;
+    if (!kernel.empty() && lanes) seen.has_idle_lanes = *lanes < kFewestLanesOfFullWarps;
   }
   return seen;
 }
@@ -180,7 +183,7 @@ void Investigation::measure(const Recorder& record, RecordOptions options,
   if (is_library_kernel(kernel) || !has_time_for(kRunsForSamples)) return;
   const bool wants_calls = seen.has_idle_lanes || options_.budget_s > ExplainOptions().budget_s;
   if (wants_calls && has_time_for(kRunsForCalls) && !record(Task::kCalls, calls)) return;
-  if (has_counters_) {
+  if (seen.have_kernel) {
     record(Task::kSamples, options);
     return;
   }

@@ -88,6 +88,12 @@ void OutputCheck::run_and_compare(const Version& version, format::CheckedReplay&
     result.cause = "the program could not be held up until the launch had ended";
     return;
   }
+  compare(is_original, result);
+}
+
+void OutputCheck::compare(bool is_original, format::CheckedReplay& result) {
+  const format::capture::Capture& capture = stage_.capture();
+  ReplayMemory& memory = stage_.memory();
   std::vector<Distance> distances = memory.distances_from(expected_, stage_.aids());
   std::vector<size_t> differing;
   for (size_t index = 0; index < distances.size(); ++index) {
@@ -138,6 +144,38 @@ format::CheckedReplay OutputCheck::check(const Version& version) {
   if (&version == &stage_.original() && result.outcome >= Outcome::kDiffers)
     result.cause += ". " + likely_cause(result.outcome);
   return result;
+}
+
+bool OutputCheck::check_on_cleared_results(const Version& version, format::CheckedReplay& result) {
+  bool has_results = false;
+  bool runs_original = true;
+  try {
+    for (const format::capture::Stretch& stretch : writable_stretches(stage_.capture())) {
+      runs_original = true;
+      stage_.use(stage_.original(), stretch);
+      const uint64_t cleared_bytes = stage_.note_changes();
+      stage_.run();
+      if (stage_.note_changes() >= cleared_bytes) continue;
+      has_results = true;
+      expected_ = stage_.memory().copy_of_now(stage_.aids());
+      runs_original = false;
+      stage_.use(version, stretch);
+      stage_.run();
+      format::CheckedReplay again;
+      compare(false, again);
+      if (again.outcome != Outcome::kDiffers) continue;
+      result.outcome = again.outcome;
+      result.differences = again.differences;
+      result.cause = "its output differs from the original's once earlier results are cleared";
+      break;
+    }
+  } catch (const LaunchFailure& failure) {
+    // The original fails if the array held pointers, for example.
+    if (runs_original) return false;
+    result.outcome = failure.outcome;
+    result.cause = fmt::format("once earlier results were cleared {}", failure.what());
+  }
+  return has_results;
 }
 
 }  // namespace warpglass::replay

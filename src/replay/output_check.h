@@ -25,8 +25,13 @@ class OutputCheck {
   // The original must come first. If that differs from the program, or the capture has no output,
   // its output is what the others are compared with.
   format::CheckedReplay check(const Version& version);
+  // A launch in a loop may find its results in memory already, and then a version that writes
+  // nothing passes check(). So this clears each array that the original fills again, and compares
+  // the two once more. It gives whether there was such an array, and no check may follow it.
+  bool check_on_cleared_results(const Version& version, format::CheckedReplay& result);
 
  private:
+  void compare(bool is_original, format::CheckedReplay& result);
   void run_and_compare(const Version& version, format::CheckedReplay& result);
   // Runs the original until `closest` is explained, or it has run often enough.
   void study_variation(std::vector<Distance>& closest, bool is_of_original);

@@ -60,7 +60,10 @@ format::ReplayReport replay_capture(const ReplayRequest& request) {
   try {
     const std::vector<format::RunTimes> times = time_versions(stage, versions, request.timing);
     report.original.times = times.front();
-    if (report.edited) report.edited->times = times.back();
+    if (!report.edited) return report;
+    report.edited->times = times.back();
+    if (report.original.changed_bytes == 0 && report.edited->outcome < format::Outcome::kDiffers)
+      report.has_cleared_results = check.check_on_cleared_results(versions[1], *report.edited);
   } catch (const LaunchFailure& failure) {
     format::Replay& failed = report.edited ? *report.edited : report.original;
     failed.outcome = failure.outcome;

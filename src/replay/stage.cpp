@@ -46,17 +46,26 @@ Version Stage::load(ByteView cubin, format::capture::Launch launch) {
   return {&module, function, std::move(launch)};
 }
 
-void Stage::use(const Version& version) {
+void Stage::use(const Version& version, format::capture::Stretch cleared) {
   memory_->bind(*version.module);
   current_ = version;
   for (Bytes& argument : current_.launch.arguments)
     argument = memory_->moves().applied_to(argument);
   memory_->restore_all();
   textures_->fill_arrays();
+  cleared_ = cleared;
+  clear();
+}
+
+void Stage::clear() const {
+  if (cleared_.size == 0) return;
+  cuda::check(cuda::driver().cuMemsetD8Async(cleared_.address, 0, cleared_.size, nullptr),
+              "clear earlier results");
 }
 
 void Stage::prepare(Caches caches) {
   memory_->restore_changed();
+  clear();
   if (textures_->has_surfaces()) textures_->fill_arrays();
   if (caches == Caches::kCold) aids().cool_caches();
 }

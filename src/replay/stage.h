@@ -4,6 +4,7 @@
 #include <deque>
 
 #include "base/error.h"
+#include "format/capture/arguments.h"
 #include "format/replay/records.h"
 #include "replay/replay_memory.h"
 #include "replay/textures.h"
@@ -41,8 +42,8 @@ class Stage {
   // An empty cubin stands for the captured one.
   Version load(ByteView cubin, format::capture::Launch launch);
 
-  // Makes it the version that runs, on all of the captured data.
-  void use(const Version& version);
+  // Makes it the version that runs, on all of the captured data, but with zeros in `cleared`.
+  void use(const Version& version, format::capture::Stretch cleared = {});
   // Puts back what runs have changed, and runs it to its end.
   void run(Caches caches = Caches::kWarm);
   // The same, and gives how long it took. A version's first run takes longer.
@@ -55,6 +56,7 @@ class Stage {
   GpuAids& aids() { return aids_ ? *aids_ : aids_.emplace(); }
 
  private:
+  void clear() const;
   void prepare(Caches caches);
   void start() const;
   void await_end() const;
@@ -69,6 +71,7 @@ class Stage {
   std::optional<GpuAids> aids_;
   Version original_;
   Version current_;  // with this process's addresses
+  format::capture::Stretch cleared_;
   std::array<CUevent, 2> events_{};
   std::optional<uint64_t> events_ns_;  // what timing itself takes
 };

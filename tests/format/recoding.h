@@ -6,6 +6,7 @@
 #include "format/live/records.h"
 #include "format/measurement_records.h"
 #include "format/probes/probe_records.h"
+#include "format/replay/records.h"
 #include "format/sensors/records.h"
 #include "format/timeline/codec.h"
 
@@ -49,6 +50,9 @@ inline Bytes recoded(ChunkType type, ByteView payload) {
     case kProbeResults: return encode(decode_probe_results(payload));
     case kProbeRecords: return encode(decode_probe_records(payload));
     case kLimiter: return encode(decode_limiter_run(payload));
+    case kReplay: return encode(decode_replay(payload));
+    case kTrial: return encode(decode_trial(payload));
+    case kCodeFacts: return encode(decode_code_facts(payload));
     case kEnd:
     case kSourceFile:  // an archive is read and written as a whole
     case kListing: break;

@@ -109,6 +109,13 @@ TEST_F(CaptureOnGpu, TellsVariationFromABadCapture) {
   EXPECT_THAT(run.out, HasSubstr("malloc"));
 }
 
+TEST_F(CaptureOnGpu, AnEditCannotPassOnTheResultsOfAnEarlierLaunch) {
+  capture({test_program("captured"), "repeated"},
+          {"--kernel=subject", "--launch-skip=1", "--launch-count=1"});
+  EXPECT_EQ(replay(0, {"--shared=16"})["changed_bytes"], 0);
+  EXPECT_EQ(replay(3, {"--grid=1"})["outcome"], "differs");
+}
+
 TEST_F(CaptureOnGpu, RunsEditedKernelsAndEndsThoseThatFaultOrHang) {
   if (!find_program("nvcc")) skip_test("there is no nvcc");
   capture({test_program("captured"), "plain"});

@@ -1,4 +1,4 @@
-foreach(kernel IN ITEMS grow grow_quickly grow_roughly grow_wrongly grow_in_any_order
+foreach(kernel IN ITEMS grow grow_quickly grow_roughly grow_wrongly grow_in_any_order grow_from_zero
                         grow_through_pointer grow_through_packed_pointer)
   list(APPEND cubins ${CMAKE_CURRENT_BINARY_DIR}/${kernel}.cubin)
   add_cuda_image(${CMAKE_CURRENT_BINARY_DIR}/${kernel}.cubin SOURCES program/kernels.cu

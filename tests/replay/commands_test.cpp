@@ -166,6 +166,15 @@ TEST_F(Capturing, TimesAndChecksAnEditedKernel) {
               HasSubstr("so it is 4.00 times as fast"));
 }
 
+TEST_F(Capturing, AnEditCannotPassOnTheResultsOfAnEarlierLaunch) {
+  capture("repeated", {"--launch-skip=1", "--launch-count=1"});
+  EXPECT_EQ(replay(0)["versions"][0]["changed_bytes"], 0);
+  EXPECT_EQ(replay(3, {"--grid=900"})["differences"][0]["words"], 100);
+  const Captured whole = warpglass({"replay", "run.wgk", "--with", cubin("grow_from_zero")});
+  EXPECT_EQ(whole.status.code, 0);
+  EXPECT_THAT(whole.out, HasSubstr("found its results in memory already"));
+}
+
 TEST_F(Capturing, CompilesAnEditedSourceAndNamesWhatDoesNotFit) {
   REQUIRE_TOOL("nvcc");
   capture("once");

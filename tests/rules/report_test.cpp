@@ -42,6 +42,17 @@ TEST(CounterReport, GivesTheLineOfACureWhereThereAreSamples) {
   EXPECT_THAT(run.out, ContainsRegex("uncoalesced at memory.cu:12, about"));
 }
 
+TEST(CounterReport, OfASharedCopyKeepsTheMeasuredGains) {
+  const ScratchFolder folder;
+  const std::string original = fixture("explained-reuse.wgp");
+  EXPECT_EQ(run_warpglass({"share", original, "-o", folder / "copy.wgp"}).status.code, 0);
+  for (const std::string& path : {original, folder / "copy.wgp"}) {
+    EXPECT_THAT(run_warpglass({"report", path}).out,
+                AllOf(ContainsRegex("reuse in product_one_result[^\n]*about 1.[45]x[^\n]*measured"),
+                      HasSubstr("math_only: ")));
+  }
+}
+
 TEST(UsersRules, AddAndReplaceAndSayWhyTheyAreSilent) {
   const ScratchFolder folder;
   std::ofstream(folder / "mine.toml") << "\xEF\xBB\xBF[values]\r\nhigh = 95\r\n"

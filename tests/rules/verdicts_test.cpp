@@ -25,7 +25,7 @@ std::string first_cure_of(const Diagnosis& diagnosis) {
   return diagnosis.cures.empty() ? "" : std::string(diagnosis.cures[0].name);
 }
 
-// Rows of kernel, verdict, first cure and twin.
+// Rows of kernel, verdict, first cure, twin, and the first cure from fewer counters if it differs.
 std::vector<std::vector<std::string>> expected_of_examples() {
   const std::string text = text_of_file(in_source("examples/bottlenecks/expected.csv"));
   std::vector<std::vector<std::string>> rows;
@@ -39,7 +39,8 @@ std::vector<std::vector<std::string>> expected_of_examples() {
 const std::string kFullRecording = in_source("examples/recordings/bottlenecks.wgp");
 
 TEST(Examples, EachGetsItsVerdictAndFirstCureAndItsTwinIsFaster) {
-  for (const std::string& path : {kFullRecording, fixture("ncu-bottlenecks.csv")}) {
+  const std::string with_mix = fixture("all-counters.wgp");
+  for (const std::string& path : {with_mix, kFullRecording, fixture("ncu-bottlenecks.csv")}) {
     const Report report(path);
     ASSERT_GT(expected_of_examples().size(), 30U);
     for (const auto& row : expected_of_examples()) {
@@ -48,7 +49,7 @@ TEST(Examples, EachGetsItsVerdictAndFirstCureAndItsTwinIsFaster) {
       // In ncu's run this one reached 68.7%, just short of the roof that the others found it on.
       if (report.profile.from_ncu && row[0] == "rmsnorm_vectorized") continue;
       EXPECT_EQ(diagnosis.verdict, row[1]);
-      EXPECT_EQ(first_cure_of(diagnosis), row[2]);
+      EXPECT_EQ(first_cure_of(diagnosis), row[path == with_mix || row[4].empty() ? 2 : 4]);
       if (row[3].empty() || diagnosis.cures.empty()) continue;
       if (report.profile.from_ncu && row[0] == "double_one_row") continue;  // one launch of four
       const double speed_up = *diagnosis.configuration->total_ns /
@@ -58,6 +59,35 @@ TEST(Examples, EachGetsItsVerdictAndFirstCureAndItsTwinIsFaster) {
       EXPECT_GT(diagnosis.cures[0].gain, speed_up / (row[2] == "branch_resolving" ? 10 : 4));
       EXPECT_LT(diagnosis.cures[0].gain, speed_up * 4);
     }
+  }
+}
+
+struct Explained {
+  std::string example;
+  std::string cure;
+  std::string twin;
+  double least_part;  // of the twin's speed-up, that the gain comes to
+};
+
+const std::vector<Explained> kExplained{
+    {"narrow-accesses", "narrow_accesses", "bias_eight_at_once", 0.7},
+    {"thread-per-row", "thread_per_row", "warp_for_each_row", 0.7},
+    {"reuse", "reuse", "product_sixteen_results", 0.7},
+    {"integer-division", "integer_division", "digits_in_base_ten", 0.7},
+    // Sorting also makes warps share what L2 holds, which the estimate leaves out.
+    {"look-ups", "scattered_look_ups", "look_up_sorted", 0.1}};
+
+TEST(Examples, ExplainNamesTheChangeAndAboutItsGain) {
+  const Report twins(fixture("all-counters.wgp"));
+  for (const Explained& each : kExplained) {
+    SCOPED_TRACE(each.example);
+    const Report report(fixture("explained-" + each.example + ".wgp"));
+    const Diagnosis& diagnosis = report.diagnoses().at(0);
+    ASSERT_EQ(first_cure_of(diagnosis), each.cure);
+    const double speed_up = *diagnosis.configuration->total_ns /
+                            *diagnosis_of(twins, each.twin).configuration->total_ns;
+    EXPECT_GT(diagnosis.cures[0].gain, each.least_part * speed_up);
+    EXPECT_LT(diagnosis.cures[0].gain, 1.3 * speed_up);
   }
 }
 
@@ -203,6 +233,36 @@ TEST(Cures, OneIsLeftWhereNoStallStandsOut) {
             "no_eligible_warp");
 }
 
+TEST(Cures, FullPipesAreHealthyOnlyWithUsefulInstructions) {
+  const auto cure_with_much = [](const std::string& kind, double accesses) {
+    return first_cure_with(
+        {{"sm__throughput" + kOfPeak, 85},
+         {"smsp__inst_executed.sum", 1000},
+         {"smsp__thread_inst_executed_per_inst_executed.ratio", 32},
+         {"l1tex__t_requests_pipe_lsu_mem_global_op_ld.sum", accesses},
+         {"l1tex__t_requests_pipe_lsu_mem_global_op_st.sum", 0},
+         {"smsp__sass_thread_inst_executed_op_" + kind + "_pred_on.sum", 16'000}});
+  };
+  EXPECT_EQ(cure_with_much("integer", 50), "index_arithmetic");
+  EXPECT_EQ(cure_with_much("integer", 1), "healthy") << "such as a hash";
+  EXPECT_EQ(cure_with_much("conversion", 50), "conversions");
+  EXPECT_EQ(cure_with_much("fp32", 50), "healthy");
+}
+
+TEST(Cures, TensorKernelsThatWaitForTheirTilesAreToldToPipeline) {
+  const auto cure_with_copies = [](double asynchronous) {
+    const std::string stall = "smsp__average_warps_issue_stalled_";
+    return first_cure_with({{"sm__pipe_tensor_cycles_active" + kOfPeak, 35},
+                            {stall + "long_scoreboard_per_issue_active.ratio", 4},
+                            {stall + "barrier_per_issue_active.ratio", 4},
+                            {"l1tex__t_requests_pipe_lsu_mem_global_op_ld.sum", 100},
+                            {"smsp__inst_executed_op_shared_st.sum", 100},
+                            {"smsp__inst_executed_op_ldgsts.sum", asynchronous}});
+  };
+  EXPECT_EQ(cure_with_copies(0), "pipelining");
+  EXPECT_NE(cure_with_copies(100), "pipelining");
+}
+
 // These two cannot come first on an H100, so their examples' measurements are altered.
 TEST(Cures, SlowFp64AndMiscApplyToTheirExamplesOnAnotherGpu) {
   const Report report(kFullRecording);
@@ -229,9 +289,15 @@ TEST(Examples, CoverEveryCureThatAnH100CanNeedFirst) {
   std::set<std::string> uncovered;
   const rules::RuleSet shipped = rules::load_rules();
   for (const rules::CureRule& cure : shipped.cures) uncovered.insert(cure.name);
-  for (const auto& row : expected_of_examples()) uncovered.erase(row[2]);
-  // The first and the third are for where nothing more exact was measured or stands out.
-  EXPECT_THAT(uncovered, ElementsAre("l1_traffic", "misc", "no_eligible_warp", "slow_fp64"));
+  for (const auto& row : expected_of_examples()) {
+    uncovered.erase(row[2]);
+    uncovered.erase(row[4]);
+  }
+  for (const Explained& each : kExplained) uncovered.erase(each.cure);
+  // The tests of Cures have made-up or altered launches for these, but for l1_traffic, which is for
+  // where nothing more exact was measured.
+  EXPECT_THAT(uncovered, ElementsAre("conversions", "index_arithmetic", "l1_traffic", "misc",
+                                     "no_eligible_warp", "pipelining", "slow_fp64"));
 }
 
 TEST(Configurations, WeighRatesByDurationAndAverageCounts) {

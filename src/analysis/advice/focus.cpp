@@ -87,13 +87,16 @@ std::optional<Focus> shortest_stretch(const TimelineSummary& summary,
 
 std::vector<const timeline::KernelTotal*> leading_kernels(const TimelineSummary& summary,
                                                           const WantedKernels& is_wanted) {
+  uint64_t working_ns = 0;
+  for (const timeline::KernelTotal& kernel : summary.totals.kernels)
+    working_ns += is_delay_kernel(summary.model.names[kernel.name]) ? 0 : kernel.times.total_ns;
   std::vector<const timeline::KernelTotal*> leading;
   for (const timeline::KernelTotal& kernel : summary.totals.kernels) {
-    const bool is_small =
-        ratio(kernel.times.total_ns, summary.totals.all_kernels.total_ns) < kLeadingShare;
+    const bool is_small = ratio(kernel.times.total_ns, working_ns) < kLeadingShare;
     if (leading.size() == kMaxLeadingKernels || (is_small && !leading.empty())) break;
     const std::string& name = summary.model.names[kernel.name];
-    if (!is_communication_kernel(name) && is_wanted(name)) leading.push_back(&kernel);
+    if (!is_communication_kernel(name) && !is_delay_kernel(name) && is_wanted(name))
+      leading.push_back(&kernel);
   }
   return leading;
 }

@@ -4,6 +4,8 @@
 #include <bit>
 #include <cmath>
 
+#include "base/names.h"
+
 namespace warpglass::collect {
 namespace {
 
@@ -84,6 +86,7 @@ bool LeadingLaunches::may_save() const {
 }
 
 bool LeadingLaunches::wants(const Offer& offer) {
+  if (is_delay_kernel(offer.symbol)) return false;
   const std::lock_guard lock(mutex_);
   Kernel& kernel = kernels_.try_emplace(offer.symbol, Kernel{kernels_.size()}).first->second;
   Shape& shape = kernel.shape_of(offer.grid, offer.block, offer.shared_bytes);

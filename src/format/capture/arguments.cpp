@@ -67,6 +67,26 @@ std::vector<std::string> argument_texts(const Launch& launch) {
   return texts;
 }
 
+std::vector<Stretch> writable_stretches(const Capture& capture) {
+  const std::vector<std::string> texts = argument_texts(capture.launch);
+  std::map<uint64_t, bool> is_writable;
+  for (size_t at = 0; at < texts.size(); ++at) {
+    for (const uint64_t word : words_of(capture.launch.arguments[at])) {
+      const Region* const region = capture.region_at(word);
+      if (region != nullptr && region->kind != Region::Kind::kVariable)
+        is_writable[word] |= texts[at].find(" const* 0x") == std::string::npos;
+    }
+  }
+  std::vector<Stretch> stretches;
+  for (const auto& [address, may_write] : is_writable) {
+    const auto next = is_writable.upper_bound(address);
+    const uint64_t end = std::min(capture.region_at(address)->end(),
+                                  next != is_writable.end() ? next->first : UINT64_MAX);
+    if (may_write) stretches.push_back({address, end - address});
+  }
+  return stretches;
+}
+
 std::string region_name(const Capture& capture, const Region& region) {
   if (region.kind == Region::Kind::kVariable) return "the variable " + demangle(region.name);
   if (region.kind == Region::Kind::kArrayLevel) return "a CUDA array";

@@ -104,6 +104,7 @@ struct ReplayReport {
   bool has_cold_caches = false;
   CheckedReplay original;
   std::optional<CheckedReplay> edited;
+  bool has_cleared_results = false;  // for a second check of the edited version
 };
 
 Bytes encode(const Replay& replay);

@@ -27,8 +27,9 @@ void skip_rare_paths(const binary::Cubin& cubin, uint32_t section, Bytes& bytes,
     const binary::FunctionRange* const callee = functions.holding(section, operation.targets[0]);
     if (callee == nullptr || !is_rare_path(cubin.symbols()[callee->symbol].name)) continue;
     uint32_t at = call;
-    while (at > 0 && call - at < kLongestSetUp &&
-           flow.operations[--at].transfer == binary::Transfer::kNone) {
+    while (at > 0 && call - at < kLongestSetUp) {
+      --at;
+      if (flow.operations[at].transfer != binary::Transfer::kNone) break;
     }
     binary::Operation& branch = flow.operations[at];
     if (!branch.sass.starts_with('@') || branch.opcode() != "BRA" ||

@@ -60,6 +60,7 @@ void write_leading_kernels(const analysis::Report& report, const analysis::Wante
 void write_replayed_launches(const analysis::Report& report, Sink& sink) {
   const auto& launches = report.profile.part<profile::Replays>().launches;
   std::vector<std::string_view> names;
+  names.reserve(launches.size());
   for (const profile::Replays::Launch& launch : launches) names.emplace_back(launch.kernel);
   const analysis::KernelLabels labels(names);
   for (const profile::Replays::Launch& launch : launches) {

@@ -50,6 +50,7 @@ void write_version(const format::CheckedReplay& version, const std::string& more
     write_paragraph(sink, "It takes " + run_times_text(version.times) + more + ".");
   write_paragraph(sink, sentence_of(analysis::outcome_text(version)));
   std::vector<const format::RegionDifference*> shown;
+  shown.reserve(version.differences.size());
   for (const auto& difference : version.differences) shown.push_back(&difference);
   std::ranges::stable_sort(shown, {}, &format::RegionDifference::is_within_variation);
   shown.resize(std::min(shown.size(), kMostDifferences));
@@ -79,10 +80,14 @@ std::vector<std::string> replay_notes(const format::ReplayReport& report) {
   if (report.original.managed_bytes != 0)
     notes.emplace_back(
         "Managed memory stays on the GPU here, so a replay has none of the program's page faults.");
-  if (report.original.has_run() && report.original.changed_bytes == 0) {
+  if (report.has_cleared_results) {
     notes.emplace_back(
-        "The launch changes no memory, perhaps since an earlier one had written the same. So a "
-        "kernel that "
+        "The launch found its results in memory already, so the edited version was checked again "
+        "with those cleared.");
+  } else if (report.edited && report.edited->outcome < format::Outcome::kDiffers &&
+             report.original.changed_bytes == 0) {
+    notes.emplace_back(
+        "The launch changes no memory, and no array of its results was found. So a kernel that "
         "writes nothing would pass too. `capture --launch-count 1` takes the first launch.");
   }
   if (report.edited && report.original.outcome >= format::Outcome::kUnchecked)

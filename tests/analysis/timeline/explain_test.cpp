@@ -45,6 +45,7 @@ TEST(Focus, IsOneLaunchOfEachWhereTheyRunFarApart) {
 TEST(Focus, LeavesOutCommunicationAndWhatTheUserExcludes) {
   Program program;
   program.launch("ncclDevKernel_AllReduce_Sum_f32_RING_LL", 50 * kMs);
+  program.launch("stream_executor::gpu::(anonymous namespace)::DelayKernel", 900 * kMs);
   program.launch("unwanted", 30 * kMs);
   program.launch("solve", 10 * kMs);
   EXPECT_THAT(focuses_of(program, "unwanted"), ElementsAre(FieldsAre("^(solve)$", 0, 1)));
@@ -68,8 +69,8 @@ TEST(Explain, SaysWhatWasNotMeasuredAndWhy) {
   const auto says = [](const char* cause) {
     return testing::AllOf(HasSubstr(cause), testing::Not(HasSubstr("suggest none")));
   };
-  EXPECT_THAT(unwrapped(explain_timeline_and("", {"--rerun"}).out),
-              says("track_particles: the program launched no such kernel when it was run again"));
+  EXPECT_THAT(unwrapped(explain_timeline_and("").out),
+              says("track_particles: no launch of it was captured"));
   EXPECT_THAT(unwrapped(explain_timeline_and("", {"--exclude", "."}).out),
               says("No kernel was measured, since all are left out by the filters"));
 }

@@ -23,6 +23,21 @@ unsigned* numbered(const Values& values) {
   return cells;
 }
 
+namespace repeated {
+
+__global__ void subject(unsigned* to, unsigned* from) { to[own_index()] = from[own_index()]; }
+
+void run() {
+  const Values from;
+  const Values to;
+  unsigned* const cells = numbered(from);
+  for (int step = 0; step < 2; ++step)
+    subject<<<kBlocks, kBlock>>>(reinterpret_cast<unsigned*>(to.bytes()), cells);
+  check(cudaDeviceSynchronize());
+}
+
+}  // namespace repeated
+
 namespace direct {
 
 __global__ void subject(unsigned* cells, unsigned factor) { cells[own_index()] *= factor; }
@@ -311,6 +326,7 @@ int main(int argc, char** argv) {
        {"variables", variables::run},
        {"functions", functions::run},
        {"textures", textures::run},
+       {"repeated", repeated::run},
        {"slots", slots::run},
        {"heap", heap::run}});
 }

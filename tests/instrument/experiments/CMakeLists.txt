@@ -11,6 +11,9 @@ foreach(arch 80 90)
   add_cuda_image(${CMAKE_CURRENT_BINARY_DIR}/kernels_${arch}.cubin
     SOURCES ${CMAKE_CURRENT_SOURCE_DIR}/program/kernels.cu FLAGS -cubin -arch=sm_${arch})
 endforeach()
+list(APPEND cubins ${CMAKE_CURRENT_BINARY_DIR}/costs.cubin)
+add_cuda_image(${CMAKE_CURRENT_BINARY_DIR}/costs.cubin
+  SOURCES ${CMAKE_CURRENT_SOURCE_DIR}/program/costs.cu FLAGS -cubin -arch=sm_90)
 add_custom_target(limiter_cubins DEPENDS ${cubins})
 
 add_suite(warpglass_instrument warpglass_output)

@@ -5,6 +5,7 @@
 #include "base/files.h"
 #include "binary/elf/functions.h"
 #include "binary/flow/flow.h"
+#include "instrument/experiments/costs.h"
 #include "instrument/experiments/versions.h"
 #include "support/tools.h"
 
@@ -34,6 +35,27 @@ std::multiset<std::string> mnemonics(ByteView cubin, const std::string& kernel) 
   }
   found.erase("NOP");
   return found;
+}
+
+TEST(CostRemover, TakesOutOnlyWhatSteersNothing) {
+  using instrument::limiter::Cost;
+  using testing::Pair;
+  REQUIRE_TOOL("nvdisasm");
+  const Bytes cubin = read_file(LIMITER_CUBINS "/costs.cubin");
+  instrument::limiter::CostRemover tallies(cubin, "tallies");
+  const auto without = [&](Cost cost) {
+    return mnemonics(tallies.without(std::array{cost}).value(), "tallies");
+  };
+  EXPECT_THAT(without(Cost::kBarriers), testing::AllOf(Not(Contains("BAR")), Contains("REDG")));
+  EXPECT_THAT(without(Cost::kAtomics), testing::AllOf(Contains("BAR"), Not(Contains("REDG"))));
+  EXPECT_FALSE(tallies.without(std::array{Cost::kDoubles}));
+  EXPECT_THAT(tallies.facts(), Contains(Pair("look_up_share", 0)));
+
+  instrument::limiter::CostRemover draws(cubin, "draws_slots");
+  EXPECT_FALSE(draws.without(std::array{Cost::kAtomics}));
+  EXPECT_THAT(instrument::limiter::CostRemover(cubin, "looks_up").facts(),
+              testing::ElementsAre(Pair("integer_divisions", 1), Pair("look_up_share", 0.5),
+                                   Pair("wide_divisions", 0)));
 }
 
 class LimiterVersions : public testing::Test {

@@ -76,6 +76,10 @@ int main(int count, char** arguments) {
   *static_cast<uint64_t*>(fake::on_host(allocate(4096))) = 0x7365637265742121;  // out of reach
   const std::map<std::string, std::function<void()>> cases{
       {"once", [&] { launch("grow", 1000, cells, 7); }},
+      {"repeated",
+       [&] {
+         for (int step = 0; step < 2; ++step) launch("grow_from_zero", 1000, cells, 7);
+       }},
       {"phases", [&] { phases(cells); }},
       {"graph", [&] { graph(cells); }},
       {"pointer", [&] { launch("grow_through_pointer", 100, pointer_to(cells), 7); }},

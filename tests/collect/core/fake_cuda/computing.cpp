@@ -55,6 +55,7 @@ void compare(std::span<replay::ComparedBytes> pairs) {
 float grown(const std::string& kernel, float cell, uint64_t amount) {
   const float sum = cell + static_cast<float>(amount);
   if (kernel == "grow_roughly") return std::nextafter(sum, 1e9F);
+  if (kernel == "grow_from_zero") return static_cast<float>(amount);
   if (kernel == "grow_wrongly") return -sum;
   if (kernel == "grow_in_any_order")
     return std::random_device()() % 2 == 0 ? sum : std::nextafter(sum, 1e9F);
