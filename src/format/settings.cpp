@@ -47,7 +47,6 @@ void for_each_setting(AnySettings& settings, Visit visit) {
   visit("auto_detach", settings.auto_detach);
   visit("capture", settings.capture.choice);
   visit("capture_folder", settings.capture.folder);
-  visit("capture_leaders", settings.capture.leaders);
   visit("capture_bytes", settings.capture.most_bytes);
   visit("capture_patience_ms", settings.capture.patience_ms);
   visit("capture_explainer", settings.capture.explainer);

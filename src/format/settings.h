@@ -45,7 +45,6 @@ struct CaptureRequest {
 
   Choice choice = Choice::kNone;
   std::filesystem::path folder;
-  uint32_t leaders = 1;
   uint64_t most_bytes = 0;  // of memory, in one capture
   // How long the program is held up for the end of a launch that may be waiting for it.
   uint32_t patience_ms = 3000;

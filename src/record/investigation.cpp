@@ -11,8 +11,6 @@ namespace {
 
 using format::Task;
 
-constexpr uint32_t kExplainedKernels = 3;
-
 // How often each measurement runs a launch, in its own lengths. Starting the processes takes the
 // rest of a kernel's budget.
 constexpr double kRunningPart = 0.5;
@@ -92,9 +90,10 @@ ExitStatus Investigation::of_program() {
   format::Settings settings = settings_for(Task::kTimeline, options_);
   settings.capture =
       captures.request(format::CaptureRequest::Choice::kLeading, options_.capture_mib);
-  settings.capture.leaders = kExplainedKernels;
   settings.capture.patience_ms = kPatienceMs;
   if (!runs_.run(settings)) return runs_.status();
+  if (runs_.status().interruption != 0)
+    tell_user("no kernel is replayed, since `explain` was interrupted.");
 
   const std::vector<FoundCapture> found = captures.captures();
   wanted_ = wanted_kernels(settings.selection, found);

@@ -3,6 +3,7 @@
 
 #include "analysis/counters/roofline.h"
 #include "analysis/report.h"
+#include "analysis/timeline/summary.h"
 #include "base/names.h"
 #include "profile/ncu/csv_records.h"
 #include "rules/helpers.h"
@@ -78,14 +79,15 @@ const std::vector<Explained> kExplained{
     {"look-ups", "scattered_look_ups", "look_up_sorted", 0.1}};
 
 TEST(Examples, ExplainNamesTheChangeAndAboutItsGain) {
-  const Report twins(fixture("all-counters.wgp"));
   for (const Explained& each : kExplained) {
     SCOPED_TRACE(each.example);
     const Report report(fixture("explained-" + each.example + ".wgp"));
     const Diagnosis& diagnosis = report.diagnoses().at(0);
     ASSERT_EQ(first_cure_of(diagnosis), each.cure);
-    const double speed_up = *diagnosis.configuration->total_ns /
-                            *diagnosis_of(twins, each.twin).configuration->total_ns;
+    const auto& timeline = report.part<analysis::TimelineSummary>();
+    const auto& kernels = timeline.totals.kernels;
+    ASSERT_THAT(timeline.model.names[kernels.at(1).name], testing::StartsWith(each.twin));
+    const double speed_up = 1.0 * kernels[0].times.min_ns / kernels[1].times.min_ns;
     EXPECT_GT(diagnosis.cures[0].gain, each.least_part * speed_up);
     EXPECT_LT(diagnosis.cures[0].gain, 1.3 * speed_up);
   }

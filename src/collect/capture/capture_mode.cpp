@@ -12,8 +12,7 @@ namespace {
 using Choice = format::CaptureRequest::Choice;
 
 std::unique_ptr<LaunchPicker> picker_for(const format::CaptureRequest& request) {
-  if (request.choice == Choice::kLeading)
-    return std::make_unique<LeadingLaunches>(request.leaders, now_ns);
+  if (request.choice == Choice::kLeading) return std::make_unique<LeadingLaunches>(now_ns);
   if (request.choice == Choice::kEach) return std::make_unique<EachLaunch>();
   if (request.choice == Choice::kEachShape) return std::make_unique<EachShape>();
   return std::make_unique<Stepper>(request);

@@ -9,6 +9,8 @@
 namespace warpglass::collect {
 namespace {
 
+// As many as `explain` measures. `capture` keeps only one, which may take the lead late.
+constexpr size_t kLeaders = 3;
 // Somewhat less than a kernel needs in the end, since its last launch may have been made by then.
 constexpr double kLeadingShare = 0.04;
 // A loop often launches a kernel on several problems in turn, so tries come in rows.
@@ -54,8 +56,7 @@ bool LeadingLaunches::Kernel::would_take(const Choice& choice) const {
          needed * held->shape->weight_of(held->length_ns);
 }
 
-LeadingLaunches::LeadingLaunches(size_t leaders, Clock now_ns)
-    : leaders_(leaders), now_ns_(std::move(now_ns)), start_ns_(now_ns_()) {}
+LeadingLaunches::LeadingLaunches(Clock now_ns) : now_ns_(std::move(now_ns)), start_ns_(now_ns_()) {}
 
 void LeadingLaunches::update(Kernel& kernel, Shape& shape) {
   const double mean_ns = shape.timed != 0 ? shape.timed_ns / shape.timed : shape.tried_ns;
@@ -72,7 +73,7 @@ size_t LeadingLaunches::rank_of(const Kernel& kernel) const {
 
 bool LeadingLaunches::leads(const Kernel& kernel) const {
   const size_t rank = rank_of(kernel);
-  return rank == 0 || (rank <= leaders_ && kernel.expected_ns >= kLeadingShare * all_ns_);
+  return rank == 0 || (rank <= kLeaders && kernel.expected_ns >= kLeadingShare * all_ns_);
 }
 
 double LeadingLaunches::allowance(uint64_t fixed_ns, double part) const {
@@ -139,7 +140,7 @@ void LeadingLaunches::note_saved(const Attempt& attempt, const std::filesystem::
   kernel.file = file;
   kernel.held = attempt.capture.refusal.empty() ? std::optional(choice) : std::nullopt;
   for (auto& [symbol, other] : kernels_) {
-    if (!other.held || rank_of(other) <= 2 * leaders_) continue;
+    if (!other.held || rank_of(other) <= 2 * kLeaders) continue;
     std::error_code ignored;
     std::filesystem::remove(other.file, ignored);
     other.held.reset();

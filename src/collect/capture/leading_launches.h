@@ -21,7 +21,7 @@ class LeadingLaunches : public LaunchPicker {
   static constexpr uint64_t kSavingNs = 1'000'000'000;
   static constexpr double kSavingPart = 0.05;
 
-  LeadingLaunches(size_t leaders, Clock now_ns);
+  explicit LeadingLaunches(Clock now_ns);
 
   bool wants(const Offer& offer) override;
   std::string name_for(const Attempt& attempt) override;
@@ -70,7 +70,6 @@ class LeadingLaunches : public LaunchPicker {
   [[nodiscard]] bool may_save() const;
   std::pair<Kernel&, Choice> choice_of(const Attempt& attempt);
 
-  size_t leaders_;
   Clock now_ns_;
   uint64_t start_ns_;
   std::mutex mutex_;

@@ -79,7 +79,8 @@ TEST(Explain, EndsOnCtrlCThoughTheProgramHandlesIt) {
   const Captured run = explain_timeline_and(
       "trap 'exit 0' INT; kill -INT $PPID; while :; do sleep 0.05; done", {"--rerun"});
   EXPECT_EQ(run.status.code, 130);
-  EXPECT_THAT(run.err, testing::Not(HasSubstr("run 2")));
+  EXPECT_THAT(run.err,
+              testing::AllOf(HasSubstr("no kernel is replayed"), testing::Not(HasSubstr("run 2"))));
   EXPECT_THAT(unwrapped(run.out), HasSubstr("not run for counters, since it was interrupted"));
 }
 

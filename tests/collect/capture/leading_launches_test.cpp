@@ -46,7 +46,7 @@ class Picking : public testing::Test {
   uint64_t program_ns_ = 0;
   uint64_t held_up_ns_ = 0;
   std::map<std::string, Saved> saved_;
-  LeadingLaunches picker_{3, [this] { return program_ns_ + held_up_ns_; }};
+  LeadingLaunches picker_{[this] { return program_ns_ + held_up_ns_; }};
 };
 
 TEST_F(Picking, PassesOverWarmUpAndASmallLateBatch) {
