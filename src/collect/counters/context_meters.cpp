@@ -102,6 +102,9 @@ MeasuredContext& ContextMeters::find(CUcontext handle) {
     recording_.write(format::Context{context.id, gpu.name, gpu.sm, gpu.sm_count});
     context.lacks_sampler = settings_.task == Task::kSamples && is_sampler_taken(gpu.device);
     if (context.lacks_sampler) return context;
+    // A process that samples has crashed while another one read counters.
+    if (settings_.task == Task::kSamples && !sampling_turns_.contains(gpu.device))
+      sampling_turns_[gpu.device] = GpuTurn::share(lock_file_of(gpu.device, "gpu"));
     context.meter =
         make_meter({handle, context.id, gpu, settings_, recording_, missed_, slowdown_}, cubins_);
   } catch (const Error& error) {
@@ -228,6 +231,7 @@ void ContextMeters::close_all() {
     use(context, [](Meter& meter) { meter.close(); });
     context.sampler.reset();
   }
+  sampling_turns_.clear();
 }
 
 }  // namespace warpglass::collect

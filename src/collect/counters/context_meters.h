@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include <list>
 #include <memory>
 #include <utility>
@@ -81,6 +83,7 @@ class ContextMeters {
   SlowdownWatch slowdown_;
   std::list<MeasuredContext> contexts_;
   std::vector<std::unique_ptr<Meter>> abandoned_;
+  std::map<CUdevice, std::unique_ptr<GpuTurn>> sampling_turns_;
   uint32_t next_id_ = 1;
   bool any_running_ = false;
   bool first_start_ = false;

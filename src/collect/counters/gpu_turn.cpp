@@ -46,6 +46,21 @@ std::string holder_of(int descriptor) {
   return fmt::format("process {} ({})", holder, name);
 }
 
+bool is_refused(int descriptor, short type, LockedByte byte) {
+  return lock_byte(descriptor, F_SETLK, type, byte).l_type != type &&
+         (errno == EAGAIN || errno == EACCES);
+}
+
+void wait_a_moment(int descriptor, std::chrono::steady_clock::time_point& tell_at) {
+  std::this_thread::sleep_for(kLockPollInterval);
+  if (std::chrono::steady_clock::now() < tell_at) return;
+  tell_at = std::chrono::steady_clock::time_point::max();
+  tell_user(
+      fmt::format("waiting for the GPU's counters, which {} holds for another recording or rank.\n"
+                  "  It gives them up between two launches, or when it ends if it takes samples.",
+                  holder_of(descriptor)));
+}
+
 struct HeldTurns {
   std::mutex mutex;
   std::set<int> descriptors;
@@ -69,20 +84,23 @@ GpuTurn::GpuTurn(const std::filesystem::path& lock_file,
     : GpuTurn(lock_file) {
   auto tell_at = std::chrono::steady_clock::now() + kLongWait;
   for (const LockedByte byte : {kQueueByte, kTurnByte}) {
-    if (lock_byte(descriptor_, F_SETLK, F_WRLCK, byte).l_type == F_WRLCK) continue;
+    if (!is_refused(descriptor_, F_WRLCK, byte)) continue;
     before_waiting();
-    while (lock_byte(descriptor_, F_SETLK, F_WRLCK, byte).l_type != F_WRLCK &&
-           (errno == EAGAIN || errno == EACCES)) {
-      std::this_thread::sleep_for(kLockPollInterval);
-      if (std::chrono::steady_clock::now() < tell_at) continue;
-      tell_at = std::chrono::steady_clock::time_point::max();
-      tell_user(
-          fmt::format("waiting for the GPU's counters, which {} holds for another recording or "
-                      "rank.\n  It gives them up between two launches, or when it ends.",
-                      holder_of(descriptor_)));
-    }
+    while (is_refused(descriptor_, F_WRLCK, byte)) wait_a_moment(descriptor_, tell_at);
   }
   lock_byte(descriptor_, F_SETLK, F_UNLCK, kQueueByte);
+}
+
+// It does not wait for the queue, whose holder may wait for a sharer that waits for this process.
+std::unique_ptr<GpuTurn> GpuTurn::share(const std::filesystem::path& lock_file) {
+  std::unique_ptr<GpuTurn> turn(new GpuTurn(lock_file));
+  auto tell_at = std::chrono::steady_clock::now() + kLongWait;
+  while (is_refused(turn->descriptor_, F_RDLCK, kTurnByte)) {
+    lock_byte(turn->descriptor_, F_SETLK, F_WRLCK, kQueueByte);
+    wait_a_moment(turn->descriptor_, tell_at);
+  }
+  lock_byte(turn->descriptor_, F_SETLK, F_UNLCK, kQueueByte);
+  return turn;
 }
 
 std::unique_ptr<GpuTurn> GpuTurn::take_if_free(const std::filesystem::path& lock_file) {

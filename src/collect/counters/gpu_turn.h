@@ -20,6 +20,8 @@ class GpuTurn {
   GpuTurn& operator=(const GpuTurn&) = delete;
   ~GpuTurn();
 
+  // Waits likewise, for a turn that any number of processes can have together.
+  static std::unique_ptr<GpuTurn> share(const std::filesystem::path& lock_file);
   // Null if another process has the turn.
   static std::unique_ptr<GpuTurn> take_if_free(const std::filesystem::path& lock_file);
   // By another process. It ends any turn that this one has by that file.

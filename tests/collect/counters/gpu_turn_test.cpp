@@ -48,6 +48,24 @@ TEST(GpuTurns, ALongWaitSaysWhoHasTheTurn) {
   waitpid(holder, nullptr, 0);
 }
 
+TEST(GpuTurns, SamplersShareOneThatNoCountersCanHaveMeanwhile) {
+  const test::ScratchFolder folder;
+  const std::filesystem::path file = folder / "lock";
+  const pid_t counters = fork();
+  if (counters == 0) {
+    const GpuTurn turn(file, [] {});
+    while (!turn.is_over()) usleep(10'000);  // until the test waits
+    std::filesystem::create_directory(folder / "handed over");
+    _exit(0);
+  }
+  while (!GpuTurn::is_taken(file)) usleep(1000);
+  const auto turn = GpuTurn::share(file);
+  EXPECT_TRUE(std::filesystem::exists(folder / "handed over"));
+  waitpid(counters, nullptr, 0);
+  EXPECT_TRUE(holds_in_another_process([&] { return GpuTurn::share(file) != nullptr; }));
+  EXPECT_FALSE(holds_in_another_process([&] { return GpuTurn::take_if_free(file) != nullptr; }));
+}
+
 TEST(GpuTurns, AreFreeWhereNothingCanBeLocked) {
   EXPECT_FALSE(GpuTurn::is_taken("/absent/lock"));
   EXPECT_NE(GpuTurn::take_if_free("/absent/lock"), nullptr);

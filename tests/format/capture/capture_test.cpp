@@ -71,6 +71,24 @@ TEST(CaptureFile, KeepsAllButZerosAndWhatDidNotChange) {
   EXPECT_EQ(contents_of(reader), written);
 }
 
+// An H200 made it, of the case `plain` in tests/gpu/programs/captured.cu.
+TEST(CaptureFile, OfVersion1HasWhatItsKernelReadAndWrote) {
+  const CaptureReader reader(PROJECT_FOLDER "/tests/format/capture/version-1.wgk");
+  const Capture& capture = reader.capture();
+  EXPECT_EQ(capture.launch.blocks() * capture.launch.threads(), 1 << 20);
+  EXPECT_EQ(argument_texts(capture.launch).at(1), "unsigned int 3");
+  EXPECT_THAT(as_text(reader.cubin()), HasSubstr(capture.launch.symbol));
+  const auto cells = load<uint64_t>(capture.launch.arguments.at(0), 0);
+  size_t right = 0;
+  for (const auto& [place, bytes] : contents_of(reader)) {
+    const uint64_t first = (reader.blocks()[place.first].address - cells) / 4;
+    const uint32_t factor = place.second == Moment::kAfter ? 3 : 1;
+    for (size_t at = 0; first < 1 << 20 && at < bytes.size() / 4; ++at)
+      right += load<uint32_t>(bytes, 4 * at) == factor * ((first + at) % 1000 + 1) ? 1 : 0;
+  }
+  EXPECT_EQ(right, 2 << 20);
+}
+
 TEST(CaptureFile, IsRefusedOrReadRightWhereverItIsCutOrDamaged) {
   const test::ScratchFolder folder;
   const Contents written = write_sample(folder / "a.wgk");

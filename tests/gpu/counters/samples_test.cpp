@@ -1,6 +1,9 @@
 #include <gmock/gmock.h>
 
+#include <future>
+
 #include "gpu/counters/measured_run.h"
+#include "gpu/environment.h"
 #include "gpu/programs/measured.h"
 
 namespace warpglass::test {
@@ -69,6 +72,20 @@ TEST(Samples, LeaveExcludedKernelsConcurrent) {
 }
 
 // The GPU has one sampler, so the others' launches may be losses, but must not be silent.
+TEST(Samples, AndAnotherRecordingsCountersTakeTurns) {
+  skip_without_driver();
+  auto counting = std::async(std::launch::async, [] {
+    size_t launches = 0;
+    for (int round = 0; round < 3; ++round)
+      launches += MeasuredRun({"--counters=full"}, "reset").grids().size();
+    return launches;
+  });
+  do {
+    expect_chase_waits_for_memory(MeasuredRun({"--samples"}, "reset"));
+  } while (counting.wait_for(std::chrono::seconds(0)) != std::future_status::ready);
+  EXPECT_EQ(counting.get(), 36);
+}
+
 TEST(Samples, OfRivalsAreTakenOrReportedLost) {
   for (const auto& [rivals, launches] :
        {std::pair{"contexts", 12U}, {"processes", 4U}, {"early_parent", 3U}, {"late_parent", 3U}}) {
