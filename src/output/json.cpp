@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "analysis/tables.h"
-#include "output/text/text_cache.h"
+#include "output/text_cache.h"
 
 // The text is written as it is made: a document in memory would take gigabytes for a program with
 // millions of launches.

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "format/capture/capture_file.h"
 #include "format/chunk_file.h"
 #include "format/folder/run_markers.h"
 #include "profile/counters/measurement_reader.h"
@@ -146,6 +147,8 @@ constexpr const char* kHint =
     "\n  A profile is the folder that `warpglass record` writes, or what `ncu` prints.";
 
 Profile open_ncu_output(const fs::path& path) {
+  if (path.extension() == format::capture::kExtension)
+    fail("{} is a capture, and no profile. Give it to `replay` or `explain`.", path.string());
   std::optional<NcuImport> read = import_ncu_output(path);
   if (!read) {
     fail(

@@ -90,6 +90,8 @@ EditedCode find_in_file(const std::filesystem::path& path, const EditRequest& re
 }  // namespace
 
 EditedCode find_edited_code(const EditRequest& request, const format::capture::Capture& capture) {
+  if (std::error_code error; std::filesystem::file_size(request.file, error) == 0 || error)
+    fail("cannot read {}: {}", request.file.string(), error ? error.message() : "it is empty");
   if (request.file.extension() != ".cu") {
     if (!request.compiler_flags.empty()) fail("--nvcc is for a .cu file");
     return find_in_file(request.file, request, capture);

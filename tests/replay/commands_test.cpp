@@ -194,6 +194,8 @@ TEST_F(Capturing, CompilesAnEditedSourceAndNamesWhatDoesNotFit) {
               HasSubstr("has 0 parameters, and the capture has arguments for 2"));
   EXPECT_THAT(error_of({"--with", cubin("grow"), "--kernel=absent"}),
               HasSubstr("no kernel that matches --kernel"));
+  EXPECT_THAT(error_of({"--with", "absent.cu"}), HasSubstr("cannot read absent.cu: No such"));
+  EXPECT_THAT(warpglass({"report", "run.wgk"}).err, HasSubstr("Give it to `replay`"));
   EXPECT_THAT(error_of({"--grid", "4,"}), HasSubstr("'4,' is no size"));
 }
 

@@ -5,7 +5,7 @@
 #include <ranges>
 
 #include "analysis/wording.h"
-#include "output/text/text_cache.h"
+#include "output/text_cache.h"
 
 namespace warpglass::output {
 namespace {

@@ -7,7 +7,7 @@
 
 #include "analysis/wording.h"
 #include "base/error.h"
-#include "output/text/text_cache.h"
+#include "output/text_cache.h"
 
 namespace warpglass::output {
 namespace {

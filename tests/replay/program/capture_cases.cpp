@@ -1,25 +1,9 @@
 // Programs that compute on the fake driver: capture_cases CASE. Each prints its first cell.
 #include <cstdio>
-#include <fstream>
-#include <sstream>
 
-#include "collect/core/fake_cuda/fake.h"
+#include "collect/core/program/kernels_by_name.h"
 
 namespace {
-
-const auto kStream = reinterpret_cast<CUstream>(0x10);
-
-CUfunction kernel(const std::string& name) {
-  static std::map<std::string, CUfunction> loaded;
-  CUfunction& function = loaded[name];
-  if (function != nullptr) return function;
-  std::ostringstream cubin;
-  cubin << std::ifstream(KERNEL_FOLDER "/" + name + ".cubin").rdbuf();
-  CUmodule module = nullptr;
-  cuModuleLoadData(&module, cubin.str().data());
-  cuModuleGetFunction(&function, module, name.c_str());
-  return function;
-}
 
 CUdeviceptr allocate(size_t bytes) {
   CUdeviceptr address = 0;

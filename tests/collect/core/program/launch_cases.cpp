@@ -6,26 +6,10 @@
 
 #include <csignal>
 #include <cstdlib>
-#include <fstream>
-#include <sstream>
 
-#include "collect/core/fake_cuda/fake.h"
+#include "collect/core/program/kernels_by_name.h"
 
 namespace {
-
-const auto kStream = reinterpret_cast<CUstream>(0x10);
-
-CUfunction kernel(const std::string& name) {
-  static std::map<std::string, CUfunction> loaded;
-  CUfunction& function = loaded[name];
-  if (function != nullptr) return function;
-  std::ostringstream cubin;
-  cubin << std::ifstream(KERNEL_FOLDER "/" + name + ".cubin").rdbuf();
-  CUmodule module = nullptr;
-  cuModuleLoadData(&module, cubin.str().data());
-  cuModuleGetFunction(&function, module, name.c_str());
-  return function;
-}
 
 void launch(const std::string& name, unsigned blocks, CUstream stream = nullptr) {
   cuLaunchKernel(kernel(name), blocks, 1, 1, 1, 1, 1, 0, stream, nullptr, nullptr);
