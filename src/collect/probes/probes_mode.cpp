@@ -1,6 +1,7 @@
 #include "collect/probes/probes_mode.h"
 
 #include <algorithm>
+#include <thread>
 #include <utility>
 
 #include "collect/probes/attachment.h"
@@ -9,6 +10,7 @@ namespace warpglass::collect {
 namespace {
 
 constexpr std::chrono::milliseconds kProbeSaveInterval{500};
+constexpr std::chrono::seconds kPatienceForLastLaunch{2};
 constexpr uint32_t kRecordSlotsForEachSm = 1 << 16;
 // The sizes of a graph's launches are not known.
 constexpr LaunchSize kSizeInGraph{1 << 16, 1 << 18};
@@ -61,6 +63,7 @@ void ProbesMode::before_launch(const DriverCall& call) {
   ProbedLaunch launch;
   if (core_.solo.runs_work(call) && choose(launch, call) && attach(launch, call)) {
     probed_launch_ = std::move(launch);
+    awaits_results_ = true;
     return;
   }
   launch.shut.reset();
@@ -142,9 +145,8 @@ void ProbesMode::after_launch(const DriverCall& call) {
     ProbeBuffer::detach(launch.runs, launch.stream);
     core_.solo.await_end(launch);
     core_.solo.end_watch();
-    if (!call.has_succeeded()) return;
     const std::lock_guard lock(mutex_);
-    for (size_t i = 0; i < launch.runs.size(); ++i) {
+    for (size_t i = 0; call.has_succeeded() && i < launch.runs.size(); ++i) {
       const ProbedRun& run = launch.runs[i];
       chooser_.note_probed(launch.probed[i], launch.size, *run.results,
                            launch.buffer->fetch(run, launch.number, launch.stream));
@@ -155,6 +157,7 @@ void ProbesMode::after_launch(const DriverCall& call) {
     note_lost(launch.symbols, error.what());
     save();  // the program may well end at once
   }
+  awaits_results_ = false;
 }
 
 void ProbesMode::note_lost(const std::vector<std::string>& symbols, const std::string& cause) {
@@ -186,6 +189,9 @@ bool ProbesMode::finish(Ending ending) {
   // The end of a launch that is under way would not be reported, and its probes would stay on.
   const auto shut =
       ending == Ending::kStop ? std::make_unique<CallGate::Shut>(core_.gate) : nullptr;
+  const Clock::time_point deadline = Clock::now() + kPatienceForLastLaunch;
+  while (ending == Ending::kSudden && awaits_results_ && Clock::now() < deadline)
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
   save();
   const std::lock_guard lock(mutex_);
   finished_ = true;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <atomic>
+
 #include "collect/probes/launch_chooser.h"
 #include "collect/probes/probed_kernels.h"
 #include "format/probes/attachment_file.h"
@@ -47,6 +49,7 @@ class ProbesMode : public Mode {
   ProbeRewriter rewriter_{core_};
   ModuleLoads modules_{rewriter_, core_.recording};
   std::optional<ProbedLaunch> probed_launch_;  // of the thread that has shut the gate
+  std::atomic<bool> awaits_results_ = false;   // of that launch
   Clock::time_point saved_ = Clock::now();
 
   std::mutex mutex_;  // for the rest; never held while a kernel is awaited

@@ -59,7 +59,9 @@ void run_kernel(const KernelStart& start) {
   kernel_waits = !flag_is_set && (kernel_waits || name == "await_flag");
   if (kernel_waits && is_held_up) cuCtxSynchronize();
   if (const char* blocks = std::getenv("FAKE_SIGNAL_IN_LAUNCH")) {
-    if (std::to_string(start.blocks) == blocks) std::raise(SIGTERM);
+    if (std::to_string(start.blocks) != blocks) return;
+    std::raise(SIGTERM);
+    usleep(50'000);  // so that the thread that saves gets there first
   }
 }
 
