@@ -15,7 +15,7 @@
 namespace warpglass {
 
 // Those by which a user or a scheduler asks a program to end.
-constexpr std::array kEndingSignals{SIGINT, SIGQUIT, SIGTERM, SIGHUP};
+inline constexpr std::array kEndingSignals{SIGINT, SIGQUIT, SIGTERM, SIGHUP};
 
 struct Command {
   std::vector<std::string> arguments;              // the first is looked up on PATH; no shell

@@ -7,12 +7,13 @@
 namespace warpglass::cuda {
 
 // Those that say how a kernel runs. The others tie a launch to other work.
-constexpr std::array kLaunchAttributes{CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION,
-                                       CU_LAUNCH_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE,
-                                       CU_LAUNCH_ATTRIBUTE_ACCESS_POLICY_WINDOW,
-                                       CU_LAUNCH_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT,
-                                       CU_LAUNCH_ATTRIBUTE_MEM_SYNC_DOMAIN,
-                                       CU_LAUNCH_ATTRIBUTE_COOPERATIVE};
+inline constexpr std::array kLaunchAttributes{
+    CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION,
+    CU_LAUNCH_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE,
+    CU_LAUNCH_ATTRIBUTE_ACCESS_POLICY_WINDOW,
+    CU_LAUNCH_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT,
+    CU_LAUNCH_ATTRIBUTE_MEM_SYNC_DOMAIN,
+    CU_LAUNCH_ATTRIBUTE_COOPERATIVE};
 
 void set_attribute(format::capture::Launch& launch, CUlaunchAttributeID id,
                    const CUlaunchAttributeValue& value);

@@ -8,8 +8,8 @@ namespace warpglass::replay {
 namespace {
 
 template <typename T>
-format::NumericError error_between(const char* type, std::vector<T> found,
-                                   std::vector<T> expected) {
+format::NumericError error_between(const char* type, const std::vector<T>& found,
+                                   const std::vector<T>& expected) {
   Bytes found_bytes;
   Bytes expected_bytes;
   for (const T value : found) append(found_bytes, value);
