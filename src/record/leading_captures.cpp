@@ -1,5 +1,7 @@
 #include "record/leading_captures.h"
 
+#include <fmt/format.h>
+
 #include <set>
 
 #include "analysis/wording.h"

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "format/capture/records.h"
 #include "format/events.h"
 #include "format/host/records.h"
 #include "format/limiter/limiter_records.h"
@@ -53,7 +54,11 @@ inline Bytes recoded(ChunkType type, ByteView payload) {
     case kReplay: return encode(decode_replay(payload));
     case kTrial: return encode(decode_trial(payload));
     case kCodeFacts: return encode(decode_code_facts(payload));
+    case kCapture: return encode(capture::decode_capture(payload));
     case kEnd:
+    case kCaptureCode:
+    case kBlockBefore:
+    case kBlockAfter:
     case kSourceFile:  // an archive is read and written as a whole
     case kListing: break;
   }
