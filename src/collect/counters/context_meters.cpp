@@ -102,7 +102,7 @@ MeasuredContext& ContextMeters::find(CUcontext handle) {
     recording_.write(format::Context{context.id, gpu.name, gpu.sm, gpu.sm_count});
     context.lacks_sampler = settings_.task == Task::kSamples && is_sampler_taken(gpu.device);
     if (context.lacks_sampler) return context;
-    // A process that samples has crashed while another one read counters.
+    // A process that samples may crash while another one reads counters.
     if (settings_.task == Task::kSamples && !sampling_turns_.contains(gpu.device))
       sampling_turns_[gpu.device] = GpuTurn::share(lock_file_of(gpu.device, "gpu"));
     context.meter =
