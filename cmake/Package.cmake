@@ -1,6 +1,7 @@
-# What the package holds. Nothing in it depends on the folder where it is unpacked.
-install(TARGETS warpglass RUNTIME DESTINATION bin)
-install(TARGETS warpglass_collect LIBRARY DESTINATION lib/warpglass)
+# What the package holds. Nothing in it depends on the folder where it is unpacked. The component
+# `program` is what the wheel holds too.
+install(TARGETS warpglass RUNTIME DESTINATION bin COMPONENT program)
+install(TARGETS warpglass_collect LIBRARY DESTINATION lib/warpglass COMPONENT program)
 if(TARGET transport)
   install(TARGETS transport imbalance bottlenecks RUNTIME DESTINATION bin)
 endif()
@@ -17,12 +18,15 @@ foreach(package fonts-dejavu-core libcli11-dev libdw-dev libelf-dev libevent-dev
     libutfcpp-dev libxxhash-dev libzstd-dev nlohmann-json3-dev zlib1g-dev)
   get_filename_component(notice /usr/share/doc/${package}/copyright REALPATH)
   string(REGEX REPLACE "-dev$" "" library ${package})
-  install(FILES ${notice} DESTINATION licenses RENAME ${library}.txt)
+  install(FILES ${notice} DESTINATION licenses RENAME ${library}.txt
+    COMPONENT program)
 endforeach()
 foreach(package preact @fontsource-variable/inter)
   get_filename_component(library ${package} NAME)
-  install(FILES viewer/node_modules/${package}/LICENSE DESTINATION licenses RENAME ${library}.txt)
+  install(FILES viewer/node_modules/${package}/LICENSE DESTINATION licenses RENAME ${library}.txt
+    COMPONENT program)
 endforeach()
 foreach(license Apache-2.0 GPL-2 GPL-3 LGPL-3)
-  install(FILES /usr/share/common-licenses/${license} DESTINATION licenses/common-licenses)
+  install(FILES /usr/share/common-licenses/${license} DESTINATION licenses/common-licenses
+    COMPONENT program)
 endforeach()

@@ -8,6 +8,7 @@
 #include "analysis/notes.h"
 #include "analysis/probes/probe_cures.h"
 #include "analysis/probes/probe_report.h"
+#include "analysis/python/python_report.h"
 #include "analysis/sensors/sensor_report.h"
 #include "analysis/timeline/summary.h"
 #include "analysis/unfinished_runs.h"
@@ -115,6 +116,7 @@ const std::vector<Finding>& Report::findings() const {
   if (findings_) return *findings_;
   std::vector<Finding> findings = verdict_findings(diagnoses());
   append(findings, part<TimelineSummary>().findings);
+  append(findings, python::model_findings(*this));
   append(findings, find_findings(kernels()));
   append(findings, part<SensorReport>().findings);
   append(findings, part<LimiterReport>().findings);

@@ -35,6 +35,7 @@ std::vector<Table> report_tables(const Report& report, Reach last) {
   ADD_TABLES(sensor_tables, "Power and clocks");
   ADD_TABLES(live_tables, "Counters");
   ADD_TABLES(host_tables, "The host");
+  ADD_TABLES(python_tables, "Python and memory");
   ADD_TABLES(limiter_tables, "The limiter");
   ADD_TABLES(replay_tables, "Replays");
   ADD_TABLES(probe_tables, "Probes");

@@ -27,7 +27,7 @@ std::filesystem::path named_capture(const record::ExplainOptions& options) {
 
 int run_explain(const record::ExplainOptions& given) {
   if (given.command.empty()) fail("name a program or a capture: warpglass explain -- ./app");
-  if (format::Job::from_environment().ranks > 1) {
+  if (!given.is_for_caller && format::Job::from_environment().ranks > 1) {
     fail(
         "`explain` chooses among the kernels of all ranks, which one rank of a job cannot do.\n"
         "  Put it before mpirun, srun or torchrun.");
@@ -69,6 +69,7 @@ void add_explain(CommandLine& command_line) {
             "Keep the leading kernels' captures, for `replay`");
   verb.flag("--rerun", options.may_rerun,
             "Run the program again for kernels that cannot be replayed");
+  verb.flag("--for-caller", options.is_for_caller, "").hidden();
   verb.command(options.command);
   verb.footer(
       "It captures the leading kernels as the program runs, and then measures their replays:\n"

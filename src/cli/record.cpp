@@ -24,6 +24,9 @@ void add_record(CommandLine& command_line) {
   verb.flag("--timeline", options.timeline,
             "Record kernels, copies, calls and NVTX ranges; the default");
   verb.flag("--cpu", options.cpu, "Add the host's stacks, thread states and blocking calls");
+  verb.flag("--python", options.python,
+            "Add Python's stacks, and PyTorch's modules, operators and memory");
+  verb.flag("--for-caller", options.is_for_caller, "").hidden();
   verb.flag("--calls", options.calls, "Trace every device-function call of every thread");
   verb.flag("--counters{verdict}", options.counters,
             "Read the counters for a verdict in one pass; =full reads all, by replay; "

@@ -15,7 +15,8 @@ embed_kernels(collect_calls calls/calibration)
 add_part(counters memory)
 add_part(live counters)
 add_part(sensors core)
-add_part(timeline live sensors)
+add_part(python core)
+add_part(timeline live python sensors)
 add_part(probes images)
 add_part(capture memory timeline)
 
@@ -33,7 +34,7 @@ endforeach()
 file(CONFIGURE OUTPUT call_parameters.inc CONTENT "@entries@" @ONLY)
 target_include_directories(collect_capture SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 
-add_library(warpglass_collect MODULE injection.cpp)
+add_library(warpglass_collect MODULE injection.cpp python_entries.cpp)
 target_link_libraries(warpglass_collect PRIVATE
   collect_calls collect_capture collect_counters collect_probes)
 target_link_options(warpglass_collect PRIVATE -static-libstdc++ -static-libgcc

@@ -5,12 +5,13 @@
 #include "collect/core/collector.h"
 #include "collect/core/guest.h"
 #include "collect/core/nvtx_calls.h"
+#include "collect/core/nvtx_log.h"
 #include "collect/counters/counters_mode.h"
+#include "collect/exports.h"
 #include "collect/probes/attachment.h"
 #include "collect/probes/probes_mode.h"
 #include "collect/timeline/timeline_mode.h"
-
-#define WARPGLASS_EXPORT extern "C" __attribute__((visibility("default")))
+#include "cuda/driver.h"
 
 namespace warpglass::collect {
 namespace {
@@ -35,6 +36,9 @@ const format::Settings& settings_of_process() {
   return *settings;
 }
 
+// A program that imports the Python module hands NVTX_INJECTION64_PATH on to its children.
+std::atomic<bool> expects_late_start = false;
+
 bool start(const format::Settings& settings, bool is_late) {
   freeze_environment();
   return start_collector(settings, mode_for(settings), is_late);
@@ -54,20 +58,40 @@ WARPGLASS_EXPORT int InitializeInjection() {
 
 // Each copy of NVTX in the process calls it, when NVTX_INJECTION64_PATH says so.
 WARPGLASS_EXPORT int InitializeInjectionNvtx2(NvtxGetExportTableFunc_t find_table) {
-  return collect::receive_nvtx_calls(find_table) ? 1 : 0;
+  const bool may_record =
+      collect::expects_late_start ||
+      !warpglass::environment_value(warpglass::format::kProfileVariable).empty();
+  return may_record && collect::receive_nvtx_calls(find_table) ? 1 : 0;
 }
 
-// These two start and stop a recording in a process that has started CUDA, any number of times. The
-// settings are those of Settings::encode(). Both give 0, or -1 if they did nothing.
+// For the Python module, as it is imported.
+WARPGLASS_EXPORT void warpglass_expect_start() {
+  collect::expects_late_start = true;
+  if (collect::guest_of == 0) collect::NvtxLog::of_process().keep_nothing();
+}
+
+// These two start and stop a recording in a running process, any number of times. The settings are
+// those of Settings::encode(). Both give 0, or -1 if they did nothing.
 WARPGLASS_EXPORT int warpglass_start(const char* profile, const char* settings) {
   bool has_started = false;
   collect::attempt([&] {
+    warpglass::cuda::check(warpglass::cuda::driver().cuInit(0), "start CUDA");
     has_started = collect::start(warpglass::format::Settings::decode(profile, settings), true);
   });
   return has_started ? 0 : -1;
 }
 
 WARPGLASS_EXPORT int warpglass_stop() { return collect::stop_collector() ? 0 : -1; }
+
+// As cudaProfilerStart and cudaProfilerStop would, but on a thread without a context too.
+WARPGLASS_EXPORT void warpglass_switch(int on) { collect::switch_collector(on != 0); }
+
+WARPGLASS_EXPORT void warpglass_await_work() { collect::await_all_work(); }
+
+// torch.profiler keeps CUPTI after it has ended, and starts it anew if it finds it gone.
+WARPGLASS_EXPORT void warpglass_take_cupti() {
+  collect::attempt([] { collect::free_cupti(); });
+}
 
 // For include/warpglass/control.h.
 WARPGLASS_EXPORT int warpglass_set_attached(int attached) {

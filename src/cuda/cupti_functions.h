@@ -36,7 +36,7 @@ namespace warpglass::cuda {
   X(cuptiSassMetricsGetMetrics) X(cuptiSassMetricsGetNumOfMetrics) \
   X(cuptiSassMetricsGetProperties) X(cuptiSassMetricsSetConfig) X(cuptiSassMetricsUnsetConfig) \
   X(cuptiSetThreadIdType) X(cuptiSubscribe) X(cuptiGetGraphExecId) X(cuptiGetGraphNodeId) \
-  X(cuptiActivityEnableDeviceGraph) X(cuptiUnsubscribe) X(cuptiGetVersion)
+  X(cuptiActivityEnableDeviceGraph) X(cuptiUnsubscribe) X(cuptiGetVersion) X(cuptiFinalize)
 // clang-format on
 
 #define WARPGLASS_NAME(name) std::string_view(#name),

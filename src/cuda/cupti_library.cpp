@@ -1,5 +1,7 @@
 #include "cuda/cupti_library.h"
 
+#include <cupti_activity.h>
+
 #include <cupti_version.h>
 #include <dlfcn.h>
 
@@ -76,10 +78,21 @@ void refuse_sanitizers() {
   }
 }
 
+// Listing metrics needs no driver.
+int cuda_of_driver() {
+  int version = CUDA_VERSION;
+  try {
+    driver().cuDriverGetVersion(&version);
+  } catch (const Error&) {
+    // Any will do.
+  }
+  return version;
+}
+
 void* open_matching_cupti() {
   refuse_sanitizers();
-  const std::string file = cupti_file(CUDA_VERSION / 1000);
-  std::string found = "there is no " + file;
+  const int newest = cuda_of_driver() / 1000;
+  std::string found = "there is no " + cupti_file(newest);
   const auto matches = [&](void* library) {
     if (library == nullptr) return false;
     uint32_t version = 0;
@@ -90,22 +103,40 @@ void* open_matching_cupti() {
     dlclose(library);
     return false;
   };
-  for (const fs::path& copy : programs_copies(CUDA_VERSION / 1000)) {
+  for (const fs::path& copy : programs_copies(newest)) {
     if (void* library = dlopen(copy.c_str(), RTLD_NOW); matches(library)) return library;
   }
-  const bool is_in_use = !loaded_copy(file).empty();
+  bool is_in_use = false;
+  for (int major = newest; major >= kOldestMajor; --major)
+    is_in_use |= !loaded_copy(cupti_file(major)).empty();
   // A copy that is in use has its helper libraries, which a second would share.
-  for (const fs::path& folder : is_in_use ? std::vector<fs::path>() : cuda_library_folders()) {
-    if (void* library = open_unlisted(folder / file); matches(library)) return library;
+  for (int major = newest; major >= kOldestMajor && !is_in_use; --major) {
+    for (const fs::path& folder : cuda_library_folders()) {
+      if (void* library = open_unlisted(folder / cupti_file(major)); matches(library))
+        return library;
+    }
   }
-  fail(
-      "counters and samples need CUPTI {}, but {}. Install that one and {}, or build Warpglass "
-      "with your toolkit",
-      release_of(CUPTI_API_VERSION), found,
-      is_in_use ? "name it in LD_PRELOAD" : "set CUDA_HOME to it");
+  fail("counters and samples need CUPTI {}, but {}. {}",
+       CUPTI_API_VERSION < kCuptiOfCuda131 ? "12.6 to 13.0" : release_of(CUPTI_API_VERSION), found,
+       is_in_use ? "Name such a one in LD_PRELOAD, or use `warpglass explain`, which measures in "
+                   "another process"
+                 : how_to_get_cupti(cuda_of_driver()));
 }
 
 }  // namespace
+
+std::string how_to_get_cupti(int driver_version) {
+  constexpr int kFirstWithCounters = 12060;
+  // NVIDIA's wheels for CUDA 12 have names of their own, so they displace none that PyTorch needs.
+  const int minor = driver_version < 13000 ? driver_version % 1000 / 10 : 8;
+  return fmt::format(
+      "{}Run `pip install 'nvidia-cuda-cupti-cu12==12.{}.*'` beside Warpglass's wheel, or set "
+      "CUDA_HOME to a toolkit of that version",
+      driver_version < kFirstWithCounters
+          ? "Counters need driver 560 or later, but the timeline does not. "
+          : "",
+      minor);
+}
 
 Cupti::Cupti() : Cupti(open_programs_or_newest_cupti()) {}
 
@@ -184,6 +215,15 @@ void Cupti::subscribe(Callback callback, OnStop on_stop) {
 void Cupti::unsubscribe() {
   if (subscriber_ != nullptr)
     find<decltype(cuptiUnsubscribe)>("cuptiUnsubscribe")(std::exchange(subscriber_, nullptr));
+}
+
+void Cupti::end_if_taken() {
+  const CUptiResult result = find<decltype(cuptiSubscribe)>("cuptiSubscribe")(
+      &subscriber_, [](void*, CUpti_CallbackDomain, CUpti_CallbackId, const void*) {}, nullptr);
+  if (result == CUPTI_SUCCESS) return unsubscribe();
+  subscriber_ = nullptr;
+  if (result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED)
+    find<decltype(cuptiFinalize)>("cuptiFinalize")();
 }
 
 void Cupti::enable(CUpti_CallbackDomain domain, CUpti_CallbackId id) {

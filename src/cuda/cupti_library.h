@@ -17,6 +17,9 @@ constexpr uint32_t kCuptiOfCuda128 = 26;
 constexpr uint32_t kCuptiOfCuda130 = 130000;
 constexpr uint32_t kCuptiOfCuda131 = 130100;
 
+// A remedy that suits a driver of this CUDA version, such as 12080. It has no full stop.
+std::string how_to_get_cupti(int driver_version);
+
 // CUPTI, opened at run time. Its callback interface is the same in all its versions since CUDA 12.
 class Cupti {
  public:
@@ -39,6 +42,8 @@ class Cupti {
   using Callback = std::function<void(CUpti_CallbackDomain, CUpti_CallbackId, const void* data)>;
   void subscribe(Callback callback, OnStop on_stop);
   void unsubscribe();
+  // Makes it forget another tool that uses this copy. It starts anew at its next use.
+  void end_if_taken();
   // A driver call that is newer than this CUPTI is passed over.
   void enable(CUpti_CallbackDomain domain, CUpti_CallbackId id);
   void enable_every_driver_call();

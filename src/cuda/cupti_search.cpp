@@ -6,6 +6,7 @@
 #include <sstream>
 
 #include "base/process.h"
+#include "base/python_packages.h"
 #include "cuda/loaded_objects.h"
 
 namespace warpglass::cuda {
@@ -57,6 +58,10 @@ std::vector<fs::path> cuda_library_folders() {
     for (const char* below : {"lib64", "lib", "extras/CUPTI/lib64"}) {
       folders.push_back(toolkit / below);
     }
+  }
+  for (const char* below : {"nvidia/cu13/lib", "nvidia/cuda_cupti/lib", "nvidia/cuda_nvrtc/lib",
+                            "lib", "triton/backends/nvidia/lib/cupti"}) {
+    for (const fs::path& packages : own_python_folders()) folders.push_back(packages / below);
   }
   return folders;
 }

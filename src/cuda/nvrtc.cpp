@@ -17,12 +17,20 @@ using NvrtcProgram = void*;
 void* open_nvrtc() {
   for (const std::filesystem::path& folder : cuda_library_folders()) {
     for (const char* file : {"libnvrtc.so.13", "libnvrtc.so.12"}) {
-      if (void* library = dlopen((folder / file).c_str(), RTLD_NOW)) return library;
+      void* const library = dlopen((folder / file).c_str(), RTLD_NOW);
+      if (library == nullptr) continue;
+      // It asks the loader for its other half by name, which fails in some of NVIDIA's wheels.
+      int major = 0;
+      int minor = 0;
+      reinterpret_cast<int (*)(int*, int*)>(dlsym(library, "nvrtcVersion"))(&major, &minor);
+      dlopen((folder / fmt::format("libnvrtc-builtins.so.{}.{}", major, minor)).c_str(), RTLD_NOW);
+      return library;
     }
   }
   fail(
       "probes are compiled with NVRTC, and there is no libnvrtc.so.13 or .12.\n"
-      "  Install the CUDA toolkit, and set CUDA_HOME to it.");
+      "  Run `pip install nvidia-cuda-nvrtc-cu12` beside Warpglass's wheel, or set CUDA_HOME to a "
+      "toolkit.");
 }
 
 template <typename... Arguments>

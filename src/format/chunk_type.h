@@ -59,6 +59,9 @@ enum class ChunkType : uint32_t {
   kBlockBefore = 50,  // an address of eight bytes, and what memory held there before the launch
   kBlockAfter = 51,   // the same, after the launch
 
+  // python/records.h
+  kPython = 52,  // Batch
+
   // source_archive.h, in files of their own
   kSourceFile = 64,  // a path and its SourceText
   kListing = 65,     // a ListingKey and its Listing

@@ -39,6 +39,7 @@ void for_each_setting(AnySettings& settings, Visit visit) {
   visit("replay_folder", settings.replay_folder);
   visit("replay_pass", settings.replay_pass);
   visit("cpu", settings.timeline.cpu);
+  visit("python", settings.timeline.python);
   visit("live_counters", settings.timeline.live_counters);
   visit("live_interval_ns", settings.timeline.live_interval_ns);
   visit("whole_graphs", settings.timeline.whole_graphs);

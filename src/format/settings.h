@@ -26,6 +26,7 @@ struct MetricRequest {
 
 struct TimelineRequest {
   bool cpu = false;
+  bool python = false;
   bool live_counters = false;
   uint32_t live_interval_ns = 0;  // 0 for the default
   bool whole_graphs = false;      // one record for each launch of a graph, and none for its nodes

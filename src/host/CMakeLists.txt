@@ -14,5 +14,5 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/guest/versions.map LINKER:--as-needed
     LINKER:--exclude-libs,ALL LINKER:-z,now LINKER:-z,defs)
   add_dependencies(warpglass_host_recorder warpglass_host)
-  install(TARGETS warpglass_host LIBRARY DESTINATION lib/warpglass)
+  install(TARGETS warpglass_host LIBRARY DESTINATION lib/warpglass COMPONENT program)
 endif()

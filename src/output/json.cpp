@@ -51,21 +51,49 @@ std::string json_string(std::string_view text) {
   return nlohmann::json(text).dump(-1, ' ', kOnlyAscii, nlohmann::json::error_handler_t::replace);
 }
 
-void write_json_table(const analysis::Table& table, Sink& sink) {
+namespace {
+
+void write_json_rows(const analysis::Table& table, const char* first_start, const char* later_start,
+                     const char* end, Sink& sink) {
   std::vector<JsonColumn> columns;
   columns.reserve(table.columns.size());
   for (const analysis::Column& column : table.columns) {
     columns.emplace_back(column.name, columns.empty(), sink);
   }
-  sink.write(json_string(table.name) + ":[");
-  const char* row_start = "\n{";
   table.for_each_row([&](std::span<const analysis::Cell> cells) {
-    sink.write(std::exchange(row_start, ",\n{"));
+    sink.write(std::exchange(first_start, later_start));
     size_t column = 0;
     for (const analysis::Cell& cell : cells) columns.at(column++).write(cell);
-    sink.write("}");
+    sink.write(end);
   });
+}
+
+}  // namespace
+
+void write_json_table(const analysis::Table& table, Sink& sink) {
+  sink.write(json_string(table.name) + ":[");
+  write_json_rows(table, "\n{", ",\n{", "}", sink);
   sink.write("]");
+}
+
+void write_json_lines(const analysis::Table& table, Sink& sink) {
+  write_json_rows(table, "{", "{", "}\n", sink);
+}
+
+void write_json_schema(Sink& sink) {
+  constexpr std::array kTypes{"", "boolean", "integer", "real", "text"};
+  const analysis::Report empty;
+  nlohmann::ordered_json tables;
+  for (const analysis::Table& table : report_tables(empty)) {
+    for (const analysis::Column& column : table.columns) {
+      tables[std::string(table.name)].push_back(
+          {{"name", column.name},
+           {"type", kTypes.at(static_cast<size_t>(column.type))},
+           {"unit", column.unit},
+           {"meaning", column.meaning}});
+    }
+  }
+  sink.write(tables.dump(1) + "\n");
 }
 
 void write_json_tables(const std::vector<analysis::Table>& tables, Sink& sink) {

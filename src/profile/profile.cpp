@@ -14,6 +14,7 @@
 #include "profile/live/live_counters.h"
 #include "profile/ncu/import.h"
 #include "profile/probes/probe_results.h"
+#include "profile/python/python_file.h"
 #include "profile/replay/replays.h"
 #include "profile/sensors/sensors.h"
 #include "profile/timeline/reader.h"
@@ -31,6 +32,7 @@ std::vector<std::shared_ptr<Part>> new_parts() {
       std::make_shared<Sensors>(),
       std::make_shared<live::LiveCounters>(),
       std::make_shared<SmCountSums>(),
+      std::make_shared<python::PythonFiles>(),
       std::make_shared<host::Host>(),
       std::make_shared<LimiterRuns>(),
       std::make_shared<Replays>(),

@@ -37,6 +37,7 @@ bool is_shared_as_it_is(ChunkType type) {
                          kTimelineWindow,
                          kTimelineDefinitions,
                          kTimelineBatch,
+                         kPython,
                          kSensors,
                          kLiveSetUp,
                          kLiveSamples,

@@ -74,7 +74,10 @@ CountersSeen counters_seen(const std::filesystem::path& path, const std::string&
 }  // namespace
 
 Investigation::Investigation(const ExplainOptions& options, const format::ProfileFolder& folder)
-    : options_(options), folder_(folder), runs_(options.command, folder), results_(folder.path()) {}
+    : options_(options),
+      folder_(folder),
+      runs_(options.command, folder, options.is_for_caller),
+      results_(folder.path()) {}
 
 format::Settings Investigation::settings_for(Task task, const RecordOptions& options) const {
   format::Settings settings = plan_recording(options).settings;
@@ -91,6 +94,7 @@ ExitStatus Investigation::of_program() {
   settings.capture =
       captures.request(format::CaptureRequest::Choice::kLeading, options_.capture_mib);
   settings.capture.patience_ms = kPatienceMs;
+  settings.timeline.python = true;
   if (!runs_.run(settings)) return runs_.status();
   if (runs_.status().interruption != 0)
     tell_user("no kernel is replayed, since `explain` was interrupted.");

@@ -31,7 +31,9 @@ LeadingCapture best_for(const analysis::TimelineSummary& summary,
   best.capture.launch.symbol = best.kernel;
   best.capture.refusal =
       "no launch of it was captured. It may run in a conditional graph node or on another host, be "
-      "launched by a kernel, or have run only while the time for capturing was used up";
+      "launched by a kernel, or have run only while the time for capturing was used up. A "
+      "recording that "
+      "begins in a running program also misses each kernel's first launch, and graphs made earlier";
   double best_share = -2;
   for (const FoundCapture& found : captures) {
     if (demangle(found.capture.launch.symbol) != best.kernel) continue;

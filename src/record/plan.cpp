@@ -44,6 +44,7 @@ bool wants_counters(const RecordOptions& options) {
 
 format::TimelineRequest requested_timeline(const RecordOptions& options) {
   return {.cpu = options.cpu,
+          .python = options.python,
           .live_counters = options.counters == "live",
           .live_interval_ns = options.live_interval_ns,
           .whole_graphs = options.graphs == "whole"};
@@ -58,7 +59,8 @@ std::vector<Task> requested_tasks(const RecordOptions& options) {
   if (options.calls) tasks.push_back(Task::kCalls);
   if (!options.probes.empty()) tasks.push_back(Task::kProbes);
   if (options.limiter) tasks.push_back(Task::kLimiter);
-  if (tasks.empty() || options.timeline || options.cpu || options.counters == "live") {
+  if (tasks.empty() || options.timeline || options.cpu || options.python ||
+      options.counters == "live") {
     tasks.insert(tasks.begin(), Task::kTimeline);
   } else if (options.graphs == "whole") {
     fail("--graphs is for the timeline only.\n  Add --timeline.");
@@ -151,6 +153,7 @@ RecordPlan plan_recording(const RecordOptions& options) {
   if (options.command.empty()) fail("name a program to run: warpglass record -- ./app");
   RecordPlan plan{.tasks = requested_tasks(options),
                   .replays_program = options.replay == "application",
+                  .is_for_caller = options.is_for_caller,
                   .capture_mib = options.capture_mib};
   if (options.profile.empty()) fail("-o needs the name of a profile");
   check_call_options(options);

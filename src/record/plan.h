@@ -15,7 +15,9 @@ struct RecordOptions {
   std::string profile = "run.wgp";
   bool timeline = false;
   bool cpu = false;
-  std::string delay;  // these two in seconds; empty if not given
+  bool python = false;
+  bool is_for_caller = false;  // see run_in_caller()
+  std::string delay;           // these two in seconds; empty if not given
   std::string duration;
   uint32_t live_interval_ns = 0;  // 0 for the default
   std::string graphs = "nodes";
@@ -48,6 +50,7 @@ struct RecordPlan {
   std::vector<format::Task> tasks;
   format::Settings settings;  // without the profile and the task
   bool replays_program = false;
+  bool is_for_caller = false;
   uint32_t capture_mib = 0;
 };
 

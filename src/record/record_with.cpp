@@ -8,6 +8,7 @@
 #include "format/chunk_file.h"
 #include "format/folder/profile_files.h"
 #include "profile/source/sources.h"
+#include "record/python_guest.h"
 #include "record/remote_ranks.h"
 #include "record/system_check.h"
 
@@ -90,7 +91,9 @@ int record_with(const RecordOptions& options,
                 bool may_have_code, const std::function<void(const std::filesystem::path&)>& read) {
   const std::string& program = options.command.at(0);
   if (!can_run(program)) return kProgramNotFound;
-  format::ProfileFolder folder(options.profile, format::Job::from_environment());
+  // A rank that records a part of itself waits for no other.
+  format::ProfileFolder folder(
+      options.profile, options.is_for_caller ? format::Job() : format::Job::from_environment());
   const ExitStatus status = run(folder);
   if (status.signal != 0) {
     tell_user(fmt::format("{} was ended by a signal: {}", program, strsignal(status.signal)));
@@ -103,6 +106,7 @@ int record_with(const RecordOptions& options,
     tell_user(
         fmt::format("{}\n  What was recorded is in {}.", error.what(), folder.place().string()));
   }
+  if (has_profile && options.is_for_caller) tell_caller(folder.place());
   if (has_profile && read) read(folder.place());
   return status.code;
 }

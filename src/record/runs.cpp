@@ -12,6 +12,7 @@
 #include "base/progress.h"
 #include "format/chunk_file.h"
 #include "record/limiter_runs.h"
+#include "record/python_guest.h"
 #include "record/remote_ranks.h"
 #include "record/run_watch.h"
 #include "record/system_check.h"
@@ -52,9 +53,10 @@ int piped_input() {
 }  // namespace
 
 ProgramRuns::ProgramRuns(const std::vector<std::string>& command,
-                         const format::ProfileFolder& folder)
+                         const format::ProfileFolder& folder, bool is_for_caller)
     : command_(command),
       folder_(folder),
+      is_for_caller_(is_for_caller),
       input_start_(lseek(STDIN_FILENO, 0, SEEK_CUR)),
       piped_at_start_(piped_input()) {}
 
@@ -68,7 +70,8 @@ std::string ProgramRuns::obstacle_to_next_run() const {
 
 bool ProgramRuns::run(const format::Settings& settings) {
   if (runs_++ == 0) {
-    status_ = run_recorded(command_, settings, folder_);
+    if (is_for_caller_) run_in_caller(settings);
+    if (!is_for_caller_) status_ = run_recorded(command_, settings, folder_);
     return !format::list_chunk_files(settings.profile).empty();
   }
   why_stopped_ = obstacle_to_next_run();
@@ -136,6 +139,7 @@ ExitStatus run_recorded(const std::vector<std::string>& arguments, format::Setti
       if (environment_value(variable).empty()) command.environment[variable] = level;
     }
   }
+  add_python_guest(settings, command);
   const std::unique_ptr<RunWatch> watch = watch_run(settings, command);
   const RemoteRanks remote_ranks(command, folder.path());
   Progress progress;
@@ -160,7 +164,7 @@ ExitStatus run_program(const std::vector<std::string>& command, const RecordPlan
   if (plan.settings.timeline.cpu && is_srun(command)) {
     tell_user("--cpu will sample srun, and not its tasks.\n  Put `warpglass record` after srun.");
   }
-  ProgramRuns runs(command, folder);
+  ProgramRuns runs(command, folder, plan.is_for_caller);
   format::Settings settings = plan.settings;
   settings.profile = folder.path();
   for (const Task task : plan.tasks) {

@@ -15,7 +15,8 @@ ExitStatus run_recorded(const std::vector<std::string>& arguments, format::Setti
 // The runs of one recording.
 class ProgramRuns {
  public:
-  ProgramRuns(const std::vector<std::string>& command, const format::ProfileFolder& folder);
+  ProgramRuns(const std::vector<std::string>& command, const format::ProfileFolder& folder,
+              bool is_for_caller = false);
 
   [[nodiscard]] ExitStatus status() const { return status_; }
   // Of other work for this recording, such as a replay.
@@ -35,6 +36,7 @@ class ProgramRuns {
 
   const std::vector<std::string>& command_;
   const format::ProfileFolder& folder_;
+  bool is_for_caller_;
   int64_t input_start_;  // negative unless it is a file
   int piped_at_start_;
   int runs_ = 0;

@@ -10,6 +10,7 @@
 #include "base/files.h"
 #include "base/process.h"
 #include "binary/architecture.h"
+#include "binary/sass/nvdisasm.h"
 #include "cuda/cupti_library.h"
 #include "cuda/driver.h"
 #include "cuda/metric_plan.h"
@@ -36,10 +37,14 @@ std::string find_collector() {
   return path;
 }
 
-std::string driver_version() {
+int cuda_version() {
   int version = 0;
   cuda::check(cuda::driver().cuDriverGetVersion(&version), "ask for the driver's version");
-  return fmt::format("supports CUDA {}.{}", version / 1000, version % 1000 / 10);
+  return version;
+}
+
+std::string driver_version() {
+  return fmt::format("supports CUDA {}.{}", cuda_version() / 1000, cuda_version() % 1000 / 10);
 }
 
 Check check_gpu(const cuda::Gpu& gpu) {
@@ -79,11 +84,21 @@ std::string try_cupti() {
 }
 
 Check check_nvdisasm() {
-  auto path = find_program("nvdisasm");
-  if (!path) path = find_program("/usr/local/cuda/bin/nvdisasm");
-  if (path) return {"nvdisasm", State::kGood, *path};
-  return {"nvdisasm", State::kNote, "not on PATH; tracing and reports work without it",
-          "To read the output of `warpglass instrument`, add the CUDA toolkit's bin to PATH."};
+  if (const auto path = binary::find_nvdisasm()) return {"nvdisasm", State::kGood, *path};
+  return {
+      "nvdisasm", State::kNote, "not on PATH; the timeline, counters and reports work without it",
+      "Add the CUDA toolkit's bin to PATH, or run `pip install triton` beside Warpglass's wheel."};
+}
+
+// A driver loads no code from a later major version of CUDA.
+Check check_build() {
+  const std::string finding =
+      fmt::format("made with CUDA {}.{}", CUDA_VERSION / 1000, CUDA_VERSION % 1000 / 10);
+  if (CUDA_VERSION / 1000 <= cuda_version() / 1000) return {"build", State::kGood, finding};
+  return {"build", State::kNote,
+          finding + ", so this driver can record only timelines, counters and samples",
+          "For the rest, build Warpglass with a toolkit from 12.6 to 12.9, which serves drivers of "
+          "both."};
 }
 
 bool counters_are_restricted() {
@@ -159,9 +174,10 @@ std::vector<Check> check_system() {
                       "It comes with the CUDA toolkit."});
   } else {
     std::ranges::copy(check_gpus(), std::back_inserter(checks));
-    checks.push_back(attempt("CUPTI", try_cupti,
-                             "Install the CUDA toolkit's CUPTI, and set CUDA_HOME or "
-                             "LD_LIBRARY_PATH to it. Run no other profiler at the same time."));
+    checks.push_back(check_build());
+    checks.push_back(attempt(
+        "CUPTI", try_cupti,
+        cuda::how_to_get_cupti(cuda_version()) + ". Run no other profiler at the same time."));
   }
   checks.push_back(check_nvdisasm());
   checks.push_back(check_permissions());

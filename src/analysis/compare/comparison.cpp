@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "analysis/compare/comparison_noise.h"
+#include "analysis/compare/comparison_steps.h"
 #include "analysis/compare/comparison_totals.h"
 #include "analysis/kernel_labels.h"
 #include "analysis/wording.h"
@@ -251,7 +252,7 @@ std::vector<Excess> Comparison::slower_than(double percent) const {
   for (const ComparedTotal& total : totals) {
     judge(std::string(total.label), total.change_pct().value_or(0), total.noise_pct());
   }
-  if (std::ranges::all_of(slower, &Excess::is_noise) &&
+  if (!has_steps && std::ranges::all_of(slower, &Excess::is_noise) &&
       std::ranges::none_of(kernels,
                            [](const auto& pair) { return pair.change_pct().has_value(); })) {
     fail("--fail-above has nothing to judge: no kernel has a time in both profiles");
@@ -290,6 +291,8 @@ Comparison compare(const Report& old_report, const Report& new_report,
   comparison.notes = pair_notes(comparison.kernels);
   // Twins need not run equally often.
   if (!scope.twin) add_totals(old_report, new_report, scope.kernels.pattern.empty(), comparison);
+  if (!scope.twin && scope.kernels.pattern.empty())
+    add_steps_and_operators(old_report, new_report, comparison);
   add_profile_notes(old_report, new_report, comparison);
   return comparison;
 }

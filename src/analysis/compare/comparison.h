@@ -28,6 +28,15 @@ struct ComparedKernel {
   [[nodiscard]] std::vector<ComparedMetric> metrics() const;
 };
 
+// The host decides how long the GPU is idle, and a host's speed varies far more than a GPU's.
+constexpr double kHostNoise = 0.2;
+
+struct ComparedOperator {
+  std::string_view name;
+  double old_ns = 0;
+  double new_ns = 0;
+};
+
 struct ComparedTotal {
   std::string_view name;   // in the table
   std::string_view label;  // in a sentence
@@ -62,10 +71,12 @@ struct Comparison {
   // Those in both profiles, by the time gained or lost; then the new ones, then those that are
   // gone.
   std::vector<ComparedKernel> kernels;
-  std::vector<ComparedTotal> totals;  // none where the two sides may not hold the same work
-  std::vector<std::string> notes;     // on all that makes the two sides unlike
+  std::vector<ComparedTotal> totals;        // none where the two sides may not hold the same work
+  std::vector<ComparedOperator> operators;  // by the time gained or lost
+  bool has_steps = false;                   // so the operators' times are of a typical one
+  std::vector<std::string> notes;           // on all that makes the two sides unlike
 
-  // diff_totals, diff_kernels, diff_metrics and diff_tree.
+  // diff_totals, diff_kernels, diff_metrics, diff_tree and diff_operators.
   [[nodiscard]] std::vector<Table> tables() const;
   // The totals come first. Throws Error if a kernel was traced on one side only, or if no kernel
   // has a time on both sides and the totals do not fail either.

@@ -10,8 +10,9 @@ Table diff_totals_table(const Comparison& comparison) {
   return declare_table<ComparedTotal>(
       {"diff_totals", "It compares the two runs as wholes, if both hold the same work.", {"total"}},
       {COLUMN(total, row.name,
-              "It is `kernel_time`, the sum over all launches, or `span`, the time from a GPU's "
-              "first work to its last without start-up."),
+              "It is `kernel_time`, the sum over all launches; `span`, the time from a GPU's "
+              "first work to its last without start-up; or `step`, the median of a Python "
+              "program's steps."),
        COLUMN(old_ns, row.old_ns, "The old profile has this time."),
        COLUMN(new_ns, row.new_ns, "The new profile has this time."),
        COLUMN(change_pct, row.change_pct(), "It grew by this much."),
@@ -123,11 +124,25 @@ Table diff_tree_table(const Comparison& comparison) {
       });
 }
 
+Table diff_operators_table(const Comparison& comparison) {
+  return declare_table<ComparedOperator>(
+      {"diff_operators",
+       "It has a row for each operator of two Python programs. Its times are the medians of their "
+       "steps if `diff_totals` has a `step`, and otherwise those of the whole runs.",
+       {"operator"}},
+      {COLUMN(operator, row.name, "The operator has this name."),
+       COLUMN(old_ns, row.old_ns, "Its work took this long in the old profile."),
+       COLUMN(new_ns, row.new_ns, "It took this long in the new one."),
+       COLUMN(change_pct, percent_change(row.old_ns, row.new_ns),
+              "It grew by this much. It is unknown for a new operator.")},
+      [&comparison](auto add) { add.all(comparison.operators); });
+}
+
 }  // namespace
 
 std::vector<Table> Comparison::tables() const {
   return {diff_totals_table(*this), diff_kernels_table(*this), diff_metrics_table(*this),
-          diff_tree_table(*this)};
+          diff_tree_table(*this), diff_operators_table(*this)};
 }
 
 }  // namespace warpglass::analysis

@@ -72,8 +72,6 @@ double one_stall_ns(const TimelineSummary& summary) {
 
 ComparedTotal span(const TimelineSummary& before, const TimelineSummary& after,
                    double kernel_noise_ns) {
-  // The host decides how long the GPU is idle, and a host's speed varies far more than a GPU's.
-  constexpr double kHostNoise = 0.2;
   const timeline::GpuUse& old_use = longest_use(before);
   const timeline::GpuUse& new_use = longest_use(after);
   const auto old_ns = static_cast<double>(old_use.steady_ns());

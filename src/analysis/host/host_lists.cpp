@@ -72,6 +72,7 @@ std::vector<HostFunctionRow> host_function_rows(const HostTree& tree) {
 std::vector<HostThreadRow> host_thread_rows(const profile::host::Host& host) {
   std::vector<HostThreadRow> rows;
   for (const auto& [key, process] : host.processes) {
+    if (process.recording == nullptr) continue;
     for (const auto& [id, thread] : process.threads) rows.push_back(host_thread_row(process, id));
   }
   std::ranges::stable_sort(rows, std::greater{}, [](const HostThreadRow& row) {

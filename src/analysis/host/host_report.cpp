@@ -87,7 +87,7 @@ void add_host_losses(const profile::Profile& profile, std::vector<LossRow>& loss
               "Their time is still in the threads' states.");
   uint64_t bare = 0;
   for (const auto& [key, sum] : host.work_without_stack) bare += sum.launches;
-  if (bare == 0) return;
+  if (bare == 0 || host.recordings.empty()) return;
   losses.push_back({"host_launch_stacks_lost", Severity::kWarning, "", bare,
                     fmt::format("The host's stack is missing for {} of GPU work, since {}. They "
                                 "are under [no host stack].",

@@ -4,8 +4,9 @@
 namespace warpglass::analysis {
 namespace {
 
-constexpr std::array kHostKinds{"program", "thread", "host",   "call",   "kernel",
-                                "copy",    "memset", "device", "unknown"};
+constexpr std::array kHostKinds{"program", "thread",   "host",   "call",    "kernel",
+                                "copy",    "memset",   "device", "unknown", "python",
+                                "module",  "operator", "range"};
 
 struct HostNodeRow : HostNode {
   uint64_t id = 0;
@@ -44,13 +45,16 @@ Table host_tree_table(const Report& report) {
        COLUMN(depth, row.depth, "It lies this far below its program."),
        COLUMN(kind, kHostKinds[static_cast<size_t>(row.kind)],
               "It is a `program`, a `thread`, a `host` function, a blocking `call`, a `kernel`, a "
-              "`copy`, a `memset`, a `device` function or `unknown`."),
+              "`copy`, a `memset`, a `device` function or `unknown`; or a `python` function, an "
+              "nn.`module`, an `operator` or a `range`."),
        COLUMN(function, row.name, "It has this name."), kHostModule, kHostCallFile, kHostCallLine,
        kHostSamples, kHostCpu, kHostSelfCpu, kHostBlocked, kHostGpu,
        COLUMN(self_gpu_ns, row.self.gpu_ns, "This part of `gpu_ns` belongs to no child."),
        kHostLaunches,
        COLUMN(calls, row.total.calls,
-              "This many blocking calls came from here and from the callees.")},
+              "This many blocking calls came from here and from the callees."),
+       COLUMN_IF(inputs, row.function && !row.function->inputs.empty(), row.function->inputs,
+                 "The operator has these tensors and booleans.")},
       [&report](auto add) {
         uint64_t id = 0;
         for (const HostNode& node : report.part<HostReport>().tree.nodes) add({node, id++});

@@ -7,6 +7,19 @@
 namespace warpglass::analysis {
 namespace {
 
+HostNode::Kind kind_of(const profile::host::Function& function) {
+  using Role = profile::host::Function::Role;
+  using enum HostNode::Kind;
+  for (const auto& [role, kind] : {std::pair(Role::kBlockingCall, kCall),
+                                   {Role::kPython, kPython},
+                                   {Role::kModule, kModule},
+                                   {Role::kOperator, kOperator},
+                                   {Role::kRange, kRange}}) {
+    if (function.role == role) return kind;
+  }
+  return kHost;
+}
+
 class HostTreeBuilder {
  public:
   HostTreeBuilder(const profile::host::Host& host, const profile::timeline::Names& names,
@@ -80,8 +93,7 @@ class HostTreeBuilder {
     uint32_t id = context == profile::host::kThreadStart ? thread : in_thread_[key(context)];
     for (size_t index = missing.size(); index-- > 0;) {
       const auto& [caller, function, file, line] = contexts_[missing[index]];
-      const bool is_call = function->origin == profile::host::Function::Origin::kBlockingCall;
-      id = add({is_call ? Kind::kCall : Kind::kHost, function->name, id, 0, function, file, line});
+      id = add({kind_of(*function), function->name, id, 0, function, file, line});
       in_thread_[key(missing[index])] = id;
     }
     return id;
@@ -102,7 +114,8 @@ class HostTreeBuilder {
                   const profile::host::Thread& thread) {
     const uint32_t program = named_child(0, Kind::kProgram, process.name());
     const uint32_t group = named_child(program, Kind::kThread, thread_group(process, tid));
-    const uint64_t period_ns = process.recording->run.sample_period_ns;
+    const uint64_t period_ns =
+        process.recording != nullptr ? process.recording->run.sample_period_ns : 0;
     for (const profile::host::Sample& sample : thread.samples) {
       const uint32_t id = node_of(group, sample.context);
       nodes_[id].self += {.samples = 1, .cpu_ns = period_ns};

@@ -32,13 +32,18 @@ struct HostNode {
     kMemset,
     kDevice,
     kUnknown,
+    kPython,
+    kModule,
+    kOperator,
+    kRange,
   };
   Kind kind = Kind::kUnknown;
   std::string_view name;
   uint32_t parent = 0;  // a row before this one; 0 for a root too
   uint32_t depth = 0;
-  const profile::host::Function* function = nullptr;  // of kHost and kCall
-  std::string_view file;                              // of the call that leads here
+  const profile::host::Function* function =
+      nullptr;            // unless it is a program, a thread or the GPU's
+  std::string_view file;  // of the call that leads here
   uint32_t line = 0;
   HostTimes self;
   HostTimes total;

@@ -247,6 +247,7 @@ class GapFinder {
       gap.cause = GapCause::kSync;
       add_sync(gap, waiting);
     } else if (!waiting.in_graph && 4 * gap.own_ns() >= waiting.last->duration_ns()) {
+      if (call != nullptr) uses_.late_launch_ns[timeline_.origin_of(*call).entry] += gap.own_ns();
       const uint64_t call_ns = call != nullptr ? call->duration_ns() : 0;
       stretches_.add(gap, waiting.before, call_ns - std::min(call_ns, gap.recording_ns),
                      timeline_.details[gap.next->detail].graph != 0);
@@ -263,6 +264,7 @@ class GapFinder {
     SyncCost& cost = uses_.syncs[gap.wait->name];
     if (gap.own_ns() > cost.gaps.max_ns) cost.longest = gap;
     cost.gaps.add(gap.own_ns());
+    cost.origins[&timeline_.origin_of(*gap.wait)].add(gap.own_ns());
     const uint64_t busy_ns = waiting.before.busy_ns;
     if (busy_ns <= std::exchange(busy_at_sync_ns_, busy_ns) + 10 * gap.own_ns()) {
       cost.dense_ns += gap.own_ns();

@@ -49,6 +49,7 @@ struct SyncCost {
   uint64_t after_results = 0;  // those in which the last work was a copy to the host
   uint64_t dense_ns = 0;       // of those that took a tenth as long as the work since the last
   Gap longest;
+  std::map<const Origin*, Times> origins;
 };
 
 struct GpuUse {
@@ -77,6 +78,8 @@ struct GpuUses {
   Stretch stretches;                // their sums
   Stretch worst_stretch;
   std::map<NameId, SyncCost> syncs;
+  std::map<CodeLine, uint64_t>
+      late_launch_ns;  // the short gaps, by the entry of the work that ends them
 };
 
 GpuUses find_gpu_uses(const Timeline& timeline);

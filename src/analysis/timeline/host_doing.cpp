@@ -28,7 +28,12 @@ NameId name_with_half(const std::map<NameId, uint64_t>& times, const Gap& gap) {
 HostTracks::HostTracks(const Process& process)
     : calls_(tracks_of(process, TrackKind::kCalls)),
       ranges_(tracks_of(process, TrackKind::kRanges)),
-      overheads_(tracks_of(process, TrackKind::kOverhead)) {}
+      overheads_(tracks_of(process, TrackKind::kOverhead)),
+      samples_(tracks_of(process, TrackKind::kOther)) {
+  std::erase_if(samples_, [](const OwnedTrack& owned) {
+    return owned.track->name != profile::timeline::kPythonTrack;
+  });
+}
 
 bool HostTracks::sets_up(const Timeline& timeline, Span gap) const {
   // Any kernel's first launch loads it, so that alone does not make a long gap start-up.
@@ -94,7 +99,7 @@ Span graph_recording_of(const Timeline& timeline, const Process& process, const 
   return {call.end_ns - ns, call.end_ns};
 }
 
-HostDoing HostTracks::doing(Gap gap) const {
+HostDoing HostTracks::doing(const Timeline& timeline, Gap gap) const {
   if (gap.cause != GapCause::kRecording) static_cast<Span&>(gap) = gap.own;
   HostDoing doing{launching_thread(gap)};
   std::map<NameId, uint64_t> in_libraries;
@@ -121,18 +126,28 @@ HostDoing HostTracks::doing(Gap gap) const {
       in_any_call.add(std::max(call.start_ns, gap.start_ns), std::min(call.end_ns, gap.end_ns));
     });
   }
+  std::map<std::pair<CodeLine, bool>, uint64_t> on_lines;
+  uint64_t most_ns = 0;
+  for (const OwnedTrack& owned : samples_) {
+    owned.track->visit(gap.start_ns, gap.end_ns, [&](const Interval& sample) {
+      const Origin& origin = timeline.origin_of(sample);
+      const uint64_t ns = on_lines[{origin.line, origin.in_loader}] += overlap_ns(sample, gap);
+      if (ns > most_ns) most_ns = ns, doing.python = &origin;
+    });
+  }
   doing.in_calls_ns = in_any_call.ns();
   doing.call = name_with_half(in_libraries, gap);
   if (doing.call == 0) doing.call = name_with_half(in_calls, gap);
   return doing;
 }
 
-std::vector<HostDoing> explain_gaps(const std::vector<Gap>& gaps) {
+std::vector<HostDoing> explain_gaps(const Timeline& timeline, const std::vector<Gap>& gaps) {
   std::map<const Process*, HostTracks> hosts;
   std::vector<HostDoing> explained;
   explained.reserve(gaps.size());
   for (const Gap& gap : gaps) {
-    explained.push_back(hosts.try_emplace(gap.process, *gap.process).first->second.doing(gap));
+    explained.push_back(
+        hosts.try_emplace(gap.process, *gap.process).first->second.doing(timeline, gap));
   }
   return explained;
 }

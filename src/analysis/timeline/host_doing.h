@@ -12,6 +12,7 @@ struct HostDoing {
   NameId range = 0;  // the innermost; of another thread if this one has none
   NameId call = 0;   // of a library, or else of CUDA; summed over the calls of that name
   uint64_t in_calls_ns = 0;
+  const Origin* python = nullptr;  // where samples found the program for most of their time
 };
 
 class HostTracks {
@@ -24,12 +25,13 @@ class HostTracks {
   [[nodiscard]] bool has_own_range(const Timeline& timeline, Span gap) const;
   // When CUPTI held up the thread that launched the work after the gap, in order.
   [[nodiscard]] std::vector<Span> held_up(const Gap& gap) const;
-  [[nodiscard]] HostDoing doing(Gap gap) const;
+  [[nodiscard]] HostDoing doing(const Timeline& timeline, Gap gap) const;
 
  private:
   std::vector<OwnedTrack> calls_;
   std::vector<OwnedTrack> ranges_;
   std::vector<OwnedTrack> overheads_;
+  std::vector<OwnedTrack> samples_;
 };
 
 bool was_paused_in(const Gap& gap);
@@ -38,6 +40,6 @@ bool was_paused_in(const Gap& gap);
 Span graph_recording_of(const Timeline& timeline, const Process& process, const Interval& work);
 
 // One for each gap.
-std::vector<HostDoing> explain_gaps(const std::vector<Gap>& gaps);
+std::vector<HostDoing> explain_gaps(const Timeline& timeline, const std::vector<Gap>& gaps);
 
 }  // namespace warpglass::analysis::timeline

@@ -7,7 +7,8 @@
 
 namespace warpglass::analysis::timeline {
 
-using profile::timeline::Allocation, profile::timeline::Detail, profile::timeline::Gpu,
+using profile::timeline::Allocation, profile::timeline::Block, profile::timeline::CodeLine,
+    profile::timeline::Origin, profile::timeline::Detail, profile::timeline::Gpu,
     profile::timeline::Interval, profile::timeline::Kind, profile::timeline::kNone,
     profile::timeline::Launch, profile::timeline::Load, profile::timeline::NameId,
     profile::timeline::IntervalRef, profile::timeline::Process, profile::timeline::Series,

@@ -80,13 +80,22 @@ class ProgramFindings {
     return fmt::format("at {}{}", duration_text(time_ns), where);
   }
 
+  [[nodiscard]] binary::SourceLine source_of(const CodeLine& line) const {
+    return {model_.names[line.file], line.line};
+  }
+
+  [[nodiscard]] bool is_python() const {
+    return std::ranges::any_of(model_.origins, &Origin::is_python);
+  }
+
   [[nodiscard]] std::vector<GapGroup> gap_groups() const {
-    std::map<std::pair<NameId, NameId>, GapGroup> groups;
+    std::map<std::tuple<NameId, NameId, CodeLine>, GapGroup> groups;
     for (size_t i = 0; i < uses_.long_gaps.size(); ++i) {
       const Gap& gap = uses_.long_gaps[i];
       if (gap.cause != GapCause::kHost) continue;
       const HostDoing& doing = summary_.doings[i];
-      GapGroup& group = groups[{doing.range, doing.call}];
+      GapGroup& group = doing.python != nullptr ? groups[{0, 0, doing.python->line}]
+                                                : groups[{doing.range, doing.call, {}}];
       if (gap.own_ns() > group.times.max_ns) group.longest = i;
       group.times.add(gap.own_ns());
       group.in_calls_ns += doing.in_calls_ns;
@@ -103,6 +112,12 @@ class ProgramFindings {
 
   [[nodiscard]] std::string doing_text(const GapGroup& group) const {
     const HostDoing& doing = summary_.doings[group.longest];
+    if (doing.python != nullptr) {
+      return fmt::format("at {}{}", shortened(printable(model_.line_text(doing.python->line)), 60),
+                         doing.python->in_loader ? ", waiting for a DataLoader"
+                         : doing.call != 0       ? ", in " + call_text(model_, doing.call)
+                                                 : "");
+    }
     std::string text = doing.call != 0         ? "in " + call_text(model_, doing.call)
                        : doing.thread == kNone ? "doing unknown work"
                        : 2 * group.in_calls_ns >= group.times.total_ns ? "in various CUDA calls"
@@ -131,6 +146,10 @@ class ProgramFindings {
 
   [[nodiscard]] std::string gap_advice(const GapGroup& group) const {
     const HostDoing& doing = summary_.doings[group.longest];
+    if (doing.python != nullptr && doing.python->in_loader) {
+      return "Try more num_workers, with persistent_workers and pin_memory, or less work for each "
+             "item.";
+    }
     const std::string& call = model_.names[doing.call];
     const auto has = [&call](const char* part) { return call.find(part) != std::string::npos; };
     if (has("alloc") || has("Alloc") || has("Free") || has("HostRegister")) {
@@ -153,7 +172,8 @@ class ProgramFindings {
             ? "The gaps are many and short, so the host cannot keep up. Try a CUDA graph, or more "
               "work in each launch."
             : "Try shortening that work, or doing it ahead of time on another thread.";
-    if (doing.call == 0 && !model_.host_activity) advice += " `record --cpu` shows what it runs.";
+    if (doing.call == 0 && doing.python == nullptr && !model_.host_activity)
+      advice += " `record --cpu` shows what it runs.";
     return advice;
   }
 
@@ -181,9 +201,11 @@ class ProgramFindings {
       std::erase(remarks, "");
       if (!remarks.empty()) text += fmt::format(" ({})", fmt::join(remarks, "; "));
     }
-    findings.push_back({"idle_gaps", "", "", steady_share(idle_ns),
-                        text + ". " + gap_advice(groups[0]),
-                        moment_of(*longest.process, longest.start_ns, longest.end_ns)});
+    const Origin* const python = summary_.doings[groups[0].longest].python;
+    findings.push_back({python != nullptr && python->in_loader ? "starved_loader" : "idle_gaps", "",
+                        "", steady_share(idle_ns), text + ". " + gap_advice(groups[0]),
+                        moment_of(*longest.process, longest.start_ns, longest.end_ns),
+                        source_of(python != nullptr ? python->line : CodeLine())});
   }
 
   void add_launch_bound() {
@@ -193,17 +215,23 @@ class ProgramFindings {
     const char* const advice =
         2 * all.graph_launches > all.gaps
             ? "These are small graphs: try putting several iterations in one."
+        : is_python()
+            ? "Try torch.compile with mode=\"reduce-overhead\", a CUDA graph, or a larger batch."
             : "Try a CUDA graph, fusing small kernels, or more work in each launch.";
-    findings.push_back({"launch_bound", "", "", steady_share(all.idle_ns),
-                        fmt::format("The GPU waits for the next launch for {}. In launch-bound "
-                                    "stretches, {} keep it busy for {} each, with {} between them; "
-                                    "the call itself takes {}. The worst stretch is {}. {}",
-                                    cost_text(all.idle_ns), counted(all.launches, "launch"),
-                                    duration_text(all.busy_ns / all.launches),
-                                    duration_text(all.idle_ns / all.launches),
-                                    duration_text(all.call_ns / all.gaps),
-                                    place_text(*worst.process, worst.start_ns), advice),
-                        moment_of(*worst.process, worst.start_ns, worst.end_ns)});
+    const auto latest = std::ranges::max_element(uses_.late_launch_ns, {},
+                                                 [](const auto& each) { return each.second; });
+    findings.push_back(
+        {"launch_bound", "", "", steady_share(all.idle_ns),
+         fmt::format("The GPU waits for the next launch for {}. In launch-bound "
+                     "stretches, {} keep it busy for {} each, with {} between them; "
+                     "the call itself takes {}. The worst stretch is {}. {}",
+                     cost_text(all.idle_ns), counted(all.launches, "launch"),
+                     duration_text(all.busy_ns / all.launches),
+                     duration_text(all.idle_ns / all.launches),
+                     duration_text(all.call_ns / all.gaps),
+                     place_text(*worst.process, worst.start_ns), advice),
+         moment_of(*worst.process, worst.start_ns, worst.end_ns),
+         source_of(latest != uses_.late_launch_ns.end() ? latest->first : CodeLine())});
   }
 
   void add_syncs() {
@@ -221,13 +249,23 @@ class ProgramFindings {
               "reading them less often or one step late."
             : "Most of these waits follow no copy to the host. A stream runs its work in order "
               "anyway, so try removing them, unless the host or another process needs the result.";
+    std::map<CodeLine, uint64_t> on_lines;
+    const Origin* worst = cost.origins.begin()->first;
+    for (const auto& [origin, gaps] : cost.origins) {
+      if ((on_lines[origin->line] += gaps.total_ns) >= on_lines[worst->line]) worst = origin;
+    }
+    const std::string& op = model_.names[worst->op];
+    const std::string waiter = op == "aten::_local_scalar_dense"
+                                   ? "Reading a tensor's value, as .item() does,"
+                                   : call_text(model_, worst->op != 0 ? worst->op : name);
     findings.push_back(
         {"needless_syncs", "", "", steady_share(idle_ns),
          fmt::format("The GPU runs dry after syncs for {}. {} waited for it {}, and the next work "
                      "came only {} later on average. {}",
-                     cost_text(idle_ns), call_text(model_, name), counted(cost.gaps.count, "time"),
+                     cost_text(idle_ns), waiter, counted(cost.gaps.count, "time"),
                      duration_text(cost.gaps.mean_ns()), advice),
-         moment_of(*cost.longest.process, cost.longest.start_ns, cost.longest.end_ns)});
+         moment_of(*cost.longest.process, cost.longest.start_ns, cost.longest.end_ns),
+         source_of(worst->line)});
   }
 
   void add_pageable_copies() {

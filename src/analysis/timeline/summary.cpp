@@ -55,8 +55,8 @@ void add_timeline_scope(const TimelineSummary& summary, const profile::Profile& 
         return process.cut_at_start || process.cut_at_end || !process.pauses.empty();
       })) {
     scope.emplace_back(
-        "The timeline is of a part of the run, chosen by --delay, --duration or cudaProfilerStart "
-        "and cudaProfilerStop.");
+        "The timeline is of a part of the run, chosen by --delay, --duration, cudaProfilerStart "
+        "and cudaProfilerStop, or Python's profile().");
   }
   if (std::ranges::any_of(summary.model.details, &timeline::Detail::is_whole_graph)) {
     scope.emplace_back(
@@ -142,7 +142,7 @@ TimelineSummary::TimelineSummary(const Report& report)
     : model(profile::timeline::timeline_of(report.profile)),
       totals(timeline::sum_totals(model)),
       uses(timeline::find_gpu_uses(model)),
-      doings(timeline::explain_gaps(uses.long_gaps)),
+      doings(timeline::explain_gaps(model, uses.long_gaps)),
       labels(all_kernel_names(*this)),
       has_every_kernel(std::ranges::none_of(report.profile.processes, filters_kernels) &&
                        std::ranges::none_of(report.profile.processes, has_unseen_work)) {

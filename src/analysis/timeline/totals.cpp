@@ -1,4 +1,5 @@
 #include "analysis/timeline/totals.h"
+#include "analysis/timeline/memory_peaks.h"
 
 namespace warpglass::analysis::timeline {
 namespace {
@@ -32,31 +33,16 @@ class NamedSums {
   std::array<std::unordered_map<uint64_t, size_t>, 2> indexes_;  // a mark may have a range's name
 };
 
-// Only while recording was on, since the allocations of other times are known just in part.
 uint64_t peak_device_bytes(const Timeline& timeline, const Process& process) {
-  std::unordered_map<uint64_t, uint64_t> sizes;
-  uint64_t held = 0;
-  uint64_t peak = 0;
-  uint64_t since_ns = 0;
-  const auto hold_until = [&](uint64_t end_ns) {
-    const auto pause = std::ranges::upper_bound(process.pauses, since_ns, {}, &Span::end_ns);
-    const bool is_paused =
-        pause != process.pauses.end() && pause->start_ns <= since_ns && end_ns <= pause->end_ns;
-    const bool is_early = process.cut_at_start && end_ns <= process.start_ns;
-    if (!is_paused && !is_early) peak = std::max(peak, held);
-    since_ns = end_ns;
-  };
-  for (const Allocation& allocation : process.allocations) {
-    const std::string& memory = timeline.names[allocation.memory];
-    if (memory != "device" && memory != "array") continue;
-    hold_until(allocation.time_ns);
-    uint64_t& size = sizes[allocation.address];
-    held -= size;
-    size = allocation.frees ? 0 : allocation.bytes;
-    held += size;
+  std::vector<Block> blocks = timeline.device_blocks(process);
+  std::map<uint32_t, uint64_t> held;
+  uint64_t on_all_gpus = 0;
+  for (Block& block : blocks) {
+    on_all_gpus += block.allocated_bytes - std::exchange(held[block.gpu], block.allocated_bytes);
+    block.allocated_bytes = on_all_gpus;
   }
-  hold_until(std::max(since_ns + 1, process.end_ns));
-  return peak;
+  const Block* const peak = peak_of(blocks, process);
+  return peak != nullptr ? peak->allocated_bytes : 0;
 }
 
 class TotalsMaker {

@@ -10,6 +10,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/process.h"
+#include "base/python_packages.h"
 #include "base/text.h"
 #include "binary/sass/instruction.h"
 
@@ -55,6 +56,9 @@ std::optional<fs::path> find_nvdisasm() {
     if (!toolkit.empty()) folders.push_back(toolkit / "bin");
   }
   folders.emplace_back("/usr/local/cuda/bin");
+  for (const char* below : {"nvidia/cu13/bin", "bin", "triton/backends/nvidia/bin"}) {
+    for (const fs::path& packages : own_python_folders()) folders.push_back(packages / below);
+  }
   for (const fs::path& folder : folders) {
     if (auto found = find_program(folder / "nvdisasm")) return found;
   }

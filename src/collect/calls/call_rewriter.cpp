@@ -16,8 +16,8 @@ instrument::RewriteOptions CallRewriter::options() const {
   options.batch_records = wants_batches();
   options.trace_inlined = settings.inlined;
   const format::Selection& selection = settings.selection;
-  options.keep_original =
-      selection.sample_blocks > 1 || selection.counts_launches() || selection.depends_on_host();
+  options.keep_original = selection.sample_blocks > 1 || selection.counts_launches() ||
+                          core_.selector.depends_on_host();
   if (!settings.inlined_functions.empty())
     options.selects_inlined = [this](const std::string& symbol) {
       return functions_.selects(symbol);
@@ -35,7 +35,7 @@ instrument::RewriteOptions CallRewriter::options() const {
 
 Bytes CallRewriter::rewrite_cubin(Bytes cubin, ProbedImage& probed) {
   using Kind = format::Loss::Kind;
-  if (core_.settings.selection.depends_on_host()) core_.code.add_original(cubin);
+  if (core_.selector.depends_on_host()) core_.code.add_original(cubin);
   const std::lock_guard lock(mutex_);
   const instrument::RewriteOptions chosen = options();
   instrument::RewrittenCubin result = instrument::rewrite_cubin(cubin, chosen);

@@ -6,6 +6,11 @@
 #include <utility>
 
 namespace warpglass::collect {
+namespace {
+
+thread_local bool follows_host_in_call = false;
+
+}  // namespace
 
 CallsMode::CallsMode(Core& core) : core_(core) {
   core.watch(ModuleLoads::kCalls);
@@ -35,7 +40,7 @@ void CallsMode::on_call(const DriverCall& call) {
     case CallKind::kGraphLaunch:
     case CallKind::kGraphMade:
       if (call.is_entering()) return before_launch(call);
-      if (core_.settings.selection.depends_on_host()) core_.gate.leave();
+      if (follows_host_in_call) core_.gate.leave();
       return;
     case CallKind::kCaptureStart:
     case CallKind::kStreamWait:
@@ -69,12 +74,12 @@ void CallsMode::on_call(const DriverCall& call) {
 }
 
 void CallsMode::before_launch(const DriverCall& call) {
+  follows_host_in_call = core_.selector.depends_on_host();
   if (!call.symbol().empty()) core_.selector.matches(call.symbol());
   if (call.context() == nullptr) return;
   const auto context = find_context(call.context(), true);
   if (context->prepare_for_launch(call.symbol())) renew_exit_handler();
-  if (core_.settings.selection.depends_on_host() && core_.solo.runs_work(call))
-    follow_host(call, *context);
+  if (follows_host_in_call && core_.solo.runs_work(call)) follow_host(call, *context);
 }
 
 // The GPU does not know where the host stood at a launch. So it has a switch, which is turned while

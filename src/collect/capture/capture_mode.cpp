@@ -40,6 +40,7 @@ CaptureMode::CaptureMode(Core& core)
   // A rank on another host does not have the folder.
   is_finished_ = !std::filesystem::is_directory(core.settings.capture.folder);
   if (is_finished_) return;
+  if (core.is_late) program_.cubins.learn_from_launches(core.cupti);
   core.watch(SoloRuns::kCalls);
   core.watch({CallKind::kContextEnd});
   core.watch_if([&](std::string_view name) {
@@ -62,10 +63,11 @@ void CaptureMode::start() {
 }
 
 void CaptureMode::on_module_loaded(CUcontext context, uint32_t id, ByteView cubin) {
+  if (!is_finished_ && program_.cubins.note_use(id)) return;
   if (timeline_) timeline_->on_module_loaded(context, id, cubin);
   if (is_finished_) return;
   const uint64_t start_ns = now_ns();
-  program_.cubins.add(context, id, cubin);
+  core_.code.add(id, context, cubin, LoadedCode::Keep::kCubin);
   own_work_.charge_since(start_ns);
 }
 
@@ -79,6 +81,10 @@ void CaptureMode::on_context_ending(CUcontext context) {
   capturer_.forget(context);
   program_.textures.forget(context);
   if (timeline_) timeline_->on_context_ending(context);
+}
+
+void CaptureMode::on_graph_event(CUpti_CallbackId event, const void* descriptor) {
+  if (timeline_) timeline_->on_graph_event(event, descriptor);
 }
 
 void CaptureMode::on_stream_named(CUstream stream, const std::string& name) {
@@ -167,15 +173,20 @@ CaptureMode::KnownKernel CaptureMode::know(CUcontext context, CUfunction functio
   latest_runs_.try_emplace(std::string(symbol));
   lock.unlock();
   KnownKernel kernel{function};
+  auto work = std::make_shared<LaunchedWork>(LaunchedWork{{{std::string(symbol)}}});
   try {
     kernel.function = program_.cubins.load(function);
+    if (program_.cubins.awaits_launch_of(kernel.function)) {
+      kernel.facts =
+          std::make_shared<Launch>(Launch{.context = context, .work = work, .may_wait = true});
+      return kernel;
+    }
     // It may leave the address of its module's variable where another module's kernel finds it.
     program_.variables.beside(kernel.function, std::string(symbol));
   } catch (const Error&) {
     // The launch will fail too, or its capture will.
   }
-  kernel.facts = std::make_shared<Launch>(core_.solo.inspect(
-      context, std::make_shared<LaunchedWork>(LaunchedWork{{{std::string(symbol)}}})));
+  kernel.facts = std::make_shared<Launch>(core_.solo.inspect(context, std::move(work)));
   if (kernel.facts->abilities.uses_heap) program_.uses_heap = true;
   lock.lock();
   return kernels_[{context, function}] = kernel;

@@ -20,6 +20,7 @@ class CaptureMode : public Mode, private timeline::RecordEditor {
   void on_module_loaded(CUcontext context, uint32_t id, ByteView cubin) override;
   void on_context_made(CUcontext context) override;
   void on_context_ending(CUcontext context) override;
+  void on_graph_event(CUpti_CallbackId event, const void* descriptor) override;
   void on_stream_named(CUstream stream, const std::string& name) override;
   void tick() override;
   void save_at_exit() override;

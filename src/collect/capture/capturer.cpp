@@ -41,13 +41,16 @@ void Capturer::before(PickedLaunch& launch, OwnWork::Side side) {
   const Launch& facts = *launch.facts;
   const format::CaptureRequest& request = core_.settings.capture;
   try {
-    if (core_.is_late) throw Error(AllocationLog::kStartedLate);
+    if (core_.is_late && facts.abilities.uses_textures)
+      fail("it uses textures, which may have been made before the recording began");
     if (request.choice != format::CaptureRequest::Choice::kLeading &&
         saved_bytes_ > kMostInAll * request.most_bytes) {
       fail("earlier captures hold {} MiB. Select fewer launches", saved_bytes_ >> 20);
     }
     core_.solo.check(facts);
     core_.solo.await_earlier_work(facts.context);
+    if (core_.is_late && !std::exchange(has_searched_memory_, true))
+      program_.allocations.add_earlier();
     const uint64_t start_ns = now_ns();
     launch.taken = std::make_unique<LaunchCapture>(
         launch.capture,

@@ -52,6 +52,7 @@ class Capturer {
   std::optional<WorkerPool> pool_;
   uint64_t launched_ns_ = 0;  // a time just before the latest launch
   uint64_t saved_bytes_ = 0;
+  bool has_searched_memory_ = false;
 };
 
 }  // namespace warpglass::collect

@@ -26,10 +26,19 @@ CUmodule module_loaded_by(const DriverCall& call) {
 
 }  // namespace
 
-void KernelCubins::add(CUcontext context, uint32_t id, ByteView cubin) {
-  code_.add(id, context, cubin, LoadedCode::Keep::kCubin);
-  ++unsettled_cubins;
-  latest_cubin = id;
+void KernelCubins::learn_from_launches(cuda::Cupti& cupti) {
+  code_.remove_all();  // some may have been unloaded since, and their handles used again
+  cupti.enable(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_MODULE_PROFILED);
+  learns_from_launches_ = true;
+}
+
+bool KernelCubins::awaits_launch_of(CUfunction function) {
+  return learns_from_launches_ && !code_.has_handle(module_of_function(function));
+}
+
+bool KernelCubins::note_use(uint32_t id) {
+  if (std::exchange(latest_cubin, id) != id || unsettled_cubins == 0) ++unsettled_cubins;
+  return learns_from_launches_ && code_.has(id);
 }
 
 void KernelCubins::settle(CUmodule module) {
@@ -43,7 +52,11 @@ bool KernelCubins::follows(std::string_view call) {
 
 void KernelCubins::on_call(const DriverCall& call) {
   if (call.is_entering()) unsettled_cubins = 0;  // they came in calls that are not watched
-  if (unsettled_cubins != 0) settle(call.has_succeeded() ? module_loaded_by(call) : nullptr);
+  if (unsettled_cubins == 0) return;
+  if (!learns_from_launches_ || !call.launches())
+    return settle(call.has_succeeded() ? module_loaded_by(call) : nullptr);
+  if (const std::optional<LaunchCall> launch = call.kernel(); launch && call.has_succeeded())
+    settle(module_of_function(loaded_function(launch->function)));
 }
 
 CUfunction KernelCubins::load(CUfunction function_or_kernel) {

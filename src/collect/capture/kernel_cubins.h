@@ -2,6 +2,7 @@
 
 #include "collect/core/driver_call.h"
 #include "collect/core/loaded_code.h"
+#include "cuda/cupti_library.h"
 
 namespace warpglass::collect {
 
@@ -11,7 +12,13 @@ class KernelCubins {
  public:
   explicit KernelCubins(LoadedCode& code) : code_(code) {}
 
-  void add(CUcontext context, uint32_t id, ByteView cubin);
+  // For a recording that begins late. CUPTI then shows a module's cubin within each launch from it,
+  // which is too late to capture that launch.
+  void learn_from_launches(cuda::Cupti& cupti);
+  bool awaits_launch_of(CUfunction function);
+
+  // For each cubin that CUPTI shows. Gives whether the code has it already.
+  bool note_use(uint32_t id);
   // It must get each call for which this holds.
   static bool follows(std::string_view call);
   void on_call(const DriverCall& call);
@@ -27,6 +34,7 @@ class KernelCubins {
   void settle(CUmodule module);
 
   LoadedCode& code_;
+  bool learns_from_launches_ = false;
 };
 
 }  // namespace warpglass::collect

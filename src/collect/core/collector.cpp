@@ -31,6 +31,7 @@ class Collector {
   void start(const ModeType& type);
   void finish(Ending ending);
   void detach();
+  void switch_on(bool on);
   // Null until it has been made.
   [[nodiscard]] Mode* mode() const { return mode_; }
 
@@ -39,7 +40,6 @@ class Collector {
   void on_call(const DriverCall& call);
   void on_resource(CUpti_CallbackId id, const CUpti_ResourceData& resource);
   void on_cupti_stopped(const std::string& cause);
-  void announce_contexts();
   void tick_until_finished();
 
   Core core_;
@@ -72,6 +72,16 @@ void save_at_exit() {
   if (!is_in_nvtx_call()) with_running_mode([](Collector& each) { each.mode()->save_at_exit(); });
 }
 
+// CUPTI does not tell of those that were made before it came. These are the ones that can be found.
+std::set<CUcontext> known_contexts() {
+  std::set<CUcontext> contexts;
+  if (CUcontext current = nullptr; cuda::driver().cuCtxGetCurrent(&current) == CUDA_SUCCESS)
+    contexts.insert(current);
+  for (const cuda::Gpu& gpu : cuda::all_gpus()) contexts.insert(cuda::primary_context(gpu.device));
+  contexts.erase(nullptr);
+  return contexts;
+}
+
 void Collector::start(const ModeType& type) {
   core_.cupti.subscribe(
       [this](auto domain, auto id, const void* data) { on_callback(domain, id, data); },
@@ -92,20 +102,12 @@ void Collector::start(const ModeType& type) {
   mode_ = type.make(core_);
   // Handlers run last to first, so this one runs after all of the program's that come later.
   std::atexit(finish_at_exit);
-  if (core_.is_late) announce_contexts();
+  if (core_.is_late) {
+    for (CUcontext context : known_contexts()) mode()->on_context_made(context);
+  }
   mode()->start();
   delay_sudden_end(wake_);
   start_collector_thread([this] { tick_until_finished(); }).detach();
-}
-
-// CUPTI does not tell of those that were made before. These are the ones that can be found.
-void Collector::announce_contexts() {
-  std::set<CUcontext> contexts;
-  if (CUcontext current = nullptr; cuda::driver().cuCtxGetCurrent(&current) == CUDA_SUCCESS)
-    contexts.insert(current);
-  for (const cuda::Gpu& gpu : cuda::all_gpus()) contexts.insert(cuda::primary_context(gpu.device));
-  contexts.erase(nullptr);
-  for (CUcontext context : contexts) mode()->on_context_made(context);
 }
 
 void Collector::on_callback(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data) {
@@ -148,7 +150,8 @@ void Collector::on_call(const DriverCall& call) {
 
 void Collector::on_resource(CUpti_CallbackId id, const CUpti_ResourceData& resource) {
   const auto* module = static_cast<const CUpti_ModuleResourceData*>(resource.resourceDescriptor);
-  if (id == CUPTI_CBID_RESOURCE_MODULE_LOADED && module->pCubin != nullptr) {
+  if (id == CUPTI_CBID_RESOURCE_MODULE_LOADED || id == CUPTI_CBID_RESOURCE_MODULE_PROFILED) {
+    if (module == nullptr || module->pCubin == nullptr) return;
     mode()->on_module_loaded(resource.context, module->moduleId,
                              view_of({module->pCubin, module->cubinSize}));
   } else if (id == CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING) {
@@ -158,6 +161,8 @@ void Collector::on_resource(CUpti_CallbackId id, const CUpti_ResourceData& resou
   } else if (id == CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING) {
     mode()->on_context_ending(resource.context);
     core_.code.remove_all_of(resource.context);
+  } else {
+    mode()->on_graph_event(id, resource.resourceDescriptor);
   }
 }
 
@@ -195,6 +200,11 @@ void Collector::finish(Ending ending) {
     if (mode()->finish(ending) && ending != Ending::kSudden) core_.recording.finish();
   });
   allow_sudden_end();
+}
+
+void Collector::switch_on(bool on) {
+  core_.selector.switch_on(on);
+  mode()->tick();
 }
 
 void Collector::detach() {
@@ -242,6 +252,25 @@ bool stop_collector() noexcept {
     has_stopped = true;
   });
   return has_stopped;
+}
+
+void switch_collector(bool on) noexcept {
+  with_running_mode([on](Collector& each) { each.switch_on(on); });
+}
+
+void await_all_work() noexcept {
+  constexpr std::chrono::seconds kLongestWait{60};
+  as_guest([&] {
+    for (CUcontext context : known_contexts()) {
+      const cuda::ContextScope scope(context);
+      cuda::finishes_within(context, kLongestWait);
+    }
+  });
+}
+
+void free_cupti() {
+  const std::lock_guard lock(starting);
+  if (running == nullptr) cuda::Cupti().end_if_taken();
 }
 
 void note_stream_name(CUstream stream, const std::string& name) noexcept {

@@ -13,6 +13,16 @@ bool start_collector(format::Settings settings, const ModeType& type, bool is_la
 // false if there was none.
 bool stop_collector() noexcept;
 
+// Turns the switch of cudaProfilerStart and cudaProfilerStop.
+void switch_collector(bool on) noexcept;
+
+// Waits for the work of all contexts that can be found, but not for ever.
+void await_all_work() noexcept;
+
+// Ends CUPTI if an earlier user has not left it. No other thread may be calling CUDA. It does
+// nothing during a recording. Throws Error if there is no CUPTI.
+void free_cupti();
+
 // For NVTX.
 void note_stream_name(CUstream stream, const std::string& name) noexcept;
 

@@ -9,6 +9,8 @@ namespace warpglass::collect {
 namespace {
 
 thread_local bool latest_call_is_admitted = false;
+thread_local int open_trials = 0;
+std::atomic<bool> has_tuner = false;
 
 }  // namespace
 
@@ -42,8 +44,15 @@ bool LaunchSelector::is_on() const {
   return is_switched_on_ && now >= opens_ns_ && now < closes_ns_;
 }
 
+void LaunchSelector::note_tuning(bool begins) {
+  open_trials += begins ? 1 : -1;
+  has_tuner = true;
+}
+
+bool LaunchSelector::depends_on_host() const { return has_tuner || selection_.depends_on_host(); }
+
 void LaunchSelector::note_launch_call() const {
-  latest_call_is_admitted = is_on();
+  latest_call_is_admitted = open_trials == 0 && is_on();
   if (selection_.nvtx.empty()) return;
   NvtxLog::of_process().note_launch();
   latest_call_is_admitted = latest_call_is_admitted && NvtxLog::of_process().in_wanted_range();

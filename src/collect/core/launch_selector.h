@@ -26,6 +26,13 @@ class LaunchSelector {
   [[nodiscard]] uint64_t opens_ns() const { return opens_ns_; }
   [[nodiscard]] uint64_t closes_ns() const { return closes_ns_; }
 
+  // An autotuner's choice is cached, so no launch that it times is selected. The calls nest, and
+  // are about the calling thread.
+  static void note_tuning(bool begins);
+  // Whether the GPU alone cannot tell which launches are selected. It holds from the first tuner
+  // on.
+  [[nodiscard]] bool depends_on_host() const;
+
   // For each call that launches, whether its kernels match or not. The answers below are about
   // this thread's latest such call, however long it takes.
   void note_launch_call() const;

@@ -1,5 +1,7 @@
 #include "collect/core/loaded_code.h"
 
+#include <algorithm>
+
 #include <set>
 
 #include "base/error.h"
@@ -52,6 +54,24 @@ void LoadedCode::remove_all_of(CUcontext context) {
     }
   }
   for (const uint32_t id : ids) remove(id);
+}
+
+void LoadedCode::remove_all() {
+  const std::lock_guard lock(mutex_);
+  ++removals_;
+  kernels_.clear();
+  modules_.clear();
+}
+
+bool LoadedCode::has(uint32_t id) {
+  const std::lock_guard lock(mutex_);
+  return modules_.contains(id);
+}
+
+bool LoadedCode::has_handle(CUmodule handle) {
+  const std::lock_guard lock(mutex_);
+  return std::ranges::any_of(modules_,
+                             [&](const auto& each) { return each.second.handle == handle; });
 }
 
 std::vector<LoadedCode::Module> LoadedCode::modules_with(const std::string& symbol) {

@@ -31,6 +31,9 @@ class LoadedCode {
   void set_handle(uint32_t id, CUmodule handle);
   void remove(uint32_t id);
   void remove_all_of(CUcontext context);
+  void remove_all();
+  bool has(uint32_t id);
+  bool has_handle(CUmodule handle);
 
   // Both give nothing for a kernel whose code has not been seen.
   std::optional<binary::KernelAbilities> abilities(const std::string& symbol);

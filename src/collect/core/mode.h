@@ -29,10 +29,12 @@ class Mode {
   // At the start and at the end of each watched call.
   virtual void on_call(const DriverCall& call) = 0;
 
-  // These three come in the middle of a call, while the driver holds its locks.
+  // These four come in the middle of a call, while the driver holds its locks.
   virtual void on_module_loaded(CUcontext /*context*/, uint32_t /*id*/, ByteView /*cubin*/) {}
   virtual void on_context_made(CUcontext /*context*/) {}
   virtual void on_context_ending(CUcontext /*context*/) {}
+  // Of those events about graphs that the mode has asked CUPTI for.
+  virtual void on_graph_event(CUpti_CallbackId /*event*/, const void* /*descriptor*/) {}
 
   virtual void on_stream_named(CUstream /*stream*/, const std::string& /*name*/) {}
   // CUPTI has ended itself, on any thread and perhaps in the middle of a call.

@@ -43,9 +43,10 @@ void Names::label_stream(uint32_t stream, std::string name) {
   set_label(new_.streams, stream, std::move(name));
 }
 
-void Names::add_gpu(format::timeline::Gpu gpu) {
+void Names::add_gpu(format::timeline::Gpu gpu, format::timeline::GpuSpeed speed) {
   const std::lock_guard lock(mutex_);
   new_.gpus.push_back(std::move(gpu));
+  new_.speeds.push_back(speed);
 }
 
 void Names::clear() {

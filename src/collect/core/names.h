@@ -19,7 +19,7 @@ class Names {
   NameId id_of(std::string_view text);
   void label_thread(uint32_t thread, std::string name);
   void label_stream(uint32_t stream, std::string name);
-  void add_gpu(format::timeline::Gpu gpu);
+  void add_gpu(format::timeline::Gpu gpu, format::timeline::GpuSpeed speed);
 
   void clear();
 

@@ -1,8 +1,12 @@
 #include "collect/memory/allocation_log.h"
 
+#include <fstream>
+
 #include <cupti.h>
 
 #include <algorithm>
+#include "base/bytes.h"
+#include "cuda/more_driver.h"
 
 namespace warpglass::collect {
 
@@ -84,6 +88,25 @@ void AllocationLog::note_sharing(const DriverCall& call) {
 void AllocationLog::add(CUdeviceptr address) {
   const std::lock_guard lock(mutex_);
   addresses_.try_emplace(address);
+}
+
+void AllocationLog::add_earlier() {
+  constexpr uint64_t kStep = 2 << 20;
+  std::ifstream mappings("/proc/self/maps");
+  uint64_t begin = 0;
+  uint64_t end = 0;
+  char dash = 0;
+  for (std::string rest; std::getline(mappings >> std::hex >> begin >> dash >> end, rest);) {
+    for (uint64_t address = round_up(begin, kStep); address - begin < end - begin;
+         address += kStep) {
+      CUdeviceptr start = 0;
+      size_t size = 0;
+      if (cuda::more_driver().cuMemGetAddressRange(&start, &size, address) != CUDA_SUCCESS)
+        continue;
+      add(start);
+      address = std::max<uint64_t>(address, round_up(start + size, kStep) - kStep);
+    }
+  }
 }
 
 // It does not ask the driver, since the calling thread may have no context.

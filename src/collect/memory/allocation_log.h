@@ -27,6 +27,10 @@ class AllocationLog {
   void after_call(const DriverCall& call);
   // For memory that no call gives to the program, such as a module's variable.
   void add(CUdeviceptr address);
+  // Searches the address space for what was allocated before the recording began. It finds all that
+  // cover a multiple of 2 MiB, as PyTorch's do, but not whether they are shared. It needs a
+  // context.
+  void add_earlier();
 
   // All that exist, and those that hold `more_addresses`, in the order of their addresses.
   std::vector<Region> regions(std::span<const uint64_t> more_addresses = {});

@@ -55,23 +55,28 @@ Activity::Activity(Core& core, NvtxLog& nvtx, RecordEditor* editor)
       device_launches_(whole_graphs_ && ask_for_device_graphs(cupti_)),
       records_(calls_, {names_, core.selector, launch_names_, device_launches_, editor}),
       writer_(recording_, nvtx, editor) {
-  the_activity = this;
-  // Pinned memory keeps the times of the kernels before one that faults. All three may be refused.
-  for (const CUpti_ActivityAttribute attribute :
-       {CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER,
-        CUPTI_ACTIVITY_ATTR_PER_THREAD_ACTIVITY_BUFFER,
-        CUPTI_ACTIVITY_ATTR_MEM_ALLOCATION_TYPE_HOST_PINNED}) {
-    uint8_t on = 1;
-    size_t size = sizeof on;
-    ACTIVITY_FUNCTION(cuptiActivitySetAttribute)(attribute, &size, &on);
-  }
-  // These two must come before any record is switched on, and they hold for good.
-  if (static bool are_set = false; !are_set) {
-    ACTIVITY_CALL(cuptiActivityRegisterTimestampCallback, now_ns);
-    ACTIVITY_CALL(cuptiSetThreadIdType, CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM);
-    are_set = true;
+  const bool is_first = std::exchange(the_activity, this) == nullptr;
+  set_buffer_attributes(true);
+  // These two must come before any record is switched on. Another profiler may have changed them
+  // since an earlier recording, but CUPTI may refuse them while that one's paging is still on.
+  for (const CUptiResult result :
+       {ACTIVITY_FUNCTION(cuptiActivityRegisterTimestampCallback)(now_ns),
+        ACTIVITY_FUNCTION(cuptiSetThreadIdType)(CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM)}) {
+    if (is_first) cupti_.check(result, "setting its clock and thread ids");
   }
   ACTIVITY_CALL(cuptiActivityRegisterCallbacks, on_buffer_wanted, on_buffer_filled);
+}
+
+// Pinned memory keeps the times of the kernels before one that faults. All three may be refused.
+void Activity::set_buffer_attributes(bool ours) {
+  const auto set = [&](CUpti_ActivityAttribute attribute, bool value) {
+    uint8_t on = value ? 1 : 0;
+    size_t size = sizeof on;
+    ACTIVITY_FUNCTION(cuptiActivitySetAttribute)(attribute, &size, &on);
+  };
+  set(CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER, ours);
+  set(CUPTI_ACTIVITY_ATTR_PER_THREAD_ACTIVITY_BUFFER, ours);
+  set(CUPTI_ACTIVITY_ATTR_MEM_ALLOCATION_TYPE_HOST_PINNED, true);
 }
 
 void Activity::on_buffer_wanted(uint8_t** buffer, size_t* size, size_t* most_records) {

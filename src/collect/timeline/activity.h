@@ -36,6 +36,8 @@ class Activity {
   // It flushes, so it is as final as flush_all().
   bool was_taken_over();
   void ignore_the_rest();
+  // For a profiler that comes later, whose buffers may not be as ours are.
+  void restore_cupti() { set_buffer_attributes(false); }
 
   void name_stream(CUstream stream, std::string name);
   // See BatchWriter::add().
@@ -44,6 +46,7 @@ class Activity {
  private:
   static void CUPTIAPI on_buffer_wanted(uint8_t** buffer, size_t* size, size_t* most_records);
   static void CUPTIAPI on_buffer_filled(CUcontext, uint32_t, uint8_t* buffer, size_t, size_t used);
+  void set_buffer_attributes(bool ours);
   void enable(CUpti_ActivityKind kind, const char* subject);
   void read_buffer(uint8_t* buffer, size_t used);
   void write_with_losses(const char* untimed_cause);

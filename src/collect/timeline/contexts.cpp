@@ -17,6 +17,19 @@ format::timeline::Gpu gpu_record(uint32_t id) {
   return {id, gpu.name, cuda::uuid_of(gpu.device), gpu.sm, gpu.sm_count, gpu.memory_bytes};
 }
 
+format::timeline::GpuSpeed speed_record(uint32_t id) {
+  const auto attribute = [id](CUdevice_attribute which) {
+    int value = 0;
+    cuda::driver().cuDeviceGetAttribute(&value, which, static_cast<CUdevice>(id));
+    return static_cast<uint32_t>(value);
+  };
+  // Memory moves data twice in each of its cycles.
+  const uint64_t transfers_per_s =
+      uint64_t{2000} * attribute(CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE);
+  return {id, attribute(CU_DEVICE_ATTRIBUTE_CLOCK_RATE),
+          transfers_per_s * attribute(CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH) / 8};
+}
+
 }  // namespace
 
 void Contexts::add(CUcontext context, uint32_t gpu) {
@@ -45,7 +58,7 @@ std::vector<Contexts::Entry> Contexts::take_new(Names& names) {
       if (described_.insert(entry.gpu).second) new_gpus.push_back(entry.gpu);
     }
   }
-  for (const uint32_t gpu : new_gpus) names.add_gpu(gpu_record(gpu));
+  for (const uint32_t gpu : new_gpus) names.add_gpu(gpu_record(gpu), speed_record(gpu));
   return made;
 }
 

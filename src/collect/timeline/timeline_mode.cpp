@@ -5,6 +5,7 @@
 
 #include <sstream>
 
+#include "collect/python/graph_nodes.h"
 #include "format/timeline/codec.h"
 
 namespace warpglass::collect::timeline {
@@ -40,7 +41,7 @@ TimelineMode::TimelineMode(Core& core, RecordEditor* editor)
     note_host_stack_ =
         reinterpret_cast<void (*)(uint32_t)>(dlsym(RTLD_DEFAULT, "warpglass_note_launch"));
   }
-  if (note_host_stack_ != nullptr) core.watch({CallKind::kCopy});
+  if (note_host_stack_ != nullptr) core.watch({CallKind::kCopy, CallKind::kAllocation});
   if (note_host_stack_ != nullptr || !core.settings.selection.nvtx.empty())
     core.watch({CallKind::kKernelLaunch, CallKind::kGraphLaunch});
 }
@@ -63,6 +64,7 @@ void TimelineMode::start() {
 }
 
 void TimelineMode::on_call(const DriverCall& call) {
+  if (call.is_entering() && is_open_) note_stacks(call);
   if (call.kind == CallKind::kSync) return syncs_.on_call(call, is_open_);
   // Graphs that are made now may be launched once recording is on.
   if (watches_names_ && (is_open_ || !call.launches())) activity_.launch_names().on_call(call);
@@ -83,8 +85,17 @@ void TimelineMode::before_work(const DriverCall& call) {
     core_.selector.note_launch_call();
     core_.selector.remember_call(call.correlation());
   }
-  if (note_host_stack_ != nullptr && is_open_ && (call.launches() || call.kind == CallKind::kCopy))
-    note_host_stack_(call.correlation());
+}
+
+void TimelineMode::note_stacks(const DriverCall& call) {
+  const bool is_owned =
+      call.launches() || call.kind == CallKind::kCopy || call.kind == CallKind::kAllocation;
+  if (note_host_stack_ != nullptr && is_owned) note_host_stack_(call.correlation());
+  if (python_ != nullptr && (is_owned || call.kind == CallKind::kSync)) python_->note_call(call);
+}
+
+void TimelineMode::on_graph_event(CUpti_CallbackId event, const void* descriptor) {
+  python::note_graph_event(core_.cupti, event, descriptor);
 }
 
 void TimelineMode::on_module_loaded(CUcontext /*context*/, uint32_t /*id*/, ByteView cubin) {
@@ -132,6 +143,7 @@ void TimelineMode::open_window() {
   activity_.start();
   if (contexts_.any()) activity_.start_paging();
   side_recorders_.tell_each([](SideRecorder& each) { each.start(); });
+  if (python_ != nullptr) python_->start();
   if (is_late_first) renew_exit_handler();
   is_open_ = true;
 }
@@ -148,6 +160,7 @@ void TimelineMode::close_window(Ending ending) {
   write_host_records(window_.end_ns);
   nvtx_.keep_nothing();
   side_recorders_.tell_each([](SideRecorder& each) { each.stop(); });
+  if (python_ != nullptr) python_->stop();
   activity_.flush();
   write_window();
 }
@@ -176,6 +189,7 @@ void TimelineMode::flush() {
     side_recorders_.tell_each([](SideRecorder& each) { each.flush(); });
   }
   if (is_open_ || activity_.awaits_records()) activity_.flush();
+  if (python_ != nullptr) python_->flush();
 }
 
 void TimelineMode::take_records() {
@@ -189,6 +203,7 @@ void TimelineMode::end_file(Ending ending) {
   const bool was_open = is_open_;
   if (was_open) close_window(ending);
   if (ending == Ending::kStop) activity_.follow_allocations(false);
+  if (python_ != nullptr) python_->flush(), python_->finish();
   // Not while the program runs on, since waiting would end a capture.
   if (!was_open && ending == Ending::kExit && activity_.awaits_records()) contexts_.let_work_end();
   // Launchers such as mpirun start CUDA only to list the GPUs.
@@ -204,6 +219,7 @@ void TimelineMode::end_file(Ending ending) {
         "torch.profiler or jax.profiler"});
   }
   activity_.ignore_the_rest();
+  if (has_cupti && core_.is_late && ending == Ending::kStop) activity_.restore_cupti();
   if (ending != Ending::kSudden) recording_.finish();
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "collect/python/python_recorder.h"
 #include "collect/timeline/activity.h"
 #include "collect/timeline/contexts.h"
 #include "collect/timeline/side_recorders.h"
@@ -19,6 +20,7 @@ class TimelineMode : public Mode {
   void on_module_loaded(CUcontext context, uint32_t id, ByteView cubin) override;
   void on_context_made(CUcontext context) override;
   void on_context_ending(CUcontext context) override;
+  void on_graph_event(CUpti_CallbackId event, const void* descriptor) override;
   void on_stream_named(CUstream stream, const std::string& name) override {
     activity_.name_stream(stream, name);
   }
@@ -31,6 +33,7 @@ class TimelineMode : public Mode {
 
  private:
   void before_work(const DriverCall& call);
+  void note_stacks(const DriverCall& call);
   void adopt_new_contexts();
   // These need mutex_.
   void follow_window();
@@ -48,6 +51,7 @@ class TimelineMode : public Mode {
   Syncs syncs_{core_.cupti};
   SideRecorders side_recorders_{core_.settings, recording_};
   Contexts contexts_;
+  python::PythonRecorder* python_ = python::PythonRecorder::for_process(core_);  // may be null
   void (*note_host_stack_)(uint32_t correlation) = nullptr;  // of the library that --cpu preloads
   std::atomic<bool> is_open_ = false;
   std::atomic<bool> watches_names_ = false;

@@ -16,6 +16,10 @@ void list_fields(auto& field, Is<Gpu> auto& gpu) {
   field(gpu.id, gpu.name, gpu.uuid, gpu.arch, gpu.sm_count, gpu.memory_bytes);
 }
 
+void list_fields(auto& field, Is<GpuSpeed> auto& speed) {
+  field(speed.gpu, speed.clock_khz, speed.dram_bytes_per_s);
+}
+
 void list_fields(auto& field, Is<Label> auto& label) { field(label.id, label.name); }
 
 void list_fields(auto& field, Is<Definitions> auto& definitions) {
@@ -24,6 +28,8 @@ void list_fields(auto& field, Is<Definitions> auto& definitions) {
                     definitions.names.size() <= UINT32_MAX - definitions.first_name,
                 "a name has an impossible number");
   field(definitions.gpus, definitions.threads, definitions.streams);
+  if (field.may_end(definitions.speeds.empty())) return;
+  field(definitions.speeds);
 }
 
 Bytes encode(const Window& window) { return encode_fields(window); }

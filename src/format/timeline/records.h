@@ -42,6 +42,15 @@ struct Gpu {
   bool operator==(const Gpu&) const = default;
 };
 
+// The most that a GPU can do, by the driver's word. 0 is unknown.
+struct GpuSpeed {
+  uint32_t gpu = 0;
+  uint32_t clock_khz = 0;
+  uint64_t dram_bytes_per_s = 0;
+
+  bool operator==(const GpuSpeed&) const = default;
+};
+
 // The name of a thread or a stream. A later one replaces an earlier one. Many have none.
 struct Label {
   uint32_t id = 0;
@@ -57,6 +66,7 @@ struct Definitions {
   std::vector<Gpu> gpus;
   std::vector<Label> threads;
   std::vector<Label> streams;
+  std::vector<GpuSpeed> speeds;
 
   bool operator==(const Definitions&) const = default;
 };

@@ -15,6 +15,7 @@
 #include "output/export/perfetto_timeline.h"
 #include "output/export/pprof.h"
 #include "output/export/sqlite.h"
+#include "output/json.h"
 
 namespace warpglass::output {
 namespace {
@@ -90,10 +91,10 @@ void refuse_terminal(const Sink& sink, const ExportRequest& request) {
        "Name a file with -o, or use a pipe.");
 }
 
-Notes export_csv(const ExportRequest& request) {
+Notes export_one_table(const ExportRequest& request) {
   const auto write = [&](const analysis::Table& table) {
     Sink sink(request.output);
-    write_csv(table, sink);
+    request.format == "csv" ? write_csv(table, sink) : write_json_lines(table, sink);
     sink.finish();
   };
   if (!asks_for_a_part(request)) {
@@ -226,16 +227,25 @@ Notes export_sqlite(const ExportRequest& request) {
   return notes;
 }
 
+Notes export_schema(const ExportRequest& request) {
+  Sink sink(request.output);
+  write_json_schema(sink);
+  sink.finish();
+  return {};
+}
+
 struct ExportFormat {
   std::string_view name;
   Notes (*run)(const ExportRequest&);
   const char* needed_output;  // an example; null if the format can go to stdout
 };
 
-constexpr std::array<ExportFormat, 5> kExportFormats{{{"csv", export_csv, nullptr},
+constexpr std::array<ExportFormat, 7> kExportFormats{{{"csv", export_one_table, nullptr},
                                                       {"hpctoolkit", export_hpctoolkit, "run.d"},
+                                                      {"jsonl", export_one_table, nullptr},
                                                       {"perfetto", export_perfetto, nullptr},
                                                       {"pprof", export_pprof, nullptr},
+                                                      {"schema", export_schema, nullptr},
                                                       {"sqlite", export_sqlite, "run.sqlite"}}};
 
 const ExportFormat& format_of(const ExportRequest& request) {
@@ -260,8 +270,8 @@ void check_export(const ExportRequest& request) {
     fail("--format {} cannot go to the standard output.\n  Name its path, as in `-o {}`.",
          format.name, format.needed_output);
   }
-  if (format.name != "csv" && !request.table.empty()) fail("--table is for --format csv only");
-  const bool is_table = format.name == "csv";
+  const bool is_table = format.run == export_one_table;
+  if (!is_table && !request.table.empty()) fail("--table is for --format csv and jsonl only");
   if (format.name != "pprof" &&
       (!is_table || request.table == "timeline" || is_of_intervals(request)))
     return;

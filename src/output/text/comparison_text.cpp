@@ -231,6 +231,20 @@ std::string change_text(std::optional<double> percent) {
 void write_comparison(const analysis::Comparison& comparison, Sink& sink) {
   for (const std::string& note : comparison.notes) write_paragraph(sink, note, "Note: ");
   write_compared_totals(comparison.totals, sink);
+  Listing{comparison.has_steps ? "Operators in a typical step" : "Operators",
+          {"old", "new", "change", "<operator"},
+          "more operator",
+          ""}
+      .write(
+          comparison.operators,
+          [](const analysis::ComparedOperator& pair) {
+            return Listing::Row{
+                mean_time_text(pair.old_ns), mean_time_text(pair.new_ns),
+                pair.old_ns == 0 ? "new"
+                                 : change_text(analysis::percent_change(pair.old_ns, pair.new_ns)),
+                std::string(pair.name)};
+          },
+          sink);
   write_kernel_list(comparison.kernels, "Mean time of a launch", true, true, sink);
   write_kernel_list(comparison.kernels, "New kernels", false, true, sink);
   write_kernel_list(comparison.kernels, "Kernels that are gone", true, false, sink);

@@ -6,6 +6,7 @@
 #include "analysis/advice/missing_evidence.h"
 #include "analysis/replay/replay_tables.h"
 #include "analysis/wording.h"
+#include "output/text/python/text_python.h"
 #include "output/text/text_advice.h"
 #include "output/text/text_layout.h"
 #include "output/text/text_timeline.h"
@@ -27,6 +28,7 @@ void write_time_spent(const analysis::Report& report, Sink& sink) {
           "The program uses CUDA for {}. Kernels take {}, and copies and memsets another {}.{}",
           analysis::duration_text(summary.model.end_ns), analysis::duration_text(use.kernel_ns),
           analysis::duration_text(use.busy_ns - use.kernel_ns), busy_text(summary)));
+  if (const std::string model = model_text(report); !model.empty()) write_paragraph(sink, model);
 }
 
 void write_leading_kernels(const analysis::Report& report, const analysis::WantedKernels& is_wanted,

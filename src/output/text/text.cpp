@@ -8,6 +8,7 @@
 #include "analysis/advice/advice.h"
 #include "analysis/kernel_labels.h"
 #include "analysis/wording.h"
+#include "output/text/python/text_python.h"
 #include "output/text/source_text.h"
 #include "output/text/text_advice.h"
 #include "output/text/text_calls.h"
@@ -163,6 +164,8 @@ void write_text(const Report& report, Sink& sink) {
   for (const std::string& note : report.scope()) write_paragraph(sink, note, "");
   write_losses(report.losses(), sink);
   write_advice(report, sink);
+  write_python(report, sink);
+  write_memory(report, sink);
   write_kernel_times(report, sink);
   write_verdicts(report, sink);
   write_timeline_tables(report, sink);

@@ -127,6 +127,8 @@ void write_blocking_calls(const analysis::HostReport& host, Sink& sink) {
 
 void write_host(const analysis::Report& report, Sink& sink) {
   const auto& host = report.part<analysis::HostReport>();
+  // The sections on Python's lines, operators and modules say more in less room.
+  if (host.host.recordings.empty()) return;
   write_host_tree(host.tree, sink);
   write_host_functions(host, sink);
   write_host_threads(host, sink);

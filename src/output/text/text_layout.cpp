@@ -37,6 +37,9 @@ void write_paragraph(Sink& sink, std::string_view text, std::string_view lead) {
 
 void write_omission(Sink& sink, uint64_t omitted, std::string_view noun, std::string_view table) {
   if (omitted == 0) return;
+  if (table.empty())
+    return write_paragraph(
+        sink, fmt::format("... and {}: see `--json`.", analysis::counted(omitted, noun)));
   write_paragraph(sink, fmt::format("... and {}: see `warpglass export --format csv --table {}`.",
                                     analysis::counted(omitted, noun), table));
 }
@@ -83,6 +86,13 @@ void TextTable::write(Sink& sink) const {
     line.erase(line.find_last_not_of(' ') + 1);
     sink.write(line + "\n");
   }
+}
+
+std::string share_text(uint64_t part, uint64_t whole) {
+  if (whole == 0) return "-";
+  const double percent = 100 * static_cast<double>(part) / static_cast<double>(whole);
+  if (part != 0 && percent < 0.1) return "<0.1%";
+  return fmt::format("{:.1f}%", part < whole ? std::min(percent, 99.9) : percent);
 }
 
 }  // namespace warpglass::output

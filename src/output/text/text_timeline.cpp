@@ -20,60 +20,12 @@ using Row = std::vector<std::string>;
 
 constexpr size_t kMaxKernels = 12;
 constexpr size_t kMaxRanges = 10;
-constexpr size_t kMaxRows = 8;
-
-// Never "100%" for nearly all, nor "0%" for some.
-std::string share_text(uint64_t part, uint64_t whole) {
-  if (whole == 0) return "-";
-  const double percent = 100 * static_cast<double>(part) / static_cast<double>(whole);
-  if (part != 0 && percent < 0.1) return "<0.1%";
-  return fmt::format("{:.1f}%", part < whole ? std::min(percent, 99.9) : percent);
-}
 
 std::string time_or_dash(uint64_t ns) { return ns == 0 ? "-" : duration_text(ns); }
 
 std::string rank_text(const Process& process) {
   return process.rank ? std::to_string(*process.rank) : fmt::format("pid {}", process.pid);
 }
-
-// The first rows of a table, whose last column has what room is left.
-struct Listing {
-  std::string title;
-  Row columns;
-  std::string_view noun;  // for the rows that are left out
-  std::string_view table;
-  size_t max_rows = kMaxRows;
-
-  // `names` gives the last column for the number of rows and a width.
-  void write(size_t count, const std::function<Row(size_t)>& row,
-             const std::function<Row(size_t, size_t)>& names, Sink& sink) const {
-    if (count == 0) return;
-    const size_t shown = count == max_rows + 1 ? count : std::min(count, max_rows);
-    TextTable text(Row(columns.begin(), columns.end() - 1));
-    for (size_t i = 0; i < shown; ++i) text.add(row(i));
-    text.add_column(columns.back(), names(shown, text.room_left()));
-    write_heading(sink, title);
-    text.write(sink);
-    write_omission(sink, count - shown, noun, table);
-  }
-
-  // The last cell of each row is its name.
-  template <typename Item, typename MakeRow>
-  void write(const std::vector<Item>& items, MakeRow make_row, Sink& sink) const {
-    Row last;
-    const auto row = [&](size_t i) {
-      Row cells = make_row(items[i]);
-      last.push_back(printable(cells.back()));
-      cells.pop_back();
-      return cells;
-    };
-    const auto names = [&](size_t /*shown*/, size_t width) {
-      for (std::string& name : last) name = shortened(name, width);
-      return last;
-    };
-    write(items.size(), row, names, sink);
-  }
-};
 
 void write_kernel_listing(const TimelineSummary& summary, const Listing& listing,
                           const std::function<Row(const KernelTotal&)>& make_row, Sink& sink) {
@@ -267,7 +219,7 @@ void write_graphs(const TimelineSummary& summary, Sink& sink) {
 }  // namespace timeline_text
 
 std::string busy_text(const analysis::TimelineSummary& summary) {
-  using analysis::duration_text, timeline_text::share_text;
+  using analysis::duration_text;
   using analysis::timeline::GapCause, analysis::timeline::GpuUse;
   const GpuUse& all = summary.uses.all;
   const uint64_t span_ns = all.span.duration_ns();
@@ -312,8 +264,8 @@ void write_kernel_times(const analysis::Report& report, Sink& sink) {
        timeline_text::kMaxKernels},
       [all_ns](const analysis::timeline::KernelTotal& kernel) {
         const auto& times = kernel.times;
-        return timeline_text::Row{timeline_text::share_text(times.total_ns, all_ns),
-                                  duration_text(times.total_ns), analysis::count_text(times.count),
+        return timeline_text::Row{share_text(times.total_ns, all_ns), duration_text(times.total_ns),
+                                  analysis::count_text(times.count),
                                   duration_text(times.mean_ns())};
       },
       sink);

@@ -37,7 +37,7 @@ std::vector<double> outline_weights(const analysis::HostTree& tree) {
 // No node weighs more than its parent, so those above a share hang together.
 std::vector<OutlineRow> outline_above(const std::vector<HostNode>& nodes,
                                       const std::vector<double>& weights, double least) {
-  using Origin = profile::host::Function::Origin;
+  using Role = profile::host::Function::Role;
   std::vector<uint32_t> shown;
   std::vector<bool> is_closed(nodes.size());  // the insides of CUDA are of no use to its callers
   std::vector<uint32_t> children(nodes.size());
@@ -45,7 +45,7 @@ std::vector<OutlineRow> outline_above(const std::vector<HostNode>& nodes,
     const HostNode& node = nodes[id];
     const HostNode& parent = nodes[node.parent];
     is_closed[id] = node.function != nullptr && parent.function != nullptr &&
-                    (is_closed[node.parent] || parent.function->origin == Origin::kCuda) &&
+                    (is_closed[node.parent] || parent.function->role == Role::kCuda) &&
                     node.total.launches == 0;
     if (weights[id] < least || is_closed[id]) continue;
     shown.push_back(id);
@@ -54,7 +54,10 @@ std::vector<OutlineRow> outline_above(const std::vector<HostNode>& nodes,
   std::vector<OutlineRow> rows;
   std::vector<uint32_t> indents(nodes.size());
   for (size_t first = 0, end = 0; first < shown.size(); first = end) {
-    const auto is_host = [&](size_t at) { return nodes[shown[at]].kind == HostNode::Kind::kHost; };
+    const auto is_host = [&](size_t at) {
+      return nodes[shown[at]].kind == HostNode::Kind::kHost ||
+             nodes[shown[at]].kind == HostNode::Kind::kPython;
+    };
     const auto passes_on = [&](size_t at) {
       return is_host(at) && children[shown[at]] == 1 && is_host(at + 1) &&
              weights[shown[at]] - weights[shown[at + 1]] < 2 * least;

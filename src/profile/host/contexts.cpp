@@ -3,7 +3,8 @@
 namespace warpglass::profile::host {
 
 const Function* Contexts::function(const Function& wanted) {
-  return &functions_.try_emplace({wanted.name, wanted.module}, wanted).first->second;
+  return &functions_.try_emplace({wanted.name, wanted.module, wanted.role, wanted.inputs}, wanted)
+              .first->second;
 }
 
 ContextId Contexts::add(const Context& context) {
@@ -12,14 +13,28 @@ ContextId Contexts::add(const Context& context) {
   return known->second;
 }
 
+ContextId Contexts::graft(ContextId onto, ContextId context, ContextId base) {
+  if (onto == base) return context;
+  const auto [known, is_new] = grafts_.try_emplace({onto, context, base}, onto);
+  std::vector<ContextId> path;
+  for (; is_new && context != base && context != kThreadStart; context = contexts_[context].caller)
+    path.push_back(context);
+  for (size_t at = path.size(); at-- > 0;) {
+    Context moved = contexts_[path[at]];
+    moved.caller = known->second;
+    known->second = add(moved);
+  }
+  return known->second;
+}
+
 Contexts::Site Contexts::responsible_for(ContextId id) const {
-  using Origin = Function::Origin;
+  using Role = Function::Role;
   Site api;  // of CUDA's functions, that which the program called
   for (Site site{id}; site.function != kThreadStart;
        site = {contexts_[site.function].caller, site.function}) {
-    const Origin origin = contexts_[site.function].function->origin;
-    if (origin == Origin::kCuda) api = site;
-    if (origin == Origin::kProgram || origin == Origin::kWarpglass) {
+    const Role role = contexts_[site.function].function->role;
+    if (role == Role::kCuda) api = site;
+    if (role == Role::kProgram || role == Role::kWarpglass) {
       return api.function != kThreadStart ? api : site;
     }
   }

@@ -12,16 +12,21 @@ using ContextId = uint32_t;
 constexpr ContextId kThreadStart = 0;  // what calls `main`, or a thread's function
 
 struct Function {
-  enum class Origin : uint8_t {
+  enum class Role : uint8_t {
     kProgram,
     kSystem,  // the C and C++ libraries
     kCuda,    // the runtime and the driver
     kWarpglass,
     kBlockingCall,
+    kPython,
+    kModule,
+    kOperator,
+    kRange,
   };
   std::string name;    // demangled; in brackets if it stands for code without a name
   std::string module;  // the file's name, without its folder
-  Origin origin = Origin::kProgram;
+  Role role = Role::kProgram;
+  std::string inputs;  // of an operator
 
   [[nodiscard]] bool is_named() const { return !name.starts_with('['); }
 };
@@ -36,7 +41,8 @@ struct Context {
   bool operator==(const Context&) const = default;
 };
 
-// The calling contexts of all processes, each once.
+// The calling contexts of all processes, each once. Native stacks, Python's, PyTorch's modules and
+// operators, and ranges are all levels of them.
 class Contexts {
  public:
   Contexts() = default;
@@ -47,6 +53,9 @@ class Contexts {
   std::string_view file(const std::string& path) { return *files_.insert(path).first; }
   // Its function and file must come from the two above.
   ContextId add(const Context& context);
+
+  // The path to `context`, without its part up to `base`, as if `onto` had called it.
+  ContextId graft(ContextId onto, ContextId context, ContextId base = kThreadStart);
 
   const Context& operator[](ContextId id) const { return contexts_[id]; }
 
@@ -66,10 +75,11 @@ class Contexts {
     }
   };
 
-  std::map<std::pair<std::string, std::string>, Function> functions_;
+  std::map<std::tuple<std::string, std::string, Function::Role, std::string>, Function> functions_;
   std::set<std::string> files_;
   std::vector<Context> contexts_{1};
   std::unordered_map<Context, ContextId, Hash> ids_;
+  std::map<std::tuple<ContextId, ContextId, ContextId>, ContextId> grafts_;
 };
 
 }  // namespace warpglass::profile::host

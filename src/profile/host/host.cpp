@@ -6,39 +6,15 @@
 
 #include "profile/host/activity.h"
 #include "profile/host/host_file.h"
+#include "profile/host/origins.h"
 #include "profile/profile.h"
+#include "profile/python/python_file.h"
 #include "profile/timeline/timeline.h"
 
 namespace warpglass::profile::host {
 namespace {
 
 using timeline::Timeline;
-
-// A process keeps its id through exec, but counts its calls anew, so the time must fit too.
-const Launch* launch_of(const std::vector<Launch>& launches, const timeline::Process& process,
-                        const timeline::Interval& work) {
-  auto next = std::ranges::lower_bound(launches, work.correlation, {}, &Launch::correlation);
-  const Launch* found = nullptr;
-  for (; next != launches.end() && next->correlation == work.correlation; ++next) {
-    if (found == nullptr || process.time_of(next->time_ns) <= process.end_ns) found = &*next;
-  }
-  return found;
-}
-
-void join_work(const timeline::Process& traced, const std::vector<Launch>& launches, Host& host) {
-  for (const timeline::Track& track : traced.tracks) {
-    if (track.kind != timeline::TrackKind::kStream) continue;
-    for (const timeline::Interval& work : track.intervals) {
-      if (work.kind > timeline::Kind::kMemset) continue;
-      const Launch* const launch = launch_of(launches, traced, work);
-      Work& sums = launch != nullptr ? launch->thread->work : host.work_without_stack;
-      WorkSum& sum =
-          sums[{launch != nullptr ? launch->context : kThreadStart, work.name, work.kind}];
-      ++sum.launches;
-      sum.gpu_ns += work.duration_ns();
-    }
-  }
-}
 
 // Adds a track, unless all its spans ended before the timeline's start.
 template <typename Span, typename Label>
@@ -171,7 +147,8 @@ void Host::finish(Profile& profile) {
   const Windows windows = std::bind_front(windows_of, std::cref(profile));
   for (const auto& file : format::host::list_files(profile.path))
     read_host_file(file, windows, *this);
-  if (recordings.empty()) return;
+  const auto& python = profile.part<python::PythonFiles>().files;
+  if (recordings.empty() && python.empty()) return;
   for (auto& [id, process] : processes) {
     std::ranges::sort(process.launches, {}, [](const Launch& launch) {
       return std::pair(launch.correlation, launch.time_ns);
@@ -185,14 +162,19 @@ void Host::finish(Profile& profile) {
   for (timeline::Process& traced : timeline.processes) {
     origins_ns.try_emplace(traced.host, traced.origin_ns);
     const auto seen = processes.find({traced.host, traced.pid});
-    if (seen == processes.end()) {
-      ++unseen_processes;
-      continue;
-    }
-    seen->second.rank = traced.rank;
-    join_work(traced, seen->second.launches, *this);
-    if (shown.insert(&seen->second).second) tracks.add(seen->second, traced);
+    const bool is_sampled = seen != processes.end() && seen->second.recording != nullptr;
+    const auto stacks = python.find(traced.file);
+    if (!is_sampled && !recordings.empty()) ++unseen_processes;
+    if (!is_sampled && stacks == python.end()) continue;
+    Process& process = processes[{traced.host, traced.pid}];
+    process.pid = traced.pid;
+    process.rank = traced.rank;
+    if (!is_sampled) process.threads[traced.pid].name = "python";
+    const format::python::Batch none;
+    join_origins(traced, process, stacks != python.end() ? stacks->second : none, *this, timeline);
+    if (shown.insert(&process).second && is_sampled) tracks.add(process, traced);
   }
+  if (recordings.empty()) return;
   if (origins_ns.empty()) origins_ns[recordings.begin()->second.run.host] = first_host_time(*this);
   for (auto& [id, process] : processes) {
     process.launches = std::vector<Launch>();

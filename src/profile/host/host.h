@@ -7,7 +7,8 @@
 #include "profile/part.h"
 #include "profile/timeline/track.h"
 
-// What `record --cpu` saw of the host. Times are those of the recording: CLOCK_MONOTONIC.
+// What `record --cpu` and `record --python` saw of the host. Times are those of the recording:
+// CLOCK_MONOTONIC.
 namespace warpglass::profile::host {
 
 enum class State : uint8_t { kRunning, kWaiting, kBlocked };
@@ -75,11 +76,11 @@ struct Launch {
   uint64_t time_ns = 0;
   uint32_t correlation = 0;
   ContextId context = kThreadStart;
-  Thread* thread = nullptr;
+  uint32_t thread = 0;
 };
 
 struct Process {
-  const Recording* recording = nullptr;
+  const Recording* recording = nullptr;  // null if only its Python stacks were recorded
   uint32_t pid = 0;
   std::optional<uint32_t> rank;
   std::map<uint32_t, Thread> threads;  // by id

@@ -172,7 +172,7 @@ class HostFileReader {
       }
       case Event::Kind::kLaunch:
         return seen.process->launches.push_back(
-            {event.start_ns, event.correlation, stack_of(event).launcher, &thread});
+            {event.start_ns, event.correlation, stack_of(event).launcher, event.tid});
     }
   }
 

@@ -8,7 +8,7 @@
 namespace warpglass::profile::host {
 namespace {
 
-using Origin = Function::Origin;
+using Role = Function::Role;
 
 constexpr size_t kMaxHostStacks = 50'000'000;
 constexpr std::string_view kPreloadedLibrary = "libwarpglass_host.so";
@@ -17,21 +17,21 @@ bool starts_with_any(std::string_view text, std::initializer_list<std::string_vi
   return std::ranges::any_of(starts, [&](auto start) { return text.starts_with(start); });
 }
 
-Origin origin_of(std::string_view module, std::string_view name) {
+Role role_of(std::string_view module, std::string_view name) {
   if (starts_with_any(module, {"libwarpglass_host", "libwarpglass_collect", "libcupti"})) {
-    return Origin::kWarpglass;
+    return Role::kWarpglass;
   }
   const bool is_api = name.size() > 4 && name.starts_with("cuda") && std::isupper(name[4] & 0x7f);
   if (is_api || name.starts_with("__cuda") ||
       starts_with_any(module, {"libcuda.so", "libcudart.so"})) {
-    return Origin::kCuda;
+    return Role::kCuda;
   }
   if (starts_with_any(
           module, {"libc.so", "libm.so", "libstdc++.so", "libgcc_s.so", "ld-linux", "[vdso]"}) ||
       starts_with_any(without_signature(name), {"std::", "__gnu_cxx::", "__gthread"})) {
-    return Origin::kSystem;
+    return Role::kSystem;
   }
-  return Origin::kProgram;
+  return Role::kProgram;
 }
 
 bool is_start_up(const Function& function) {
@@ -42,7 +42,7 @@ bool is_start_up(const Function& function) {
 
 // Under Warpglass's frames, only a named function of the program is not part of Warpglass's work.
 bool may_work_for_warpglass(const Function& function) {
-  return function.origin != Origin::kProgram || !function.is_named() ||
+  return function.role != Role::kProgram || !function.is_named() ||
          starts_with_any(function.module, {"libnvidia-", "libnvperf"});
 }
 
@@ -53,20 +53,20 @@ const Function* StackNames::function_in(uint32_t module, const std::string& symb
   if (module == format::host::kCutModule) return contexts_.function({"[cut stack]"});
   if (module == format::host::kUnknownModule) return contexts_.function({"[generated code]"});
   if (module == format::host::kCallModule) {
-    return contexts_.function({symbol.empty() ? "[call]" : symbol, "", Origin::kBlockingCall});
+    return contexts_.function({symbol.empty() ? "[call]" : symbol, "", Role::kBlockingCall});
   }
   // The static runtime's own functions have hashes or numbers for names.
   if (starts_with_any(symbol, {"libcudart_static_", "__cudart"})) {
-    return contexts_.function({"[CUDA runtime]", file, Origin::kCuda});
+    return contexts_.function({"[CUDA runtime]", file, Role::kCuda});
   }
   // A dot starts the mark of a part or a copy, such as ".cold" or ".isra.0".
   std::string name = demangle(symbol.substr(0, symbol.find('.', 1)));
-  const Origin origin = origin_of(file, name);
-  if (origin == Origin::kWarpglass) {
-    return contexts_.function({"[Warpglass]", file == kPreloadedLibrary ? file : "", origin});
+  const Role role = role_of(file, name);
+  if (role == Role::kWarpglass) {
+    return contexts_.function({"[Warpglass]", file == kPreloadedLibrary ? file : "", role});
   }
   if (name.empty()) name = file.starts_with('[') ? file : "[" + file + "]";
-  return contexts_.function({std::move(name), file, origin});
+  return contexts_.function({std::move(name), file, role});
 }
 
 const std::vector<StackNames::Frame>& StackNames::frames_at(format::host::Location location) {
@@ -94,15 +94,15 @@ void StackNames::enter(State& state, const Frame& frame, bool is_outermost) {
     return;
   // A large array in `main` hides nothing but the start-up code.
   if (function.name == "main" && state.is_cut) state = {};
-  if (function.origin == Origin::kWarpglass) {
+  if (function.role == Role::kWarpglass) {
     if (state.in_collector) return;
     // The preloaded library's wrappers only pass a call on, so what they call is the program's.
     state.in_collector = function.module.empty();
     state.context =
-        contexts_.add({state.resumed, contexts_.function({"[Warpglass]", "", Origin::kWarpglass})});
+        contexts_.add({state.resumed, contexts_.function({"[Warpglass]", "", Role::kWarpglass})});
     return;
   }
-  if (state.in_collector && function.origin == Origin::kBlockingCall) {
+  if (state.in_collector && function.role == Role::kBlockingCall) {
     state.context = contexts_.add({state.context, &function});
     return;
   }
@@ -112,9 +112,9 @@ void StackNames::enter(State& state, const Frame& frame, bool is_outermost) {
     state.resumed = contexts_.add({state.resumed, &function, state.last.file, state.last.line});
   }
   state.context = state.resumed;
-  if (!state.in_cuda || function.origin == Origin::kProgram) {
+  if (!state.in_cuda || function.role == Role::kProgram) {
     state.launcher = state.context;
-    state.in_cuda = function.origin == Origin::kCuda;
+    state.in_cuda = function.role == Role::kCuda;
   }
   state.last = frame;
 }

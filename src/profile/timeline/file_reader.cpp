@@ -64,8 +64,10 @@ void FileReader::add(const recorded::Definitions& definitions) {
   }
   for (const recorded::Gpu& gpu : definitions.gpus) {
     process_.gpus[gpu.id] =
-        dictionary_.gpu({process_.host, gpu.uuid, gpu.name, gpu.id, gpu.sm_count});
+        dictionary_.gpu({process_.host, gpu.uuid, gpu.name, gpu.id, gpu.sm_count, gpu.arch});
   }
+  for (const recorded::GpuSpeed& speed : definitions.speeds)
+    dictionary_.set_speed(gpu_of(speed.gpu), speed);
   for (const auto& [thread, name] : definitions.threads) process_.thread_names[thread] = name;
   for (const auto& [stream, name] : definitions.streams) stream_names_[stream] = name;
 }

@@ -20,6 +20,10 @@ class Dictionary {
   NameId demangled(NameId symbol);
   uint32_t detail(const Detail& detail);
   uint32_t gpu(const Gpu& gpu);
+  void set_speed(uint32_t gpu, const format::timeline::GpuSpeed& speed) {
+    timeline_.gpus[gpu].clock_khz = speed.clock_khz;
+    timeline_.gpus[gpu].dram_bytes_per_s = speed.dram_bytes_per_s;
+  }
 
  private:
   struct DetailHash {

@@ -97,6 +97,14 @@ std::vector<Field> Timeline::describe(const Process& process, IntervalRef place)
   const Interval& interval = track.intervals[place.index];
   std::vector<Field> fields;
   describe_detail(details[interval.detail], names, fields);
+  const Origin& origin = origin_of(interval);
+  if (origin.line.line != 0) fields.push_back({"line", line_text(origin.line)});
+  for (const auto& [label, name] : {std::pair("module", origin.module),
+                                    {"operator", origin.op},
+                                    {"inputs", origin.inputs},
+                                    {"fuses", origin.fused}}) {
+    if (name != 0) fields.push_back({label, names[name]});
+  }
   if (interval.correlation != 0) fields.push_back({"correlation", interval.correlation});
   if (track.kind == TrackKind::kStream && interval.link) {
     fields.push_back({"call", names[process.at(interval.link).name]});
@@ -109,6 +117,27 @@ std::vector<Field> Timeline::describe(const Process& process, IntervalRef place)
     fields.push_back({"gpu_ns", loads[range.index].gpu_ns});
   }
   return fields;
+}
+
+std::string Timeline::line_text(const CodeLine& line) const {
+  const std::string& file = names[line.file];
+  return line.line == 0 ? "" : fmt::format("{}:{}", file.substr(file.rfind('/') + 1), line.line);
+}
+
+std::vector<Block> Timeline::device_blocks(const Process& process) const {
+  std::vector<Block> blocks;
+  std::unordered_map<uint64_t, std::pair<uint32_t, uint64_t>> living;  // with their GPUs and sizes
+  std::map<uint32_t, uint64_t> held;
+  for (const Allocation& each : process.allocations) {
+    if (names[each.memory] != "device" && names[each.memory] != "array") continue;
+    if (const auto old = living.extract(each.address))
+      held[old.mapped().first] -= old.mapped().second;
+    const uint64_t bytes = each.frees ? 0 : each.bytes;
+    if (bytes != 0) living[each.address] = {each.gpu, bytes};
+    const uint64_t total = held[each.gpu] += bytes;
+    blocks.push_back({each.time_ns, each.address, bytes, total, total, each.gpu, each.origin});
+  }
+  return blocks;
 }
 
 std::string Timeline::group_of(const Process& process, const Track& track) const {

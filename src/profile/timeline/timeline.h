@@ -9,7 +9,7 @@
 #include <unordered_map>
 #include <variant>
 
-#include "profile/timeline/track.h"
+#include "profile/timeline/origin.h"
 
 namespace warpglass::profile {
 struct Profile;
@@ -52,6 +52,7 @@ struct Detail {
   uint32_t status = 0;     // what a call returned
   NameId domain = 0;       // of a range; the library of a library call
   NameId text = 0;         // anything else that is worth showing
+  uint32_t origin = 0;     // in Timeline::origins
   bool pageable = false;   // a copy from or to host memory that is not pinned
   bool requested = false;  // a migration that the program asked for
   bool unclosed = false;   // a range that was still open when the recording ended
@@ -70,6 +71,9 @@ struct Gpu {
   std::string name;      // "NVIDIA H100 80GB HBM3"
   uint32_t ordinal = 0;  // in the first process that has it
   uint32_t sm_count = 0;
+  uint32_t arch = 0;  // these are 0 if the recording lacks them
+  uint32_t clock_khz = 0;
+  uint64_t dram_bytes_per_s = 0;
 };
 
 struct Allocation {
@@ -80,6 +84,7 @@ struct Allocation {
   uint32_t gpu = kNone;
   uint32_t correlation = 0;
   bool frees = false;
+  uint32_t origin = 0;
 };
 
 struct Span {
@@ -110,6 +115,7 @@ struct Process {
   std::deque<Track> tracks;
   std::deque<Series> series;
   std::vector<Allocation> allocations;  // by time
+  std::vector<Block> blocks;            // by time, of PyTorch's caching allocator
   // Where a call has more than one piece of work, as a graph's launch does: all but the first, each
   // with the correlation, by which they are sorted.
   std::vector<std::pair<uint32_t, IntervalRef>> further_work;
@@ -167,6 +173,7 @@ struct Timeline {
 
   Names names;  // those of kernels are demangled
   std::vector<Detail> details{1};
+  std::vector<Origin> origins{1};  // the first is that of which nothing is known
   std::vector<Gpu> gpus;
   std::deque<Process> processes;  // by rank, then by host and start
   uint64_t end_ns = 0;
@@ -180,6 +187,13 @@ struct Timeline {
       host_activity;
 
   [[nodiscard]] bool empty() const { return processes.empty(); }
+  [[nodiscard]] const Origin& origin_of(const Interval& interval) const {
+    return origins[details[interval.detail].origin];
+  }
+  // "train.py:12"; empty if the line is not known.
+  [[nodiscard]] std::string line_text(const CodeLine& line) const;
+  // The allocations of device memory, in the form of PyTorch's.
+  [[nodiscard]] std::vector<Block> device_blocks(const Process& process) const;
   // Null if that file holds no timeline.
   [[nodiscard]] Process* process_of_file(uint32_t file);
   // For Interval::detail, on a track of TrackKind::kOther.

@@ -1,0 +1,48 @@
+"""Prints the microseconds that Triton's autotuner and torch.compile's find for their trials."""
+
+import json
+import os
+import tempfile
+
+os.environ["TORCHINDUCTOR_COMPILE_THREADS"] = "1"
+os.environ["TORCHINDUCTOR_CACHE_DIR"] = tempfile.mkdtemp()
+
+import torch
+import triton
+import triton.language as tl
+
+
+@triton.autotune([triton.Config({"ROWS": rows}, num_warps=4) for rows in (1, 512)], ["count"])
+@triton.jit
+def row_sums(source, sums, count, ROWS: tl.constexpr, WIDTH: tl.constexpr):
+    for row in range(tl.program_id(0) * ROWS, (tl.program_id(0) + 1) * ROWS):
+        values = tl.load(source + row * WIDTH + tl.arange(0, WIDTH))
+        for _ in range(count):
+            values -= tl.sum(values) / WIDTH  # sums
+        tl.store(sums + row, tl.max(values))
+
+
+def launch(source, sums):
+    row_sums[lambda meta: (len(sums) // meta["ROWS"],)](source, sums, 16, WIDTH=1024)  # launch
+
+
+def compiled_trials(source):
+    from torch._inductor.runtime.triton_heuristics import CachingAutotuner
+
+    times = []
+    bench = CachingAutotuner.bench
+
+    def noted(*args, **kwargs):
+        times.append(bench(*args, **kwargs))
+        return times[-1]
+
+    CachingAutotuner.bench = noted
+    torch.compile(lambda x: x * 3 + 1)(source)
+    return [1e3 * ms for ms in times]
+
+
+if __name__ == "__main__":
+    source = torch.ones(8192, 1024, device="cuda")
+    launch(source, torch.empty(8192, device="cuda"))
+    times = [1e3 * each[0] for each in row_sums.configs_timings.values()]
+    print(json.dumps(times + compiled_trials(source)))

@@ -1,0 +1,105 @@
+"""`warpglass.profile()`, in a process of its own on the fake driver."""
+
+import sys
+import textwrap
+
+import pytest
+import warpglass
+from conftest import COMMAND, run
+
+pytestmark = pytest.mark.usefixtures("fake_gpu")
+PRELUDE = """
+import pytest, warpglass
+from fake_gpu import launch
+def launches(profile): return sum(row["launches"] for row in profile.rows("python_lines"))
+"""
+
+
+def passes(script, *prefix):
+    """The script has the assertions."""
+    return (
+        run(
+            *prefix, sys.executable, "-c", PRELUDE + textwrap.dedent(script) + "\nprint('done')"
+        ).stdout
+        == "done\n"
+    )
+
+
+def test_it_records_only_its_block_any_number_of_times():
+    assert passes("""
+        for count in range(1, 5):
+            launch()
+            with warpglass.profile() as profile:
+                for _ in range(count): launch()
+            assert launches(profile) == count and profile.rows("losses") == []
+        folder = profile.path
+        del profile
+        assert not folder.exists()
+    """)
+
+
+def test_it_is_a_decorator_and_keeps_the_latest_run(tmp_path):
+    assert passes(f"""
+        profile = warpglass.profile({str(tmp_path / "kept.wgp")!r})
+        @profile
+        def work(count):
+            return [launch() for _ in range(count)]
+        assert work(2) == [0, 0] and launches(profile) == 2
+        assert work(3) and launches(profile) == 3
+    """)
+    assert warpglass.open(tmp_path / "kept.wgp").rows("kernel_times")[0]["launches"] == 3
+
+
+def test_a_schedule_chooses_steps():
+    assert passes("""
+        for schedule, chosen in (dict(skip=2, steps=2), [2, 3]), (dict(skip=1, steps=1, every=3), [1, 4]), (dict(skip=4), [4, 5]):
+            with warpglass.profile(**schedule) as profile:
+                for step in range(6):
+                    for _ in range(2 ** step): launch()
+                    profile.step()
+            assert launches(profile) == sum(2 ** step for step in chosen), schedule
+    """)
+
+
+def test_an_exception_passes_through_and_leaves_the_profile():
+    assert passes("""
+        with pytest.raises(KeyboardInterrupt), warpglass.profile() as profile:
+            launch()
+            raise KeyboardInterrupt
+        assert launches(profile) == 1
+    """)
+
+
+def test_misuse_names_its_cause_and_harms_no_recording(tmp_path):
+    (tmp_path / "notes.txt").write_text("mine")
+    assert passes(f"""
+        with pytest.raises(warpglass.Error, match="cannot|holds"), warpglass.profile({str(tmp_path)!r}): pass
+        with pytest.raises(warpglass.Error, match="regular expression"), warpglass.profile(counters=True, kernel="("): pass
+        with warpglass.profile() as profile:
+            with pytest.raises(warpglass.Error, match="another profile"), warpglass.profile(): pass
+            with pytest.raises(warpglass.Error, match="once its block has ended"): profile.table("operators")
+            launch()
+        assert launches(profile) == 1
+    """)
+    assert (tmp_path / "notes.txt").read_text() == "mine"
+
+
+def test_a_forked_worker_that_lives_on_does_not_hold_up_the_end():
+    assert passes("""
+        import multiprocessing, time
+        with warpglass.profile() as profile:
+            multiprocessing.get_context("fork").Process(target=time.sleep, args=[1000], daemon=True).start()
+            launch()
+        assert launches(profile) == 1
+    """)
+
+
+def test_it_refuses_under_record(tmp_path):
+    script = "with pytest.raises(warpglass.Error, match='already'), warpglass.profile(): pass"
+    assert passes(script, *COMMAND, "record", "--python", "-o", tmp_path / "run.wgp", "--")
+
+
+@pytest.mark.parametrize("options", [dict(skip=-1), dict(steps=0), dict(every=2), dict(kernel="a")])
+def test_options_that_cannot_work_are_refused(options):
+    with pytest.raises(ValueError):
+        warpglass.profile(**options)

@@ -1,0 +1,113 @@
+"""`record --python`, with real interpreters and a real PyTorch on the fake driver."""
+
+import os
+import sys
+from pathlib import Path
+
+import pytest
+from conftest import PROGRAMS, by, line_of, run
+
+pytestmark = pytest.mark.usefixtures("fake_gpu")
+# WARPGLASS_PYTHONS may name more interpreters, with colons between them.
+each_python = pytest.mark.parametrize(
+    "python", [sys.executable, *filter(None, os.environ.get("WARPGLASS_PYTHONS", "").split(":"))]
+)
+FLAGS = ["record", "--python"]
+
+
+@each_python
+def test_each_launch_has_its_line(record, python):
+    profile, _ = record(FLAGS, PROGRAMS / "plain_stacks.py", python=python)
+    rows = profile.rows("python_lines")
+    marks = (
+        "1 constructor",
+        "1 method",
+        "3 generator",
+        "1 coroutine",
+        "1 deep",
+        "500 hot",
+        "20 after",
+    )
+    expected = {
+        ("plain_stacks.py", line_of("plain_stacks.py", mark)): int(mark.split()[0])
+        for mark in marks
+    }
+    expected |= {(f"made_{number}.py", number + 1): 1 for number in range(20)}
+    assert {(Path(row["file"]).name, row["line"]): row["launches"] for row in rows} == expected
+    assert any(row["function"].endswith("méthode_世界") for row in rows)
+    assert profile.rows("losses") == []
+
+
+@each_python
+def test_samples_find_a_loop_that_never_lets_go_of_the_lock(record, python):
+    profile, _ = record(FLAGS, PROGRAMS / "plain_stacks.py", python=python)
+    lines = [row["line"] for row in profile.rows("idle_gaps") if row["line"]]
+    assert max(lines, key=lines.count) == line_of("plain_stacks.py", "thinks")
+
+
+@each_python
+def test_operators_modules_and_the_backward_pass(record, python):
+    if (
+        run(python, "-c", "import importlib.util as u; print(u.find_spec('torch'))").stdout
+        == "None\n"
+    ):
+        pytest.skip("this Python has no PyTorch")
+    profile, printed = record(FLAGS, PROGRAMS / "torch_stacks.py", python=python)
+    assert printed.startswith("0.7576")
+    assert {
+        (row["operator"], row["inputs"], row["calls"], row["backward_ns"] > 0)
+        for row in profile.rows("operators")
+    } == {
+        ("fake::scale", "bf16[3,5], true", 2, False),
+        ("fake::scale", "bf16[3,5], false", 2, True),
+        ("fake::scale", "i64[1,2,3,4,5,6], f32[], " + "bool[2], " * 4 + "2 more, true", 1, False),
+    }
+    modules = by(profile.rows("modules"), "module")
+    assert {name: row["launches"] for name, row in modules.items()} == {
+        "Model": 4,
+        "Model.layers": 4,
+        "Model.layers.0": 2,
+        "Model.layers.1": 2,
+    }
+    assert modules["Model.layers.1"]["class"] == "Layer"
+    tree = profile.rows("host_tree")
+    backward = [row for row in tree if row["function"] == "ScaleBackward"]
+    assert [tree[row["parent"]]["function"] for row in backward] == ["Scale", "Scale"]
+    call = tree[tree[backward[0]["parent"]]["parent"]]
+    assert call["function"].endswith("apply")
+    assert call["line"] == line_of("torch_stacks.py", "layer")
+    assert [row["name"] for row in profile.rows("nvtx_ranges")] == ["phase 12"]
+
+
+def test_the_programs_own_sitecustomize_runs_and_its_path_is_unchanged(
+    record, tmp_path, monkeypatch
+):
+    (tmp_path / "sitecustomize.py").write_text("mark = 'own'")
+    monkeypatch.setenv("PYTHONPATH", f"{tmp_path}:{os.environ['PYTHONPATH']}")
+    script = "import sys, sitecustomize, fake_gpu; fake_gpu.launch(); print(sitecustomize.mark, sys.path)"
+    profile, printed = record(FLAGS, "-c", script)
+    assert printed == run(sys.executable, "-c", script).stdout
+    assert [row["file"] for row in profile.rows("python_lines")] == ["<string>"]
+
+
+def test_a_python_that_ignores_its_environment_is_a_loss(record):
+    profile, _ = record(FLAGS, "-E", PROGRAMS / "plain_stacks.py")
+    assert "without -E" in profile.rows("losses")[0]["text"]
+    assert profile.rows("kernel_times")[0]["launches"] == 547
+
+
+@pytest.mark.parametrize(
+    "mode, table", [("--counters", "verdicts"), ("--samples", "source_kernels")]
+)
+def test_a_tuners_trials_are_not_measured(record, tmp_path, mode, table):
+    package = tmp_path / "triton/runtime"
+    package.mkdir(parents=True)
+    (package / "autotuner.py").write_text("class Autotuner:\n def _bench(self, trial): trial()")
+    (tmp_path / "tune.py").write_text(
+        "from triton.runtime.autotuner import Autotuner\n"
+        "from fake_gpu import launch\n"
+        "for _ in range(5): Autotuner()._bench(launch)\n"
+        "launch(), launch()"
+    )
+    profile, _ = record(["record", mode], tmp_path / "tune.py")
+    assert [row["launches"] for row in profile.rows(table)] == [2]
