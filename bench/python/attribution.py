@@ -5,9 +5,10 @@ It needs a GPU, PyTorch, transformers and the module, as in PYTHONPATH=build/pyt
 """
 
 import argparse
+import itertools
 import statistics
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
@@ -56,6 +57,34 @@ def print_coverage(profile: warpglass.Profile) -> None:
         print(f"  {share:.2%} of the kernels' time is in {table}")
 
 
+def events_of(step: llama.Step, steps: int, device: str) -> list[Any]:
+    peer = torch.profiler.profile()
+    step_ms(step, steps, peer)
+    events = [event for event in peer.events() if event.device_type.name == device]
+    return sorted(events, key=lambda event: event.time_range.start)
+
+
+def operator_times(step: llama.Step, steps: int) -> Counter[str]:
+    times: Counter[str] = Counter()
+    for event in events_of(step, steps, "CPU"):
+        times[event.name] += round(1e3 * event.self_device_time_total)
+    return times
+
+
+def times_in_graph(replay: llama.Step, step: llama.Step, steps: int) -> Counter[str]:
+    """torch.profiler knows no operators in a graph, so they are those of a step without one."""
+    operators = defaultdict(list)
+    for event in events_of(step, 1, "CPU"):
+        for kernel in event.kernels:
+            operators[kernel.name].append(event.name)
+    turns = {kernel: itertools.cycle(names) for kernel, names in operators.items()}
+    times: Counter[str] = Counter()
+    for event in events_of(replay, steps, "CUDA"):
+        name = next(turns[event.name]) if event.name in turns else event.name
+        times[name] += round(1e3 * event.time_range.elapsed_us())
+    return times
+
+
 def print_agreement(ours: Counter[str], theirs: Counter[str]) -> None:
     least_ns = LEAST_SHARE * theirs.total()
     print(f"  all: {ours.total() / theirs.total() - 1:+.1%}")
@@ -72,7 +101,6 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--keep", help="where to keep the profile")
     options = parser.parse_args()
-    # torch.profiler knows no operators inside a graph, so it gets the same step without one.
     is_graph = options.case == "decoding"
     unreplayed = llama.decoding() if is_graph else llama.training(options.case == "compiled")
     step = llama.as_graph(unreplayed) if is_graph else unreplayed
@@ -91,13 +119,12 @@ def main() -> None:
     for row in profile.rows("operators"):
         ours[row["operator"]] += row["gpu_ns"]
 
-    peer = torch_profiler()
-    step_ms(unreplayed, options.steps, peer)
-    theirs: Counter[str] = Counter()
-    for event in peer.key_averages():
-        if event.device_type == torch.autograd.DeviceType.CPU:
-            theirs[event.key] += round(1e3 * event.self_device_time_total)
-    print_agreement(ours, theirs)
+    print_agreement(
+        ours,
+        times_in_graph(step, unreplayed, options.steps)
+        if is_graph
+        else operator_times(step, options.steps),
+    )
     print_cost(step, options.steps, options.rounds)
 
 

@@ -68,6 +68,8 @@ class Recording:
     def switch(self, on: bool) -> None:
         collector.await_work()
         collector.switch(on)
+        if on:
+            stacks.note_memory()
 
     def finish(self) -> tuple[Path, str]:
         """Gives the profile, and what the program printed. Raises Error if nothing was recorded."""

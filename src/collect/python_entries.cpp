@@ -1,4 +1,5 @@
 // What python/warpglass/_guest/collector.py calls. None of it is a public interface.
+#include "collect/core/clock.h"
 #include "collect/core/collector.h"
 #include "collect/core/guest.h"
 #include "collect/core/nvtx_log.h"
@@ -50,7 +51,7 @@ WARPGLASS_EXPORT const char* warpglass_python_set_up_pytorch(
   return failure_of([&] { set_up_pytorch(*layout, types, show); });
 }
 
-// This and the next four need the set-up.
+// This and the next five need the set-up.
 WARPGLASS_EXPORT void warpglass_python_follow(int on) {
   Program::of_process()->is_followed = on != 0;
   warpglass::collect::python::follow_pytorch(on != 0);
@@ -77,6 +78,14 @@ WARPGLASS_EXPORT void warpglass_python_compiled(const char* file, uint32_t line,
   Program& program = *Program::of_process();
   const std::lock_guard lock(program.mutex);
   program.unwritten.compiled.push_back({file, line, frame, inputs, fused});
+}
+
+// What PyTorch's allocator holds as recording is switched on.
+WARPGLASS_EXPORT void warpglass_python_memory(uint32_t gpu, uint64_t allocated, uint64_t reserved) {
+  Program& program = *Program::of_process();
+  const std::lock_guard lock(program.mutex);
+  program.unwritten.blocks.push_back(
+      {warpglass::collect::now_ns(), 0, 0, gpu, allocated, reserved});
 }
 
 WARPGLASS_EXPORT void warpglass_python_watch_graphs(int on) {

@@ -123,6 +123,14 @@ void* open_matching_cupti() {
                  : how_to_get_cupti(cuda_of_driver()));
 }
 
+// CUPTI asks the loader for these by name, which fails in NVIDIA's wheels.
+void* with_helpers(void* cupti) {
+  for (const char* helper : {"libnvperf_target.so", "libnvperf_host.so"})
+    dlopen((fs::path(path_of_library(cupti)).parent_path() / helper).c_str(),
+           RTLD_NOW | RTLD_DEEPBIND);
+  return cupti;
+}
+
 }  // namespace
 
 std::string how_to_get_cupti(int driver_version) {
@@ -145,7 +153,7 @@ Cupti::Cupti(void* library)
 
 Cupti& Cupti::for_measuring() {
   // It is never destroyed, since it is used while the program exits.
-  static auto* const cupti = new Cupti(open_matching_cupti());
+  static auto* const cupti = new Cupti(with_helpers(open_matching_cupti()));
   return *cupti;
 }
 

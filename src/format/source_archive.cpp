@@ -51,6 +51,16 @@ void decode_source(ByteView payload, SourceArchive& archive) {
 }
 
 // Takes the instructions' own size from `room`, since two bytes of payload can stand for one.
+Bytes encode_listing(const ListingKey& key, const Listing& listing) {
+  FieldWriter field;
+  field(key, listing);
+  if (std::ranges::any_of(listing, &ListedInstruction::call_line)) {
+    for (const ListedInstruction& instruction : listing)
+      field(instruction.call_file, instruction.call_line);
+  }
+  return field.take();
+}
+
 void decode_listing(ByteView payload, SourceArchive& archive, uint64_t& room) {
   FieldReader field(payload);
   ListingKey key;
@@ -59,6 +69,9 @@ void decode_listing(ByteView payload, SourceArchive& archive, uint64_t& room) {
   field.length(listing, room / sizeof(ListedInstruction), "it holds too many instructions");
   room -= listing.size() * sizeof(ListedInstruction);
   for (ListedInstruction& instruction : listing) field(instruction);
+  for (ListedInstruction& instruction : listing) {
+    if (!field.may_end()) field(instruction.call_file, instruction.call_line);
+  }
   archive.listings[key] = std::move(listing);
 }
 
@@ -92,7 +105,7 @@ void write_source_archive(const fs::path& profile, const SourceArchive& archive)
     chunks.emplace_back(ChunkType::kSourceFile, encode_fields(file));
   }
   for (const auto& listing : archive.listings) {
-    chunks.emplace_back(ChunkType::kListing, encode_fields(listing));
+    chunks.emplace_back(ChunkType::kListing, encode_listing(listing.first, listing.second));
   }
   if (chunks.empty()) return;
   Bytes hashes;

@@ -42,6 +42,9 @@ void merge_source(SourceText& kept, SourceText more);
 struct ListedInstruction {
   std::string sass;
   uint32_t live_registers = 0;  // plus 1; 0 if not known
+  // For code of Triton's own library, the user's line that calls it; else 0.
+  std::string call_file;
+  uint32_t call_line = 0;
 
   bool operator==(const ListedInstruction&) const = default;
 };

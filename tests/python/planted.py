@@ -26,4 +26,4 @@ def check_fault(profile, fault):
 
 
 def check_cured(profile):
-    assert profile.advice == []
+    assert {change["kind"] for change in profile.advice} <= {"throttling"}

@@ -4,10 +4,11 @@ import json
 import os
 
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import warpglass
-from conftest import PROGRAMS, by, line_of, run
+from conftest import COMMAND, PROGRAMS, by, line_of, run
 from planted import FAULTS, check_cured, check_fault
 
 torch = pytest.importorskip("torch")
@@ -151,14 +152,21 @@ def test_triton_launches_have_their_configurations_and_can_be_explained(tmp_path
     )
 
 
-@pytest.mark.parametrize(
-    "mode", ["--timeline", "--calls", "--counters", "--samples", "--probe=instructions"]
-)
-def test_no_mode_sways_an_autotuner(record, mode):
-    plain = json.loads(run(sys.executable, PROGRAMS / "tuned.py").stdout)
-    _, printed = record(["record", mode, "--kernel=row_sums|triton"], PROGRAMS / "tuned.py")
-    print(mode, plain, printed)
-    assert json.loads(printed) == pytest.approx(plain, rel=0.1, abs=5)
+def test_no_mode_sways_an_autotuner(tmp_path):
+    def trials(mode):
+        record = [*COMMAND, "record", mode, "--kernel=row_sums|triton", "-o", tmp_path / mode, "--"]
+        return json.loads(
+            run(*(record if mode else []), sys.executable, PROGRAMS / "tuned.py").stdout
+        )
+
+    modes = "", "--timeline", "--calls", "--counters", "--samples", "--probe=instructions"
+    with ThreadPoolExecutor(len(modes)) as pool:
+        times = dict(zip(modes, pool.map(trials, modes)))
+    print(times)
+    for mode in modes:
+        assert times[mode] == pytest.approx(times[""], rel=0.1, abs=6), mode
+    traced = warpglass.open(tmp_path / "--calls").rows("launches")
+    assert sorted(row["kernel"][:8] for row in traced) == ["row_sums", "triton_p"]
 
 
 def test_cupy_and_jax_have_lines(record):

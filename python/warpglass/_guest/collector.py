@@ -22,6 +22,7 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "python_close": (None,),
     "python_frame": (c_uint32, c_uint32, c_char_p, c_char_p, c_uint32),
     "python_compiled": (None, c_char_p, c_uint32, c_uint32, c_char_p, c_char_p),
+    "python_memory": (None, c_uint32, c_uint64, c_uint64),
     "python_watch_graphs": (None, c_int),
     "python_tuning": (None, c_int),
     "python_start_range": (c_uint64, c_char_p),

@@ -2,6 +2,7 @@
 
 import functools
 import os
+import sys
 from types import ModuleType
 
 from .collector import Collector, tell_user
@@ -44,6 +45,15 @@ class Stacks:
 
     def end(self) -> None:
         self._count_users(-1)
+
+    def note_memory(self) -> None:
+        """For a block of code that may allocate nothing itself."""
+        cuda = sys.modules.get("torch.cuda")
+        if cuda is None or not cuda.is_initialized() or not self._is_set_up:
+            return
+        for gpu in range(cuda.device_count()):
+            if reserved := cuda.memory_reserved(gpu):
+                self._collector.python_memory(gpu, cuda.memory_allocated(gpu), reserved)
 
     def end_with_recording(self) -> None:
         """It must come before the recording ends."""

@@ -123,6 +123,8 @@ class PageBuilder {
         const auto listed =
             index < listing->second.size() ? listing->second[index] : format::ListedInstruction{};
         instruction.sass = listed.sass;
+        if (listed.call_line != 0 && !of_user_[instruction.stack.front()])
+          instruction.stack = {place_number({listed.call_file, listed.call_line}, symbol, false)};
         if (listed.live_registers != 0) instruction.sum.live_registers = listed.live_registers - 1;
       }
       page_.instructions.push_back(std::move(instruction));

@@ -16,6 +16,21 @@ bool is_set_up_call(std::string_view name) {
          std::ranges::any_of(kParts, [name](auto part) { return name.find(part) != name.npos; });
 }
 
+// For a gap that is too short for a sample: the line from which the calls on both its sides came.
+CodeLine line_around(const Timeline& timeline, const Gap& gap) {
+  const IntervalRef next = gap.next->link;
+  if (!next || !timeline.origin_of(gap.process->at(next)).is_python) return {};
+  const Origin& after = timeline.origin_of(gap.process->at(next));
+  for (uint32_t index = next.index; index-- > 0;) {
+    const Origin& before = timeline.origin_of(gap.process->at({next.track, index}));
+    if (!before.is_python) continue;
+    return before.line == after.line     ? after.line
+           : before.entry == after.entry ? after.entry
+                                         : CodeLine();
+  }
+  return {};
+}
+
 NameId name_with_half(const std::map<NameId, uint64_t>& times, const Gap& gap) {
   for (const auto& [name, ns] : times) {
     if (2 * ns >= gap.duration_ns()) return name;
@@ -132,9 +147,10 @@ HostDoing HostTracks::doing(const Timeline& timeline, Gap gap) const {
     owned.track->visit(gap.start_ns, gap.end_ns, [&](const Interval& sample) {
       const Origin& origin = timeline.origin_of(sample);
       const uint64_t ns = on_lines[{origin.line, origin.in_loader}] += overlap_ns(sample, gap);
-      if (ns > most_ns) most_ns = ns, doing.python = &origin;
+      if (ns > most_ns) most_ns = ns, doing.line = origin.line, doing.in_loader = origin.in_loader;
     });
   }
+  if (most_ns == 0) doing.line = line_around(timeline, gap);
   doing.in_calls_ns = in_any_call.ns();
   doing.call = name_with_half(in_libraries, gap);
   if (doing.call == 0) doing.call = name_with_half(in_calls, gap);

@@ -12,7 +12,8 @@ struct HostDoing {
   NameId range = 0;  // the innermost; of another thread if this one has none
   NameId call = 0;   // of a library, or else of CUDA; summed over the calls of that name
   uint64_t in_calls_ns = 0;
-  const Origin* python = nullptr;  // where samples found the program for most of their time
+  CodeLine line;  // of Python, where samples found the program for most of their time
+  bool in_loader = false;
 };
 
 class HostTracks {

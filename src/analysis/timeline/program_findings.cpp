@@ -94,8 +94,8 @@ class ProgramFindings {
       const Gap& gap = uses_.long_gaps[i];
       if (gap.cause != GapCause::kHost) continue;
       const HostDoing& doing = summary_.doings[i];
-      GapGroup& group = doing.python != nullptr ? groups[{0, 0, doing.python->line}]
-                                                : groups[{doing.range, doing.call, {}}];
+      GapGroup& group =
+          doing.line.line != 0 ? groups[{0, 0, doing.line}] : groups[{doing.range, doing.call, {}}];
       if (gap.own_ns() > group.times.max_ns) group.longest = i;
       group.times.add(gap.own_ns());
       group.in_calls_ns += doing.in_calls_ns;
@@ -112,11 +112,11 @@ class ProgramFindings {
 
   [[nodiscard]] std::string doing_text(const GapGroup& group) const {
     const HostDoing& doing = summary_.doings[group.longest];
-    if (doing.python != nullptr) {
-      return fmt::format("at {}{}", shortened(printable(model_.line_text(doing.python->line)), 60),
-                         doing.python->in_loader ? ", waiting for a DataLoader"
-                         : doing.call != 0       ? ", in " + call_text(model_, doing.call)
-                                                 : "");
+    if (doing.line.line != 0) {
+      return fmt::format("at {}{}", shortened(printable(model_.line_text(doing.line)), 60),
+                         doing.in_loader   ? ", waiting for a DataLoader"
+                         : doing.call != 0 ? ", in " + call_text(model_, doing.call)
+                                           : "");
     }
     std::string text = doing.call != 0         ? "in " + call_text(model_, doing.call)
                        : doing.thread == kNone ? "doing unknown work"
@@ -146,7 +146,7 @@ class ProgramFindings {
 
   [[nodiscard]] std::string gap_advice(const GapGroup& group) const {
     const HostDoing& doing = summary_.doings[group.longest];
-    if (doing.python != nullptr && doing.python->in_loader) {
+    if (doing.in_loader) {
       return "Try more num_workers, with persistent_workers and pin_memory, or less work for each "
              "item.";
     }
@@ -172,7 +172,7 @@ class ProgramFindings {
             ? "The gaps are many and short, so the host cannot keep up. Try a CUDA graph, or more "
               "work in each launch."
             : "Try shortening that work, or doing it ahead of time on another thread.";
-    if (doing.call == 0 && doing.python == nullptr && !model_.host_activity)
+    if (doing.call == 0 && !is_python() && !model_.host_activity)
       advice += " `record --cpu` shows what it runs.";
     return advice;
   }
@@ -201,11 +201,11 @@ class ProgramFindings {
       std::erase(remarks, "");
       if (!remarks.empty()) text += fmt::format(" ({})", fmt::join(remarks, "; "));
     }
-    const Origin* const python = summary_.doings[groups[0].longest].python;
-    findings.push_back({python != nullptr && python->in_loader ? "starved_loader" : "idle_gaps", "",
-                        "", steady_share(idle_ns), text + ". " + gap_advice(groups[0]),
+    const HostDoing& most = summary_.doings[groups[0].longest];
+    findings.push_back({most.in_loader ? "starved_loader" : "idle_gaps", "", "",
+                        steady_share(idle_ns), text + ". " + gap_advice(groups[0]),
                         moment_of(*longest.process, longest.start_ns, longest.end_ns),
-                        source_of(python != nullptr ? python->line : CodeLine())});
+                        source_of(most.line)});
   }
 
   void add_launch_bound() {

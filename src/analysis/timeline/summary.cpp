@@ -106,6 +106,12 @@ void add_timeline_method(const TimelineSummary& summary, const profile::Profile&
                     "callback or another GPU, or the GPU served a program that was not recorded.",
                     duration_text(ns)));
   }
+  if (std::ranges::any_of(model.origins, &timeline::Origin::is_python) &&
+      10 * summary.uses.all.busy_ns < 9 * summary.uses.all.steady_ns()) {
+    add("Following Python and its operators slows the host. The kernels' times are not changed, "
+        "but "
+        "the gaps between launches are longer than they are unrecorded.");
+  }
   if (summary.uses.all.processes > 1) {
     add("Processes share a GPU. Without MPS they take turns on it, and a kernel's time then "
         "includes the turns of the others.");

@@ -238,9 +238,9 @@ Table idle_gaps_table(const Report& report) {
                  "The thread had waited for the GPU in this call before."),
        COLUMN(next, row.names[row.next->name], "This work ends the gap."),
        COLUMN(recording_ns, row.recording_ns, "The recording caused this part of the gap."),
-       COLUMN_IF(file, row.doing.python, row.names[row.doing.python->line.file],
+       COLUMN_IF(file, row.doing.line.line != 0, row.names[row.doing.line.file],
                  "Python was in this file for most of the gap."),
-       COLUMN_IF(line, row.doing.python, row.doing.python->line.line, "It was on this line.")},
+       COLUMN_IF(line, row.doing.line.line != 0, row.doing.line.line, "It was on this line.")},
       [&report](auto add) {
         const auto& summary = report.part<TimelineSummary>();
         for (size_t at = 0; summary.has_every_kernel && at < summary.doings.size(); ++at) {

@@ -64,8 +64,9 @@ void apply_relocations(const Sections& sections, const Elf64_Shdr& table, Bytes&
 }
 
 // A copy of the line programs with real addresses; empty if there are none.
-Bytes relocated_line_programs(const Sections& sections) {
-  const uint32_t programs = sections.find(".debug_line");
+Bytes relocated_line_programs(const Sections& sections, LineTable::Of text) {
+  const uint32_t programs =
+      sections.find(text == LineTable::Of::kPtx ? ".nv_debug_line_sass" : ".debug_line");
   Bytes copy;
   for (uint32_t index = 0; programs != 0 && index < sections.count(); ++index) {
     const Elf64_Shdr table = sections.at(index);
@@ -116,10 +117,11 @@ class LineTable::Reader {
   std::map<std::string_view, uint32_t> symbol_numbers_;
 };
 
-LineTable::LineTable(ByteView cubin) {
+LineTable::LineTable(ByteView cubin, Of text) {
   try {
     const Sections sections(cubin);
-    const std::vector<LineProgram> units = read_line_programs(relocated_line_programs(sections));
+    const std::vector<LineProgram> units =
+        read_line_programs(relocated_line_programs(sections, text));
     const InlinedNames names(sections.contents(sections.at(sections.find(".debug_str"))), units);
     Reader reader(*this, names);
     for (size_t unit = 0; unit < units.size(); ++unit) reader.read(unit, units[unit]);

@@ -26,7 +26,10 @@ struct InlineFrame {
 // Missing or damaged line information gives a table without lines.
 class LineTable {
  public:
-  explicit LineTable(ByteView cubin);
+  // The lines of the PTX that the cubin was made from have a table of their own.
+  enum class Of : uint8_t { kSource, kPtx };
+
+  explicit LineTable(ByteView cubin, Of text = Of::kSource);
 
   // Where an instruction was written: for inlined code, in the innermost function.
   [[nodiscard]] SourceLine instruction_line(uint32_t section, uint32_t offset) const;

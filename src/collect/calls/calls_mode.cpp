@@ -86,9 +86,11 @@ void CallsMode::before_launch(const DriverCall& call) {
 // no launch is queued. This ends inside the gate, so that no other thread turns it back too soon.
 void CallsMode::follow_host(const DriverCall& call, TracedContext& context) {
   const Launch launch = core_.solo.inspect(call);
-  const bool wanted = LaunchSelector::admits_call();
+  Tracing wanted = LaunchSelector::is_tuning()     ? Tracing::kBypassed
+                   : LaunchSelector::admits_call() ? Tracing::kOn
+                                                   : Tracing::kOff;
   core_.gate.enter();
-  if (context.is_tracing() != wanted && (!launch.symbols.empty() || !launch.work->is_complete)) {
+  if (context.tracing() != wanted && (!launch.symbols.empty() || !launch.work->is_complete)) {
     core_.gate.leave();
     const cuda::ContextScope scope(call.context());
     std::unique_ptr<CallGate::Shut> shut;
@@ -96,6 +98,7 @@ void CallsMode::follow_host(const DriverCall& call, TracedContext& context) {
       shut = core_.solo.hold_other_threads();
       core_.solo.await_earlier_work(call.context());
     } catch (const Unmeasurable& error) {
+      if (wanted == Tracing::kBypassed) wanted = Tracing::kOff;
       if (!has_switched_early_.exchange(true)) {
         core_.recording.write(format::Loss{
             format::Loss::Kind::kPartUnavailable, "the exact edges of the selected range",
@@ -186,7 +189,7 @@ bool CallsMode::finish(Ending ending) {
   }
   // The code keeps its probes, and they need one ring to find that they are off.
   for (const auto& context : ending == Ending::kStop ? all_contexts() : Contexts()) {
-    context->switch_tracing(false);
+    context->switch_tracing(Tracing::kOff);
     if (!core_.solo.is_capturing()) context->keep_one_ring();
   }
   std::unique_lock lock(mutex_);

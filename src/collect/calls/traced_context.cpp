@@ -102,12 +102,12 @@ bool TracedContext::prepare_for_launch(std::string_view kernel) {
   return first;
 }
 
-void TracedContext::switch_tracing(bool on) {
+void TracedContext::switch_tracing(Tracing tracing) {
   const std::lock_guard lock(mutex_);
-  is_tracing_ = on;
+  tracing_ = tracing;
   if (!drainer_ || !channel_) return;
   const cuda::ContextScope scope(context_);
-  channel_->switch_tracing(services_.settings.selection, on);
+  channel_->switch_tracing(services_.settings.selection, tracing);
 }
 
 void TracedContext::make_room_for(size_t bytes) {

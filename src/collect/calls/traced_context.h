@@ -35,8 +35,8 @@ class TracedContext {
   [[nodiscard]] bool has_larger_stack() const { return has_larger_stack_; }
 
   // For the launches that start from now on. It is on at first.
-  void switch_tracing(bool on);
-  [[nodiscard]] bool is_tracing() const { return is_tracing_; }
+  void switch_tracing(Tracing tracing);
+  [[nodiscard]] Tracing tracing() const { return tracing_; }
 
   // The program is about to allocate this much. Our buffers shrink if they would make that fail.
   void make_room_for(size_t bytes);
@@ -59,7 +59,7 @@ class TracedContext {
   uint32_t id_;
   Services services_;
   std::atomic<CUdevice> primary_of_ = -1;
-  std::atomic<bool> is_tracing_ = true;
+  std::atomic<Tracing> tracing_ = Tracing::kOn;
   std::atomic<bool> has_larger_stack_ = false;
 
   std::mutex mutex_;

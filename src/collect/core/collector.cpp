@@ -1,5 +1,7 @@
 #include "collect/core/collector.h"
 
+#include <pthread.h>
+
 #include <cupti_activity.h>
 #include <semaphore.h>
 
@@ -118,7 +120,7 @@ void Collector::on_callback(CUpti_CallbackDomain domain, CUpti_CallbackId id, co
     as_guest([&] { on_resource(id, *static_cast<const CUpti_ResourceData*>(data)); });
     inside_collector = was_inside;
   } else if (id < core_.call_kinds.size() && !inside_collector) {
-    as_guest([&] {
+    within_call([&] {
       on_call({core_.call_kinds[id], core_.call_names[id],
                *static_cast<const CUpti_CallbackData*>(data)});
     });
@@ -218,7 +220,10 @@ void Collector::detach() {
 void renew_exit_handler() { std::atexit(save_at_exit); }
 
 bool start_collector(format::Settings settings, const ModeType& type, bool is_late) {
-  if (guest_of == 0) guest_of = getpid();
+  if (guest_of == 0) {
+    guest_of = getpid();
+    pthread_atfork(nullptr, nullptr, [] { is_forked_child = true; });
+  }
   bool has_started = false;
   as_guest([&] {
     const std::lock_guard lock(starting);

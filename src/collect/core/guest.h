@@ -26,16 +26,25 @@ void attempt(Work work) noexcept {
   }
 }
 
-// Runs the collector's work on a thread of the program. A forked child has none of the collector's
-// threads, and must not write to its parent's file.
+// Set by fork(). A child of vfork() or clone() may call little but exec and _exit.
+inline bool is_forked_child = false;
+
+// Runs the collector's work within a call of the program's to CUDA.
 template <typename Work>
-void as_guest(Work work) noexcept {
-  if (inside_collector || getpid() != guest_of) return;
+void within_call(Work work) noexcept {
+  if (inside_collector || is_forked_child) return;
   inside_collector = true;
   const int program_errno = errno;
   attempt(work);
   errno = program_errno;
   inside_collector = false;
+}
+
+// The same at any other time, which costs a system call. A child has none of the collector's
+// threads, and must not write to its parent's file.
+template <typename Work>
+void as_guest(Work work) noexcept {
+  if (getpid() == guest_of) within_call(work);
 }
 
 }  // namespace warpglass::collect

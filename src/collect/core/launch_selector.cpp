@@ -49,10 +49,12 @@ void LaunchSelector::note_tuning(bool begins) {
   has_tuner = true;
 }
 
+bool LaunchSelector::is_tuning() { return open_trials != 0; }
+
 bool LaunchSelector::depends_on_host() const { return has_tuner || selection_.depends_on_host(); }
 
 void LaunchSelector::note_launch_call() const {
-  latest_call_is_admitted = open_trials == 0 && is_on();
+  latest_call_is_admitted = !is_tuning() && is_on();
   if (selection_.nvtx.empty()) return;
   NvtxLog::of_process().note_launch();
   latest_call_is_admitted = latest_call_is_admitted && NvtxLog::of_process().in_wanted_range();

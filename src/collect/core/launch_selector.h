@@ -29,6 +29,7 @@ class LaunchSelector {
   // An autotuner's choice is cached, so no launch that it times is selected. The calls nest, and
   // are about the calling thread.
   static void note_tuning(bool begins);
+  [[nodiscard]] static bool is_tuning();
   // Whether the GPU alone cannot tell which launches are selected. It holds from the first tuner
   // on.
   [[nodiscard]] bool depends_on_host() const;

@@ -168,7 +168,7 @@ void Channel::reset(const format::Selection& selection, instrument::ReaderState 
   }
 
   const auto control = std::make_unique<Control>();
-  control->launch_choice = choice_for(selection, true);
+  control->launch_choice = choice_for(selection, Tracing::kOn);
   set_sampling(*control, selection.sample_blocks);
   control->ring_of_sm = rings_of_sms(ring_count_);
 
@@ -192,16 +192,17 @@ void Channel::reset(const format::Selection& selection, instrument::ReaderState 
 }
 
 // The launches of a process are counted in one place only if that is needed, since it is slower.
-instrument::LaunchChoice Channel::choice_for(const format::Selection& selection, bool is_on) const {
+instrument::LaunchChoice Channel::choice_for(const format::Selection& selection,
+                                             Tracing tracing) const {
   const CUdeviceptr own_counter = control_ + offsetof(Control, own_selection_counter);
-  if (!is_on) return {own_counter, 0, 0};
+  if (tracing != Tracing::kOn) return {tracing == Tracing::kOff ? own_counter : 0, 0, 0};
   return {selection.counts_launches() ? selection_counter_.on_device() : own_counter,
           selection.launch_skip,
           std::min(selection.launch_count - 1, ~selection.launch_skip - 1) + 1};
 }
 
-void Channel::switch_tracing(const format::Selection& selection, bool on) const {
-  const instrument::LaunchChoice choice = choice_for(selection, on);
+void Channel::switch_tracing(const format::Selection& selection, Tracing tracing) const {
+  const instrument::LaunchChoice choice = choice_for(selection, tracing);
   cuda::check(cuda::driver().cuMemcpyHtoDAsync(control_, &choice, sizeof choice, stream_),
               "switch the tracing of launches");
   wait();

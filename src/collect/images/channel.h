@@ -8,6 +8,12 @@
 
 namespace warpglass::collect {
 
+enum class Tracing : uint8_t {
+  kOff,
+  kOn,
+  kBypassed,  // launches are not even numbered, so it must begin and end between kernels
+};
+
 // Host memory that the GPU can reach. The collector maps it itself, so that it outlives a context
 // that is destroyed while a thread of the collector looks at it.
 class PinnedMemory {
@@ -58,7 +64,7 @@ class Channel {
   // Empties the rings and sets what is traced. No kernel with probes may be running.
   void reset(const format::Selection& selection, instrument::ReaderState state);
   // Launches that start while it is off are neither traced nor counted by --launch-skip.
-  void switch_tracing(const format::Selection& selection, bool on) const;
+  void switch_tracing(const format::Selection& selection, Tracing tracing) const;
   // Makes a loaded module's probes write here.
   void connect(CUdeviceptr control_variable) const;
 
@@ -83,7 +89,7 @@ class Channel {
   };
 
   [[nodiscard]] instrument::LaunchChoice choice_for(const format::Selection& selection,
-                                                    bool is_on) const;
+                                                    Tracing tracing) const;
   [[nodiscard]] std::array<uint64_t, instrument::kMaxSms> rings_of_sms(uint32_t count) const;
 
   uint32_t ring_slots_;

@@ -18,21 +18,27 @@ FrameId FrameCache::root(Program& program, uint32_t thread) {
   return root_;
 }
 
+FrameTree::Symbol FrameCache::symbol_of(Program& program, const CodePlace& place) const {
+  return program.frames.symbol({reinterpret_cast<const char*>(&place), sizeof place}, [&] {
+    auto [name, file, line] = program.interpreter(whose_).describe(place);
+    return Frame{0, Frame::Kind::kFunction, line != 0 ? name : "", file, line};
+  });
+}
+
 FrameId FrameCache::add(Program& program, FrameId caller, size_t from, size_t to) {
   for (size_t depth = from; depth < to; ++depth) {
     const auto& [address, place, module] = stack_[depth];
     Known& known = known_[depth];
     if (module != 0) {
-      caller = program.frames.child(caller, program.symbol_of_module(module));
-      continue;
-    }
-    if (known.caller != caller || known.place != place) {
-      const std::string_view key(reinterpret_cast<const char*>(&place), sizeof place);
-      const FrameTree::Symbol symbol = program.frames.symbol(key, [&] {
-        auto [name, file, line] = program.interpreter(whose_).describe(stack_[depth].place);
-        return Frame{0, Frame::Kind::kFunction, line != 0 ? name : "", file, line};
-      });
-      known = {place, caller, program.frames.child(caller, symbol)};
+      const bool is_same = known.module != nullptr && known.module->is_of(module) &&
+                           known.caller == caller && known.module->symbol == known.path;
+      if (!is_same) {
+        const Program::NamedModule* const named = program.find_module(module);
+        const FrameTree::Symbol path = named != nullptr ? named->symbol : 0;
+        known = {place, named, path, caller, program.frames.child(caller, path)};
+      }
+    } else if (known.caller != caller || known.place != place) {
+      known = {place, nullptr, 0, caller, program.frames.child(caller, symbol_of(program, place))};
     }
     caller = known.frame;
   }

@@ -19,9 +19,13 @@ class FrameCache {
  private:
   struct Known {
     CodePlace place;
+    const Program::NamedModule* module = nullptr;
+    FrameTree::Symbol path = 0;  // that it had then
     FrameId caller = 0;
     FrameId frame = 0;
   };
+
+  FrameTree::Symbol symbol_of(Program& program, const CodePlace& place) const;
 
   Interpreter::Whose whose_;
   std::vector<RawFrame> stack_;

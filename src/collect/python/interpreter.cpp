@@ -92,6 +92,18 @@ Address Interpreter::read(Address frame, RawFrame& to) const {
   return caller;
 }
 
+Address Interpreter::nearest_module(Address frame) const {
+  constexpr int kFarthest = 24;
+  const auto word = [&](int64_t offset) {
+    return *reinterpret_cast<const Address*>(frame + offset) & kPointerBits;
+  };
+  for (int up = 0; frame != 0 && up < kFarthest; ++up, frame = word(layout_.caller_in_frame)) {
+    if (module_call_ != 0 && word(layout_.code_in_frame) == module_call_)
+      return word(layout_.locals_in_frame);
+  }
+  return 0;
+}
+
 void Interpreter::read_stack(Address top, std::vector<RawFrame>& stack) const {
   stack.clear();
   while (top != 0 && stack.size() < kDeepestStack) top = read(top, stack.emplace_back());

@@ -67,6 +67,8 @@ class Interpreter {
   [[nodiscard]] Address top_frame(Address thread_state) const;
   // Gives the frame's caller, or 0. The place's code is 0 for the interpreter's own frames.
   Address read(Address frame, RawFrame& to) const;
+  // The nn.Module in whose call a frame of this thread is, if that is near; else 0.
+  [[nodiscard]] Address nearest_module(Address frame) const;
   // The outermost frame comes first.
   void read_stack(Address top, std::vector<RawFrame>& stack) const;
   [[nodiscard]] FunctionLine describe(const CodePlace& place) const;

@@ -95,7 +95,7 @@ void name_modules(Program& program, const std::vector<RawFrame>& stack) {
     if (frame.module == 0) continue;
     {
       const std::lock_guard lock(program.mutex);
-      if (program.frames.is_full() || program.symbol_of_module(frame.module) != 0) continue;
+      if (program.frames.is_full() || program.find_module(frame.module) != nullptr) continue;
     }
     const StillInterpreter still;
     name_tree(program, reinterpret_cast<Object>(frame.module));

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <array>
+#include <charconv>
 #include <span>
 #include <sstream>
 
@@ -64,13 +66,17 @@ bool OperatorInputs::append_tensor(uint64_t tensor, std::string& text) const {
   const auto* const sizes = *dimensions <= kSizesInPlace
                                 ? dimensions + 1
                                 : reinterpret_cast<const uint64_t*>(dimensions[1]);
-  separate(text);
-  text.append(types_[type]).push_back('[');
-  for (size_t at = 0; at < *dimensions; ++at) {
-    const fmt::format_int size(sizes[at]);
-    text.append(at == 0 ? 0 : 1, ',').append(size.data(), size.size());
+  constexpr size_t kMostSizes = 16;
+  std::array<char, kMostSizes * 21 + 2> shape;  // NOLINT(cppcoreguidelines-pro-type-member-init)
+  char* end = shape.data();
+  *end++ = '[';
+  for (size_t at = 0; at < std::min(*dimensions, kMostSizes); ++at) {
+    if (at != 0) *end++ = ',';
+    end = std::to_chars(end, shape.end(), sizes[at]).ptr;
   }
-  text.push_back(']');
+  *end++ = ']';
+  separate(text);
+  text.append(types_[type]).append(shape.data(), end - shape.data());
   return device != layout_.meta_device;
 }
 

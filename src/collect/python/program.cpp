@@ -25,12 +25,9 @@ void Program::set_up(const InterpreterLayout& layout) {
                  });
 }
 
-FrameTree::Symbol Program::symbol_of_module(Address module) const {
-  constexpr size_t kReferent = 2;
+const Program::NamedModule* Program::find_module(Address module) const {
   const auto found = modules.find(module);
-  return found != modules.end() && found->second.weak_reference[kReferent] == module
-             ? found->second.symbol
-             : 0;
+  return found != modules.end() && found->second.is_of(module) ? &found->second : nullptr;
 }
 
 }  // namespace warpglass::collect::python

@@ -13,6 +13,12 @@ struct Program {
   struct NamedModule {
     const Address* weak_reference = nullptr;  // the object, which we keep alive
     FrameTree::Symbol symbol = 0;
+
+    // Not if the module is gone, whatever has its address now.
+    [[nodiscard]] bool is_of(Address module) const {
+      constexpr size_t kReferent = 2;
+      return weak_reference[kReferent] == module;
+    }
   };
 
   // Null until the program's side has called set_up().
@@ -22,8 +28,8 @@ struct Program {
   [[nodiscard]] Interpreter interpreter(Interpreter::Whose whose = Interpreter::Whose::kOwn) const {
     return {layout, whose, module_call};
   }
-  // 0 if it has no name yet, or if the one that had this address is gone. It needs the mutex.
-  [[nodiscard]] FrameTree::Symbol symbol_of_module(Address module) const;
+  // Null if it has no name yet. It needs the mutex.
+  [[nodiscard]] const NamedModule* find_module(Address module) const;
 
   const InterpreterLayout layout;
   Address (*const thread_state)();  // of the calling thread; 0 if it has none

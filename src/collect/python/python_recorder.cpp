@@ -99,7 +99,7 @@ void PythonRecorder::sample_until_finished() {
     const uint64_t launch_ns = program.launch_ns;
     const uint64_t now = now_ns();
     periods = std::clamp<uint64_t>((now - launch_ns) / (100 * kSamplePeriodNs), 1, kMostPeriods);
-    if (now - launch_ns < kLeastQuietNs || !program.is_followed) continue;
+    if (getenv("NOSAMPLE") || now - launch_ns < kLeastQuietNs || !program.is_followed) continue;
     const Address top =
         program.interpreter(Interpreter::Whose::kOthers).top_frame(program.launching_state);
     const size_t depth = cache.read(program, top).size();

@@ -40,22 +40,17 @@ ThreadStack& ThreadStack::of_thread() {
 
 // Naming a module names all below it, so the nearest tells whether there is anything to do.
 void ThreadStack::name_new_modules(Address top) {
-  constexpr int kFarthestModule = 24;
-  const Interpreter interpreter = program_.interpreter();
-  RawFrame nearest;
-  Address next = top;
-  for (int up = 0; next != 0 && nearest.module == 0 && up < kFarthestModule; ++up)
-    next = interpreter.read(next, nearest);
-  if (nearest.module == 0) return;
+  const Address nearest = program_.interpreter().nearest_module(top);
+  if (nearest == 0) return;
   {
     const std::lock_guard lock(program_.mutex);
-    if (program_.symbol_of_module(nearest.module) != 0) return;
+    if (program_.find_module(nearest) != nullptr) return;
   }
   name_modules(program_, cache_.read(program_, top));
 }
 
 ThreadStack::Operator& ThreadStack::open(const void* token, Frame::Kind kind) {
-  const Address top = program_.interpreter().top_frame(program_.thread_state());
+  const Address top = top_frame();
   if (depth_ == 0 || open_[depth_ - 1].python_frame != top) name_new_modules(top);
   if (depth_ == open_.size()) open_.emplace_back();
   Operator& opened = open_[depth_++];
@@ -81,6 +76,15 @@ void ThreadStack::open_backward(const void* token, std::string_view name, FrameI
     open_[depth_ - 2].frame = opened.frame;
 }
 
+bool ThreadStack::is_within_operator() const {
+  return depth_ != 0 && open_[depth_ - 1].python_frame == top_frame();
+}
+
+// A thread that has no state gets one for each time that it runs Python code.
+Address ThreadStack::top_frame() const {
+  return program_.interpreter().top_frame(program_.thread_state());
+}
+
 ThreadStack::Operator* ThreadStack::innermost(const void* token) {
   return depth_ != 0 && open_[depth_ - 1].token == token ? &open_[depth_ - 1] : nullptr;
 }
@@ -94,7 +98,7 @@ void ThreadStack::close(const void* token) {
 }
 
 FrameId ThreadStack::frame() {
-  const Address top = program_.interpreter().top_frame(program_.thread_state());
+  const Address top = top_frame();
   size_t next = depth_;
   while (next > 0 && open_[next - 1].frame == 0) --next;
   if (next == depth_ && top == (next == 0 ? 0 : open_[next - 1].python_frame))

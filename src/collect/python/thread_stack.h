@@ -28,6 +28,8 @@ class ThreadStack {
   // Opens a node of autograd below the frame of its forward pass. Without one, `follows_last` puts
   // it beside the node before it.
   void open_backward(const void* token, std::string_view name, FrameId forward, bool follows_last);
+  // Whether one is open, and no Python code runs inside it.
+  [[nodiscard]] bool is_within_operator() const;
   // Null unless that is the innermost one.
   Operator* innermost(const void* token);
   void close(const void* token);
@@ -38,6 +40,7 @@ class ThreadStack {
   format::python::Source source_of(uint64_t id, Work work);
 
  private:
+  [[nodiscard]] Address top_frame() const;
   void name_new_modules(Address top);
 
   Program& program_ = *Program::of_process();

@@ -88,7 +88,7 @@ constexpr uint32_t kMaxSms = 1024;
 constexpr uint32_t kLaunchTickets = 1 << 19;
 
 // Each launch adds one to the counter, and is traced if that was from `skip` to before skip +
-// count.
+// count. Without a counter, no launch is numbered or traced.
 struct LaunchChoice {
   uint64_t counter;  // the address of a count of launches that all contexts share
   uint32_t skip;

@@ -204,6 +204,10 @@ void emit_traced_entry(ProbeSite& place, Assembler::Label resume, const TraceSet
   code.load_global(kControl, {kControl}, 2);
   code.compare(kFlag, kControl + 1, Compare::kEqual, kZero);
   ring.jump_if_any(kFlag, untraced);
+  // Without a counter the launch is not even numbered, and so takes nearly its own time.
+  code.load_global(kTemporary, {kControl, sizeof(uint32_t)}, 1);
+  code.compare(kFlag, kTemporary, Compare::kEqual, kZero);
+  ring.jump_if_any(kFlag, untraced);
 
   emit_position(code);
   emit_launch_number(code, ring);

@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "binary/sass/instruction_kind.h"
 #include "binary/sass/nvdisasm.h"
+#include "profile/source/triton_calls.h"
 
 namespace warpglass::profile {
 namespace {
@@ -125,6 +126,10 @@ std::string add_listings(const std::vector<SampledKernel>& kernels,
       format::Listing& listing = added.listings[{job.hash, section}];
       for (auto& [sass, live] : job.result[name])
         listing.push_back({std::move(sass), live ? *live + 1 : 0});
+      // Triton mangles no names.
+      if (constexpr std::string_view kCode = ".text.";
+          name.starts_with(kCode) && !name.starts_with(".text._Z"))
+        add_triton_calls(name.substr(kCode.size()), {job.hash, section}, listing);
     }
   }
   return problem;

@@ -1,5 +1,6 @@
 """Prints the microseconds that Triton's autotuner and torch.compile's find for their trials."""
 
+import fcntl
 import json
 import os
 import tempfile
@@ -26,23 +27,27 @@ def launch(source, sums):
     row_sums[lambda meta: (len(sums) // meta["ROWS"],)](source, sums, 16, WIDTH=1024)  # launch
 
 
-def compiled_trials(source):
-    from torch._inductor.runtime.triton_heuristics import CachingAutotuner
-
-    times = []
-    bench = CachingAutotuner.bench
+def note_trials(tuner, method, times):
+    """Runs of this script take turns to time their trials."""
+    timer = getattr(tuner, method)
 
     def noted(*args, **kwargs):
-        times.append(bench(*args, **kwargs))
-        return times[-1]
+        with open(__file__) as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            result = timer(*args, **kwargs)
+        times.append(1e3 * (result[0] if isinstance(result, list) else result))
+        return result
 
-    CachingAutotuner.bench = noted
-    torch.compile(lambda x: x * 3 + 1)(source)
-    return [1e3 * ms for ms in times]
+    setattr(tuner, method, noted)
 
 
 if __name__ == "__main__":
+    from torch._inductor.runtime.triton_heuristics import CachingAutotuner
+
+    times = []
+    note_trials(triton.runtime.Autotuner, "_bench", times)
+    note_trials(CachingAutotuner, "bench", times)
     source = torch.ones(8192, 1024, device="cuda")
     launch(source, torch.empty(8192, device="cuda"))
-    times = [1e3 * each[0] for each in row_sums.configs_timings.values()]
-    print(json.dumps(times + compiled_trials(source)))
+    torch.compile(lambda x: x * 3 + 1)(source)
+    print(json.dumps(times))

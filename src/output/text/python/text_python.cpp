@@ -11,6 +11,16 @@ namespace warpglass::output {
 using analysis::python::GroupSum, analysis::python::OperatorSum, analysis::python::PythonReport,
     analysis::python::Step;
 
+namespace {
+
+std::string first_tensors(const std::string& inputs) {
+  const size_t first = inputs.find("], ");
+  const size_t second = first == std::string::npos ? first : inputs.find("], ", first + 1);
+  return second == std::string::npos ? inputs : inputs.substr(0, second) + "], ...";
+}
+
+}  // namespace
+
 std::string model_text(const analysis::Report& report) {
   constexpr uint64_t kLeastPart = 50;
   const auto& python = report.part<PythonReport>();
@@ -74,14 +84,15 @@ void write_python(const analysis::Report& report, Sink& sink) {
           [&](const OperatorSum& sum) {
             const auto flops = sum.per_second(&analysis::python::Cost::flops);
             const auto roof = sum.roof_share();
-            return row_of(sum,
-                          {analysis::count_text(sum.calls),
-                           flops ? fmt::format("{:.1f}", *flops / 1e12) : "-",
-                           roof ? fmt::format("{:.0f}% {}", 100 * *roof,
-                                              sum.is_memory_bound() ? "memory" : "compute")
-                                : "-",
-                           fmt::format("{}{}  {}", sum.origin().is_trial ? "(autotuning) " : "",
-                                       names[sum.origin().op], names[sum.origin().inputs])});
+            return row_of(
+                sum,
+                {analysis::count_text(sum.calls),
+                 flops ? fmt::format("{:.1f}", *flops / 1e12) : "-",
+                 roof ? fmt::format("{:.0f}% {}", 100 * *roof,
+                                    sum.is_memory_bound() ? "memory" : "compute")
+                      : "-",
+                 fmt::format("{}{}  {}", sum.origin().is_trial ? "(autotuning) " : "",
+                             names[sum.origin().op], first_tensors(names[sum.origin().inputs]))});
           },
           sink);
   Listing{"Modules, with those below them",
