@@ -4,6 +4,7 @@ CUDA_HOME ?= /usr/local/cuda
 
 NVCC := $(realpath $(shell command -v nvcc || echo $(CUDA_HOME)/bin/nvcc))
 TOOLS := $(abspath $(BUILD))/tools
+PYTHON := $(TOOLS)-python/bin/python
 export PATH := $(PATH)$(if $(NVCC),:$(dir $(NVCC))):$(TOOLS)/bin:$(TOOLS)-lint/bin
 # Huge pages save the compilers and clang-tidy 5 to 10% of their time.
 HUGE_PAGES := GLIBC_TUNABLES=glibc.malloc.hugetlb=1
@@ -20,7 +21,8 @@ configure:
 
 configure-tests: configure
 	@scripts/setup test $(TOOLS)
-	cmake -S . -B $(BUILD) -DWARPGLASS_TESTS=ON
+	@scripts/setup python $(TOOLS)-python
+	cmake -S . -B $(BUILD) -DWARPGLASS_TESTS=ON -DWARPGLASS_PYTHON=$(PYTHON)
 
 test: configure-tests
 	$(HUGE_PAGES) cmake --build $(BUILD)
@@ -31,6 +33,8 @@ demo: all
 
 package: all
 	cmake --build $(BUILD) --target transport imbalance bottlenecks
+	@scripts/setup python $(TOOLS)-python
+	WARPGLASS_BUILD=$(BUILD) $(PYTHON) -m pip wheel --quiet --no-build-isolation --no-deps --wheel-dir dist .
 	@scripts/package $(BUILD) dist
 
 lint: all configure-tests

@@ -52,6 +52,8 @@ class Recording:
             if collector.start(folder, settings) != 0:
                 stacks.end()
                 raise Error("the recording cannot begin here. Run `warpglass doctor`")
+            collector.is_recording = True
+            undo.callback(setattr, collector, "is_recording", False)
             self._undo = undo.pop_all()
 
     def _read_text(self) -> bytes:

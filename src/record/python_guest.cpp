@@ -10,7 +10,6 @@ namespace warpglass::record {
 
 void add_python_guest(const format::Settings& settings, Command& command) {
   const bool attributes = settings.task == format::Task::kTimeline && settings.timeline.python;
-  if (settings.task == format::Task::kTimeline && !attributes && !settings.capture.is_on()) return;
   const std::string own = environment_value("PYTHONPATH");
   command.environment["PYTHONPATH"] =
       (collector_path().parent_path() / "python/site").string() + (own.empty() ? "" : ":" + own);

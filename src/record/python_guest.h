@@ -7,7 +7,7 @@
 namespace warpglass::record {
 
 // Makes each Python that the command starts run python/warpglass/_guest before its script. That
-// gives the timeline its stacks, and keeps the other modes away from autotuners.
+// keeps autotuners from being swayed, and gives the timeline its stacks if they are wanted.
 void add_python_guest(const format::Settings& settings, Command& command);
 
 // The "program" is the process that started us, which records a part of itself. It gets the

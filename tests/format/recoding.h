@@ -7,6 +7,7 @@
 #include "format/live/records.h"
 #include "format/measurement_records.h"
 #include "format/probes/probe_records.h"
+#include "format/python/records.h"
 #include "format/replay/records.h"
 #include "format/sensors/records.h"
 #include "format/timeline/codec.h"
@@ -54,6 +55,7 @@ inline Bytes recoded(ChunkType type, ByteView payload) {
     case kReplay: return encode(decode_replay(payload));
     case kTrial: return encode(decode_trial(payload));
     case kCodeFacts: return encode(decode_code_facts(payload));
+    case kPython: return encode(python::decode_batch(payload));
     case kCapture: return encode(capture::decode_capture(payload));
     case kEnd:
     case kCaptureCode:

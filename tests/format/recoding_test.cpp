@@ -38,7 +38,9 @@ std::vector<Chunk> chunks_of(const fs::path& file) {
 // A record that was written before these got their last fields comes back with those fields.
 bool has_gained_fields(ChunkType type) {
   using enum ChunkType;
-  return std::set{kProcess, kContext, kModule, kLoss, kSamples, kTimelineWindow}.contains(type);
+  return std::set{
+      kProcess, kContext, kModule, kLoss, kSamples, kTimelineWindow, kTimelineDefinitions}
+      .contains(type);
 }
 
 // Some fixtures have secrets in their commands, which are masked as they are read.
@@ -86,7 +88,7 @@ TEST(CommittedProfiles, EachChunkIsEncodedAgainAsItWasWritten) {
     EXPECT_EQ(encoded, expected);
     EXPECT_EQ(recoded(type, expected), expected);
   }
-  EXPECT_GE(types.size(), 27U) << "some type of chunk is no longer covered";
+  EXPECT_GE(types.size(), 28U) << "some type of chunk is no longer covered";
 }
 
 TEST(CommittedProfiles, EachSourceArchiveIsWrittenAgainAsItWas) {

@@ -155,16 +155,27 @@ def test_triton_launches_have_their_configurations_and_can_be_explained(tmp_path
 def test_no_mode_sways_an_autotuner(tmp_path):
     def trials(mode):
         record = [*COMMAND, "record", mode, "--kernel=row_sums|triton", "-o", tmp_path / mode, "--"]
-        return json.loads(
-            run(*(record if mode else []), sys.executable, PROGRAMS / "tuned.py").stdout
-        )
+        cache = tmp_path / f"cache{mode}"
+        caches = {
+            "TORCHINDUCTOR_CACHE_DIR": str(cache),
+            "TRITON_CACHE_DIR": str(cache),
+            "TORCHINDUCTOR_COMPILE_THREADS": "1",
+        }
+        printed = run(
+            *(record if mode else []), sys.executable, PROGRAMS / "tuned.py", env=caches
+        ).stdout
+        choices = [*cache.rglob("*.best_config"), *cache.rglob("*.autotune.json")]
+        return json.loads(printed), len(choices)
 
-    modes = "", "--timeline", "--calls", "--counters", "--samples", "--probe=instructions"
-    with ThreadPoolExecutor(len(modes)) as pool:
-        times = dict(zip(modes, pool.map(trials, modes)))
-    print(times)
-    for mode in modes:
-        assert times[mode] == pytest.approx(times[""], rel=0.1, abs=6), mode
+    modes = "--timeline", "--calls", "--counters", "--samples", "--probe=instructions"
+    with ThreadPoolExecutor(1 + len(modes)) as pool:
+        (plain, plain_choices), *recorded = pool.map(trials, ["", *modes])
+    print(plain, recorded)
+    assert plain_choices == 2
+    for times, choices in recorded:
+        # torch.compile's trials are so short that they hold some of the host's time.
+        assert times[:2] == pytest.approx(plain[:2], rel=0.25) and choices == 0
+        assert times[2:] == pytest.approx(plain[2:], rel=1)
     traced = warpglass.open(tmp_path / "--calls").rows("launches")
     assert sorted(row["kernel"][:8] for row in traced) == ["row_sums", "triton_p"]
 

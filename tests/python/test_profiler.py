@@ -1,11 +1,12 @@
 """`warpglass.profile()`, in a process of its own on the fake driver."""
 
+import json
 import sys
 import textwrap
 
 import pytest
 import warpglass
-from conftest import COMMAND, run
+from conftest import COMMAND, PROGRAMS, run
 
 pytestmark = pytest.mark.usefixtures("fake_gpu")
 PRELUDE = """
@@ -103,3 +104,21 @@ def test_it_refuses_under_record(tmp_path):
 def test_options_that_cannot_work_are_refused(options):
     with pytest.raises(ValueError):
         warpglass.profile(**options)
+
+
+def test_a_notebook_profiles_twice_in_one_kernel():
+    pytest.importorskip("nbclient")
+    cell = "with warpglass.profile() as p:\n    launch()\nassert launches(p) == 1\np"
+    shown = json.loads(run(sys.executable, PROGRAMS / "notebook.py", PRELUDE, cell, cell).stdout)
+    assert ["<iframe" in each for each in shown] == [True, True]
+
+
+def test_a_sweep_has_a_row_for_each_combination():
+    assert passes("""
+        def prepare(count, kind):
+            launch()
+            return lambda: [launch() for _ in range(count)]
+        rows = warpglass.sweep(prepare, repeats=3, count=[1, 4], kind=[int, "text"]).to_pylist()
+        assert [(row["count"], row["launches"]) for row in rows] == [(1, 1), (1, 1), (4, 4), (4, 4)]
+        assert rows[1]["kind"] == "text" and rows[2]["gpu_ns"] == 4 * rows[0]["gpu_ns"] > 0
+    """)

@@ -5,13 +5,16 @@ import sys
 from pathlib import Path
 
 import pytest
-from conftest import PROGRAMS, by, line_of, run
+from conftest import BUILD, PROGRAMS, by, line_of, run
 
 pytestmark = pytest.mark.usefixtures("fake_gpu")
-# WARPGLASS_PYTHONS may name more interpreters, with colons between them.
-each_python = pytest.mark.parametrize(
-    "python", [sys.executable, *filter(None, os.environ.get("WARPGLASS_PYTHONS", "").split(":"))]
-)
+# `make test` installs the oldest and the newest beside its own. WARPGLASS_PYTHONS may name more,
+# with colons between them.
+OTHERS = [
+    *map(str, BUILD.glob("tools-python-*/bin/python")),
+    *os.environ.get("WARPGLASS_PYTHONS", "").split(":"),
+]
+each_python = pytest.mark.parametrize("python", [sys.executable, *filter(None, OTHERS)])
 FLAGS = ["record", "--python"]
 
 

@@ -6,6 +6,7 @@ import { LaunchesPage } from "./pages/launches";
 import { OverviewPage } from "./pages/overview";
 import { TablesPage } from "./pages/tables";
 import { ProbesPage } from "./probes/page";
+import { PythonPage } from "./python/page";
 import { SourcePage } from "./source/page";
 import { THREAD_KEYS, ThreadsPage } from "./threads/page";
 import { TIMELINE_KEYS, TimelinePage } from "./timeline/page";
@@ -31,6 +32,7 @@ export const PAGES: Page[] = [
     Body: TimelinePage,
     keys: TIMELINE_KEYS,
   },
+  { id: "python", title: "Python", table: "python_lines", Body: PythonPage },
   { id: "host", title: "Host", table: "host_tree", Body: HostPage },
   {
     id: "threads",

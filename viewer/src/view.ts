@@ -21,7 +21,8 @@ function fromAddress(url = location.href): View {
 }
 
 function address(view: View): string {
-  return `#${new URLSearchParams([...view]).toString()}`;
+  // In a notebook's frame, a bare "#" would be taken as a part of the notebook's own address.
+  return `${location.href.split("#")[0]}#${new URLSearchParams([...view]).toString()}`;
 }
 
 function patched(view: View, patch: Patch): View {

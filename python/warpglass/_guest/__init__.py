@@ -18,6 +18,7 @@ def attach_to_recorded_process() -> None:
     if os.path.basename(library) != "libwarpglass_collect.so":
         return
     collector = Collector(library)
+    collector.is_recording = True
     guard_tuners(collector)
     if os.environ["WARPGLASS_PYTHON"] == "stacks":
         stacks = Stacks(collector)

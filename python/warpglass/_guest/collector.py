@@ -37,6 +37,7 @@ class Collector:
 
     def __init__(self, path: str) -> None:
         self.path = path
+        self.is_recording = False
         self.follows_stacks = False
 
     @functools.cached_property

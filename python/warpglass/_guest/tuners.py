@@ -1,6 +1,7 @@
 """Keeps every measurement away from the launches that an autotuner times.
 
-Its choice is cached on disk, so a slowed trial would change the program's later runs too.
+The host is still a little slower than without Warpglass, which could tip the choice between two
+nearly equal configurations. So no choice that is made meanwhile goes into a cache on disk.
 """
 
 import functools
@@ -38,7 +39,28 @@ def _guarded(collector: Collector, timer: Callable[..., Any]) -> Callable[..., A
     return trial
 
 
+def _keep_choices_off_disk(collector: Collector, cache: Any, method: str) -> None:
+    save = getattr(cache, method)
+
+    @functools.wraps(save)
+    def unless_recorded(*args: Any, **kwargs: Any) -> Any:
+        # Triton's cache holds the compiled kernels too. Its method is put(data, filename).
+        is_choice = method == "save" or any(name.endswith(".autotune.json") for name in args[2:3])
+        return None if is_choice and collector.is_recording else save(*args, **kwargs)
+
+    setattr(cache, method, unless_recorded)
+
+
 def guard_tuners(collector: Collector) -> None:
+    when_imported(
+        "triton.runtime.cache",
+        lambda module: _keep_choices_off_disk(collector, module.FileCacheManager, "put"),
+    )
+    when_imported(
+        "torch._inductor.runtime.autotune_cache",
+        lambda module: _keep_choices_off_disk(collector, module.AutotuneCache, "save"),
+    )
+
     def guard(module: Any) -> None:
         # Code that is loaded from now on keeps a copy without probes, for the trials.
         collector.python_tuning(1)

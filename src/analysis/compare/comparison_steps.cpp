@@ -29,10 +29,10 @@ std::map<std::string_view, double> operator_times(const PythonReport& side, bool
 
 ComparedTotal step_time(const PythonReport& before, const PythonReport& after) {
   constexpr double kGpuNoise = 0.02;
-  ComparedTotal total{"step", "time of a typical step", typical(before.steps, &Step::duration_ns),
-                      typical(after.steps, &Step::duration_ns)};
+  ComparedTotal total{"step", "time of a typical step", typical(before.steps, &Step::own_ns),
+                      typical(after.steps, &Step::own_ns)};
   const double spread_ns = typical(before.steps, [&](const Step& step) {
-    return std::abs(static_cast<double>(step.duration_ns()) - total.old_ns);
+    return std::abs(static_cast<double>(step.own_ns()) - total.old_ns);
   });
   const double idle_ns = std::max(total.old_ns - typical(before.steps, &Step::gpu_ns), 0.0);
   total.noise_ns = spread_ns + kGpuNoise * total.old_ns + kHostNoise * idle_ns;

@@ -1,6 +1,7 @@
 #include "analysis/python/python_report.h"
 
 #include "analysis/numbers.h"
+#include "analysis/timeline/summary.h"
 
 namespace warpglass::analysis::python {
 namespace {
@@ -125,7 +126,7 @@ PythonReport::PythonReport(const Report& report)
   for (OperatorSum& sum : operators) add_cost(model, sum);
   classes = sum_by<GroupSum>(groups, [](const WorkGroup& group) { return group.of; });
   modules = sum_modules(model, groups);
-  steps = find_steps(model);
+  steps = find_steps(model, report.part<TimelineSummary>().uses.long_gaps);
 }
 
 }  // namespace warpglass::analysis::python

@@ -141,7 +141,8 @@ Table steps_table(const Report& report) {
            found_by, row.found_by,
            "Steps were found by the `marks` of `step()`, by the `optimizer`, or by `repetition`."),
        COLUMN(start_ns, row.start_ns, "The work of the step before ended at this time."),
-       COLUMN(duration_ns, row.duration_ns(), "Its own work ended this much later."),
+       COLUMN(duration_ns, row.own_ns(),
+              "Its own work ended this much later, without the recording's pauses."),
        COLUMN(gpu_ns, row.gpu_ns, "Its kernels, copies and memsets took this long."),
        COLUMN(launches, row.launches, "There were this many of them.")},
       [&report](auto add) { add.all(report.part<PythonReport>().steps); });

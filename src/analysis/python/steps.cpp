@@ -99,7 +99,8 @@ std::vector<Step> steps_between(const Edges& edges, const Timeline& timeline,
 
 }  // namespace
 
-std::vector<Step> find_steps(const Timeline& timeline) {
+std::vector<Step> find_steps(const Timeline& timeline,
+                             const std::vector<timeline::Gap>& long_gaps) {
   std::vector<Step> all;
   for (const Process& process : timeline.processes) {
     std::vector<Step> steps = steps_between(ends_of_ranges(timeline, process, "Warpglass", "step"),
@@ -110,6 +111,11 @@ std::vector<Step> find_steps(const Timeline& timeline) {
     if (steps.empty())
       steps =
           steps_between(edges_of_repetition(timeline, process), timeline, process, "repetition");
+    for (const timeline::Gap& gap : long_gaps) {
+      const auto step = std::ranges::lower_bound(steps, gap.end_ns, {}, &Step::end_ns);
+      if (gap.process == &process && step != steps.end() && step->start_ns <= gap.start_ns)
+        step->recording_ns += gap.recording_ns;
+    }
     std::ranges::move(steps, std::back_inserter(all));
   }
   return all;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/timeline/merged_work.h"
+#include "analysis/timeline/gpu_use.h"
 
 // Which parts of a Python program's run are its steps?
 namespace warpglass::analysis::python {
@@ -11,13 +11,19 @@ struct Step : timeline::Span {
   const timeline::Process* process = nullptr;
   uint64_t number = 0;
   std::string_view found_by;  // "marks", "optimizer" or "repetition"
+  uint64_t recording_ns = 0;  // for which the recording was paused, or left the GPU idle
   uint64_t gpu_ns = 0;
   uint64_t launches = 0;
   std::map<timeline::NameId, uint64_t> operator_ns;
+
+  [[nodiscard]] uint64_t own_ns() const {
+    return duration_ns() - std::min(recording_ns, duration_ns());
+  }
 };
 
 // By process, and then in order.
-std::vector<Step> find_steps(const timeline::Timeline& timeline);
+std::vector<Step> find_steps(const timeline::Timeline& timeline,
+                             const std::vector<timeline::Gap>& long_gaps);
 
 // 0 if there are none.
 double median_of(std::vector<double> values);

@@ -111,7 +111,7 @@ Table tracks_table(const Timeline& timeline) {
 Table track_samples_table(const IntervalCut& cut) {
   return declare_table<SampleRow>(
       {"track_samples",
-       "It has a row for each sample of power, a clock or a live counter.",
+       "It has a row for each sample of power, a clock, memory or a live counter.",
        {},
        Reach::kExports},
       {COLUMN(name, row.series.name, "This quantity was sampled."),

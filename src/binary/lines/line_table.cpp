@@ -120,8 +120,11 @@ class LineTable::Reader {
 LineTable::LineTable(ByteView cubin, Of text) {
   try {
     const Sections sections(cubin);
-    const std::vector<LineProgram> units =
-        read_line_programs(relocated_line_programs(sections, text));
+    std::vector<LineProgram> units = read_line_programs(relocated_line_programs(sections, text));
+    for (LineProgram& unit : text == Of::kPtx ? std::span(units) : std::span<LineProgram>()) {
+      unit.files = {{"PTX"}};  // it names none
+      for (LineProgram::Row& row : unit.rows) row.file = 1;
+    }
     const InlinedNames names(sections.contents(sections.at(sections.find(".debug_str"))), units);
     Reader reader(*this, names);
     for (size_t unit = 0; unit < units.size(); ++unit) reader.read(unit, units[unit]);

@@ -11,8 +11,14 @@ namespace {
 
 using Choice = format::CaptureRequest::Choice;
 
-std::unique_ptr<LaunchPicker> picker_for(const format::CaptureRequest& request) {
-  if (request.choice == Choice::kLeading) return std::make_unique<LeadingLaunches>(now_ns);
+// When this thread's call began, if it makes CUPTI show us code that the program had loaded before.
+thread_local uint64_t first_launch_ns = 0;
+
+std::unique_ptr<LaunchPicker> picker_for(const format::CaptureRequest& request, bool is_late) {
+  // A block of Python is short, and has no start-up that would earn it time for capturing.
+  const uint64_t head_start_ns = is_late ? 60 * kNsInSecond : 0;
+  if (request.choice == Choice::kLeading)
+    return std::make_unique<LeadingLaunches>(now_ns, head_start_ns);
   if (request.choice == Choice::kEach) return std::make_unique<EachLaunch>();
   if (request.choice == Choice::kEachShape) return std::make_unique<EachShape>();
   return std::make_unique<Stepper>(request);
@@ -29,7 +35,7 @@ bool could_disturb(const DriverCall& call) {
 
 CaptureMode::CaptureMode(Core& core)
     : core_(core),
-      picker_(picker_for(core.settings.capture)),
+      picker_(picker_for(core.settings.capture, core.is_late)),
       capturer_(core, program_, *picker_, own_work_,
                 std::bind_front(&CaptureMode::time_of_latest, this)) {
   cuda::more_driver();  // now, since looking functions up under a lock could hang
@@ -139,6 +145,7 @@ void CaptureMode::on_call(const DriverCall& call) {
   program_.textures.on_call(call);
   if (could_disturb(call)) core_.gate.leave();
   if (call.launches() && core_.gate.is_shut_by_this_thread()) after_launch(call);
+  if (first_launch_ns != 0) own_work_.charge_since(std::exchange(first_launch_ns, 0));
   if (call.has_succeeded() && !is_finished_) follow_graph(call);
   if (timeline_) timeline_->on_call(call);
 }
@@ -172,7 +179,7 @@ CaptureMode::KnownKernel CaptureMode::know(CUcontext context, CUfunction functio
     return known->second;
   latest_runs_.try_emplace(std::string(symbol));
   lock.unlock();
-  KnownKernel kernel{function};
+  KnownKernel kernel{.function = function, .is_new = true};
   auto work = std::make_shared<LaunchedWork>(LaunchedWork{{{std::string(symbol)}}});
   try {
     kernel.function = program_.cubins.load(function);
@@ -189,7 +196,8 @@ CaptureMode::KnownKernel CaptureMode::know(CUcontext context, CUfunction functio
   kernel.facts = std::make_shared<Launch>(core_.solo.inspect(context, std::move(work)));
   if (kernel.facts->abilities.uses_heap) program_.uses_heap = true;
   lock.lock();
-  return kernels_[{context, function}] = kernel;
+  kernels_[{context, function}] = {kernel.function, kernel.facts};
+  return kernel;
 }
 
 std::optional<PickedLaunch> CaptureMode::pick(const KnownKernel& kernel, Offer offer) {
@@ -205,7 +213,9 @@ std::optional<PickedLaunch> CaptureMode::pick(const KnownKernel& kernel, Offer o
 void CaptureMode::before_kernel(const DriverCall& call) {
   const std::optional<LaunchCall> launch = call.kernel();
   if (!launch) return SoloRuns::let_pass(call, core_.solo.inspect(call));
+  const uint64_t start_ns = core_.is_late ? now_ns() : 0;
   const KnownKernel kernel = know(call.context(), launch->function, call.symbol());
+  if (kernel.is_new && core_.is_late) first_launch_ns = start_ns;
   SoloRuns::let_pass(call, *kernel.facts);
   const CUlaunchConfig& shape = launch->config;
   std::optional<PickedLaunch> picked =

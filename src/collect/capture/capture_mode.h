@@ -30,6 +30,7 @@ class CaptureMode : public Mode, private timeline::RecordEditor {
   struct KnownKernel {
     CUfunction function = nullptr;  // never a CUkernel
     std::shared_ptr<const Launch> facts;
+    bool is_new = false;
   };
   // What the thread that has shut the gate keeps from the start of its call to the end.
   struct Underway {

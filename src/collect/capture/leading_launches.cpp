@@ -56,7 +56,8 @@ bool LeadingLaunches::Kernel::would_take(const Choice& choice) const {
          needed * held->shape->weight_of(held->length_ns);
 }
 
-LeadingLaunches::LeadingLaunches(Clock now_ns) : now_ns_(std::move(now_ns)), start_ns_(now_ns_()) {}
+LeadingLaunches::LeadingLaunches(Clock now_ns, uint64_t head_start_ns)
+    : now_ns_(std::move(now_ns)), start_ns_(now_ns_() - head_start_ns) {}
 
 void LeadingLaunches::update(Kernel& kernel, Shape& shape) {
   const double mean_ns = shape.timed != 0 ? shape.timed_ns / shape.timed : shape.tried_ns;

@@ -21,7 +21,7 @@ class LeadingLaunches : public LaunchPicker {
   static constexpr uint64_t kSavingNs = 1'000'000'000;
   static constexpr double kSavingPart = 0.05;
 
-  explicit LeadingLaunches(Clock now_ns);
+  explicit LeadingLaunches(Clock now_ns, uint64_t head_start_ns = 0);
 
   bool wants(const Offer& offer) override;
   std::string name_for(const Attempt& attempt) override;

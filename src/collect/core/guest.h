@@ -1,5 +1,6 @@
 #pragma once
 
+#include <pthread.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -15,6 +16,13 @@ inline pid_t guest_of = 0;
 
 // The watched calls to the driver that this thread has begun and not ended.
 inline thread_local volatile sig_atomic_t open_calls = 0;
+
+// The system's id, without a system call each time.
+inline uint32_t this_thread_id() {
+  static thread_local uint32_t id = 0;
+  [[maybe_unused]] static const int kResets = pthread_atfork(nullptr, nullptr, [] { id = 0; });
+  return id != 0 ? id : id = static_cast<uint32_t>(gettid());
+}
 
 // A failure is told to the user, and keeps neither the program nor the next step from going on.
 template <typename Work>

@@ -37,8 +37,6 @@ PythonRecorder* PythonRecorder::for_process(Core& core) {
 }
 
 PythonRecorder::PythonRecorder(Core& core) : recording_(core.recording) {
-  core.watch(
-      {CallKind::kKernelLaunch, CallKind::kGraphLaunch, CallKind::kCopy, CallKind::kAllocation});
   ask_for_graph_nodes(core.cupti);
 }
 
@@ -99,7 +97,7 @@ void PythonRecorder::sample_until_finished() {
     const uint64_t launch_ns = program.launch_ns;
     const uint64_t now = now_ns();
     periods = std::clamp<uint64_t>((now - launch_ns) / (100 * kSamplePeriodNs), 1, kMostPeriods);
-    if (getenv("NOSAMPLE") || now - launch_ns < kLeastQuietNs || !program.is_followed) continue;
+    if (now - launch_ns < kLeastQuietNs || !program.is_followed) continue;
     const Address top =
         program.interpreter(Interpreter::Whose::kOthers).top_frame(program.launching_state);
     const size_t depth = cache.read(program, top).size();

@@ -72,20 +72,21 @@ struct Torch {
 Torch* torch = nullptr;  // never destroyed
 bool is_torch_known = false;
 
-// A third of all operators are of these, which launch nothing but through another.
-bool only_makes_view(std::string_view name) {
+// Nearly half of all calls are of these. What they do launch, they launch through another.
+bool launches_nothing(std::string_view name) {
   constexpr std::string_view kSpace = "aten::";
-  static constexpr auto kViews = std::to_array<std::string_view>(
+  static constexpr auto kIdle = std::to_array<std::string_view>(
       {"t", "view", "alias", "slice", "detach", "expand", "narrow", "select", "permute", "squeeze",
-       "transpose", "unsqueeze", "as_strided", "_unsafe_view", "resolve_conj", "_reshape_alias"});
-  return name.starts_with(kSpace) && std::ranges::count(kViews, name.substr(kSpace.size())) != 0;
+       "transpose", "unsqueeze", "as_strided", "_unsafe_view", "resolve_conj", "_reshape_alias",
+       "empty", "empty_like", "empty_strided"});
+  return name.starts_with(kSpace) && std::ranges::count(kIdle, name.substr(kSpace.size())) != 0;
 }
 
 TorchCallback::Note on_operator_start(const TorchRecord* record) {
   const std::string_view name = torch->name_of(record);
   ThreadStack& stack = ThreadStack::of_thread();
-  // The operator around it gets its node of autograd.
-  if (only_makes_view(name) && stack.is_within_operator()) return nullptr;
+  // The operator around it gets its memory and its node of autograd.
+  if (launches_nothing(name) && stack.is_within_operator()) return nullptr;
   ThreadStack::Operator& opened = stack.open(record, Frame::Kind::kOperator);
   opened.key.append(name).push_back('\n');
   opened.is_traced = !torch->inputs.append(record, opened.key);

@@ -1,28 +1,21 @@
 #include "collect/python/thread_stack.h"
 
 #include <pthread.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <utility>
 
 #include "collect/core/clock.h"
+#include "collect/core/guest.h"
 #include "collect/python/module_names.h"
 
 namespace warpglass::collect::python {
 namespace {
 
 thread_local ThreadStack* stack_of_thread = nullptr;
-thread_local uint32_t id_of_thread = 0;
 
 // The stack that called backward(), for nodes whose forward pass was not seen.
 std::atomic<FrameId> latest_python_stack = 0;
-
-uint32_t this_thread_id() {
-  static const int unused = pthread_atfork(nullptr, nullptr, [] { id_of_thread = 0; });
-  static_cast<void>(unused);
-  return id_of_thread != 0 ? id_of_thread : id_of_thread = static_cast<uint32_t>(gettid());
-}
 
 }  // namespace
 
@@ -101,10 +94,11 @@ FrameId ThreadStack::frame() {
   const Address top = top_frame();
   size_t next = depth_;
   while (next > 0 && open_[next - 1].frame == 0) --next;
-  if (next == depth_ && top == (next == 0 ? 0 : open_[next - 1].python_frame))
-    return next == 0 ? 0 : open_[next - 1].frame;
+  const Address known_top = next == 0 ? 0 : open_[next - 1].python_frame;
+  if (next == depth_ && top == known_top) return next == 0 ? 0 : open_[next - 1].frame;
 
-  const std::vector<RawFrame>& stack = cache_.read(program_, top);
+  // Most operators are called by another, with no Python code between them.
+  const std::vector<RawFrame>& stack = cache_.read(program_, top == known_top ? 0 : top);
   size_t done = 0;
   const auto depth_of = [&](const Operator& each) -> size_t {
     const auto found = std::ranges::find(stack.begin() + static_cast<ptrdiff_t>(done), stack.end(),

@@ -100,6 +100,10 @@ void Activity::read_buffer(uint8_t* buffer, size_t used) {
   const std::lock_guard lock(mutex_);
   if (is_ignoring_) return;
   for (CUpti_Activity* record = nullptr; next(buffer, used, &record) == CUPTI_SUCCESS;) {
+    if (record->kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) {
+      latest_launch_ = std::max<uint32_t>(
+          latest_launch_, reinterpret_cast<const CUpti_ActivityKernel9*>(record)->correlationId);
+    }
     const auto* call = reinterpret_cast<const CUpti_ActivityAPI*>(record);
     if (record->kind == CUPTI_ACTIVITY_KIND_DRIVER &&
         call->cbid == CUPTI_DRIVER_TRACE_CBID_cuDriverGetVersion) {
@@ -124,13 +128,16 @@ void Activity::follow_allocations(bool on) {
   ACTIVITY_FUNCTION(cuptiActivityDisable)(CUPTI_ACTIVITY_KIND_MEMORY2);
 }
 
-void Activity::start() {
+void Activity::start(bool with_calls) {
   {
     const std::lock_guard lock(mutex_);
     records_.note_window_edge(now_ns(), writer_.batch());
   }
-  for (const auto& each : kActivityKinds) enable(each.kind, each.subject);
+  for (const auto& each : kActivityKinds) {
+    if (with_calls || !each.is_of_calls) enable(each.kind, each.subject);
+  }
   if (whole_graphs_) enable(CUPTI_ACTIVITY_KIND_GRAPH_TRACE, "whole graphs");
+  if (!with_calls) return;
   // The other way round, switching single calls on, works only within cuInit.
   const auto leave_out = [](const std::vector<std::string>& names, auto* switch_call) {
     for (CUpti_CallbackId id = 1; switch_call != nullptr && id < names.size(); ++id) {

@@ -21,7 +21,7 @@ class Activity {
 
   // Allocations are followed while recording is off too, for the memory that is held when it is on.
   void follow_allocations(bool on);
-  void start();
+  void start(bool with_calls);
   // It needs a driver that has started, so it cannot come within cuInit.
   void start_paging();
   void stop_calls();
@@ -35,6 +35,8 @@ class Activity {
   // Whether the program has told CUPTI to give its records to another receiver.
   // It flushes, so it is as final as flush_all().
   bool was_taken_over();
+  // The correlation of the latest kernel whose record has come.
+  [[nodiscard]] uint32_t latest_launch() const { return latest_launch_; }
   void ignore_the_rest();
   // For a profiler that comes later, whose buffers may not be as ours are.
   void restore_cupti() { set_buffer_attributes(false); }
@@ -59,6 +61,7 @@ class Activity {
   LaunchNames launch_names_;
   DeviceLaunches device_launches_;
   ActivityBuffers buffers_;
+  std::atomic<uint32_t> latest_launch_ = 0;
   std::atomic<bool> awaits_own_call_ = false;  // see was_taken_over()
   std::mutex mutex_;                           // for the rest; CUPTI is never flushed under it
   bool is_ignoring_ = false;

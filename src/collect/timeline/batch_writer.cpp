@@ -23,6 +23,7 @@ void BatchWriter::add(const format::timeline::Batch& more) {
       write_if_full();
     }
   };
+  add_list(more.calls, batch_.calls);
   add_list(more.ranges, batch_.ranges);
   add_list(more.syncs, batch_.syncs);
 }

@@ -20,7 +20,7 @@ class BatchWriter {
   format::timeline::Batch& batch() { return batch_; }
   void write_if_full();
   void write();
-  // Its ranges and synchronisations, however many.
+  // Its calls, ranges and synchronisations, however many.
   void add(const format::timeline::Batch& more);
 
  private:

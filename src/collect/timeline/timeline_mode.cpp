@@ -37,6 +37,7 @@ TimelineMode::TimelineMode(Core& core, RecordEditor* editor)
               CallKind::kCodeUnload, CallKind::kSync});
   watches_names_ = core.is_late;  // modules may have been unloaded unseen
   if (watches_names_) core.watch(LaunchNames::kCalls);
+  if (python_ != nullptr) driver_calls_.emplace(core);
   if (core.settings.timeline.cpu) {
     note_host_stack_ =
         reinterpret_cast<void (*)(uint32_t)>(dlsym(RTLD_DEFAULT, "warpglass_note_launch"));
@@ -65,6 +66,7 @@ void TimelineMode::start() {
 
 void TimelineMode::on_call(const DriverCall& call) {
   if (call.is_entering() && is_open_) note_stacks(call);
+  if (driver_calls_) driver_calls_->on_call(call, is_open_);
   if (call.kind == CallKind::kSync) return syncs_.on_call(call, is_open_);
   // Graphs that are made now may be launched once recording is on.
   if (watches_names_ && (is_open_ || !call.launches())) activity_.launch_names().on_call(call);
@@ -140,7 +142,7 @@ void TimelineMode::open_window() {
   window_.cut_at_end = false;
   write_window();
   nvtx_.keep_from(has_begun_ ? window_.start_ns : core_.selector.opens_ns());
-  activity_.start();
+  activity_.start(!driver_calls_);
   if (contexts_.any()) activity_.start_paging();
   side_recorders_.tell_each([](SideRecorder& each) { each.start(); });
   if (python_ != nullptr) python_->start();
@@ -169,13 +171,16 @@ void TimelineMode::write_window() {
   recording_.write_chunk(format::ChunkType::kTimelineWindow, encode(window_));
 }
 
-// Ranges and synchronisations. With a time, also the ranges that are still open.
+// Calls, ranges and synchronisations. With a time, also the ranges that are still open.
 void TimelineMode::write_host_records(uint64_t open_until_ns) {
   std::vector<format::timeline::Range> ranges;
   nvtx_.take_ended(ranges);
   if (open_until_ns != 0) nvtx_.list_open(open_until_ns, ranges);
   has_ranges_ = has_ranges_ || !ranges.empty();
-  activity_.add({.syncs = syncs_.take(), .ranges = std::move(ranges)});
+  activity_.add({.calls = driver_calls_ ? driver_calls_->take(nvtx_.names())
+                                        : std::vector<format::timeline::Call>(),
+                 .syncs = syncs_.take(),
+                 .ranges = std::move(ranges)});
   if (const uint64_t dropped = nvtx_.take_dropped(); dropped != 0) {
     recording_.write(format::Loss{format::Loss::Kind::kRecordsDropped, "NVTX ranges",
                                   "too many came before CUDA started, or were open at once",
@@ -211,7 +216,11 @@ void TimelineMode::end_file(Ending ending) {
   if (has_cupti && !contexts_.any() && !has_ranges_) return recording_.discard();
   const char* cause = "they were still running when the process ended, or their GPU had faulted";
   if (window_.start_ns != 0) activity_.flush_all(cause);
-  if (has_cupti && window_.start_ns != 0 && contexts_.any() && activity_.was_taken_over()) {
+  // Asking leaves each later call of the program slower, so it is done only if there is a doubt.
+  const bool may_lack_work =
+      !driver_calls_ || driver_calls_->latest_launch() > activity_.latest_launch();
+  if (has_cupti && window_.start_ns != 0 && contexts_.any() && may_lack_work &&
+      activity_.was_taken_over()) {
     recording_.write(format::Loss{
         format::Loss::Kind::kPartUnavailable,
         "the GPU's work after the program's own profiler started",

@@ -3,6 +3,7 @@
 #include "collect/python/python_recorder.h"
 #include "collect/timeline/activity.h"
 #include "collect/timeline/contexts.h"
+#include "collect/timeline/driver_calls.h"
 #include "collect/timeline/side_recorders.h"
 #include "collect/timeline/syncs.h"
 
@@ -52,6 +53,7 @@ class TimelineMode : public Mode {
   SideRecorders side_recorders_{core_.settings, recording_};
   Contexts contexts_;
   python::PythonRecorder* python_ = python::PythonRecorder::for_process(core_);  // may be null
+  std::optional<DriverCalls> driver_calls_;                  // in place of CUPTI's records of calls
   void (*note_host_stack_)(uint32_t correlation) = nullptr;  // of the library that --cpu preloads
   std::atomic<bool> is_open_ = false;
   std::atomic<bool> watches_names_ = false;

@@ -28,7 +28,7 @@ void list_fields(auto& field, Is<Definitions> auto& definitions) {
                     definitions.names.size() <= UINT32_MAX - definitions.first_name,
                 "a name has an impossible number");
   field(definitions.gpus, definitions.threads, definitions.streams);
-  if (field.may_end(definitions.speeds.empty())) return;
+  if (field.may_end()) return;
   field(definitions.speeds);
 }
 

@@ -31,12 +31,13 @@ Contexts::Site Contexts::responsible_for(ContextId id) const {
   using Role = Function::Role;
   Site api;  // of CUDA's functions, that which the program called
   for (Site site{id}; site.function != kThreadStart;
-       site = {contexts_[site.function].caller, site.function}) {
+       site.function = contexts_[site.function].caller) {
     const Role role = contexts_[site.function].function->role;
     if (role == Role::kCuda) api = site;
     if (role == Role::kProgram || role == Role::kWarpglass) {
       return api.function != kThreadStart ? api : site;
     }
+    if (role != Role::kRange) site.callee = site.function;
   }
   return api;
 }

@@ -35,10 +35,7 @@ class OriginJoiner {
     add_blocks();
     add_memory_curves(timeline_, traced_);
     add_samples();
-    for (auto& [id, thread] : process_.threads) {
-      for (Sample& sample : thread.samples) put_in_ranges(sample.context, id, sample.time_ns);
-      for (BlockingCall& call : thread.calls) put_in_ranges(call.context, id, call.start_ns);
-    }
+    put_in_ranges();
   }
 
  private:
@@ -52,10 +49,27 @@ class OriginJoiner {
     return found;
   }
 
-  void put_in_ranges(ContextId& context, uint32_t thread, uint64_t recorded_ns) {
-    if (recorded_ns >= traced_.origin_ns + traced_.start_ns &&
-        recorded_ns <= traced_.origin_ns + traced_.end_ns)
-      context = ranges_.within_ranges(context, thread, traced_.time_of(recorded_ns));
+  void put_in_ranges() {
+    std::vector<std::pair<ContextId*, ContextId>> stacks;  // with their ranges
+    const auto note = [&](ContextId& stack, uint32_t thread, uint64_t recorded_ns) {
+      if (recorded_ns >= traced_.origin_ns + traced_.start_ns &&
+          recorded_ns <= traced_.origin_ns + traced_.end_ns)
+        stacks.emplace_back(&stack, ranges_.note(stack, thread, traced_.time_of(recorded_ns)));
+    };
+    for (auto& [id, thread] : process_.threads) {
+      for (Sample& sample : thread.samples) note(sample.context, id, sample.time_ns);
+      for (BlockingCall& call : thread.calls) note(call.context, id, call.start_ns);
+    }
+    for (const auto& [stack, ranges] : stacks) *stack = ranges_.place(*stack, ranges);
+    for (const auto& [where, work] : work_) {
+      const auto [thread, ranges] = where;
+      for (const auto& [key, sum] : work) {
+        const auto& [stack, name, kind] = key;
+        WorkSum& all = process_.threads[thread].work[{ranges_.place(stack, ranges), name, kind}];
+        all.launches += sum.launches;
+        all.gpu_ns += sum.gpu_ns;
+      }
+    }
   }
 
   uint32_t id_of(const Origin& origin) {
@@ -132,10 +146,11 @@ class OriginJoiner {
       if (stack.is_generated) origin.op = work.name;
     }
     set_origin(work, origin);
-    if (call != nullptr) context = ranges_.within_ranges(context, thread, call->start_ns);
+    const ContextId ranges =
+        call != nullptr ? ranges_.note(context, thread, call->start_ns) : kThreadStart;
     const bool is_known = source != nullptr || launch != nullptr;
-    Work& sums = is_known ? process_.threads[thread].work : host_.work_without_stack;
-    WorkSum& sum = sums[{is_known ? context : kThreadStart, work.name, work.kind}];
+    Work& sums = is_known ? work_[{thread, ranges}] : host_.work_without_stack;
+    WorkSum& sum = sums[{context, work.name, work.kind}];
     ++sum.launches;
     sum.gpu_ns += work.duration_ns();
   }
@@ -178,7 +193,8 @@ class OriginJoiner {
   timeline::Timeline& timeline_;
   Contexts& contexts_ = host_.contexts;
   const python::PythonStacks stacks_{python_, contexts_, timeline_.names};
-  const RangeContexts ranges_{timeline_, traced_, contexts_};
+  RangeContexts ranges_{timeline_, traced_, contexts_};
+  std::map<std::pair<uint32_t, ContextId>, Work> work_;  // by thread and ranges
   std::map<Origin, uint32_t> origin_ids_{{Origin{}, 0}};
   std::unordered_map<ContextId, Origin> native_origins_;
   std::unordered_map<uint64_t, uint32_t>

@@ -55,13 +55,41 @@ RangeContexts::RangeContexts(const timeline::Timeline& timeline, const timeline:
   }
 }
 
-ContextId RangeContexts::within_ranges(ContextId context, uint32_t thread, uint64_t time_ns) const {
+ContextId RangeContexts::note(ContextId stack, uint32_t thread, uint64_t time_ns) {
   const auto changes = changes_.find(thread);
-  if (changes == changes_.end()) return context;
+  if (changes == changes_.end() || stack == kThreadStart) return kThreadStart;
   const auto after = std::ranges::upper_bound(changes->second, time_ns, {},
                                               &std::pair<uint64_t, ContextId>::first);
-  return after == changes->second.begin() ? context
-                                          : contexts_.graft(std::prev(after)->second, context);
+  ContextId root = stack;
+  while (contexts_[root].caller != kThreadStart) root = contexts_[root].caller;
+  if (after == changes->second.begin() || contexts_[root].function->name == kCutStack)
+    return kThreadStart;
+  const ContextId ranges = std::prev(after)->second;
+  for (ContextId range = ranges; range != kThreadStart; range = contexts_[range].caller) {
+    ContextId& shared = shared_by_stacks_.try_emplace(range, stack).first->second;
+    for (ContextId other = stack; other != shared;) {
+      ContextId& later = other > shared ? other : shared;
+      later = contexts_[later].caller;
+    }
+  }
+  return ranges;
+}
+
+ContextId RangeContexts::host_of(ContextId ranges) const {
+  using enum Function::Role;
+  ContextId host = ranges == kThreadStart ? kThreadStart : shared_by_stacks_.at(ranges);
+  for (; host != kThreadStart; host = contexts_[host].caller) {
+    const Function& function = *contexts_[host].function;
+    if (function.is_named() && (function.role == kProgram || function.role == kPython)) break;
+  }
+  return host;
+}
+
+ContextId RangeContexts::place(ContextId stack, ContextId ranges) {
+  if (ranges == kThreadStart) return stack;
+  const ContextId host = host_of(ranges);
+  const Context range = contexts_[ranges];
+  return contexts_.graft(contexts_.add({place(host, range.caller), range.function}), stack, host);
 }
 
 }  // namespace warpglass::profile::host

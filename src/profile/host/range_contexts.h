@@ -5,20 +5,26 @@
 
 namespace warpglass::profile::host {
 
-// The program's ranges as the outermost levels of its contexts. Numbers in their names are left
-// out, so that "step 1" and "step 2" are one context.
+// Makes the program's ranges levels of its contexts. Where a range was opened is not recorded, so
+// it stands below the innermost function that all of its stacks share. Numbers in names are left
+// out, so that "step 1" and "step 2" are one range.
 class RangeContexts {
  public:
   RangeContexts(const timeline::Timeline& timeline, const timeline::Process& process,
                 Contexts& contexts);
 
-  // The context below the ranges that the thread was in at that time of the timeline.
-  ContextId within_ranges(ContextId context, uint32_t thread, uint64_t time_ns) const;
+  // Gives the ranges that the thread was in when it had this stack.
+  ContextId note(ContextId stack, uint32_t thread, uint64_t time_ns);
+  // The stack with those ranges in it. All stacks must have been noted.
+  ContextId place(ContextId stack, ContextId ranges);
 
  private:
+  ContextId host_of(ContextId ranges) const;
+
   Contexts& contexts_;
   // By thread, and then by the time from which on they hold.
   std::map<uint32_t, std::vector<std::pair<uint64_t, ContextId>>> changes_;
+  std::map<ContextId, ContextId> shared_by_stacks_;  // by ranges
 };
 
 }  // namespace warpglass::profile::host

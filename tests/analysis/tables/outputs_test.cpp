@@ -129,9 +129,10 @@ TEST(DeclaredTables, OfAComparisonHaveCellsOfTheirTypes) {
   const analysis::Report traced(in_repository("examples/recordings/transport.wgp"));
   const analysis::Report counted(in_repository("examples/recordings/bottlenecks.wgp"));
   const analysis::Report timed(in_repository("examples/recordings/timeline.wgp"));
+  const analysis::Report python(in_repository("tests/python/recordings/none.wgp"));
   std::set<std::string_view> with_rows;
-  for (const auto* before : {&traced, &counted, &timed}) {
-    for (const auto* after : {&traced, &counted, &timed}) {
+  for (const auto* before : {&traced, &counted, &timed, &python}) {
+    for (const auto* after : {&traced, &counted, &timed, &python}) {
       const analysis::Comparison comparison = analysis::compare(*before, *after);
       for (const Table& table : comparison.tables()) {
         if (expect_declared_cells_and_keys(table) != 0) with_rows.insert(table.name);

@@ -146,9 +146,10 @@ TEST_P(EachMode, SurvivesClearenv) {
 }
 
 TEST_P(EachMode, StopsAndStartsAgain) {
-  // Code gets its probes as it is loaded.
-  const bool swaps_code = GetParam() == "calls" || GetParam().starts_with("probe");
-  expect_launches({"--kernel=step"}, "restarts", swaps_code ? Blocks{1} : Blocks{1, 3, 5});
+  // Code gets its probes as it is loaded, and a capture learns it from an earlier launch.
+  const bool needs_code =
+      GetParam() == "calls" || GetParam() == "limiter" || GetParam().starts_with("probe");
+  expect_launches({"--kernel=step"}, "restarts", needs_code ? Blocks{1} : Blocks{1, 3, 5});
   EXPECT_THAT(table("losses"), Not(HasSubstr("process_unfinished")));
 }
 

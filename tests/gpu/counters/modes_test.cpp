@@ -68,10 +68,8 @@ TEST(Modes, StopAndStartAgain) {
 TEST(Modes, ThatCannotMeasureAllAfterARestartSaySoAndLeaveTheResults) {
   for (const char* mode : {"--calls", "--probe=instructions"})
     EXPECT_THAT(MeasuredRun({mode}, "restarts", "mode_cases").losses(), Not(IsEmpty())) << mode;
-  EXPECT_THAT(MeasuredRun({"--limiter"}, "restarts", "mode_cases").messages(),
-              HasSubstr("declined"));
-  EXPECT_THAT(MeasuredRun({"--samples"}, "restarts", "mode_cases").messages(),
-              HasSubstr("Recorded"));
+  for (const char* mode : {"--limiter", "--samples"})
+    EXPECT_THAT(MeasuredRun({mode}, "restarts", "mode_cases").messages(), HasSubstr("Recorded"));
 }
 
 }  // namespace

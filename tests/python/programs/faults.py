@@ -31,8 +31,8 @@ class Block(nn.Module):
     def activate(self, x):
         if self.fault == "unfused_elementwise":
             return (
-                0.5 * x * (1 + torch.tanh(0.798 * (x + 0.0447 * x * x * x)))
-            )  # unfused_elementwise
+                0.5 * x * (1 + (0.8 * (x + 0.04 * x * x * x)).tanh())  # unfused_elementwise
+            )
         return F.gelu(x, approximate="tanh")
 
     def forward(self, x):

@@ -2,18 +2,17 @@
 
 import fcntl
 import json
-import os
-import tempfile
-
-os.environ["TORCHINDUCTOR_COMPILE_THREADS"] = "1"
-os.environ["TORCHINDUCTOR_CACHE_DIR"] = tempfile.mkdtemp()
 
 import torch
 import triton
 import triton.language as tl
 
 
-@triton.autotune([triton.Config({"ROWS": rows}, num_warps=4) for rows in (1, 512)], ["count"])
+@triton.autotune(
+    [triton.Config({"ROWS": rows}, num_warps=4) for rows in (1, 512)],
+    ["count"],
+    cache_results=__name__ == "__main__",
+)
 @triton.jit
 def row_sums(source, sums, count, ROWS: tl.constexpr, WIDTH: tl.constexpr):
     for row in range(tl.program_id(0) * ROWS, (tl.program_id(0) + 1) * ROWS):

@@ -16,7 +16,7 @@ async function unpack(base64: string): Promise<Uint8Array> {
 export async function loadEmbedded(base64: string): Promise<Profile> {
   const reader = new Reader(await unpack(base64));
   const firstView = reader.text();
-  if (firstView && !location.hash) history.replaceState(null, "", `#${firstView}`);
+  if (firstView && !location.hash) history.replaceState(null, "", `${location.href}#${firstView}`);
   const tables = new Tables(reader.text());
   const timeline = new Tables(reader.text());
 

@@ -39,6 +39,12 @@ export interface Schema {
   host_functions: HostFunctionsRow;
   host_threads: HostThreadsRow;
   blocking_calls: BlockingCallsRow;
+  python_lines: PythonLinesRow;
+  operators: OperatorsRow;
+  modules: ModulesRow;
+  kernel_classes: KernelClassesRow;
+  memory_peaks: MemoryPeaksRow;
+  memory_lines: MemoryLinesRow;
   limiter: LimiterRow;
   replays: ReplaysRow;
   trials: TrialsRow;
@@ -53,6 +59,7 @@ export interface Schema {
   rank_kernel_times: RankKernelTimesRow;
   graph_nodes: GraphNodesRow;
   allocations: AllocationsRow;
+  steps: StepsRow;
   probe_sites: ProbeSitesRow;
   probe_units: ProbeUnitsRow;
   probe_records: ProbeRecordsRow;
@@ -60,6 +67,7 @@ export interface Schema {
   diff_kernels: DiffKernelsRow;
   diff_metrics: DiffMetricsRow;
   diff_tree: DiffTreeRow;
+  diff_operators: DiffOperatorsRow;
 }
 
 export interface AdviceRow {
@@ -602,6 +610,7 @@ export interface HostTreeRow {
   self_gpu_ns: number;
   launches: number;
   calls: number;
+  inputs: string | null;
 }
 
 export interface HostFunctionsRow {
@@ -646,6 +655,83 @@ export interface BlockingCallsRow {
   total_ns: number;
   longest_ns: number;
   launching_thread: boolean;
+}
+
+export interface PythonLinesRow {
+  file: string;
+  line: number;
+  function: string;
+  gpu_ns: number;
+  share: number | null;
+  launches: number;
+  kernel_ns: number;
+  backward_ns: number;
+  operator: string | null;
+}
+
+export interface OperatorsRow {
+  operator: string;
+  inputs: string;
+  autotuning: boolean;
+  class: string;
+  calls: number;
+  gpu_ns: number;
+  share: number | null;
+  launches: number;
+  kernel_ns: number;
+  backward_ns: number;
+  kernel: string;
+  file: string | null;
+  line: number | null;
+  fuses: string | null;
+  flops: number | null;
+  bytes: number | null;
+  flops_per_s: number | null;
+  bytes_per_s: number | null;
+  peak_flops_per_s: number | null;
+  peak_bytes_per_s: number | null;
+  roof: string | null;
+  roof_share: number | null;
+}
+
+export interface ModulesRow {
+  module: string;
+  class: string | null;
+  gpu_ns: number;
+  share: number | null;
+  launches: number;
+  backward_ns: number;
+  self_gpu_ns: number;
+}
+
+export interface KernelClassesRow {
+  class: string;
+  gpu_ns: number;
+  share: number | null;
+  launches: number;
+  backward_ns: number;
+}
+
+export interface MemoryPeaksRow {
+  process: number | null;
+  gpu: number;
+  allocator: string;
+  allocated_bytes: number;
+  time_ns: number;
+  reserved_bytes: number | null;
+}
+
+export interface MemoryLinesRow {
+  process: number | null;
+  gpu: number;
+  allocator: string;
+  file: string | null;
+  line: number | null;
+  function: string | null;
+  backward: boolean;
+  operator: string | null;
+  bytes: number;
+  blocks: number | null;
 }
 
 export interface LimiterRow {
@@ -823,6 +909,8 @@ export interface IdleGapsRow {
   after_call: string | null;
   next: string;
   recording_ns: number;
+  file: string | null;
+  line: number | null;
 }
 
 export interface RankKernelTimesRow {
@@ -857,6 +945,16 @@ export interface AllocationsRow {
   address: number;
   bytes: number;
   correlation: number | null;
+}
+
+export interface StepsRow {
+  process: number | null;
+  step: number;
+  found_by: string;
+  start_ns: number;
+  duration_ns: number;
+  gpu_ns: number;
+  launches: number;
 }
 
 export interface ProbeSitesRow {
@@ -951,4 +1049,11 @@ export interface DiffTreeRow {
   new_exclusive_warp_ns: number | null;
   old_mean_active_lanes: number | null;
   new_mean_active_lanes: number | null;
+}
+
+export interface DiffOperatorsRow {
+  operator: string;
+  old_ns: number;
+  new_ns: number;
+  change_pct: number | null;
 }

@@ -1,7 +1,13 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import { VerdictBadge } from "../counters/verdict";
-import type { DiffKernelsRow, DiffMetricsRow, DiffTotalsRow, DiffTreeRow } from "../data/schema";
+import type {
+  DiffKernelsRow,
+  DiffMetricsRow,
+  DiffOperatorsRow,
+  DiffTotalsRow,
+  DiffTreeRow,
+} from "../data/schema";
 import { duration, matches, real, UNKNOWN } from "../format";
 import { useProfile } from "../hooks";
 import { Search } from "../parts/controls";
@@ -54,6 +60,7 @@ function noise<Row extends Change>(): Column<Row> {
 const TOTAL_LABELS: Record<string, string> = {
   kernel_time: "Time of all kernels",
   span: "Span of the run without start-up",
+  step: "Time of a typical step",
 };
 
 const TOTAL_COLUMNS: Column<DiffTotalsRow>[] = [
@@ -67,6 +74,12 @@ const TOTAL_COLUMNS: Column<DiffTotalsRow>[] = [
   ...sides<DiffTotalsRow>("total", "time", (row, side) => row[`${side}_ns`], duration),
   change("total_change", true),
   noise(),
+];
+
+const OPERATOR_COLUMNS: Column<DiffOperatorsRow>[] = [
+  { id: "operator", title: "Operator", text: true, value: (row) => row.operator },
+  ...sides<DiffOperatorsRow>("operator", "time", (row, side) => row[`${side}_ns`], duration),
+  change("operator_change", true),
 ];
 
 const METRIC_COLUMNS: Column<DiffMetricsRow>[] = [
@@ -170,6 +183,16 @@ export function DiffPage(): JSX.Element {
             rows={tables.rows("diff_totals")}
             columns={TOTAL_COLUMNS}
             keyOf={(row) => row.total}
+          />
+        </section>
+      )}
+      {tables.has("diff_operators") && (
+        <section class="panel">
+          <Grid
+            label="Operators"
+            rows={tables.rows("diff_operators")}
+            columns={OPERATOR_COLUMNS}
+            keyOf={(row) => row.operator}
           />
         </section>
       )}

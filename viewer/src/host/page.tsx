@@ -25,6 +25,10 @@ const KINDS = [
   ["device", "device function"],
   ["copy", "copy"],
   ["memset", "memset"],
+  ["python", "Python function"],
+  ["module", "module"],
+  ["operator", "operator"],
+  ["range", "range"],
 ] as const;
 
 interface Node extends HostTreeRow, Branch<Node> {}
@@ -39,11 +43,19 @@ function linkRows(rows: HostTreeRow[]): Map<number, Node> {
   return nodes;
 }
 
-function hostColumns(top: Node, name: (node: Node) => JSX.Element): Column<Node>[] {
+function whereabouts(node: Node): string {
+  return [place(node) || node.module, node.inputs].filter(Boolean).join("  ");
+}
+
+function hostColumns(
+  top: Node,
+  measures: Measure[],
+  name: (node: Node) => JSX.Element,
+): Column<Node>[] {
   return [
     { id: "function", title: "Function", text: true, value: (node) => node.function, show: name },
-    { id: "place", title: "Where", text: true, value: (node) => place(node) || node.module },
-    ...MEASURE_IDS.map((id): Column<Node> => ({
+    { id: "place", title: "Where", text: true, value: (node) => whereabouts(node) },
+    ...measures.map((id): Column<Node> => ({
       id,
       title: MEASURES[id],
       help: "With callees",
@@ -66,6 +78,7 @@ export function HostPage(): JSX.Element {
   const { view, adjust, go } = useView();
   const nodes = useMemo(() => linkRows(profile.tables.rows("host_tree")), []);
   const programs = useMemo(() => [...nodes.values()].filter((node) => !node.caller), []);
+  const kinds = useMemo(() => new Set([...nodes.values()].map((node) => node.kind)), []);
   const recorded = MEASURE_IDS.filter((id) => programs.some((node) => node[id]));
   const measure = choiceIn(view, "measure", recorded.length > 0 ? recorded : MEASURE_IDS);
   const weight = (node: Node): number => node[measure] ?? 0;
@@ -102,7 +115,7 @@ export function HostPage(): JSX.Element {
         />
         <Search what="functions" />
         <div class="keys">
-          {KINDS.map(([kind, text]) => (
+          {KINDS.filter(([kind]) => kinds.has(kind)).map(([kind, text]) => (
             <span key={kind}>
               <Swatch colour={kindColour(kind)} />
               {text}
@@ -124,7 +137,7 @@ export function HostPage(): JSX.Element {
           describe={(node) => (
             <>
               {name(node)}
-              <span class="faint">{place(node) || node.module}</span>
+              <span class="faint">{whereabouts(node)}</span>
               <dl class="facts">
                 {recorded.flatMap((id) => [
                   <dt key={id}>{MEASURES[id]}</dt>,
@@ -142,7 +155,7 @@ export function HostPage(): JSX.Element {
           key={`${measure} ${search}`}
           label="Host calls"
           rows={programs.filter((node) => kept.has(node))}
-          columns={hostColumns(top, name)}
+          columns={hostColumns(top, recorded, name)}
           sort={`-${measure}`}
           keyOf={(node) => String(node.node)}
           selected={(node) => node === chosen}

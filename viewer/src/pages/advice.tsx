@@ -39,7 +39,8 @@ function AdviceCard({ change }: { change: AdviceRow }): JSX.Element {
       <div>
         <h2 title={kernel}>
           {words(kind)}
-          {kernel && ` in ${profile.short(kernel)}`}{" "}
+          {kernel && ` in ${profile.short(kernel)}`}
+          {!isSampled && change.file !== null && `, at ${place(change)}`}{" "}
           <span class="faint">{facts.filter(Boolean).join(" · ")}</span>
         </h2>
         <p>

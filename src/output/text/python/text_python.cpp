@@ -40,7 +40,7 @@ std::string model_text(const analysis::Report& report) {
           : fmt::format("There {} {}. A typical one takes {}, and its {} take {}. ",
                         python.steps.size() == 1 ? "is" : "are",
                         analysis::counted(python.steps.size(), "step"),
-                        analysis::duration_text(typical(&Step::duration_ns)),
+                        analysis::duration_text(typical(&Step::own_ns)),
                         analysis::counted(typical(&Step::launches), "launch"),
                         analysis::duration_text(typical(&Step::gpu_ns)));
   return fmt::format("{}The GPU's time by class is: {}.", steps, fmt::join(classes, ", "));

@@ -1,0 +1,1 @@
+add_suite(collect_python)
