@@ -16,7 +16,7 @@ from setuptools.command.build_py import build_py
 ROOT = Path(__file__).resolve().parent
 
 
-class BuildWithProgram(build_py):
+class BuildWithProgram(build_py):  # type: ignore[misc]  # setuptools has no types
     def run(self) -> None:
         super().run()
         build = Path(os.environ.get("WARPGLASS_BUILD") or Path(WORK.name, "cmake")).resolve()

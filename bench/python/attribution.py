@@ -61,7 +61,7 @@ def events_of(step: llama.Step, steps: int, device: str) -> list[Any]:
     peer = torch.profiler.profile()
     step_ms(step, steps, peer)
     events = [event for event in peer.events() if event.device_type.name == device]
-    return sorted(events, key=lambda event: event.time_range.start)
+    return sorted(events, key=lambda event: float(event.time_range.start))
 
 
 def operator_times(step: llama.Step, steps: int) -> Counter[str]:

@@ -2,7 +2,9 @@
 
 import contextlib
 import os
+import shutil
 import tempfile
+import weakref
 from collections.abc import Callable
 from pathlib import Path
 
@@ -10,6 +12,19 @@ from ._command import Error, PathLike
 from ._process import collector
 from ._profile import Profile
 from ._recording import Recording
+
+
+class _Folder:
+    """It is deleted with this object, but not with a forked child's copy of it."""
+
+    def __init__(self) -> None:
+        self.path = Path(tempfile.mkdtemp(prefix="warpglass-"))
+        weakref.finalize(self, self._delete, self.path, os.getpid())
+
+    @staticmethod
+    def _delete(path: Path, owner: int) -> None:
+        if os.getpid() == owner:
+            shutil.rmtree(path, ignore_errors=True)
 
 
 class Profiler(Profile, contextlib.ContextDecorator):
@@ -54,13 +69,17 @@ class Profiler(Profile, contextlib.ContextDecorator):
         )
 
     def __enter__(self) -> "Profiler":
-        folder = None if self._wanted_path else tempfile.TemporaryDirectory(prefix="warpglass-")
-        path = Path(folder.name, "run.wgp") if folder else self._wanted_path
+        folder = None if self._wanted_path else _Folder()
+        path = folder.path / "run.wgp" if folder else self._wanted_path
         assert path is not None
         self._recording = Recording(self._flags, path)
         self._folder, self._path, self._owner, self._step = folder, None, os.getpid(), 0
-        if self._records(0):
-            self._recording.switch(True)
+        try:
+            if self._records(0):
+                self._recording.switch(True)
+        except BaseException:
+            self.__exit__()
+            raise
         return self
 
     def step(self) -> None:
@@ -82,6 +101,9 @@ class Profiler(Profile, contextlib.ContextDecorator):
             self._path, self._explanation = recording.finish()
         except Error as error:  # the block's own result, or its exception, stands
             self._why_missing = str(error)
+        if self._step < self._skip:
+            self._path, self._explanation = None, ""
+            self._why_missing = f"`skip` is {self._skip}, and step() was called {self._step} times"
 
     def __str__(self) -> str:
         return self._explanation or super().__str__()

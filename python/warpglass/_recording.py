@@ -36,8 +36,8 @@ class Recording:
             self._messages = undo.enter_context(tempfile.TemporaryFile())
             self._program = undo.enter_context(
                 subprocess.Popen(
-                    [_command.PROGRAM, *flags, "--for-caller", "--profile-from-start=off"]
-                    + ["-o", path, "--", sys.executable],
+                    [str(_command.PROGRAM), *flags, "--for-caller", "--profile-from-start=off"]
+                    + ["-o", str(path), "--", sys.executable],
                     bufsize=0,
                     stdin=subprocess.PIPE,
                     stdout=subprocess.PIPE,
@@ -87,7 +87,8 @@ class Recording:
                     self._program.stdin.write(b"\n")
             try:
                 path = Path(os.fsdecode(self._read_text()))
-                return path, os.fsdecode(self._program.stdout.read())
+                printed = os.fsdecode(self._program.stdout.read())
             except KeyboardInterrupt:
                 self._program.terminate()
                 raise
+        return path, printed

@@ -3,6 +3,7 @@
 import itertools
 import statistics
 from collections.abc import Callable, Iterable
+from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 from ._process import collector
@@ -16,7 +17,8 @@ _MEASURES = ("gpu_ns", "min_gpu_ns", "max_gpu_ns", "launches")
 
 def _as_column(values: list[object]) -> list[object]:
     kinds = {type(value) for value in values}
-    is_plain = kinds <= {int, float} or kinds in ({bool}, {str})
+    are_numbers = bool not in kinds and all(issubclass(kind, Real) for kind in kinds)
+    is_plain = are_numbers or kinds in ({bool}, {str})
     return values if is_plain else [str(value) for value in values]
 
 

@@ -24,7 +24,8 @@ GRAPH = """\
     add_1: "bf16[4, 8]" = add(mul)
 """
 STACKS = {
-    6: '  File "/train.py", line 2, in step\n    net(x)\n  File "/models/net.py", line 9, in forward\n',
+    6: '  File "/train.py", line 2, in step\n    net(x)\n'
+    '  File "/models/net.py", line 9, in forward\n',
     8: None,
     9: '  File "/models/net.py", line 20, in forward\n    y + 1',
 }

@@ -2,7 +2,6 @@
 
 import json
 import os
-
 import sys
 from concurrent.futures import ThreadPoolExecutor
 

@@ -53,7 +53,11 @@ def test_it_is_a_decorator_and_keeps_the_latest_run(tmp_path):
 
 def test_a_schedule_chooses_steps():
     assert passes("""
-        for schedule, chosen in (dict(skip=2, steps=2), [2, 3]), (dict(skip=1, steps=1, every=3), [1, 4]), (dict(skip=4), [4, 5]):
+        for schedule, chosen in [
+            (dict(skip=2, steps=2), [2, 3]),
+            (dict(skip=1, steps=1, every=3), [1, 4]),
+            (dict(skip=4), [4, 5]),
+        ]:
             with warpglass.profile(**schedule) as profile:
                 for step in range(6):
                     for _ in range(2 ** step): launch()
@@ -74,11 +78,14 @@ def test_an_exception_passes_through_and_leaves_the_profile():
 def test_misuse_names_its_cause_and_harms_no_recording(tmp_path):
     (tmp_path / "notes.txt").write_text("mine")
     assert passes(f"""
-        with pytest.raises(warpglass.Error, match="cannot|holds"), warpglass.profile({str(tmp_path)!r}): pass
-        with pytest.raises(warpglass.Error, match="regular expression"), warpglass.profile(counters=True, kernel="("): pass
+        def refused(cause): return pytest.raises(warpglass.Error, match=cause)
+        with refused("cannot|holds"), warpglass.profile({str(tmp_path)!r}): pass
+        with refused("regular expression"), warpglass.profile(counters=True, kernel="("): pass
+        with warpglass.profile(skip=2) as profile: launch()
+        with refused("`skip` is 2"): profile.advice
         with warpglass.profile() as profile:
-            with pytest.raises(warpglass.Error, match="another profile"), warpglass.profile(): pass
-            with pytest.raises(warpglass.Error, match="once its block has ended"): profile.table("operators")
+            with refused("another profile"), warpglass.profile(): pass
+            with refused("once its block has ended"): profile.table("operators")
             launch()
         assert launches(profile) == 1
     """)
@@ -89,9 +96,43 @@ def test_a_forked_worker_that_lives_on_does_not_hold_up_the_end():
     assert passes("""
         import multiprocessing, time
         with warpglass.profile() as profile:
-            multiprocessing.get_context("fork").Process(target=time.sleep, args=[1000], daemon=True).start()
+            forking = multiprocessing.get_context("fork")
+            forking.Process(target=time.sleep, args=[1000], daemon=True).start()
             launch()
         assert launches(profile) == 1
+    """)
+
+
+def test_a_forked_child_that_exits_leaves_the_profile():
+    assert passes("""
+        import os, sys
+        with warpglass.profile() as profile:
+            launch()
+            if (child := os.fork()) == 0: sys.exit()
+            os.waitpid(child, 0)
+        assert launches(profile) == 1
+    """)
+
+
+def test_a_start_that_is_interrupted_lets_the_next_one_work():
+    assert passes("""
+        from unittest.mock import patch
+        with patch.object(warpglass._process.stacks, "note_memory", side_effect=KeyboardInterrupt):
+            with pytest.raises(KeyboardInterrupt), warpglass.profile(): pass
+        with warpglass.profile() as profile: launch()
+        assert launches(profile) == 1
+    """)
+
+
+def test_a_step_after_a_pause_has_its_own_time_on_the_host():
+    assert passes("""
+        import time
+        with warpglass.profile(steps=1, every=2) as profile:
+            for step in range(6):
+                time.sleep(0.5 if step % 2 else 0.02)
+                launch()
+                profile.step()
+        assert [20e6 <= row["duration_ns"] < 500e6 for row in profile.rows("steps")[1:]] == [1, 1]
     """)
 
 
@@ -118,7 +159,9 @@ def test_a_sweep_has_a_row_for_each_combination():
         def prepare(count, kind):
             launch()
             return lambda: [launch() for _ in range(count)]
-        rows = warpglass.sweep(prepare, repeats=3, count=[1, 4], kind=[int, "text"]).to_pylist()
+        import numpy
+        counts = numpy.array([1, 4])
+        rows = warpglass.sweep(prepare, repeats=3, count=counts, kind=[int, "text"]).to_pylist()
         assert [(row["count"], row["launches"]) for row in rows] == [(1, 1), (1, 1), (4, 4), (4, 4)]
         assert rows[1]["kind"] == "text" and rows[2]["gpu_ns"] == 4 * rows[0]["gpu_ns"] > 0
     """)

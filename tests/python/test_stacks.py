@@ -82,15 +82,31 @@ def test_operators_modules_and_the_backward_pass(record, python):
     assert [row["name"] for row in profile.rows("nvtx_ranges")] == ["phase 12"]
 
 
+def test_two_models_with_their_optimizers_and_closures(record):
+    pytest.importorskip("torch")
+    profile, _ = record(FLAGS, PROGRAMS / "two_models.py")
+    assert [row["launches"] for row in profile.rows("steps")] == [4] * 4
+    assert [row["class"] for row in profile.rows("kernel_classes")] == ["other"]
+    modules = {row["module"]: row["launches"] for row in profile.rows("modules")}
+    assert modules == {"Net": 12, "Net#2": 4}
+
+
 def test_the_programs_own_sitecustomize_runs_and_its_path_is_unchanged(
     record, tmp_path, monkeypatch
 ):
     (tmp_path / "sitecustomize.py").write_text("mark = 'own'")
     monkeypatch.setenv("PYTHONPATH", f"{tmp_path}:{os.environ['PYTHONPATH']}")
-    script = "import sys, sitecustomize, fake_gpu; fake_gpu.launch(); print(sitecustomize.mark, sys.path)"
+    script = "import sys, sitecustomize as s, fake_gpu as g; g.launch(); print(s.mark, sys.path)"
     profile, printed = record(FLAGS, "-c", script)
     assert printed == run(sys.executable, "-c", script).stdout
     assert [row["file"] for row in profile.rows("python_lines")] == ["<string>"]
+
+
+def test_the_script_gets_its_own_module_of_a_name_that_warpglass_uses(record, tmp_path):
+    (tmp_path / "typing.py").write_text("mark = 'own'")
+    script = tmp_path / "script.py"
+    script.write_text("import typing, fake_gpu; fake_gpu.launch(); print(typing.mark)")
+    assert record(FLAGS, script)[1] == run(sys.executable, script).stdout == "own\n"
 
 
 def test_a_python_that_ignores_its_environment_is_a_loss(record):

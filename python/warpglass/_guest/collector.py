@@ -47,7 +47,7 @@ class Collector:
     def __getattr__(self, name: str) -> Any:
         if name not in _SIGNATURES:
             raise AttributeError(name)
-        prototype = ctypes.PYFUNCTYPE if name in _QUICK else ctypes.CFUNCTYPE
+        prototype: Any = ctypes.PYFUNCTYPE if name in _QUICK else ctypes.CFUNCTYPE
         function = prototype(*_SIGNATURES[name])((f"warpglass_{name}", self._library))
         setattr(self, name, function)
         return function

@@ -1,4 +1,4 @@
-"""Finds where this interpreter keeps its frames' fields, by looking at ones that it can describe."""
+"""Finds where this interpreter keeps its frames' fields, from frames whose values are known."""
 
 import ctypes
 import sys

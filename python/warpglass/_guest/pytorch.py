@@ -70,11 +70,11 @@ def set_up_pytorch(collector: Collector, torch: Any) -> None:
         warnings.simplefilter("ignore")  # some types are experimental
         names = _type_names(torch, layout)
 
-    @ctypes.CFUNCTYPE(None)
     def show_operators() -> None:
         torch.amax(known, 0, True)
         torch.cat([known] * 3)
 
-    failure = collector.python_set_up_pytorch(ctypes.byref(layout), names.encode(), show_operators)
+    callback = ctypes.CFUNCTYPE(None)(show_operators)
+    failure = collector.python_set_up_pytorch(ctypes.byref(layout), names.encode(), callback)
     if failure:
         raise ValueError(failure.decode())

@@ -3,6 +3,7 @@
 import functools
 import os
 import sys
+from contextlib import suppress
 from types import ModuleType
 
 from .collector import Collector, tell_user
@@ -51,9 +52,10 @@ class Stacks:
         cuda = sys.modules.get("torch.cuda")
         if cuda is None or not cuda.is_initialized() or not self._is_set_up:
             return
-        for gpu in range(cuda.device_count()):
-            if reserved := cuda.memory_reserved(gpu):
-                self._collector.python_memory(gpu, cuda.memory_allocated(gpu), reserved)
+        with suppress(RuntimeError):  # an allocator that was plugged in keeps no figures
+            for gpu in range(cuda.device_count()):
+                if reserved := cuda.memory_reserved(gpu):
+                    self._collector.python_memory(gpu, cuda.memory_allocated(gpu), reserved)
 
     def end_with_recording(self) -> None:
         """It must come before the recording ends."""

@@ -1,5 +1,7 @@
 #include "analysis/python/steps.h"
 
+#include <span>
+
 #include <set>
 
 namespace warpglass::analysis::python {
@@ -91,10 +93,39 @@ std::vector<Step> steps_between(const Edges& edges, const Timeline& timeline,
   if (inside_less_outside < 0) return {};
   std::erase_if(steps, [](const Step& step) { return step.launches == 0; });
   for (size_t at = 1; at < steps.size(); ++at) {
+    const uint64_t first_work_ns = steps[at].start_ns;
     steps[at].number = at;
     steps[at].start_ns = std::min(steps[at - 1].end_ns, steps[at].end_ns);
+    for (const timeline::Span& pause : process.pauses) {
+      if (pause.end_ns > steps[at].start_ns && pause.end_ns <= first_work_ns)
+        steps[at].start_ns = pause.end_ns;
+    }
   }
   return steps;
+}
+
+// A program with several optimizers, such as a GAN, makes a round of unlike parts in each step.
+size_t parts_in_round(const std::vector<Step>& parts) {
+  constexpr size_t kMostParts = 8;
+  const auto are_alike = [](const Step& one, const Step& other) {
+    const auto [fewer, more] = std::minmax(one.launches, other.launches);
+    return 10 * (more - fewer) <= more;
+  };
+  for (size_t count = 1; count <= kMostParts && 3 * count <= parts.size(); ++count) {
+    // The first round also makes the optimizers' state.
+    const std::span later = std::span(parts).subspan(count);
+    if (std::ranges::equal(later.subspan(count), later.first(later.size() - count), are_alike))
+      return count;
+  }
+  return 1;
+}
+
+std::vector<Step> steps_of_optimizers(const Timeline& timeline, const Process& process) {
+  const Edges ends = ends_of_ranges(timeline, process, "PyTorch", "Optimizer.step#");
+  const size_t parts = parts_in_round(steps_between(ends, timeline, process, ""));
+  Edges edges;
+  for (size_t at = 0; at < ends.size(); at += parts) edges.push_back(ends[at]);
+  return steps_between(edges, timeline, process, "optimizer");
 }
 
 }  // namespace
@@ -105,9 +136,7 @@ std::vector<Step> find_steps(const Timeline& timeline,
   for (const Process& process : timeline.processes) {
     std::vector<Step> steps = steps_between(ends_of_ranges(timeline, process, "Warpglass", "step"),
                                             timeline, process, "marks");
-    if (steps.empty())
-      steps = steps_between(ends_of_ranges(timeline, process, "PyTorch", "Optimizer.step#"),
-                            timeline, process, "optimizer");
+    if (steps.empty()) steps = steps_of_optimizers(timeline, process);
     if (steps.empty())
       steps =
           steps_between(edges_of_repetition(timeline, process), timeline, process, "repetition");

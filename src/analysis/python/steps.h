@@ -6,7 +6,7 @@
 namespace warpglass::analysis::python {
 
 // Work belongs to the step in which it was launched. A step lasts on the GPU from the end of the
-// one before to the end of its own last work.
+// one before, or of a pause in the recording, to the end of its own last work.
 struct Step : timeline::Span {
   const timeline::Process* process = nullptr;
   uint64_t number = 0;

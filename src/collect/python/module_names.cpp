@@ -57,9 +57,25 @@ const char* class_of(Object object) {
   return reinterpret_cast<const char* const*>(object[kType])[kName];
 }
 
+// Two models of one class, such as a teacher and its student, must not share their rows.
+std::string name_for_outermost(Program& program, Object module) {
+  constexpr int kMostOfClass = 1000;
+  const std::lock_guard lock(program.mutex);
+  std::string name = class_of(module);
+  for (int number = 2; number <= kMostOfClass; ++number) {
+    const Program::NamedModule* const holder = program.find_module(program.outermost_modules[name]);
+    if (holder == nullptr ||
+        holder->symbol != program.frames.symbol({0, Frame::Kind::kModule, name, class_of(module)}))
+      break;
+    name = class_of(module) + ("#" + std::to_string(number));
+  }
+  program.outermost_modules[name] = reinterpret_cast<Address>(module);
+  return name;
+}
+
 void name_tree(Program& program, Object root) {
   const PythonFunctions& python = python_functions();
-  std::vector<std::pair<Object, std::string>> modules{{root, class_of(root)}};
+  std::vector<std::pair<Object, std::string>> modules{{root, name_for_outermost(program, root)}};
   std::unordered_set<Object> seen{root};
   for (size_t at = 0; at < modules.size(); ++at) {
     const auto [module, path] = modules[at];

@@ -43,6 +43,7 @@ struct Program {
   std::mutex mutex;  // for the rest; nothing is awaited under it
   FrameTree frames;
   std::unordered_map<Address, NamedModule> modules;
+  std::unordered_map<std::string, Address> outermost_modules;        // by name; some are gone
   std::unordered_map<uint64_t, format::python::Source> graph_nodes;  // that exist, by id
   bool is_recorded = false;
   format::python::Batch unwritten;

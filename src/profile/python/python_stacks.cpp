@@ -104,6 +104,7 @@ void PythonStacks::enter_function(Stack& stack, const Frame& frame) {
   enter(stack, {frame.name, std::string(base_name(path)), Role::kPython});
   stack.in_framework = !is_users;
   if (!is_users) return;
+  origin.in_optimizer = false;  // as in the closure that is given to its step
   stack.file = contexts_.file(path);
   stack.line = frame.number;
   origin.line = {names_.add(path), frame.number, names_.add(frame.name)};

@@ -1,4 +1,4 @@
-"""Runs cells in one kernel of Jupyter's, and prints the HTML of their results as JSON: notebook.py CELL..."""
+"""Runs each argument as a cell of one Jupyter kernel, and prints their HTML results as JSON."""
 
 import json
 import sys

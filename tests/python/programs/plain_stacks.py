@@ -1,4 +1,4 @@
-"""Launches from the kinds of frame that Python has. Each marked line launches as often as it says."""
+"""Launches from each kind of frame that Python has. A marked line launches as often as it says."""
 
 import asyncio
 import threading

@@ -18,6 +18,16 @@ def _attach() -> None:
     guest.attach_to_recorded_process()
 
 
+def _forget_shadowed(names: "set[str]") -> None:
+    """The script's folder is not yet on the path, and may have modules of the names that we use."""
+    script = sys.argv[0]
+    folder = os.path.dirname(os.path.realpath(script)) if os.path.isfile(script) else "."
+    for name in names.difference(sys.builtin_module_names):
+        own = os.path.join(folder, name.partition(".")[0])
+        if os.path.isfile(own + ".py") or os.path.isfile(os.path.join(own, "__init__.py")):
+            del sys.modules[name]
+
+
 def _run_hidden_sitecustomize() -> None:
     here = os.path.dirname(os.path.abspath(__file__))
     sys.path[:] = [folder for folder in sys.path if os.path.abspath(folder) != here]
@@ -35,4 +45,6 @@ try:
     _run_hidden_sitecustomize()
 finally:
     if sys.version_info >= (3, 10) and "WARPGLASS_PYTHON" in os.environ:  # noqa: UP036
+        _before = set(sys.modules)
         _attach()
+        _forget_shadowed(set(sys.modules) - _before)
