@@ -13,6 +13,7 @@ void expect_example_stacks(const HostProfile& profile, uint64_t warming_launches
   EXPECT_EQ(profile.at({"main thread", "main"}).launches, 3849 + warming_launches);
   EXPECT_EQ(profile.at({"cudaLaunchKernel", "add_one_kernel"}).launches, 3002);
   EXPECT_EQ(profile.at({"cudaGraphLaunch", "add_one_kernel"}).launches, 200);
+  EXPECT_EQ(profile.at({"launch_tiny_kernels", "tiny launches"}).launches, 3000);
   EXPECT_EQ(profile.at({"other threads"}).launches, 41);
 
   uint64_t gpu_ns = 0;

@@ -160,3 +160,9 @@ def test_errors_name_their_causes(tmp_path):
         warpglass.open(tmp_path / "missing.wgp")
     with pytest.raises(warpglass.Error, match="no table named 'operator'"):
         recording("none").table("operator")
+
+
+def test_explain_gives_one_change_for_all_products_without_tensor_cores():
+    profile = recording("explained")
+    assert [row["verdict"] for row in profile.rows("verdicts")] == ["compute-bound"] * 3
+    assert [(change["kind"], change["line"]) for change in profile.advice] == [("fp32_products", 4)]

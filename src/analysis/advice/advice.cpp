@@ -175,6 +175,12 @@ Advice::Advice(const Report& report) {
     return change.gain.value_or(kLeastGain) < kLeastGain ||
            (is_from_threads && is_library_kernel(change.kernel));
   });
+  // That finding is the same change, for all of the library's products and with a line.
+  if (std::ranges::count(changes, "fp32_products", &Change::kind) != 0) {
+    std::erase_if(changes, [](const Change& change) {
+      return change.kind == "tensor_cores" && is_library_kernel(change.kernel);
+    });
+  }
   std::ranges::stable_sort(changes, std::greater(), [](const Change& change) {
     return change.saving ? std::pair(change.saving->ns, 0.0)
                          : std::pair(-1.0, change.gain.value_or(0));

@@ -10,7 +10,6 @@ namespace warpglass::profile::host {
 
 using ContextId = uint32_t;
 constexpr ContextId kThreadStart = 0;  // what calls `main`, or a thread's function
-constexpr std::string_view kCutStack = "[cut stack]";
 
 struct Function {
   enum class Role : uint8_t {

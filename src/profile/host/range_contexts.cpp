@@ -60,13 +60,11 @@ ContextId RangeContexts::note(ContextId stack, uint32_t thread, uint64_t time_ns
   if (changes == changes_.end() || stack == kThreadStart) return kThreadStart;
   const auto after = std::ranges::upper_bound(changes->second, time_ns, {},
                                               &std::pair<uint64_t, ContextId>::first);
-  ContextId root = stack;
-  while (contexts_[root].caller != kThreadStart) root = contexts_[root].caller;
-  if (after == changes->second.begin() || contexts_[root].function->name == kCutStack)
-    return kThreadStart;
+  if (after == changes->second.begin()) return kThreadStart;
+  const ContextId root = root_of(stack);
   const ContextId ranges = std::prev(after)->second;
   for (ContextId range = ranges; range != kThreadStart; range = contexts_[range].caller) {
-    ContextId& shared = shared_by_stacks_.try_emplace(range, stack).first->second;
+    ContextId& shared = shared_by_stacks_.try_emplace({range, root}, stack).first->second;
     for (ContextId other = stack; other != shared;) {
       ContextId& later = other > shared ? other : shared;
       later = contexts_[later].caller;
@@ -75,10 +73,15 @@ ContextId RangeContexts::note(ContextId stack, uint32_t thread, uint64_t time_ns
   return ranges;
 }
 
-ContextId RangeContexts::host_of(ContextId ranges) const {
+ContextId RangeContexts::root_of(ContextId stack) const {
+  while (contexts_[stack].caller != kThreadStart) stack = contexts_[stack].caller;
+  return stack;
+}
+
+ContextId RangeContexts::host_of(ContextId ranges, ContextId root) const {
   using enum Function::Role;
-  ContextId host = ranges == kThreadStart ? kThreadStart : shared_by_stacks_.at(ranges);
-  for (; host != kThreadStart; host = contexts_[host].caller) {
+  ContextId host = ranges == kThreadStart ? kThreadStart : shared_by_stacks_.at({ranges, root});
+  for (; host != kThreadStart && host != root; host = contexts_[host].caller) {
     const Function& function = *contexts_[host].function;
     if (function.is_named() && (function.role == kProgram || function.role == kPython)) break;
   }
@@ -87,7 +90,7 @@ ContextId RangeContexts::host_of(ContextId ranges) const {
 
 ContextId RangeContexts::place(ContextId stack, ContextId ranges) {
   if (ranges == kThreadStart) return stack;
-  const ContextId host = host_of(ranges);
+  const ContextId host = host_of(ranges, root_of(stack));
   const Context range = contexts_[ranges];
   return contexts_.graft(contexts_.add({place(host, range.caller), range.function}), stack, host);
 }

@@ -19,12 +19,14 @@ class RangeContexts {
   ContextId place(ContextId stack, ContextId ranges);
 
  private:
-  ContextId host_of(ContextId ranges) const;
+  ContextId root_of(ContextId stack) const;
+  ContextId host_of(ContextId ranges, ContextId root) const;
 
   Contexts& contexts_;
   // By thread, and then by the time from which on they hold.
   std::map<uint32_t, std::vector<std::pair<uint64_t, ContextId>>> changes_;
-  std::map<ContextId, ContextId> shared_by_stacks_;  // by ranges
+  // By ranges and outermost function, since Python's stacks and cut ones do not start at `main`.
+  std::map<std::pair<ContextId, ContextId>, ContextId> shared_by_stacks_;
 };
 
 }  // namespace warpglass::profile::host

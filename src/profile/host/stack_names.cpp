@@ -50,7 +50,7 @@ bool may_work_for_warpglass(const Function& function) {
 
 const Function* StackNames::function_in(uint32_t module, const std::string& symbol) {
   const std::string& file = modules_[module];
-  if (module == format::host::kCutModule) return contexts_.function({std::string(kCutStack)});
+  if (module == format::host::kCutModule) return contexts_.function({"[cut stack]"});
   if (module == format::host::kUnknownModule) return contexts_.function({"[generated code]"});
   if (module == format::host::kCallModule) {
     return contexts_.function({symbol.empty() ? "[call]" : symbol, "", Role::kBlockingCall});
