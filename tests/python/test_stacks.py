@@ -76,9 +76,11 @@ def test_operators_modules_and_the_backward_pass(record, python):
     tree = profile.rows("host_tree")
     backward = [row for row in tree if row["function"] == "ScaleBackward"]
     assert [tree[row["parent"]]["function"] for row in backward] == ["Scale", "Scale"]
-    call = tree[tree[backward[0]["parent"]]["parent"]]
-    assert call["function"].endswith("apply")
-    assert call["line"] == line_of("torch_stacks.py", "layer")
+    forward = tree[backward[0]["parent"]]
+    # Some releases have a Python function `apply` between the two.
+    assert (forward["line"] or tree[forward["parent"]]["line"]) == line_of(
+        "torch_stacks.py", "layer"
+    )
     assert [row["name"] for row in profile.rows("nvtx_ranges")] == ["phase 12"]
 
 
