@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Times the report of large traces: taskset -c 0,1 bench/trace_reading.py
 
-They are made of copies of a real one, each as a process of its own. Fails under 20 million records
+They are made of copies of a real one, each as a process of its own. Fails under 60 million records
 a second, or if ten times the records take over eleven times as long or a quarter more memory.
 """
 
@@ -49,7 +49,7 @@ def main() -> None:
     print(
         f"{rate:.1f} million records a second; ten times as many take {growth:.1f} times as long."
     )
-    if rate < 20 or growth > 11 or large.peak_mib > 1.25 * small.peak_mib:
+    if rate < 60 or growth > 11 or large.peak_mib > 1.25 * small.peak_mib:
         sys.exit("a target is missed")
 
 

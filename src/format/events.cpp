@@ -101,6 +101,23 @@ void encode_run(std::span<const Event> events, Clock clock, SitePredictor& predi
   times.resize(static_cast<size_t>(next_time - times.data()));
 }
 
+// The same list for decoding, without a loop: the masks stay in their slots, and a number holds the
+// slots' order, four bits for each.
+class RecentMasks {
+ public:
+  // Moves the entry at `position` to the front.
+  uint32_t& take(unsigned position) {
+    const uint64_t slot = order_ >> 4 * position & 15;
+    const uint64_t before = (uint64_t{1} << 4 * position) - 1;
+    order_ = (order_ & ~before << 4) | (order_ & before) << 4 | slot;
+    return slots_[slot];
+  }
+
+ private:
+  uint64_t order_ = 0xdc'ba98'7654'3210;
+  std::array<uint32_t, kRecentMasks> slots_{UINT32_MAX};
+};
+
 class RunDecoder {
  public:
   RunDecoder(const Columns& columns, Clock clock)
@@ -112,23 +129,29 @@ class RunDecoder {
         clock_(clock) {}
 
   void decode(std::span<Event> events) {
-    std::array<uint32_t, kRecentMasks> recent_masks{UINT32_MAX};
+    RecentMasks recent_masks;
     Event current{clock_.base_ns};
+    // As copies, these two can stay in registers.
+    ByteReader codes = codes_;
+    ByteReader times = times_;
     for (Event& event : events) {
-      const unsigned code = codes_.byte();
+      const unsigned code = codes.byte();
       const unsigned site_code = code / 16;
       auto& likely_sites = predictor_.after(current.site);
       current.site = site_code < kLiteralSite ? likely_sites[site_code] : sites_.varint32();
-      move_to_front(likely_sites, site_code, current.site);
+      likely_sites[1] = likely_sites[site_code == 0 ? 1 : 0];
+      likely_sites[0] = current.site;
 
       const unsigned mask_code = code % 16;
-      current.lanes = mask_code < kRecentMasks   ? recent_masks[mask_code]
-                      : mask_code == kSingleLane ? 1U << (lanes_.byte() % 32)
-                                                 : masks_.fixed<uint32_t>();
-      move_to_front(recent_masks, mask_code, current.lanes);
-      current.time_ns += times_.varint() << clock_.shift;
+      uint32_t& lanes = recent_masks.take(std::min(mask_code, kRecentMasks - 1));
+      if (mask_code >= kRecentMasks)
+        lanes = mask_code == kSingleLane ? 1U << (lanes_.byte() % 32) : masks_.fixed<uint32_t>();
+      current.lanes = lanes;
+      current.time_ns += times.varint() << clock_.shift;
       event = current;
     }
+    codes_ = codes;
+    times_ = times;
   }
 
  private:
@@ -182,6 +205,12 @@ Bytes encode(const EventBlock& block) {
     if (!column.empty()) append_blob(payload, zstd_compress(column));
   }
   return payload;
+}
+
+uint32_t buffer_of_events(ByteView payload) {
+  ByteReader reader(payload);
+  reader.varint32();
+  return reader.varint32();
 }
 
 void decode_events(ByteView payload, EventBlock& block) {

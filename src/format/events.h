@@ -53,6 +53,9 @@ constexpr size_t kMaxEventsInBlock = size_t{1} << 20;
 // The columns in the result are compressed already.
 Bytes encode(const EventBlock& block);
 
+// EventBlock::buffer, without decoding the rest. Throws Error for a damaged payload.
+uint32_t buffer_of_events(ByteView payload);
+
 // Overwrites `block`, to reuse its memory. Throws Error for a damaged payload.
 void decode_events(ByteView payload, EventBlock& block);
 

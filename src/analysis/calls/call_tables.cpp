@@ -1,3 +1,4 @@
+#include "analysis/calls/untraced_time.h"
 #include "analysis/counters/waves.h"
 #include "analysis/declare_table.h"
 #include "analysis/report.h"
@@ -28,6 +29,10 @@ constexpr auto kInclusiveWarp =
 constexpr auto kExclusiveWarp =
     COLUMN(exclusive_warp_ns, row->exclusive_warp_ns,
            "Warps ran this code itself for this long. This shows what to speed up.");
+constexpr auto kProbeTime =
+    COLUMN(probe_ns, row->probe_ns,
+           "This cost of the probes was taken out of `exclusive_warp_ns`. Where it is the greater, "
+           "the times are rough.");
 constexpr auto kMeanLanes = COLUMN(mean_active_lanes, row->mean_active_lanes(),
                                    "This many of a warp's 32 lanes were active here, on average.")
                                 .in("lanes");
@@ -60,7 +65,7 @@ Table tree_table(const Report& report) {
                  "The call instruction has this offset in the caller.")
            .in("bytes"),
        kCalls, kWarpCalls, kInclusive, kExclusive, kMeanLanes, kLanesPerCall, kActive,
-       kInclusiveWarp, kExclusiveWarp, kInlined},
+       kInclusiveWarp, kExclusiveWarp, kInlined, kProbeTime},
       [&report](auto add) {
         for (const KernelAnalysis& kernel : report.kernels()) {
           for (const TreeRow& node : kernel.tree) add({kernel.name, node});
@@ -80,7 +85,7 @@ Table functions_table(const Report& report) {
                  "The function starts in this file."),
        COLUMN_IF(line, row->function->definition.line != 0, row->function->definition.line,
                  "The function starts on this line."),
-       kInlined},
+       kInlined, kProbeTime},
       [&report](auto add) {
         for (const KernelAnalysis& kernel : report.kernels()) {
           for (const FunctionRow& function : kernel.functions) add({kernel.name, function});
@@ -88,8 +93,12 @@ Table functions_table(const Report& report) {
       });
 }
 
+struct LanesRow : OfKernel<KernelAnalysis> {
+  std::optional<uint64_t> untraced_ns;
+};
+
 Table lanes_table(const Report& report) {
-  return declare_table<OfKernel<KernelAnalysis>>(
+  return declare_table<LanesRow>(
       {"lanes",
        "It has a row for each traced kernel, and splits the time of the GPU's lanes into five "
        "shares that add up to 1.",
@@ -114,9 +123,12 @@ Table lanes_table(const Report& report) {
               "SMs had nothing left to run for this share. It is known only if all blocks of a "
               "launch were traced."),
        COLUMN(makes_calls, row->makes_calls(),
-              "It is false if the trace shows no call, so that divergence cannot be seen.")},
+              "It is false if the trace shows no call, so that divergence cannot be seen."),
+       COLUMN(untraced_ns, row.untraced_ns,
+              "The same launches took this long without probes, if the profile has that too.")},
       [&report](auto add) {
-        for (const KernelAnalysis& kernel : report.kernels()) add({kernel.name, kernel});
+        for (const KernelAnalysis& kernel : report.kernels())
+          add({{kernel.name, kernel}, untraced_ns(report, kernel)});
       });
 }
 

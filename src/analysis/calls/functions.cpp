@@ -17,6 +17,7 @@ std::vector<FunctionRow> function_rows(const profile::CallTree& tree,
     row.exclusive_ns += node.exclusive_ns;
     row.active_ns += node.active_ns;
     row.exclusive_warp_ns += node.exclusive_warp_ns;
+    row.probe_ns += node.probe_ns;
     if (node.recursive) continue;  // the outermost call includes it already
     row.inclusive_ns += node.inclusive_ns;
     row.inclusive_warp_ns += node.inclusive_warp_ns;

@@ -17,7 +17,10 @@ struct CallTotals {
   uint64_t active_ns = 0;  // the part of exclusive_ns in which the thread ran
   uint64_t inclusive_warp_ns = 0;
   uint64_t exclusive_warp_ns = 0;
+  uint64_t probe_ns = 0;  // which was taken out of that
 
+  // What is left is then a small difference of two larger times.
+  [[nodiscard]] bool is_mostly_probe() const { return probe_ns > exclusive_warp_ns; }
   [[nodiscard]] std::optional<double> mean_active_lanes() const {
     return ratio(active_ns, exclusive_warp_ns);
   }

@@ -6,6 +6,7 @@
 #include <mutex>
 #include <thread>
 
+#include "base/cores.h"
 #include "base/error.h"
 #include "binary/elf/functions.h"
 #include "binary/flow/listing_cache.h"
@@ -39,8 +40,7 @@ class Lister {
   }
 
   void list_all(const std::vector<uint32_t>& sections) {
-    const unsigned workers =
-        std::clamp(std::thread::hardware_concurrency(), 1U, kMostDisassemblers);
+    const unsigned workers = std::clamp(usable_cores(), 1U, kMostDisassemblers);
     const std::vector<std::vector<uint32_t>> batches = split(sections, workers);
     std::atomic<size_t> next = 0;
     const auto work = [&] {

@@ -1,7 +1,6 @@
 #include "collect/core/worker_pool.h"
 
 #include <pthread.h>
-#include <sched.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -10,16 +9,13 @@
 #include <memory>
 #include <utility>
 
+#include "base/cores.h"
+
 namespace warpglass::collect {
 namespace {
 
-constexpr int kMostThreads = 12;
+constexpr unsigned kMostThreads = 12;
 constexpr int kNiceness = 10;
-
-int usable_cores() {
-  cpu_set_t cores;
-  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : kMostThreads;
-}
 
 }  // namespace
 
@@ -40,7 +36,7 @@ std::thread start_collector_thread(std::function<void()> work) {
 }
 
 WorkerPool::WorkerPool() {
-  for (int i = 0; i < std::min(usable_cores() / 2, kMostThreads); ++i) {
+  for (unsigned i = 0; i < std::min(usable_cores() / 2, kMostThreads); ++i) {
     threads_.push_back(start_collector_thread([this] {
       // The program, and the driver's threads that serve its page faults, go first.
       setpriority(PRIO_PROCESS, static_cast<id_t>(gettid()), kNiceness);

@@ -4,6 +4,7 @@
 #include <future>
 #include <thread>
 
+#include "base/cores.h"
 #include "base/error.h"
 #include "base/files.h"
 
@@ -77,7 +78,7 @@ CaptureReader::CaptureReader(std::filesystem::path path) : path_(std::move(path)
 }
 
 void CaptureReader::read_blocks(const std::function<void(size_t, Moment, ByteView)>& visit) const {
-  const unsigned threads = std::clamp(std::thread::hardware_concurrency(), 1U, kMostReadingThreads);
+  const unsigned threads = std::clamp(usable_cores(), 1U, kMostReadingThreads);
   const auto read_share = [&](unsigned thread) {
     ChunkReader reader(path_, kCaptureFile);
     for (size_t count = 0; const auto header = reader.next();) {

@@ -100,7 +100,8 @@ void write_function_list(const KernelAnalysis& kernel, Sink& sink) {
   TextTable table({"calls", "inclusive", "exclusive", "warp", "lanes", "per call"});
   for (const analysis::FunctionRow& row : rows) {
     table.add({count_text(row.calls), duration_text(row.inclusive_ns),
-               duration_text(row.exclusive_ns), warp_share_text(row.exclusive_warp_ns, kernel),
+               duration_text(row.exclusive_ns),
+               (row.is_mostly_probe() ? "~" : "") + warp_share_text(row.exclusive_warp_ns, kernel),
                lanes_text(row.mean_active_lanes()), lanes_text(row.lanes_per_call())});
   }
   const size_t width = table.room_left();
@@ -112,6 +113,9 @@ void write_function_list(const KernelAnalysis& kernel, Sink& sink) {
   table.add_column("<function", labels);
   table.write(sink);
   write_omission(sink, kernel.functions.size() - rows.size(), "smaller function", "functions");
+  if (std::ranges::any_of(rows, &analysis::FunctionRow::is_mostly_probe))
+    write_paragraph(sink,
+                    "~ marks a function whose time was mostly probe, so what is left is rough.");
 }
 
 }  // namespace warpglass::output

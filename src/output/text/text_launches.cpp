@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <span>
 
+#include "analysis/calls/untraced_time.h"
 #include "analysis/counters/waves.h"
 #include "analysis/kernel_labels.h"
 #include "analysis/launches.h"
@@ -133,6 +134,14 @@ void write_lanes(const Report& report, Sink& sink) {
   write_omission(sink, report.kernels().size() - kernels.size(), "shorter kernel", "lanes");
   if (any_without_calls) {
     write_paragraph(sink, "? marks a kernel without calls, whose paths cannot be seen.");
+  }
+  for (const KernelAnalysis& kernel : kernels) {
+    const uint64_t untraced_ns = analysis::untraced_ns(report, kernel).value_or(0);
+    if (const auto slowdown = analysis::ratio(kernel.totals->duration_ns, untraced_ns)) {
+      write_paragraph(sink, fmt::format("Traced, {} takes {:.2f}x its untraced time of {}.",
+                                        analysis::short_name(kernel.name, 50), *slowdown,
+                                        duration_text(untraced_ns)));
+    }
   }
 }
 

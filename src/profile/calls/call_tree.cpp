@@ -11,6 +11,17 @@ NodeId CallTree::root_for(FunctionId kernel) {
   return known->second;
 }
 
+NodeId CallTree::absorb(const Node& node, NodeId parent) {
+  const NodeId id = parent == kNoNode ? root_for(node.function)
+                                      : callee_of(parent, node.call_site, node.function);
+  Node& sum = nodes_[id];
+  sum.inlined = sum.inlined || node.inlined;
+  for (const auto figure : {&Node::calls, &Node::warp_calls, &Node::shared_warp_calls,
+                            &Node::thread_ns, &Node::active_ns, &Node::warp_ns, &Node::probe_ns})
+    sum.*figure += node.*figure;
+  return id;
+}
+
 NodeId CallTree::enclosing(NodeId start, FunctionId function) const {
   while (start != kNoNode && nodes_[start].function != function) start = nodes_[start].parent;
   return start;

@@ -29,6 +29,7 @@ struct Node {
   uint64_t thread_ns = 0;  // that threads spent here, running or waiting
   uint64_t active_ns = 0;  // that threads spent running here
   uint64_t warp_ns = 0;    // that warps spent running here
+  uint64_t probe_ns = 0;   // the probes' cost, which was taken out of that
 };
 
 // The calling-context trees of all kernels, in one array.
@@ -50,12 +51,16 @@ class CallTree {
     return cached.target;
   }
 
+  // Adds a node of another tree, with its figures. `parent` is this tree's node for its parent.
+  NodeId absorb(const Node& node, NodeId parent);
+
   Node& operator[](NodeId id) { return nodes_[id]; }
   const Node& operator[](NodeId id) const { return nodes_[id]; }
   [[nodiscard]] NodeId size() const { return static_cast<NodeId>(nodes_.size()); }
   // The nearest node in `function`, from `start` up to its root.
   [[nodiscard]] NodeId enclosing(NodeId start, FunctionId function) const;
 
+  void note_folded_recursion() { folded_recursion_ = true; }
   [[nodiscard]] bool folded_recursion() const { return folded_recursion_; }
   [[nodiscard]] bool overflowed() const { return overflowed_; }
 
@@ -78,7 +83,7 @@ class CallTree {
     Edge edge;
     NodeId target = kNoNode;
   };
-  static constexpr size_t kCacheSize = 8192;
+  static constexpr size_t kCacheSize = 2048;
 
   NodeId follow(const Edge& edge);
   [[nodiscard]] NodeId fold_target(const Edge& edge) const;

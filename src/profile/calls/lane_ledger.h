@@ -106,12 +106,13 @@ class LaneLedger {
         waits.for_paths_ns += fresh_ns;
       }
     });
-    calls_.add(callers, 1);
     may_have_waited_ &= ~callers;
     tentative_ = (tentative_ | undecided) & ~repeaters;
     sat_out_loop_ &= ~callers;
     if (repeaters != 0) sat_out_loop_ |= bystanders;
   }
+
+  void count_call(LaneMask callers) { calls_.add(callers, 1); }
 
   [[nodiscard]] uint64_t active_ns(uint32_t lane) const { return active_ns_[lane]; }
   [[nodiscard]] uint64_t path_wait_ns(uint32_t lane) const { return waits_[lane].for_paths_ns; }

@@ -27,9 +27,14 @@ class LaneStacks {
 
   // The lanes are in one node, and there is at least one.
   void move(LaneMask lanes, NodeId node) {
-    Group& from = groups_[place_of(first_lane(lanes))];
-    from.lanes &= ~lanes;
-    if (from.lanes == 0) from = groups_[--count_];
+    const uint32_t from = place_of(first_lane(lanes));
+    const LaneMask staying = groups_[from].lanes & ~lanes;
+    // Copying a group just after a store to half of it would stall the processor.
+    if (staying != 0) {
+      groups_[from].lanes = staying;
+    } else if (from != --count_) {
+      groups_[from] = groups_[count_];
+    }
     for (uint32_t at = count_; at-- > 0;) {
       if (groups_[at].node != node) continue;
       groups_[at].lanes |= lanes;

@@ -28,30 +28,35 @@ LaunchTracker::RunningLaunch& LaunchTracker::launch_of(const WarpPlace& place) {
       .first->second;
 }
 
-void LaunchTracker::warp_started(const WarpReplay& warp) {
-  const WarpPlace& place = warp.place();
-  RunningLaunch& launch = launch_of(place);
-  ++launch.live_warps;
-  marks_.push_back({warp.raw_start_ns(), Step::kStart, place.sm, place.block, &launch});
+void LaunchTracker::add(const WarpNews& news) {
+  for (const WarpNews::Start& warp : news.started) warp_started(warp);
+  for (const WarpNews::End& warp : news.ended) warp_ended(warp);
+  chunk_ended();
 }
 
-void LaunchTracker::warp_ended(const WarpReplay& warp, bool exited) {
-  const WarpPlace& place = warp.place();
+void LaunchTracker::warp_started(const WarpNews::Start& warp) {
+  const WarpPlace& place = warp.place;
+  RunningLaunch& launch = launch_of(place);
+  ++launch.live_warps;
+  marks_.push_back({warp.start_ns, Step::kStart, place.sm, place.block, &launch});
+}
+
+void LaunchTracker::warp_ended(const WarpNews::End& warp) {
+  const WarpPlace& place = warp.place;
   RunningLaunch& launch = launch_of(place);
   TracedLaunch& totals = launch.totals;
-  totals.start_ns = std::min(totals.start_ns, warp.raw_start_ns());
-  totals.end_ns = std::max(totals.end_ns, warp.raw_last_ns());
-  totals.threads += warp.threads();
-  totals.records += warp.records();
-  const LaneTime lane_time = warp.lane_time();
-  trace_.kernels[place.kernel].lane_time += lane_time;
-  launch.task_times.add_warp(lane_time, warp.threads(), warp.raw_last_ns() - warp.raw_start_ns(),
-                             warp.longest_lane_ns());
+  totals.start_ns = std::min(totals.start_ns, warp.start_ns);
+  totals.end_ns = std::max(totals.end_ns, warp.last_ns);
+  totals.threads += warp.threads;
+  totals.records += warp.records;
+  trace_.kernels[place.kernel].lane_time += warp.lane_time;
+  launch.task_times.add_warp(warp.lane_time, warp.threads, warp.last_ns - warp.start_ns,
+                             warp.longest_lane_ns);
 
-  const Step step = warp.raw_last_ns() > warp.raw_start_ns() ? Step::kEnd : Step::kEndAtOwnStart;
-  marks_.push_back({warp.raw_last_ns(), step, place.sm, place.block, &launch});
-  launch.exited_warps += exited ? 1 : 0;
-  launch.lost_warps = launch.lost_warps || !exited;
+  const Step step = warp.last_ns > warp.start_ns ? Step::kEnd : Step::kEndAtOwnStart;
+  marks_.push_back({warp.last_ns, step, place.sm, place.block, &launch});
+  launch.exited_warps += warp.exited ? 1 : 0;
+  launch.lost_warps = launch.lost_warps || !warp.exited;
   if (--launch.live_warps == 0) maybe_ended_.emplace_back(place.context, place.launch);
 }
 
@@ -78,7 +83,6 @@ void LaunchTracker::chunk_ended() {
 }
 
 void LaunchTracker::file_ended() {
-  chunk_ended();
   for (auto& [key, launch] : running_) add_to_trace(launch);
   running_.clear();
   for (size_t index = 0; index < has_events_.size(); ++index) {

@@ -7,16 +7,31 @@
 
 namespace warpglass::profile {
 
+// The warps that started and ended in one chunk. Times are on the GPU's own clock.
+struct WarpNews {
+  struct Start {
+    WarpPlace place;
+    uint64_t start_ns = 0;
+  };
+  struct End : Start {
+    uint64_t last_ns = 0;
+    uint64_t records = 0;
+    LaneTime lane_time;
+    uint64_t longest_lane_ns = 0;
+    uint32_t threads = 0;
+    bool exited = false;
+  };
+  std::vector<Start> started;
+  std::vector<End> ended;
+};
+
 // Gathers the warps of one process into launches, and adds each launch to the trace as soon as its
 // last warp has ended, so that only running launches take memory.
 class LaunchTracker {
  public:
   LaunchTracker(const RecordedProcess& process, uint32_t process_index, Trace& trace);
 
-  void warp_started(const WarpReplay& warp);
-  void warp_ended(const WarpReplay& warp, bool exited);
-  // A chunk lists its events by warp, so only at its end can they be put in time order.
-  void chunk_ended();
+  void add(const WarpNews& news);
   // Adds the launches that never ended, and those that have no events.
   void file_ended();
 
@@ -44,6 +59,10 @@ class LaunchTracker {
     RunningLaunch* launch;
   };
 
+  void warp_started(const WarpNews::Start& warp);
+  void warp_ended(const WarpNews::End& warp);
+  // A chunk lists its events by warp, so only at its end can they be put in time order.
+  void chunk_ended();
   RunningLaunch& launch_of(const WarpPlace& place);
   void add_to_trace(RunningLaunch& launch);
   void add_schedule(const RunningLaunch& launch, TracedKernel& kernel) const;

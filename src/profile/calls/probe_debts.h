@@ -31,7 +31,7 @@ class ProbeDebts {
   }
 
   // Did the timer stand still for longer than a fine one can?
-  [[nodiscard]] bool saw_coarse_timer() const { return largest_ns_ > kFineStepsNs; }
+  [[nodiscard]] bool saw_coarse_timer() const { return saw_coarse_timer_; }
 
  private:
   static constexpr uint64_t kCoarseStepNs = 1000;
@@ -42,7 +42,8 @@ class ProbeDebts {
   }
 
   void owe(uint64_t key, uint64_t ns) {
-    largest_ns_ = std::max(largest_ns_, ns);
+    saw_coarse_timer_ = saw_coarse_timer_ || ns > kFineStepsNs;
+    if (!saw_coarse_timer_) return;
     if (owed_ns_.size() < CallTree::kMaxNodes || owed_ns_.contains(key)) owed_ns_[key] += ns;
   }
 
@@ -55,7 +56,7 @@ class ProbeDebts {
   }
 
   std::unordered_map<uint64_t, uint64_t> owed_ns_;
-  uint64_t largest_ns_ = 0;
+  bool saw_coarse_timer_ = false;
 };
 
 }  // namespace warpglass::profile

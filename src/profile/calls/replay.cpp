@@ -3,184 +3,256 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <memory>
 
+#include "base/error.h"
+#include "base/ordered_jobs.h"
 #include "base/progress.h"
-#include "profile/calls/event_reader.h"
-#include "profile/calls/launch_tracker.h"
+#include "format/chunk_file.h"
+#include "profile/calls/ring_replay.h"
 
 namespace warpglass::profile {
 namespace {
 
-using Events = std::span<const format::Event>;
+// Rings are replayed in this many groups, so no more threads can be of use.
+constexpr uint32_t kGroups = 32;
 
-// Far more than the GPUs of one process hold at once, so only a damaged file gets here.
-constexpr size_t kMaxLiveWarps = size_t{1} << 18;
-
-// Hands the runs of one process's event chunks to their warps.
-class ProcessReplay {
+// A process's wanted event chunks, up to the first that is damaged.
+class EventChunks {
  public:
-  ProcessReplay(const Profile& profile, uint32_t index, Trace& trace, ThreadObserver* observer,
-                const LaunchExtent* only = nullptr)
-      : process_(profile.processes[index]),
-        index_(index),
-        only_(only),
-        choice_(profile.choice),
-        target_{profile.code, process_.probes, profile.origin_ns, trace.tree,
-                trace.losses, trace.debts,     observer},
-        launches_(process_, index, trace) {}
+  explicit EventChunks(const RecordedProcess& process, format::TimeBounds wanted = {0, UINT64_MAX})
+      : process_(process), wanted_(wanted) {}
 
-  void add(const format::EventBlock& block) {
-    Events rest = block.events;
-    for (const format::WarpRun& run : block.runs) {
-      const Events events = rest.first(std::min<size_t>(run.events, rest.size()));
-      rest = rest.subspan(events.size());
-      if (!events.empty()) add_run({block.context, block.buffer, run.key}, run, events);
+  std::optional<Bytes> next() try {
+    if (!reader_) reader_.emplace(process_.file);
+    while (const auto header = reader_->next()) {
+      // A recording that is still going on has grown since its metadata was read.
+      if (reader_->position() > process_.bytes) break;
+      const auto [first_ns, last_ns] = header->times;
+      if (header->type == format::ChunkType::kEvents &&
+          (last_ns == 0 || (last_ns >= wanted_.first_ns && first_ns <= wanted_.last_ns)))
+        return reader_->payload();
     }
-    launches_.chunk_ended();
+    return std::nullopt;
+  } catch (const Error& error) {
+    damage = error.what();
+    return std::nullopt;
   }
 
+  std::string damage;
+
+ private:
+  const RecordedProcess& process_;
+  format::TimeBounds wanted_;
+  std::optional<format::ChunkReader> reader_;
+};
+
+struct ProcessReplay {
+  LaunchTracker launches;
+  std::array<std::optional<RingReplay>, kGroups> groups;
+  WarpNews unended;
+
+  void add_unended(const WarpNews& news) {
+    unended.ended.insert(unended.ended.end(), news.ended.begin(), news.ended.end());
+  }
   void finish() {
-    abandon_all();
-    launches_.file_ended();
+    launches.add(unended);
+    launches.file_ended();
+  }
+};
+
+class Replayer {
+ protected:
+  Replayer(const Profile& profile, unsigned threads) : profile_(profile), threads_(threads) {}
+
+  void count_progress(const Bytes& payload) {
+    read_bytes_ += payload.size();
+    progress_.show(fmt::format("reading the trace: {}%", 100 * read_bytes_ / all_bytes_));
+  }
+
+  const Profile& profile_;
+  unsigned threads_;
+  Trace trace_;
+
+ private:
+  Progress progress_;
+  uint64_t read_bytes_ = 0;
+  uint64_t all_bytes_ = std::max<uint64_t>(profile_.bytes(), 1);
+};
+
+// Other threads only decode, and this one replays each chunk into the trace's own tree.
+class InOrder : Replayer {
+ public:
+  InOrder(const Profile& profile, unsigned threads, ThreadObserver* observer,
+          const LaunchExtent* only = nullptr)
+      : Replayer(profile, std::min(threads, kMostThreads)), observer_(observer), only_(only) {}
+
+  Trace run() && {
+    for (uint32_t index = 0; index < profile_.processes.size(); ++index) {
+      if (profile_.processes[index].bytes != 0 && (only_ == nullptr || only_->process == index))
+        add_process(index);
+    }
+    return std::move(trace_);
   }
 
  private:
-  using WarpKey = std::array<uint32_t, 3>;  // context, buffer, key
+  static constexpr unsigned kMostThreads = 3;  // decoding is less work than replaying
 
-  void add_run(const WarpKey& key, const format::WarpRun& run, Events events) {
-    if (run.start) {
-      start_warp(key, *run.start, events.front());
-      events = events.subspan(1);
+  struct Decoded {
+    format::EventBlock block;
+    std::string damage;
+  };
+
+  // It stops at a damaged chunk, since the stacks of the warps that go on after it would be wrong.
+  void add_process(uint32_t index) {
+    const RecordedProcess& process = profile_.processes[index];
+    ProcessReplay replay{{process, index, trace_}};
+    EventChunks chunks = only_ != nullptr ? EventChunks(process, {only_->start_ns, only_->end_ns})
+                                          : EventChunks(process);
+    std::string damage;
+    // It holds one job less than there are slots, so each is free when its turn comes again.
+    OrderedJobs jobs(threads_, slots_.size() - 1);
+    for (unsigned count = 0; damage.empty(); ++count) {
+      std::optional<Bytes> payload = chunks.next();
+      if (!payload) break;
+      if (only_ == nullptr) count_progress(*payload);
+      Decoded& slot = slots_[count % slots_.size()];
+      jobs.add(
+          count, [&slot, payload = *std::move(payload)] { decode(payload, slot); },
+          [&, index] {
+            if (damage.empty()) damage = slot.damage;
+            if (!damage.empty()) return;
+            std::optional<RingReplay>& group = replay.groups[slot.block.buffer % kGroups];
+            if (!group) group.emplace(profile_, index, trace_, observer_, only_);
+            replay.launches.add(group->add(slot.block));
+          });
     }
-    const auto found = warps_.find(key);
-    if (found == warps_.end()) {
-      add_ownerless(key, after_unchosen_warp(key, events));
-      return;
+    jobs.finish_all();
+    for (std::optional<RingReplay>& group : replay.groups) {
+      if (group) replay.add_unended(group->finish());
     }
-    WarpReplay& warp = found->second;
-    // The key is free again from the warp's exit, so waits at the end may be the next warp's.
-    size_t own = events.size();
-    while (own > 0 && events[own - 1].site == kWaitSite) --own;
-    warp.replay(events.first(own));
-    if (!warp.ended()) {
-      warp.replay(events.subspan(own));
-      return;
-    }
-    launches_.warp_ended(warp, true);
-    warps_.erase(found);
-    add_ownerless(key, events.subspan(own));
+    replay.finish();
+    if (damage.empty()) damage = chunks.damage;
+    if (!damage.empty()) trace_.damaged_events[index] = damage;
   }
 
-  void start_warp(const WarpKey& key, const format::WarpIdentity& identity,
-                  const format::Event& entry) {
-    end_early_wait(key, entry.time_ns);
-    unchosen_.erase(key);
-    if (const auto stale = warps_.find(key); stale != warps_.end()) {
-      abandon(stale->second);
-      warps_.erase(stale);
-    }
-    if (only_ != nullptr && (key[0] != only_->context || identity.launch != only_->number)) return;
-    const Probe* const probe = process_.probes.find(entry.site);
-    if (probe == nullptr || probe->kind != SiteKind::kKernelEntry || entry.lanes == 0) {
-      ++target_.losses.stray_records;
-      return;
-    }
-    if (warps_.size() + unchosen_.size() == kMaxLiveWarps) abandon_all();
-    if (!choice_.has(target_.code.function(probe->function).name,
-                     {index_, key[0], identity.launch})) {
-      unchosen_[key] = entry.lanes;
-      return;
-    }
-    const WarpPlace place{index_,        key[0],      identity.launch, identity.block,
-                          identity.warp, identity.sm, probe->function};
-    launches_.warp_started(
-        warps_.try_emplace(key, target_, place, entry, costs_of(place, probe->batch_size))
-            .first->second);
+  static void decode(const Bytes& payload, Decoded& into) try {
+    into.damage.clear();
+    format::decode_events(payload, into.block);
+  } catch (const Error& error) {
+    into.damage = error.what();
   }
 
-  // Passes over the events of a warp that was not chosen, up to its exit: they are no loss.
-  Events after_unchosen_warp(const WarpKey& key, Events events) {
-    const auto warp = unchosen_.find(key);
-    if (warp == unchosen_.end()) return events;
-    for (; !events.empty() && warp->second != 0; events = events.subspan(1)) {
-      const Probe* const probe = process_.probes.find(events.front().site);
-      if (probe != nullptr && probe->kind == SiteKind::kExit) warp->second &= ~events.front().lanes;
-    }
-    if (warp->second == 0) unchosen_.erase(warp);
-    return events;
-  }
-
-  // A warp may wait for room for its very first record; anything else without a warp is lost.
-  void add_ownerless(const WarpKey& key, Events events) {
-    for (const format::Event& event : events) {
-      if (event.site != kWaitSite) {
-        ++target_.losses.stray_records;
-        continue;
-      }
-      ++target_.losses.buffer_waits;
-      if (early_waits_.size() < kMaxLiveWarps) early_waits_.try_emplace(key, event.time_ns);
-    }
-  }
-
-  void end_early_wait(const WarpKey& key, uint64_t time_ns) {
-    if (const auto wait = early_waits_.extract(key)) {
-      target_.losses.buffer_wait_ns += std::max(time_ns, wait.mapped()) - wait.mapped();
-    }
-  }
-
-  [[nodiscard]] ProbeCosts costs_of(const WarpPlace& place, uint32_t batch_size) const {
-    const auto found = process_.contexts.find(place.context);
-    if (found == process_.contexts.end()) return {};
-    const format::Context& context = found->second;
-    const auto& by_sm = batch_size > 1 ? context.batch_cost_ns : context.probe_cost_ns;
-    if (by_sm.empty()) return {};
-    // SM numbers may have gaps, and so run past the SM count; any SM's cost is a fair guess.
-    return {by_sm[place.sm % by_sm.size()], context.held_cost_ns, batch_size};
-  }
-
-  void abandon(WarpReplay& warp) {
-    warp.abandon();
-    launches_.warp_ended(warp, false);
-  }
-
-  void abandon_all() {
-    for (auto& [key, warp] : warps_) abandon(warp);
-    warps_.clear();
-    unchosen_.clear();
-  }
-
-  const RecordedProcess& process_;
-  uint32_t index_;
+  ThreadObserver* observer_;
   const LaunchExtent* only_;
-  const LaunchChoice& choice_;
-  ReplayTarget target_;
-  LaunchTracker launches_;
-  std::map<WarpKey, WarpReplay> warps_;
-  std::map<WarpKey, LaneMask> unchosen_;     // the live lanes of warps that the choice leaves out
-  std::map<WarpKey, uint64_t> early_waits_;  // when each began
+  std::array<Decoded, 2 * kMostThreads + 1> slots_;
 };
+
+// Each group of rings is replayed into a tree of its own, on any thread. The trees are then merged
+// in the order in which one replay would have made their nodes, so that the ids are the same.
+class InGroups : Replayer {
+ public:
+  InGroups(const Profile& profile, unsigned threads)
+      : Replayer(profile, std::min(threads, kGroups)) {}
+
+  // Throws Error where the result depends on the order of all chunks.
+  Trace run() && {
+    {
+      constexpr size_t kJobsForThread = 16;
+      OrderedJobs jobs(threads_, kJobsForThread * threads_);
+      for (uint32_t index = 0; index < profile_.processes.size(); ++index) {
+        if (profile_.processes[index].bytes != 0) add_process(index, jobs);
+      }
+      jobs.finish_all();
+    }
+    merge();
+    return std::move(trace_);
+  }
+
+ private:
+  struct Group {
+    ReplaySums sums;
+    std::vector<NodeId> merged_ids;
+  };
+  struct Outcome {
+    WarpNews news;
+    NodeId nodes = 0;  // in the group's tree afterwards
+  };
+
+  void add_process(uint32_t index, OrderedJobs& jobs) {
+    const RecordedProcess& process = profile_.processes[index];
+    const auto replay = std::make_shared<ProcessReplay>(ProcessReplay{{process, index, trace_}});
+    EventChunks chunks(process);
+    while (std::optional<Bytes> payload = chunks.next()) {
+      count_progress(*payload);
+      const uint32_t group = format::buffer_of_events(*payload) % kGroups;
+      ReplaySums& sums = groups_[group].sums;
+      std::optional<RingReplay>& rings = replay->groups[group];
+      if (!rings) rings.emplace(profile_, index, sums, nullptr, nullptr);
+      const auto outcome = std::make_shared<Outcome>();
+      auto work = [&rings, &sums, outcome, payload = *std::move(payload)] {
+        thread_local format::EventBlock block;
+        format::decode_events(payload, block);
+        *outcome = {rings->add(block), sums.tree.size()};
+        if (sums.debts.saw_coarse_timer()) fail("any warp may pay for another's probes");
+      };
+      jobs.add(group, std::move(work), [this, replay, outcome, group] {
+        replay->launches.add(outcome->news);
+        note_nodes(group, outcome->nodes);
+      });
+    }
+    for (uint32_t group = 0; group < kGroups; ++group) {
+      if (!replay->groups[group]) continue;
+      const auto news = std::make_shared<WarpNews>();
+      jobs.add(
+          group, [=] { *news = replay->groups[group]->finish(); },
+          [=] { replay->add_unended(*news); });
+    }
+    jobs.add(
+        0, [] {}, [replay] { replay->finish(); });
+    if (!chunks.damage.empty()) trace_.damaged_events[index] = chunks.damage;
+  }
+
+  void note_nodes(uint32_t group, NodeId nodes) {
+    std::vector<NodeId>& ids = groups_[group].merged_ids;
+    makers_of_nodes_.resize(makers_of_nodes_.size() + nodes - ids.size(), group);
+    ids.resize(nodes, kNoNode);
+    if (makers_of_nodes_.size() > CallTree::kMaxNodes) fail("the trees take too much memory");
+  }
+
+  void merge() {
+    std::array<NodeId, kGroups> next{};
+    for (const uint32_t maker : makers_of_nodes_) {
+      auto& [sums, ids] = groups_[maker];
+      const Node& node = sums.tree[next[maker]];
+      ids[next[maker]++] =
+          trace_.tree.absorb(node, node.parent == kNoNode ? kNoNode : ids[node.parent]);
+      if (trace_.tree.size() >= CallTree::kMaxNodesWithRecursion)
+        fail("so large a tree folds calls by what it holds already");
+    }
+    for (const auto& [sums, ids] : groups_) {
+      if (sums.tree.folded_recursion()) trace_.tree.note_folded_recursion();
+      trace_.losses += sums.losses;
+    }
+  }
+
+  std::vector<Group> groups_ = std::vector<Group>(kGroups);
+  std::vector<uint32_t> makers_of_nodes_;  // the group of each, in the order of the chunks
+};
+
+Trace replay_unsorted(const Profile& profile, ThreadObserver* observer, unsigned threads) {
+  try {
+    if (observer == nullptr && threads > 1) return InGroups(profile, threads).run();
+  } catch (const Error&) {
+    // Damage, a coarse timer or a huge tree needs the chunks in order.
+  }
+  return InOrder(profile, threads, observer).run();
+}
 
 }  // namespace
 
-Trace replay(const Profile& profile, ThreadObserver* observer) {
-  Trace trace;
-  Progress progress;
-  const uint64_t all_bytes = std::max<uint64_t>(profile.bytes(), 1);
-  uint64_t bytes_before = 0;
-  for (uint32_t index = 0; index < profile.processes.size(); ++index) {
-    const RecordedProcess& process = profile.processes[index];
-    if (process.bytes == 0) continue;
-    ProcessReplay process_replay(profile, index, trace, observer);
-    EventReader events(process);
-    while (const format::EventBlock* const block = events.next()) {
-      process_replay.add(*block);
-      progress.show(fmt::format("reading the trace: {}%",
-                                100 * (bytes_before + events.position()) / all_bytes));
-    }
-    process_replay.finish();
-    if (!events.damage().empty()) trace.damaged_events[index] = events.damage();
-    bytes_before += process.bytes;
-  }
+Trace replay(const Profile& profile, ThreadObserver* observer, unsigned threads) {
+  Trace trace = replay_unsorted(profile, observer, threads);
   std::ranges::sort(trace.launches, {}, [](const TracedLaunch& launch) {
     return std::tuple(launch.start_ns, launch.process, launch.context, launch.number);
   });
@@ -189,12 +261,7 @@ Trace replay(const Profile& profile, ThreadObserver* observer) {
 
 CallTree replay_launch(const Profile& profile, const LaunchExtent& launch,
                        ThreadObserver& observer) {
-  Trace trace;
-  ProcessReplay process_replay(profile, launch.process, trace, &observer, &launch);
-  EventReader events(profile.processes[launch.process], {launch.start_ns, launch.end_ns});
-  while (const format::EventBlock* const block = events.next()) process_replay.add(*block);
-  process_replay.finish();
-  return std::move(trace.tree);
+  return InOrder(profile, usable_cores(), &observer, &launch).run().tree;
 }
 
 }  // namespace warpglass::profile

@@ -28,6 +28,15 @@ struct TracedLaunch {
   [[nodiscard]] uint64_t duration_ns() const { return records == 0 ? 0 : end_ns - start_ns; }
 };
 
+// One launch, and its first and last record on the GPU's own clock.
+struct LaunchExtent {
+  uint32_t process = 0;
+  uint32_t context = 0;
+  uint32_t number = 0;
+  uint64_t start_ns = 0;
+  uint64_t end_ns = 0;
+};
+
 // A launch of which every block was traced from start to end.
 struct ScheduledLaunch {
   TracedLaunch launch;
@@ -53,12 +62,9 @@ struct TracedKernel {
 };
 
 // What a replay of a profile's events found. It points into the Profile.
-struct Trace {
-  CallTree tree;
+struct Trace : ReplaySums {
   std::map<FunctionId, TracedKernel> kernels;
-  std::deque<TracedLaunch> launches;  // by start; those without records last
-  ReplayLosses losses;
-  ProbeDebts debts;
+  std::deque<TracedLaunch> launches;               // by start; those without records last
   std::map<uint32_t, std::string> damaged_events;  // by process: why its replay stopped early
 };
 

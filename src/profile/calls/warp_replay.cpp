@@ -50,9 +50,11 @@ void WarpReplay::advance_clock(const format::Event& event) {
     target_.losses.buffer_wait_ns += elapsed_ns;
   } else {
     const uint64_t cost_ns = held_ == 0 ? costs_.writing_ns : costs_.holding_ns;
-    uncharged_ns_ += target_.debts.without_cost(elapsed_ns, cost_ns, [&] {
+    const uint64_t own_ns = target_.debts.without_cost(elapsed_ns, cost_ns, [&] {
       return std::pair(stacks_.node(event.lanes != 0 ? first_lane(event.lanes) : 0), event.site);
     });
+    uncharged_ns_ += own_ns;
+    probe_ns_ += elapsed_ns - own_ns;
   }
   waiting_for_buffer_ = event.site == kWaitSite;
   if (++held_ >= costs_.batch_size || waiting_for_buffer_) held_ = 0;
@@ -65,6 +67,7 @@ void WarpReplay::apply(const Probe& probe, LaneMask lanes) {
       (lanes & indirect_) != 0 ? resolve_indirect_calls(probe, lanes) : 0;
   const NodeId node = stacks_.node(first_lane(lanes));
   const LaneMask active = stacks_.lanes_in(node, lanes | (previous_ & live_));
+  tree_[node].probe_ns += std::exchange(probe_ns_, 0);
   const bool keeps_frame = frame_of(node) == probe.frame && probe.kind != SiteKind::kFrameChange;
   if ((lanes & ~active) == 0 && back_from_unknown == 0 && keeps_frame) [[likely]] {
     charge(node, active, uncharged_ns_);
@@ -215,6 +218,7 @@ NodeId WarpReplay::enter(LaneMask group, LaneMask lanes, NodeId caller, CallSite
   const LaneMask need_frames = node.parent == caller ? group & stacks_.with_frames() : group;
   if (need_frames != 0) stacks_.push_frame(need_frames, caller);
   ledger_.add_call(group, live_ & ~lanes, id, node.recursive, clock_ns_);
+  if (target_.observer != nullptr) ledger_.count_call(group);
   move(group, caller, id);
   return id;
 }

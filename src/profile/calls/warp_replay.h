@@ -17,6 +17,20 @@ struct ReplayLosses {
   uint64_t buffer_wait_ns = 0;
   uint64_t unmatched_returns = 0;  // by threads
   uint64_t stray_records = 0;      // of an unknown site or warp, or of lanes that had ended
+
+  void operator+=(const ReplayLosses& other) {
+    buffer_waits += other.buffer_waits;
+    buffer_wait_ns += other.buffer_wait_ns;
+    unmatched_returns += other.unmatched_returns;
+    stray_records += other.stray_records;
+  }
+};
+
+// What the warps that one thread replays add to.
+struct ReplaySums {
+  CallTree tree;
+  ReplayLosses losses;
+  ProbeDebts debts;
 };
 
 // What a warp's probes add to the time until its next record.
@@ -105,6 +119,7 @@ class WarpReplay {
   uint64_t raw_last_ns_;
   uint64_t clock_ns_ = 0;      // corrected time since the warp's start, up to the last used record
   uint64_t uncharged_ns_ = 0;  // corrected time since then
+  uint64_t probe_ns_ = 0;      // what was taken out of that
   bool waiting_for_buffer_ = false;
   uint64_t records_ = 1;
   uint64_t last_call_record_ = 0;

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <thread>
 
+#include "base/cores.h"
 #include "base/error.h"
 #include "binary/sass/instruction_kind.h"
 #include "binary/sass/nvdisasm.h"
@@ -81,7 +82,7 @@ void run_jobs(const std::filesystem::path& nvdisasm, std::vector<ListingJob>& jo
       }
     }
   };
-  const unsigned cores = std::clamp(std::thread::hardware_concurrency(), 1U, kMostJobsAtOnce);
+  const unsigned cores = std::clamp(usable_cores(), 1U, kMostJobsAtOnce);
   std::vector<std::jthread> helpers(std::min<size_t>(cores, jobs.size()) - 1);
   for (std::jthread& helper : helpers) helper = std::jthread(work);
   work();

@@ -1,12 +1,11 @@
 #include "view/threads/picture.h"
 
-#include <sched.h>
-
 #include <algorithm>
 #include <atomic>
 #include <deque>
 #include <future>
 
+#include "base/cores.h"
 #include "view/threads/tile.h"
 
 namespace warpglass::view {
@@ -50,10 +49,8 @@ WarpsByTile warps_by_tile(const LaunchIndex& index, const Window& window, uint32
 
 // A login node's other users want cores too.
 int cores_to_use() {
-  constexpr int kMost = 8;
-  cpu_set_t allowed;
-  return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? std::min(CPU_COUNT(&allowed), kMost)
-                                                             : kMost;
+  constexpr unsigned kMost = 8;
+  return static_cast<int>(std::min(usable_cores(), kMost));
 }
 
 }  // namespace

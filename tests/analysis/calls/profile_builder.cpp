@@ -103,8 +103,9 @@ std::vector<format::EventBlock> ProfileBuilder::event_blocks() const {
   std::vector<format::EventBlock> blocks;
   for (uint32_t key = 0; key < warps_.size(); ++key) {
     const Warp& warp = warps_[key];
-    for (size_t at = 0, chunk = 0; at < warp.events.size(); ++chunk) {
-      if (chunk == blocks.size()) blocks.push_back({context.id});
+    for (size_t at = 0, chunk = key % rings; at < warp.events.size(); chunk += rings) {
+      while (chunk >= blocks.size())
+        blocks.push_back({context.id, static_cast<uint32_t>(blocks.size() % rings)});
       const size_t end = at < warp.early_waits ? warp.early_waits
                                                : std::min(at + events_in_run, warp.events.size());
       format::WarpRun& run = blocks[chunk].runs.emplace_back();
@@ -113,6 +114,7 @@ std::vector<format::EventBlock> ProfileBuilder::event_blocks() const {
       for (; at < end; ++at) blocks[chunk].events.push_back(warp.events[at]);
     }
   }
+  std::erase_if(blocks, [](const format::EventBlock& block) { return block.runs.empty(); });
   return blocks;
 }
 

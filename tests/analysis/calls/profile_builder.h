@@ -60,6 +60,7 @@ class ProfileBuilder {
   std::vector<format::KernelSeen> kernels_seen;
   std::vector<format::Loss> losses;
   size_t events_in_run = 1000;  // a warp with more goes on in the next chunk
+  uint32_t rings = 1;           // the warps take them in turn
   bool ended = true;
 
   void launch(const std::string& kernel, uint32_t blocks = 1, uint32_t threads = 32);

@@ -1,4 +1,7 @@
 // Random traces, replayed both by the real thing and by a plain model of each thread.
+
+#include <fmt/format.h>
+
 #include <gtest/gtest.h>
 
 #include <algorithm>
@@ -6,6 +9,7 @@
 #include <set>
 
 #include "analysis/calls/profile_builder.h"
+#include "profile/calls/replay.h"
 
 namespace warpglass::test {
 namespace {
@@ -167,6 +171,7 @@ analysis::Report report_of_random_warps(uint32_t seed, size_t max_depth, Model& 
   ProfileBuilder builder;
   builder.context.probe_cost_ns = {kProbeCostNs};
   builder.events_in_run = 1 + random() % 100;
+  builder.rings = 1 + seed % 2;
   for (int i = 0; i < 2; ++i) builder.launch_warp(RandomWarp(random, max_depth, model).run());
   return report_of(builder);
 }
@@ -203,6 +208,57 @@ TEST(Replay, AgreesWithAModelOfEachThread) {
     EXPECT_EQ(lanes.finished_ns, model.finished_ns);
     EXPECT_EQ(lanes.path_wait_ns, model.path_wait_ns);
     EXPECT_EQ(report.kernels()[0].tree[0].inclusive_warp_ns, lanes.warp_ns);
+  }
+}
+
+std::string described(const profile::Trace& trace) {
+  std::string text = fmt::format("{} {} {}\n", trace.tree.folded_recursion(),
+                                 trace.losses.stray_records, trace.damaged_events.size());
+  for (profile::NodeId id = 0; id < trace.tree.size(); ++id) {
+    const profile::Node& node = trace.tree[id];
+    text += fmt::format("{} {} {} {} {} {} {} {} {} {} {}\n", node.parent, node.call_site,
+                        node.function, node.inlined, node.calls, node.warp_calls,
+                        node.shared_warp_calls, node.thread_ns, node.active_ns, node.warp_ns,
+                        node.probe_ns);
+  }
+  for (const profile::TracedLaunch& launch : trace.launches)
+    text += fmt::format("{} {} {}\n", launch.duration_ns(), launch.records, launch.complete);
+  for (const auto& [id, kernel] : trace.kernels) {
+    text += fmt::format("{} {} {}\n", kernel.lane_time.path_wait_ns, kernel.mean_idle_ns,
+                        kernel.balance.compacted_ns());
+  }
+  return text;
+}
+
+void expect_one_result(const profile::Profile& profile) {
+  const std::string in_order = described(profile::replay(profile, nullptr, 1));
+  for (const unsigned threads : {2, 5, 16})
+    EXPECT_EQ(described(profile::replay(profile, nullptr, threads)), in_order) << threads;
+}
+
+TEST(Replay, GivesTheSameOnAnyNumberOfThreads) {
+  for (const char* name : {"transport.wgp", "transport-inlined.wgp", "transport-balanced.wgp"})
+    expect_one_result(
+        profile::open_profile(std::filesystem::path(EXAMPLE_RECORDING).replace_filename(name)));
+  // These have deep recursion, and all but the first a chunk that is missing, wrong or the last.
+  for (uint32_t seed = 0; seed < 4; ++seed) {
+    SCOPED_TRACE(seed);
+    std::mt19937 random(seed);
+    Model model;
+    ProfileBuilder builder;
+    builder.context.probe_cost_ns = {kProbeCostNs};
+    builder.events_in_run = 40;
+    builder.rings = 5;
+    for (int warp = 0; warp < 8; ++warp) builder.launch_warp(RandomWarp(random, 20, model).run());
+    std::vector<Chunk> chunks = builder.chunks();
+    const auto middle = chunks.begin() + std::ssize(chunks) / 2;
+    if (seed == 1) chunks.erase(middle);
+    if (seed == 2) middle->payload.resize(middle->payload.size() / 2);
+    if (seed == 3) chunks.erase(middle, chunks.end());
+    const ScratchFolder folder;
+    write_chunks(folder / "1.wgc", chunks);
+    write_chunks(folder / "2.wgc", builder.chunks());
+    expect_one_result(profile::open_profile(folder.path()));
   }
 }
 

@@ -159,6 +159,7 @@ export interface TreeRow {
   inclusive_warp_ns: number;
   exclusive_warp_ns: number;
   inlined: boolean;
+  probe_ns: number;
 }
 
 export interface FunctionsRow {
@@ -176,6 +177,7 @@ export interface FunctionsRow {
   file: string | null;
   line: number | null;
   inlined: boolean;
+  probe_ns: number;
 }
 
 export interface LanesRow {
@@ -190,6 +192,7 @@ export interface LanesRow {
   never_launched_share: number | null;
   sm_idle_share: number | null;
   makes_calls: boolean;
+  untraced_ns: number | null;
 }
 
 export interface WavesRow {

@@ -8,6 +8,10 @@ function ratio(part: number, whole: number): number | null {
   return whole > 0 ? part / whole : null;
 }
 
+function probeShare(totals: CallTotals): number | null {
+  return ratio(totals.probe_ns, totals.probe_ns + totals.exclusive_warp_ns);
+}
+
 /** `all` is the kernel's time. */
 export function treeColumns(measure: Measure, all: number): Column<Entry>[] {
   const time = (
@@ -55,6 +59,13 @@ export function treeColumns(measure: Measure, all: number): Column<Entry>[] {
     },
     time("total", "Total", `With callees. ${measure.help}`, measure.total),
     time("self", "Self", `Without callees. ${measure.help}`, measure.self),
+    {
+      id: "probes",
+      title: "Probes",
+      help: "The share of the function's own measured time that was the probes', and was taken out. Above a half, its times are rough.",
+      value: ({ totals }) => probeShare(totals),
+      show: ({ totals }) => percent(probeShare(totals)),
+    },
     {
       id: "calls",
       title: "Calls",

@@ -62,6 +62,7 @@ function sumOf(nodes: Node[]): CallTotals {
     active_ns: sum((node) => node.active_ns),
     exclusive_ns: sum((node) => node.exclusive_ns),
     exclusive_warp_ns: sum((node) => node.exclusive_warp_ns),
+    probe_ns: sum((node) => node.probe_ns),
     inclusive_ns: sum((node) => (isNested(node) ? 0 : node.inclusive_ns)),
     inclusive_warp_ns: sum((node) => (isNested(node) ? 0 : node.inclusive_warp_ns)),
   };
