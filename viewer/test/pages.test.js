@@ -81,6 +81,13 @@ for (const [way, start] of Object.entries(h.WAYS)) {
       assert.deepEqual(await shown(), found);
     });
 
+    test("the functions that were mostly probe are marked", async () => {
+      await open("page=tree&table=flat");
+      const rough = tables.functions.filter((row) => row.probe_ns > row.exclusive_warp_ns);
+      assert.ok(rough.length > 0 && rough.length < tables.functions.length);
+      assert.equal(await page.locator("tbody tr", { hasText: /~\d/ }).count(), rough.length);
+    });
+
     test("the top-down table has the report's tree, and keys walk it", async () => {
       await open("page=tree&search=_");
       const sorted = (rows) => rows.map((row) => row.join()).sort();

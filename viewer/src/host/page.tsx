@@ -18,17 +18,16 @@ const MEASURE_IDS = Object.keys(MEASURES) as Measure[];
 // Contexts with less of the time start folded.
 const UNFOLDED_SHARE = 0.1;
 
+// One for each colour of the palette. Programs, threads and ranges are grey.
 const KINDS = [
   ["host", "host function"],
   ["call", "blocking call"],
   ["kernel", "kernel"],
   ["device", "device function"],
-  ["copy", "copy"],
-  ["memset", "memset"],
+  ["copy", "copy or memset"],
+  ["operator", "operator"],
   ["python", "Python function"],
   ["module", "module"],
-  ["operator", "operator"],
-  ["range", "range"],
 ] as const;
 
 interface Node extends HostTreeRow, Branch<Node> {}
@@ -95,7 +94,8 @@ export function HostPage(): JSX.Element {
   }, [search]);
 
   const kindColour = (kind: string): string =>
-    profile.palette[KINDS.findIndex(([id]) => id === kind)] ?? ink.other;
+    profile.palette[KINDS.findIndex(([id]) => id === (kind === "memset" ? "copy" : kind))] ??
+    ink.other;
   const name = (node: Node): JSX.Element => (
     <span class="name" title={node.function}>
       <Swatch colour={kindColour(node.kind)} />

@@ -8,8 +8,8 @@ function ratio(part: number, whole: number): number | null {
   return whole > 0 ? part / whole : null;
 }
 
-function probeShare(totals: CallTotals): number | null {
-  return ratio(totals.probe_ns, totals.probe_ns + totals.exclusive_warp_ns);
+function roughMark(totals: CallTotals): string {
+  return totals.probe_ns > totals.exclusive_warp_ns ? "~" : "";
 }
 
 /** `all` is the kernel's time. */
@@ -19,6 +19,7 @@ export function treeColumns(measure: Measure, all: number): Column<Entry>[] {
     title: string,
     help: string,
     ns: (totals: CallTotals) => number,
+    mark?: (totals: CallTotals) => string,
   ): Column<Entry> => ({
     id,
     title,
@@ -26,7 +27,10 @@ export function treeColumns(measure: Measure, all: number): Column<Entry>[] {
     value: ({ totals }) => ns(totals),
     show: ({ totals }) => (
       <Bar share={ns(totals) / all}>
-        <span title={duration(ns(totals))}>{percent(ns(totals) / all)}</span>
+        <span title={duration(ns(totals))}>
+          {mark?.(totals)}
+          {percent(ns(totals) / all)}
+        </span>
       </Bar>
     ),
   });
@@ -58,14 +62,13 @@ export function treeColumns(measure: Measure, all: number): Column<Entry>[] {
       value: (entry) => place(entry.node ?? entry.totals),
     },
     time("total", "Total", `With callees. ${measure.help}`, measure.total),
-    time("self", "Self", `Without callees. ${measure.help}`, measure.self),
-    {
-      id: "probes",
-      title: "Probes",
-      help: "The share of the function's own measured time that was the probes', and was taken out. Above a half, its times are rough.",
-      value: ({ totals }) => probeShare(totals),
-      show: ({ totals }) => percent(probeShare(totals)),
-    },
+    time(
+      "self",
+      "Self",
+      `Without callees. ${measure.help} ~ marks a time that was mostly probe, and so is rough.`,
+      measure.self,
+      roughMark,
+    ),
     {
       id: "calls",
       title: "Calls",
