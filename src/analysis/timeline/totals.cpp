@@ -1,4 +1,7 @@
 #include "analysis/timeline/totals.h"
+
+#include <utility>
+
 #include "analysis/timeline/memory_peaks.h"
 
 namespace warpglass::analysis::timeline {
