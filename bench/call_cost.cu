@@ -1,5 +1,5 @@
 // A kernel that fills the GPU with calls of a chosen length, to show what a probe costs:
-// call_cost short|long|STEPS
+// call_cost short|long|STEPS [LAUNCHES]
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -44,7 +44,7 @@ unsigned steps_from(const char* argument) {
   return std::strtoul(argument, nullptr, 10);
 }
 
-float timed_launch(unsigned* results, unsigned steps) {
+float timed_launches(unsigned* results, unsigned steps, unsigned launches) {
   cudaEvent_t start;
   cudaEvent_t end;
   check(cudaEventCreate(&start));
@@ -52,7 +52,7 @@ float timed_launch(unsigned* results, unsigned steps) {
   // The first launch of a kernel loads it, which is no part of its time.
   make_calls<<<1, kThreadsPerBlock>>>(results, steps);
   check(cudaEventRecord(start));
-  make_calls<<<kBlocks, kThreadsPerBlock>>>(results, steps);
+  for (unsigned i = 0; i < launches; ++i) make_calls<<<kBlocks, kThreadsPerBlock>>>(results, steps);
   check(cudaGetLastError());
   check(cudaEventRecord(end));
   check(cudaDeviceSynchronize());
@@ -64,14 +64,15 @@ float timed_launch(unsigned* results, unsigned steps) {
 }  // namespace
 
 int main(int argc, char** argv) {
-  const unsigned steps = argc == 2 ? steps_from(argv[1]) : 0;
-  if (steps == 0) {
-    std::fputs("usage: call_cost short|long|STEPS\n", stderr);
+  const unsigned steps = argc == 2 || argc == 3 ? steps_from(argv[1]) : 0;
+  const unsigned launches = argc == 3 ? std::strtoul(argv[2], nullptr, 10) : 1;
+  if (steps == 0 || launches == 0) {
+    std::fputs("usage: call_cost short|long|STEPS [LAUNCHES]\n", stderr);
     return 2;
   }
   unsigned* gpu_results = nullptr;
   check(cudaMalloc(&gpu_results, kThreads * sizeof(unsigned)));
-  std::printf("kernel time: %.3f ms\n", timed_launch(gpu_results, steps));
+  std::printf("kernel time: %.3f ms\n", timed_launches(gpu_results, steps, launches));
 
   std::vector<unsigned> results(kThreads);
   check(

@@ -112,6 +112,7 @@ std::string calibration_note(const Profile& profile, const profile::Trace& trace
   std::set<uint32_t> costs;
   std::set<uint32_t> batch_costs;
   uint32_t held_cost = 0;
+  uint32_t quick_cost = 0;
   size_t uncalibrated = 0;
   for (const auto& [process, id] : contexts) {
     const auto& known = profile.processes[process].contexts;
@@ -123,6 +124,8 @@ std::string calibration_note(const Profile& profile, const profile::Trace& trace
     } else {
       const format::Context& own = context->second;
       costs.insert(own.probe_cost_ns.begin(), own.probe_cost_ns.end());
+      if (profile.processes[process].probes.has_quick_probes())
+        quick_cost = std::max(quick_cost, own.quick_cost_ns);
       if (!has_batches) continue;
       batch_costs.insert(own.batch_cost_ns.begin(), own.batch_cost_ns.end());
       held_cost = std::max(held_cost, own.held_cost_ns);
@@ -139,6 +142,7 @@ std::string calibration_note(const Profile& profile, const profile::Trace& trace
   std::string note = fmt::format(
       "Function and lane times have the probe's calibrated cost taken out: {} ns a record.",
       by_sm(costs));
+  if (quick_cost != 0) note += fmt::format(" For the quick probes, it is {} ns.", quick_cost);
   if (!batch_costs.empty()) {
     note += fmt::format(
         " Where warps batch their records, it is {} ns, and for the last of a batch {}.", held_cost,

@@ -18,8 +18,10 @@ struct Function {
   FunctionKind kind = FunctionKind::kDevice;
   uint32_t section = 0;  // ELF section index in the original cubin
   uint32_t offset = 0;   // of its first instruction, in that section
-  // Of a kernel: its warps write their records this many at a time, and where ends_batch().
+  // Of a kernel in a profile of version 0.1: its warps wrote their records this many at a time, and
+  // where ends_batch().
   uint8_t batch_size = 1;
+  bool has_quick_probes = false;  // of a kernel
 
   bool operator==(const Function&) const = default;
 };
@@ -85,7 +87,8 @@ struct SiteTable {
   bool operator==(const SiteTable&) const = default;
 };
 
-// The number of no site: the warp began to wait for room in a full buffer, until its next record.
+// The number of no site: until its next record, the warp was busy getting room in the buffer. The
+// record has lanes only if it had to wait, because the buffer was full.
 constexpr uint32_t kWaitSite = 0;
 
 }  // namespace warpglass

@@ -11,18 +11,18 @@ constexpr LaunchConstants kBeforeBlackwell{0x0, 0xc, 0x28, 0x30};
 constexpr LaunchConstants kBlackwell{0x360, 0x370, 0x37c, 0x140};
 
 constexpr std::array<Architecture, 12> kArchitectures{{
-    {75, false, false, 0xa, 0xb, kBeforeBlackwell},
-    {80, false, false, 0x7, 0xa, kBeforeBlackwell},
-    {86, false, false, 0x7, 0xa, kBeforeBlackwell},
-    {87, false, false, 0x7, 0xa, kBeforeBlackwell},
-    {88, false, false, 0x7, 0xa, kBeforeBlackwell},
-    {89, false, false, 0x7, 0xa, kBeforeBlackwell},
-    {90, true, true, 0x7, 0xa, kBeforeBlackwell, true},
-    {100, false, true, 0x7, 0xa, kBlackwell},
-    {103, false, true, 0x7, 0xa, kBlackwell},
-    {110, false, true, 0x7, 0xa, kBlackwell},
-    {120, false, true, 0x7, 0xa, kBlackwell},
-    {121, false, true, 0x7, 0xa, kBlackwell},
+    {75, false, false, 0x9, 0xa, 0xb, kBeforeBlackwell},
+    {80, false, false, 0x5, 0x7, 0xa, kBeforeBlackwell},
+    {86, false, false, 0x5, 0x7, 0xa, kBeforeBlackwell},
+    {87, false, false, 0x5, 0x7, 0xa, kBeforeBlackwell},
+    {88, false, false, 0x5, 0x7, 0xa, kBeforeBlackwell},
+    {89, false, false, 0x5, 0x7, 0xa, kBeforeBlackwell},
+    {90, true, true, 0x5, 0x7, 0xa, kBeforeBlackwell, true},
+    {100, false, true, 0x5, 0x7, 0xa, kBlackwell},
+    {103, false, true, 0x5, 0x7, 0xa, kBlackwell},
+    {110, false, true, 0x5, 0x7, 0xa, kBlackwell},
+    {120, false, true, 0x5, 0x7, 0xa, kBlackwell},
+    {121, false, true, 0x5, 0x7, 0xa, kBlackwell},
 }};
 
 }  // namespace

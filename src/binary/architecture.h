@@ -19,7 +19,8 @@ struct Architecture {
   uint32_t sm;
   bool run_on_hardware;
   bool split_branch_offset;  // the low byte of a relative target stands in bits 16 to 23
-  uint8_t strong_gpu;        // bits 77 to 80 of a memory access
+  uint8_t strong_sm;         // bits 77 to 80 of a memory access
+  uint8_t strong_gpu;
   uint8_t strong_system;
   LaunchConstants constants;
   bool free_uniform_registers = false;  // every warp has UR0 to UR62, whatever its code uses

@@ -22,6 +22,8 @@ void list_fields(auto& field, Is<Context> auto& context) {
   field(context.id, context.device_name, context.arch, context.sm_count, context.probe_cost_ns);
   if (field.may_end()) return;
   field(context.held_cost_ns, context.batch_cost_ns);
+  if (field.may_end()) return;
+  field(context.quick_cost_ns);
 }
 
 void list_fields(auto& field, Is<Function> auto& function) {
@@ -52,6 +54,8 @@ void list_fields(auto& field, Is<Module> auto& module) {
   }
   if (field.may_end()) return;
   for (auto& function : table.functions) field(function.batch_size);
+  if (field.may_end()) return;
+  for (auto& function : table.functions) field(function.has_quick_probes);
 }
 
 void list_fields(auto& field, Is<Launch> auto& launch) {

@@ -75,6 +75,7 @@ struct Context {
   // writes the batch.
   uint32_t held_cost_ns = 0;
   std::vector<uint32_t> batch_cost_ns;
+  uint32_t quick_cost_ns = 0;  // of one record, in a kernel that has quick probes
 
   bool operator==(const Context&) const = default;
 };

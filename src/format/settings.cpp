@@ -31,7 +31,7 @@ void for_each_setting(AnySettings& settings, Visit visit) {
   visit("launch_count", settings.selection.launch_count);
   visit("sample_blocks", settings.selection.sample_blocks);
   visit("started_ns", settings.started_ns);
-  visit("ring_slots", settings.ring_slots);
+  visit("buffer_kib", settings.buffer_kib);
   visit("verdict_metrics", settings.metrics.verdict);
   visit("full_metrics", settings.metrics.full);
   visit("named_metrics", settings.metrics.named);
@@ -114,11 +114,10 @@ Settings Settings::decode(const std::filesystem::path& profile, const std::strin
     if (std::getline(in >> std::ws, found, '=') && found != name) in.setstate(std::ios::failbit);
     read_setting(in, value);
   });
-  const uint32_t slots = settings.ring_slots;
-  const bool has_valid_slots =
-      slots == 0 ||
-      (std::has_single_bit(slots) && slots >= kSmallestRingSlots && slots <= kLargestRingSlots);
-  if (!in || profile.empty() || settings.selection.sample_blocks == 0 || !has_valid_slots) {
+  const uint32_t kib = settings.buffer_kib;
+  const bool has_valid_size = kib == 0 || (std::has_single_bit(kib) && kib >= kSmallestBufferKib &&
+                                           kib <= kLargestBufferKib);
+  if (!in || profile.empty() || settings.selection.sample_blocks == 0 || !has_valid_size) {
     fail(
         "the collector's settings are missing or wrong.\n  Start the program with `warpglass "
         "record`.");

@@ -15,8 +15,8 @@ namespace warpglass::format {
 // It is set in each process that is recorded. include/warpglass/control.h looks for it too.
 constexpr const char* kProfileVariable = "WARPGLASS_PROFILE";
 
-constexpr uint32_t kSmallestRingSlots = 1 << 11;
-constexpr uint32_t kLargestRingSlots = 1 << 24;
+constexpr uint32_t kSmallestBufferKib = 32;
+constexpr uint32_t kLargestBufferKib = 1 << 18;
 
 struct MetricRequest {
   bool verdict = false;            // the set that fits in one pass
@@ -60,7 +60,7 @@ struct Settings {
   std::filesystem::path profile;  // absolute
   Selection selection;
   uint64_t started_ns = 0;  // the delay counts from here, by CLOCK_REALTIME, which hosts share
-  uint32_t ring_slots = 0;  // 0 to suit the GPU
+  uint32_t buffer_kib = 0;  // for each SM; 0 to suit the GPU
   Task task = Task::kCalls;
   MetricRequest metrics;
   uint32_t sampling_interval = 0;       // a sample every 2^(5 + this) cycles

@@ -10,7 +10,6 @@
 #include "binary/sass/nvdisasm.h"
 #include "cuda/metric_search.h"
 #include "format/folder/job.h"
-#include "instrument/calls/channel_layout.h"
 #include "record/probe_sources.h"
 #include "record/system_check.h"
 #include "rules/rule_set.h"
@@ -19,8 +18,6 @@ namespace warpglass::record {
 namespace {
 
 using format::Task;
-
-constexpr uint32_t kSlotsPerKib = 1024 / sizeof(instrument::Record);
 
 bool wants_verdict_pass(const RecordOptions& options) {
   return !options.counters.empty() && options.counters != "live";
@@ -69,8 +66,8 @@ std::vector<Task> requested_tasks(const RecordOptions& options) {
 }
 
 void check_call_options(const RecordOptions& options) {
-  constexpr uint32_t kLeast = format::kSmallestRingSlots / kSlotsPerKib;
-  constexpr uint32_t kMost = format::kLargestRingSlots / kSlotsPerKib;
+  constexpr uint32_t kLeast = format::kSmallestBufferKib;
+  constexpr uint32_t kMost = format::kLargestBufferKib;
   const uint32_t kib = options.buffer_kib;
   if (kib != 0 && (!std::has_single_bit(kib) || kib < kLeast || kib > kMost)) {
     fail("--buffer-size {} is not a power of two from {} to {}", kib, kLeast, kMost);
@@ -170,7 +167,7 @@ RecordPlan plan_recording(const RecordOptions& options) {
                     options.sample_blocks, options.exclude, options.nvtx,
                     options.from_start == "on", parse_seconds("--delay", options.delay, 0),
                     parse_seconds("--duration", options.duration, 0.001)},
-      .ring_slots = options.buffer_kib * kSlotsPerKib,
+      .buffer_kib = options.buffer_kib,
       .metrics = requested_metrics(options),
       .sampling_interval = options.sampling_interval,
       .timeline = requested_timeline(options),

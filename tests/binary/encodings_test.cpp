@@ -82,22 +82,23 @@ TEST_P(Encodings, OfArithmetic) {
 TEST_P(Encodings, OfWarpOperationsAndSpecialRegisters) {
   code.ballot({7}, !Predicate{3});
   code.any_lane({1}, {2});
-  code.broadcast_lane_zero({4}, {5});
+  code.fence(Scope::kGpu);
+  code.fence(Scope::kSystem);
   code.save_predicates({10});
   code.restore_predicates({10});
   for (const Special which :
        {Special::kThreadX, Special::kThreadY, Special::kThreadZ, Special::kBlockX, Special::kBlockY,
-        Special::kBlockZ, Special::kLanesBelow, Special::kSm}) {
+        Special::kBlockZ, Special::kLanesBelow, Special::kSm, Special::kVirtualId}) {
     code.read_special({4}, which);
   }
   code.read_timer({6});
-  EXPECT_THAT(
-      listing(code),
-      ElementsAreArray({"VOTE.ANY R7, PT, !P3", "VOTE.ANY P1, P2", "SHFL.IDX PT, R4, R5, RZ, 0x1f",
-                        "P2R R10, PR, RZ, 0x7f", "R2P PR, R10, 0x7f", "S2R R4, SR_TID.X",
-                        "S2R R4, SR_TID.Y", "S2R R4, SR_TID.Z", "S2R R4, SR_CTAID.X",
-                        "S2R R4, SR_CTAID.Y", "S2R R4, SR_CTAID.Z", "S2R R4, SR_LTMASK",
-                        "S2R R4, SR_VIRTUALSMID", "CS2R R6, SR_GLOBALTIMERLO"}));
+  EXPECT_THAT(listing(code),
+              ElementsAreArray({"VOTE.ANY R7, PT, !P3", "VOTE.ANY P1, P2", "MEMBAR.ALL.GPU",
+                                "ERRBAR", "MEMBAR.ALL.SYS", "ERRBAR", "P2R R10, PR, RZ, 0x7f",
+                                "R2P PR, R10, 0x7f", "S2R R4, SR_TID.X", "S2R R4, SR_TID.Y",
+                                "S2R R4, SR_TID.Z", "S2R R4, SR_CTAID.X", "S2R R4, SR_CTAID.Y",
+                                "S2R R4, SR_CTAID.Z", "S2R R4, SR_LTMASK", "S2R R4, SR_VIRTUALSMID",
+                                "S2R R4, SR_VIRTID", "CS2R R6, SR_GLOBALTIMERLO"}));
 }
 
 TEST(UniformEncodings, AreReadAsMeant) {
@@ -125,6 +126,7 @@ TEST_P(Encodings, OfMemoryAccesses) {
   code.when({0}).load_global({12}, {{8}, 0x80}, 4);
   code.store_global({{8}, 0x80}, {4}, 4);
   code.store_global({{8}}, {4}, 2, Scope::kSystem);
+  code.load_global({4}, {{8}}, 4, Scope::kSm);
   code.atomic_add({5}, {{8}}, {6}, 1);
   code.atomic_add({4}, {{8}, 0x2080}, {6}, 2, Scope::kSystem);
   EXPECT_THAT(listing(code), ElementsAreArray({
@@ -136,6 +138,7 @@ TEST_P(Encodings, OfMemoryAccesses) {
                                  "@P0 LDG.E.128.STRONG.GPU R12, [R8+0x80]",
                                  "STG.E.128.STRONG.GPU [R8+0x80], R4",
                                  "STG.E.64.STRONG.SYS [R8], R4",
+                                 "LDG.E.128.STRONG.SM R4, [R8]",
                                  "ATOMG.E.ADD.STRONG.GPU PT, R5, [R8], R6",
                                  "ATOMG.E.ADD.64.STRONG.SYS PT, R4, [R8+0x2080], R6",
                              }));

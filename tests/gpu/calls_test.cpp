@@ -56,10 +56,10 @@ INSTANTIATE_TEST_SUITE_P(, Build,
                                          "ptx_separate", "lz4", "zstd", "architectures"),
                          parameter_as_name);
 
-TEST(SingleRecords, GiveExactCounts) {
+TEST(PlainProbes, GiveExactCounts) {
   for (const char* build : {"whole", "separate"}) {
-    expect_exact_trace(
-        Recording(every_kind_of_call(build), {{"--no-inlined"}, {{"WARPGLASS_BATCHES", "0"}}}));
+    expect_exact_trace(Recording(every_kind_of_call(build),
+                                 {{"--no-inlined"}, {{"WARPGLASS_QUICK_PROBES", "0"}}}));
   }
 }
 

@@ -115,9 +115,9 @@ TEST_P(FullBuffer, LosesNothingDuring) {
               testing::Contains(testing::Pair("buffer_wait", testing::Gt(0U))));
 }
 
-TEST(FullBufferOfSingleRecords, LosesNothing) {
+TEST(FullBufferOfPlainProbes, LosesNothing) {
   expect_exact_trace(Recording({test_program("launches"), "flood_and_free"},
-                               {{"--buffer-size", "32"}, {{"WARPGLASS_BATCHES", "0"}}}));
+                               {{"--buffer-size", "32"}, {{"WARPGLASS_QUICK_PROBES", "0"}}}));
 }
 
 // A warp's diverged paths share one batch, also while one of them waits for room.

@@ -44,6 +44,16 @@ size_t relocation_size(const Section& table) {
   return table.header.sh_type == SHT_RELA ? sizeof(Elf64_Rela) : sizeof(Elf64_Rel);
 }
 
+Relocation relocation_at(const Section& table, size_t at, size_t symbol_count) {
+  Elf64_Rela entry{};
+  const ByteView stored = slice(table.data, at, relocation_size(table));
+  std::memcpy(&entry, stored.data(), stored.size());
+  const auto symbol = static_cast<uint32_t>(ELF64_R_SYM(entry.r_info));
+  if (symbol >= symbol_count) fail("it is damaged (it has no symbol {})", symbol);
+  return {entry.r_offset, symbol, entry.r_addend,
+          static_cast<uint32_t>(ELF64_R_TYPE(entry.r_info))};
+}
+
 struct AttributeHeader {
   uint8_t format;
   Attribute attribute;
@@ -125,16 +135,22 @@ std::vector<Relocation> Cubin::relocations(uint32_t section) const {
   for (const uint32_t index : values_of(relocation_sections_, section)) {
     const Section& table = elf_.section(index);
     for (size_t at = 0; at < table.data.size(); at += relocation_size(table)) {
-      Elf64_Rela entry{};
-      const ByteView stored = slice(table.data, at, relocation_size(table));
-      std::memcpy(&entry, stored.data(), stored.size());
-      const auto symbol = static_cast<uint32_t>(ELF64_R_SYM(entry.r_info));
-      if (symbol >= symbols_.size()) fail("it is damaged (it has no symbol {})", symbol);
-      result.push_back({entry.r_offset, symbol, entry.r_addend,
-                        static_cast<uint32_t>(ELF64_R_TYPE(entry.r_info))});
+      result.push_back(relocation_at(table, at, symbols_.size()));
     }
   }
   return result;
+}
+
+void Cubin::edit_addends(uint32_t section, const std::function<void(Relocation&)>& visit) {
+  for (const uint32_t index : values_of(relocation_sections_, section)) {
+    Section& table = elf_.section(index);
+    if (table.header.sh_type != SHT_RELA) continue;
+    for (size_t at = 0; at < table.data.size(); at += sizeof(Elf64_Rela)) {
+      Relocation relocation = relocation_at(table, at, symbols_.size());
+      visit(relocation);
+      store(table.data, at + offsetof(Elf64_Rela, r_addend), relocation.addend);
+    }
+  }
 }
 
 void Cubin::move_instructions(uint32_t section, const std::map<uint32_t, uint32_t>& new_offsets) {

@@ -66,6 +66,8 @@ class Cubin {
   [[nodiscard]] std::vector<Relocation> relocations(uint32_t section) const;
   // Tells the relocations and attributes that name instructions where those stand now.
   void move_instructions(uint32_t section, const std::map<uint32_t, uint32_t>& new_offsets);
+  // Calls `visit` with each of a section's relocations that can have an addend, and stores that.
+  void edit_addends(uint32_t section, const std::function<void(Relocation&)>& visit);
   void add_relocation(uint32_t section, uint32_t offset, uint32_t type, uint32_t symbol,
                       int64_t addend = 0);
 

@@ -12,16 +12,7 @@ namespace {
 
 constexpr uint32_t kLookBackBytes = 48 * kInstructionBytes;
 constexpr unsigned kAddressBank = 4;
-
-// The constant, if this only puts one in a register. The compiler has three ways to do that.
-std::optional<uint32_t> constant_moved_by(Instruction instruction) {
-  const uint64_t opcode = instruction.get(field::kOpcode);
-  const bool from_zero = instruction.get(field::kSourceA) == 255;
-  if (opcode == 0x802 || (from_zero && (opcode == 0x424 || opcode == 0x431 || opcode == 0x435))) {
-    return static_cast<uint32_t>(instruction.get(field::kImmediate));
-  }
-  return std::nullopt;
-}
+constexpr std::string_view kUnnamed = "(unnamed function";
 
 // The offset of the nearest instruction shortly before `offset` that matches.
 template <typename Matches>
@@ -123,7 +114,7 @@ class Mapper {
       if (find_before(section, at, [&](Instruction each) {
             return constant_moved_by(each) == at + kInstructionBytes;
           })) {
-        add_function({fmt::format("(unnamed function at {:#x})", *target), FunctionKind::kDevice,
+        add_function({fmt::format("{} at {:#x})", kUnnamed, *target), FunctionKind::kDevice,
                       section.index, *target});
       }
     }
@@ -275,6 +266,8 @@ bool is_seldom_called(const Function& callee) {
          callee.symbol.find("__cuda_sm") != std::string::npos ||
          callee.symbol.find("slowpath") != std::string::npos;
 }
+
+bool is_unnamed(const Function& function) { return function.symbol.starts_with(kUnnamed); }
 
 CodeMap map_code(const Cubin& cubin) { return Mapper(cubin).map(); }
 

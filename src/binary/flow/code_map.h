@@ -38,6 +38,9 @@ struct CodeMap {
 // printf, assert, and the slow paths of division and its like.
 bool is_seldom_called(const Function& callee);
 
+// It has no symbol, and is only taken for a function because of the way in which it is called.
+bool is_unnamed(const Function& function);
+
 // Finds a linked cubin's functions and the places at which threads enter and leave them.
 CodeMap map_code(const Cubin& cubin);
 

@@ -86,7 +86,7 @@ void Assembler::emit(Instruction instruction, Effects effects) {
     scheduler_.issue(code_.back(), {});
   }
   scheduler_.issue(instruction, effects);
-  if (std::exchange(awaits_all_, false)) instruction.set(field::kWaitMask, scheduler_.usable());
+  instruction.set(field::kWaitMask, instruction.get(field::kWaitMask) | std::exchange(awaited_, 0));
   code_.push_back(instruction);
 }
 
@@ -186,11 +186,6 @@ void Assembler::any_lane(Predicate result, Predicate condition) {
        {operands(condition), operands(result)});
 }
 
-void Assembler::broadcast_lane_zero(Register result, Register source) {
-  emit(make(0x589, kNoPredicateResult, result, source, uint32_t{0x1fff}),
-       {operands(source), operands(result), Timing::kVariable});
-}
-
 void Assembler::save_predicates(Register result, uint32_t mask) {
   emit(make(0x803, 0, result, kZero, mask), {kPredicates, operands(result)});
 }
@@ -224,7 +219,9 @@ void Assembler::store_local(Address address, Register source, unsigned words) {
 }
 
 uint64_t Assembler::global_modifiers(Scope scope) const {
-  const uint64_t order = scope == Scope::kGpu ? arch_.strong_gpu : arch_.strong_system;
+  const uint64_t order = scope == Scope::kSm    ? arch_.strong_sm
+                         : scope == Scope::kGpu ? arch_.strong_gpu
+                                                : arch_.strong_system;
   return 0x100100 | order << 13;
 }
 
@@ -247,6 +244,15 @@ void Assembler::atomic_add(Register old, Address address, Register amount, unsig
         Timing::kVariable});
 }
 
+// MEMBAR and ERRBAR, with the stalls that the compiler gives them.
+void Assembler::fence(Scope scope) {
+  emit(make(0x992, scope == Scope::kSystem ? 0xb000 : 0xa000), {.timing = Timing::kBarrier});
+  set_stall(code_.back(), 6);
+  emit(make(0x9ab, 0), {.timing = Timing::kBarrier});
+  code_.back().set(field::kStall, 0).set(field::kKeepWarp, 0);
+  idle(kDetourCycles);
+}
+
 Assembler::Label Assembler::new_label() {
   label_offsets_.push_back(0);
   return {label_offsets_.size() - 1};
@@ -256,7 +262,7 @@ void Assembler::place(Label label) { label_offsets_[label.index] = here(); }
 
 void Assembler::jump(Label target) {
   emit(make_jump(arch_, 0, 0), {.timing = Timing::kBarrier});
-  jumps_.emplace_back(code_.size() - 1, target);
+  aim_latest_at(target);
 }
 
 void Assembler::jump_to_offset(int64_t target) {
@@ -276,10 +282,11 @@ void Assembler::set_constant(uint32_t offset, uint32_t value) {
   code_.at((offset - origin_) / kInstructionBytes).set(field::kImmediate, value);
 }
 
-void Assembler::copy(Instruction original, uint32_t from) {
+void Assembler::copy(Instruction original, uint32_t from, bool keeps_successor) {
   emit(original, {.timing = Timing::kBarrier});
-  code_.back() = moved(arch_, original, from, latest())
-                     .set(field::kWaitMask, original.get(field::kWaitMask) | scheduler_.usable());
+  const uint64_t awaited = original.get(field::kWaitMask) | code_.back().get(field::kWaitMask);
+  code_.back() = moved(arch_, original, from, latest()).set(field::kWaitMask, awaited);
+  if (keeps_successor) code_.back().set(field::kReuse, original.get(field::kReuse));
 }
 
 std::vector<Instruction> Assembler::finish() {
@@ -295,8 +302,7 @@ Instruction Assembler::detour(Instruction original, uint32_t from) const {
   Instruction jump = make_jump(arch_, from, here());
   set_stall(jump, std::max(kDetourCycles, static_cast<unsigned>(original.get(field::kStall))));
   return jump.set(field::kWriteScoreboard, kNoScoreboard)
-      .set(field::kReadScoreboard, kNoScoreboard)
-      .set(field::kWaitMask, scheduler_.usable());
+      .set(field::kReadScoreboard, kNoScoreboard);
 }
 
 }  // namespace warpglass::binary

@@ -51,6 +51,7 @@ struct Address {
 };
 
 enum class Special : uint8_t {
+  kVirtualId = 0x03,  // from bit 8 up, the place that the warp has in its SM just now
   kThreadX = 0x21,
   kThreadY = 0x22,
   kThreadZ = 0x23,
@@ -61,7 +62,7 @@ enum class Special : uint8_t {
   kSm = 0x43,
 };
 enum class Compare : uint8_t { kLess = 1, kEqual = 2, kGreater = 4, kNotEqual = 5, kAtLeast = 6 };
-enum class Scope : uint8_t { kGpu, kSystem };
+enum class Scope : uint8_t { kSm, kGpu, kSystem };
 
 // The cycles for which a detour stalls, at least.
 constexpr unsigned kDetourCycles = 7;
@@ -111,7 +112,6 @@ class Assembler {
 
   void ballot(Register result, Predicate condition);
   void any_lane(Predicate result, Predicate condition);
-  void broadcast_lane_zero(Register result, Register source);
   void save_predicates(Register result, uint32_t mask = 0x7f);
   void restore_predicates(Register source, uint32_t mask = 0x7f);
   void read_special(Register result, Special which);
@@ -124,21 +124,24 @@ class Assembler {
   void store_global(Address address, Register source, unsigned words, Scope scope = Scope::kGpu);
   void atomic_add(Register old, Address address, Register amount, unsigned words,
                   Scope scope = Scope::kGpu);
+  // Waits until all in that scope can see the earlier stores.
+  void fence(Scope scope);
 
   Label new_label();
   void place(Label label);
-  // For a label that stands in the program's own code.
-  void place_at(Label label, uint32_t offset) { label_offsets_[label.index] = offset; }
   void jump(Label target);
   // A negative one is for code that will be moved further into its section.
   void jump_to_offset(int64_t target);
   void idle(unsigned cycles);
-  // Leaves the other scoreboards to the program: none of them is used or awaited.
+  // Leaves the other scoreboards to the program.
   void use_only_scoreboards(unsigned mask) { scheduler_.use_only(mask); }
-  // Makes the next instruction wait for all work that the program has under way.
-  void await_all_scoreboards() { awaits_all_ = true; }
-  // A program's own instruction, which stood at `from`. It keeps its own scoreboards.
-  void copy(Instruction original, uint32_t from);
+  // Makes the next instruction wait for the program's work on these scoreboards.
+  void await_scoreboards(unsigned mask) { awaited_ |= mask; }
+  // A program's own instruction, which stood at `from`. It keeps its own scoreboards. The reuse
+  // cache serves only the instruction that followed it there.
+  void copy(Instruction original, uint32_t from, bool keeps_successor = false);
+  // Gives the latest instruction another target.
+  void aim_latest_at(Label target) { jumps_.emplace_back(code_.size() - 1, target); }
   // Any other instruction. Its guard is set by when(), and its control bits are filled in.
   void emit(Instruction instruction, Effects effects);
   // The branch that stands in for the program's instruction `original`, at `from`, and leads here.
@@ -158,7 +161,7 @@ class Assembler {
   const Architecture& arch_;
   uint32_t origin_;
   Predicate guard_ = kTrue;
-  bool awaits_all_ = false;
+  unsigned awaited_ = 0;
   Scheduler scheduler_;
   std::vector<Instruction> code_;
   std::vector<int64_t> label_offsets_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 #include "base/bytes.h"
 #include "binary/architecture.h"
@@ -89,7 +90,14 @@ constexpr Architecture branch_encoding(uint32_t sm) {
 // False for a call through a register.
 bool has_constant_target(Instruction call);
 
-// The distance in bytes from the next instruction to the target of a relative jump, call or return.
+// The constant, if this only puts one in a register. The compiler has three ways to do that.
+std::optional<uint32_t> constant_moved_by(Instruction instruction);
+
+// Whether its relative target is an instruction, and not the base to which a register is added.
+bool targets_instruction(Instruction instruction);
+
+// The distance in bytes from the next instruction to the target of a relative jump, call or return,
+// or of a BSSY.
 int64_t relative_target(const Architecture& arch, Instruction instruction);
 void set_relative_target(const Architecture& arch, Instruction& instruction, int64_t distance);
 

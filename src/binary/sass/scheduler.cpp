@@ -13,7 +13,7 @@ constexpr unsigned kIssueCycles = 2;  // also what a scoreboard takes to become 
 constexpr unsigned kJumpCycles = 5;
 constexpr unsigned kRegisterLatency = 7;
 constexpr unsigned kPredicateLatency = 13;
-constexpr unsigned kSlowLatency = 24;
+constexpr unsigned kSlowLatency = 13;
 
 }  // namespace
 
@@ -65,9 +65,7 @@ void Scheduler::issue(Instruction& next, const Effects& effects) {
     effects.writes.for_each([&](unsigned number) {
       const unsigned latency = kGeneralRegisters.has(number) ? kRegisterLatency : kPredicateLatency;
       ready_at_[number] = cycle_ + (effects.timing == Timing::kSlow ? kSlowLatency : latency);
-      if (effects.timing != Timing::kUniform) {
-        all_ready_at_ = std::max(all_ready_at_, ready_at_[number]);
-      }
+      all_ready_at_ = std::max(all_ready_at_, ready_at_[number]);
     });
   } else if (!effects.writes.empty()) {
     write_board = take_scoreboard({read_late, effects.writes});

@@ -12,7 +12,7 @@ struct Effects {
   enum class Timing {
     kFixed,     // arithmetic: its result is ready after a known number of cycles
     kSlow,      // the same, but later
-    kUniform,   // to a uniform register of the probes' own: a jump and a detour outlast it
+    kUniform,   // to a uniform register, on a path that takes an instruction in each cycle
     kVariable,  // memory and special registers: only a scoreboard tells
     kBarrier,   // a jump, or foreign code: all earlier work is finished first
   };
@@ -28,7 +28,6 @@ class Scheduler {
  public:
   // A mask of the scoreboards that it may take.
   void use_only(unsigned scoreboards) { usable_ = scoreboards; }
-  [[nodiscard]] unsigned usable() const { return usable_; }
 
   // Lengthens the stall of `previous` as far as the next instruction needs. Returns the cycles that
   // are still missing, which the caller must fill.

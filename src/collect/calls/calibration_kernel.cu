@@ -14,24 +14,6 @@ __device__ __forceinline__ unsigned own_sm() {
   return sm;
 }
 
-// Writes the cycles that atomic operations take from each SM to each ring. A block is one thread.
-extern "C" __global__ void time_rings(unsigned* cycles, unsigned sm_count, unsigned* const* rings,
-                                      unsigned ring_count) {
-  const unsigned sm = own_sm();
-  if (sm >= sm_count) return;
-  for (unsigned step = 0; step < ring_count; ++step) {
-    const unsigned ring = (blockIdx.x + step) % ring_count;
-    unsigned* const head = rings[ring];
-    __builtin_assume(__isGlobal(head));
-    // Each address depends on the last result, so that the operations cannot overlap.
-    unsigned zero = atomicOr(head, 0) >> 31;
-    if (zero != 0) return;
-    const unsigned start = clock();
-    for (int i = 0; i < 4; ++i) zero = atomicOr(head + zero, 0) >> 31;
-    if (zero == 0) cycles[sm * ring_count + ring] = clock() - start;
-  }
-}
-
 // Runs with and without probes. A block is one warp, and writes a BlockTime of calibration.cpp.
 extern "C" __global__ void time_calls(uint4* results, unsigned calls) {
   const unsigned sm = own_sm();

@@ -1,19 +1,18 @@
 #include "collect/calls/call_rewriter.h"
 
 #include "base/process.h"
-#include "collect/images/channel.h"
 #include "instrument/patching/self_test.h"
 
 namespace warpglass::collect {
 
-bool wants_batches() { return environment_value("WARPGLASS_BATCHES") != "0"; }
+bool wants_quick_probes() { return environment_value("WARPGLASS_QUICK_PROBES") != "0"; }
 
 instrument::RewriteOptions CallRewriter::options() const {
   const format::Settings& settings = core_.settings;
-  instrument::RewriteOptions options{
-      next_site_, choose_ring_slots(settings.ring_slots),
-      [this](const std::string& symbol) { return core_.selector.filter().selects(symbol); }};
-  options.batch_records = wants_batches();
+  instrument::RewriteOptions options{next_site_, [this](const std::string& symbol) {
+                                       return core_.selector.filter().selects(symbol);
+                                     }};
+  options.quick_probes = wants_quick_probes();
   options.trace_inlined = settings.inlined;
   const format::Selection& selection = settings.selection;
   options.keep_original = selection.sample_blocks > 1 || selection.counts_launches() ||

@@ -6,8 +6,8 @@
 
 namespace warpglass::collect {
 
-// Unless WARPGLASS_BATCHES is 0.
-bool wants_batches();
+// Unless WARPGLASS_QUICK_PROBES is 0.
+bool wants_quick_probes();
 
 // Puts in the probes of --calls, as --no-inlined, --function and the WARPGLASS_ variables say. What
 // cannot be traced or shown becomes a loss of the recording.

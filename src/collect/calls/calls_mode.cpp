@@ -187,10 +187,10 @@ bool CallsMode::finish(Ending ending) {
   } else {
     drain(ending == Ending::kSudden ? std::chrono::milliseconds(200) : kLongestWaitAtEnd);
   }
-  // The code keeps its probes, and they need one ring to find that they are off.
+  // The code keeps its probes, and warps that still run need their buffers.
   for (const auto& context : ending == Ending::kStop ? all_contexts() : Contexts()) {
     context->switch_tracing(Tracing::kOff);
-    if (!core_.solo.is_capturing()) context->keep_one_ring();
+    if (!core_.solo.is_capturing()) context->keep_smallest_buffers();
   }
   std::unique_lock lock(mutex_);
   Contexts open = contexts_;

@@ -8,17 +8,23 @@ namespace warpglass::collect {
 namespace {
 
 using namespace std::chrono_literals;
-using instrument::ReaderState;
+using instrument::Record;
 
-// Each round holds the driver's lock a little, so rounds are few unless the rings fill fast.
-constexpr auto kBusyInterval = 2ms;
+constexpr auto kBusyInterval = 1ms;
 constexpr auto kIdleInterval = 10ms;
+// A fault of the GPU loses what came after the last sweep. Sweeps hold the driver's lock a little,
+// so they take at most a small share of the time.
+constexpr auto kLongestBetweenSweeps = 50ms;
+constexpr int kRestAfterSweep = 20;
 constexpr auto kBlockedAfter = 3ms;
 constexpr auto kRescueInterval = 50us;
-// Of one ring in one round, in records. One thread packs it, so a larger one leaves others idle.
-constexpr size_t kLargestCopy = 1 << 15;
+// Less is left for a later round, or for the next sweep.
+constexpr size_t kWorthCopyingBytes = size_t{256} << 10;
+// Copying a gap of this size takes less than starting another copy.
+constexpr size_t kWidestGapBytes = size_t{64} << 10;
 // A killed process loses the records of at most this long.
 constexpr auto kFlushInterval = 250ms;
+constexpr size_t kFewestRoundsAtPause = 8;
 constexpr int kIntervalsOfBacklog = 8;
 
 void warn_of_backlog() {
@@ -35,9 +41,11 @@ void warn_of_backlog() {
 
 Drainer::Drainer(Source source, const Channel& channel, Recording& recording, WorkerPool& pool)
     : source_(std::move(source)), channel_(channel), recording_(recording), pool_(pool) {
-  for (uint32_t ring = 0; ring < channel.ring_count(); ++ring) {
-    rings_.emplace_back(channel.host_side(ring), channel.ring_slots(),
-                        EventPacker(recording, source_.context_id, ring));
+  for (uint32_t tier = 0; tier < channel.tier_count(); ++tier) {
+    for (const Buffer& buffer : channel.buffers(tier)) {
+      const auto number = static_cast<uint32_t>(readers_.size());
+      readers_.emplace_back(buffer, EventPacker(recording, source_.context_id, number));
+    }
   }
   copier_ = start_collector_thread([this] { copy_until_stopped(); });
   rescuer_ = start_collector_thread([this] { rescue_until_stopped(); });
@@ -61,13 +69,21 @@ bool Drainer::sleep_unless_stopped(Clock::duration duration) {
          !recording_.was_stopped();
 }
 
-void Drainer::set_state(ReaderState state) {
-  for (RingReader& ring : rings_) ring.set_state(state);
+void Drainer::abandon() {
+  const std::lock_guard lock(rescue_mutex_);
+  for (BufferReader& reader : readers_) reader.abandon();
 }
 
+bool Drainer::was_full() {
+  const std::lock_guard lock(rescue_mutex_);
+  return std::ranges::count_if(readers_, &BufferReader::was_full) > 0;
+}
+
+// Not with the pool, whose threads may be held up in the driver.
 void Drainer::flush() {
+  const std::lock_guard lock(rescue_mutex_);
   try {
-    pool_.run(rings_.size(), [this](size_t ring) { rings_[ring].flush(); });
+    for (BufferReader& reader : readers_) reader.flush();
   } catch (const std::exception& error) {
     give_up(error.what());
   }
@@ -78,64 +94,105 @@ void Drainer::give_up(const std::string& cause) {
   recording_.write(format::Loss{format::Loss::Kind::kRecordsUnread, source_.device_name, cause});
 }
 
-size_t Drainer::copy_once() {
-  struct Copy {
-    uint32_t ring;
-    uint32_t first_slot;
-    uint32_t available;
-    std::span<instrument::Record> records;
-  };
-  std::vector<Copy> copies;
-  {
-    in_driver_since_ = Clock::now();
-    const cuda::ContextScope scope(source_.context);
-    const std::span<const uint32_t> heads = channel_.fetch_heads();
-    for (uint32_t ring = 0; ring < heads.size(); ++ring) {
-      const uint32_t first = rings_[ring].consumed();
-      const auto reserved = static_cast<int32_t>(heads[ring] - first);
-      if (reserved <= 0) continue;
-      copies.push_back({ring, first, std::min<uint32_t>(reserved, channel_.ring_slots())});
+size_t Drainer::drain(BufferReader& reader, const instrument::StreamTable* streams,
+                      unsigned thread) {
+  const Buffer& buffer = reader.buffer();
+  const std::span<Record> staging = channel_.staging(thread);
+  const size_t page_slots = buffer.page_bytes / sizeof(Record);
+  const size_t room = staging.size() / page_slots;
+  const std::vector<BufferReader::Unread> pages = reader.unread(room - room / 8, streams);
+  const cuda::ContextScope scope(source_.context);
+  size_t taken = 0;
+  for (std::span rest(pages); !rest.empty();) {
+    std::vector<size_t> places;  // in the staging area, counted in pages
+    size_t first = 0;            // of the pages that one copy fetches
+    const auto start_copy = [&] {
+      const size_t count = places.back() + 1 - places[first];
+      channel_.start_copy(buffer.address_of(rest[first].page),
+                          staging.subspan(places[first] * page_slots, count * page_slots));
+      first = places.size();
+    };
+    for (places.push_back(0); places.size() < rest.size();) {
+      const size_t step = rest[places.size()].page - rest[places.size() - 1].page;
+      const bool is_near = step * buffer.page_bytes <= kWidestGapBytes;
+      const size_t place = places.back() + (is_near ? step : 1);
+      if (place >= room) break;
+      if (!is_near) start_copy();
+      places.push_back(place);
     }
-    // Fullest first: a launch is held up as soon as one of its rings is full.
-    std::ranges::sort(copies, std::greater(), &Copy::available);
-    if (!copies.empty() && copies[0].available > channel_.ring_slots() / 16 * 15) was_full_ = true;
-    std::span<instrument::Record> room = channel_.staging();
-    for (Copy& copy : copies) {
-      copy.records = room.first(std::min({size_t{copy.available}, kLargestCopy, room.size()}));
-      room = room.subspan(copy.records.size());
-      channel_.start_copy(copy.ring, copy.first_slot, copy.records);
+    start_copy();
+    channel_.wait();
+    last_progress_ = Clock::now();
+    for (size_t i = 0; i < places.size(); ++i) {
+      taken += reader.take(rest[i], staging.subspan(places[i] * page_slots, page_slots));
     }
-    std::erase_if(copies, [](const Copy& copy) { return copy.records.empty(); });
-    if (!copies.empty()) channel_.wait();
+    reader.grant_free_pages();
+    rest = rest.subspan(places.size());
   }
-  in_driver_since_ = Clock::time_point::max();
+  return taken;
+}
 
+size_t Drainer::run_round(bool is_sweep) {
+  std::vector<std::pair<BufferReader*, const instrument::StreamTable*>> jobs;
+  auto reader = readers_.begin();
+  for (uint32_t tier = 0; reader != readers_.end(); ++tier) {
+    std::span<const instrument::StreamTable> tables;
+    for (size_t sm = 0; sm < channel_.buffers(tier).size(); ++sm, ++reader) {
+      const size_t bytes = size_t{reader->buffer().page_count()} * reader->buffer().page_bytes;
+      const size_t closed = reader->closed_bytes();
+      if (is_sweep && reader->has_open_pages()) {
+        const cuda::ContextScope scope(source_.context);
+        if (tables.empty()) tables = channel_.fetch_streams(tier);
+        if (!reader->unread(1, &tables[sm]).empty()) jobs.emplace_back(&*reader, &tables[sm]);
+      } else if (closed >= std::min(kWorthCopyingBytes, bytes / 8)) {
+        jobs.emplace_back(&*reader, nullptr);
+      }
+    }
+  }
   std::atomic<size_t> taken = 0;
-  pool_.run(copies.size(), [&](size_t i) {
-    taken += rings_[copies[i].ring].take_copy(copies[i].first_slot, copies[i].records);
+  pool_.run(jobs.size(), [&](size_t job, unsigned thread) {
+    taken += drain(*jobs[job].first, jobs[job].second, thread);
   });
   return taken;
 }
 
-size_t Drainer::try_copy_once() {
+size_t Drainer::try_round(bool is_sweep) {
+  if (paused_ || failed_ || recording_.was_stopped()) return 0;
+  size_t taken = 0;
+  last_progress_ = Clock::now();
   try {
-    return paused_ || failed_ || recording_.was_stopped() ? 0 : copy_once();
+    taken = run_round(is_sweep);
   } catch (const std::exception& error) {
     give_up(error.what());
-    return 0;
   }
+  last_progress_ = Clock::time_point::max();
+  return taken;
 }
 
 void Drainer::copy_until_stopped() {
   Clock::duration interval = kIdleInterval;
+  Clock::time_point next_sweep = Clock::now();
   while (sleep_unless_stopped(interval)) {
     const std::lock_guard lock(copy_mutex_);
-    const size_t taken = try_copy_once();
-    if (taken == 0) {
-      interval = std::clamp<Clock::duration>(interval * 2, kRescueInterval, kIdleInterval);
-    } else {
-      interval = taken < channel_.staging().size() / 32 ? Clock::duration(kBusyInterval) : 0ms;
+    const Clock::time_point start = Clock::now();
+    const bool is_sweep = start >= next_sweep;
+    const size_t taken = try_round(is_sweep);
+    if (const Clock::time_point end = Clock::now(); is_sweep) {
+      next_sweep = end + std::clamp<Clock::duration>((end - start) * kRestAfterSweep, kIdleInterval,
+                                                     kLongestBetweenSweeps);
     }
+    interval =
+        taken > 0 ? 0ms : std::clamp<Clock::duration>(interval * 2, kBusyInterval, kIdleInterval);
+  }
+}
+
+bool Drainer::serve_waiting_warps() {
+  const std::lock_guard lock(rescue_mutex_);
+  try {
+    return std::ranges::count_if(readers_, &BufferReader::serve_waiting_warps) > 0;
+  } catch (const std::exception& error) {
+    give_up(error.what());
+    return false;
   }
 }
 
@@ -146,37 +203,37 @@ void Drainer::rescue_until_stopped() {
   while (sleep_unless_stopped(interval)) {
     const Clock::time_point now = Clock::now();
     if (recording_.is_full()) failed_ = true;
-    const bool blocked = !failed_ && (paused_ || in_driver_since_.load() < now - kBlockedAfter);
-    set_state(failed_   ? ReaderState::kAbandoned
-              : blocked ? ReaderState::kPushWanted
-                        : ReaderState::kNormal);
-    std::atomic<size_t> taken = 0;
-    try {
-      if (blocked) pool_.run(rings_.size(), [&](size_t i) { taken += rings_[i].take_mailbox(); });
-    } catch (const std::exception& error) {
-      give_up(error.what());
-    }
-    interval =
-        std::clamp<Clock::duration>(taken > 0 ? 0ms : interval * 2, kRescueInterval, kBlockedAfter);
-    if (taken > 0) was_full_ = true;  // only warps that wait send their records
+    if (failed_) abandon();
+    const bool is_blocked = paused_ || last_progress_.load() < now - kBlockedAfter;
+    interval = is_blocked && serve_waiting_warps()
+                   ? Clock::duration(kRescueInterval)
+                   : std::min<Clock::duration>(interval * 2, kBlockedAfter);
     if (now - last_flush > kFlushInterval) {
       flush();
-      intervals_full = was_full_.exchange(false) ? intervals_full + 1 : 0;
+      intervals_full = was_full() ? intervals_full + 1 : 0;
       if (intervals_full == kIntervalsOfBacklog) warn_of_backlog();
       last_flush = now;
     }
   }
-  set_state(ReaderState::kAbandoned);
+  abandon();
 }
 
 void Drainer::pause() {
   const std::lock_guard lock(copy_mutex_);
-  // A kernel that is still running may never stop writing, so there is a bound.
-  const size_t bound = size_t{2} * channel_.ring_slots() * rings_.size();
-  for (size_t total = 0, taken = 1; taken > 0 && total < bound; total += taken) {
-    taken = try_copy_once();
+  // A kernel that is still running may never stop writing, so this ends once the rounds could have
+  // emptied each buffer twice.
+  const Buffer& largest = readers_.back().buffer();
+  size_t rounds = kFewestRoundsAtPause + size_t{2} * largest.page_count() * largest.page_bytes /
+                                             channel_.staging(0).size_bytes();
+  while (try_round(true) > 0 && --rounds > 0) {
   }
   paused_ = true;
+}
+
+void Drainer::forget_tiers_from(uint32_t count) {
+  const std::scoped_lock lock(copy_mutex_, rescue_mutex_);
+  for (; readers_.size() > count * channel_.buffers(0).size(); readers_.pop_back())
+    readers_.back().flush();
 }
 
 }  // namespace warpglass::collect

@@ -5,16 +5,16 @@
 #include <condition_variable>
 #include <deque>
 
-#include "collect/calls/ring_reader.h"
+#include "collect/calls/buffer_reader.h"
+#include "collect/calls/channel.h"
 #include "collect/core/worker_pool.h"
-#include "collect/images/channel.h"
 
 namespace warpglass::collect {
 
-// Empties one context's rings while its kernels run. One thread copies them with the driver. But
-// many calls of the program, such as cudaFree, hold up every other copy until the running kernel
-// ends, and that kernel may be waiting for room. A second thread, which never calls the driver,
-// then has the waiting warps send the records themselves.
+// Empties one context's buffers while its kernels run. The pool's threads copy them with the
+// driver. But many calls of the program, such as cudaFree, hold up every other copy until the
+// running kernel ends, and that kernel may be waiting for room. A further thread, which never calls
+// the driver, then has the waiting warps send the records themselves.
 class Drainer {
  public:
   struct Source {
@@ -29,19 +29,25 @@ class Drainer {
   // Writes what it holds, and tells the probes to wait no more. It does not call the driver.
   ~Drainer();
 
-  // Fetches all that the rings hold, and then stays away from the driver until resume().
+  // Fetches all that the buffers hold, and then stays away from the driver until resume().
   void pause();
   void resume() { paused_ = false; }
+  // While it is paused, before the channel frees them.
+  void forget_tiers_from(uint32_t count);
 
  private:
   using Clock = std::chrono::steady_clock;
 
   void copy_until_stopped();
   void rescue_until_stopped();
-  size_t copy_once();
-  size_t try_copy_once();
+  // Each gives the number of records that it took. A sweep takes the open pages too.
+  size_t try_round(bool is_sweep);
+  size_t run_round(bool is_sweep);
+  size_t drain(BufferReader& reader, const instrument::StreamTable* streams, unsigned thread);
+  bool serve_waiting_warps();
   void give_up(const std::string& cause);
-  void set_state(instrument::ReaderState state);
+  void abandon();
+  bool was_full();
   void flush();
   bool sleep_unless_stopped(Clock::duration duration);
 
@@ -49,13 +55,14 @@ class Drainer {
   const Channel& channel_;
   Recording& recording_;
   WorkerPool& pool_;
-  std::deque<RingReader> rings_;
+  std::deque<BufferReader> readers_;  // tier by tier
+  std::mutex rescue_mutex_;           // with copy_mutex_, to change which readers there are
 
   std::mutex copy_mutex_;
   std::atomic<bool> paused_ = false;
   std::atomic<bool> failed_ = false;
-  std::atomic<bool> was_full_ = false;  // some ring, since the last flush
-  std::atomic<Clock::time_point> in_driver_since_ = Clock::time_point::max();
+  // In a round, when it began or its latest copy ended.
+  std::atomic<Clock::time_point> last_progress_ = Clock::time_point::max();
   std::mutex stop_mutex_;
   std::condition_variable stop_requested_;
   bool stopping_ = false;

@@ -1,141 +1,78 @@
 #include "collect/calls/event_packer.h"
 
 #include <algorithm>
-#include <array>
 #include <utility>
 
 namespace warpglass::collect {
 namespace {
 
-using instrument::kFieldMask;
 using instrument::kWarpStartFlag;
 using instrument::kWarpStartSlots;
 using instrument::Record;
 using instrument::WarpStart;
 
-constexpr size_t kFewestRecords = 1 << 13;
-constexpr size_t kMostRecords = 1 << 15;
+constexpr size_t kEventsInBlock = 1 << 14;
 
-// A record has the low 40 bits of its time, which come round every 18 minutes. Its warp may have
-// held it for long, so half of that span is taken to lie in the past.
-uint64_t whole_time(const Record& record, uint64_t latest_ns) {
-  constexpr uint64_t kSpan = uint64_t{1} << 40;
-  const uint64_t low_bits = uint64_t{record.key >> instrument::kLapShift} << 32 | record.time_low;
-  const uint64_t earliest = latest_ns - kSpan / 2;
-  return earliest + (low_bits - earliest) % kSpan;
-}
+bool starts_warp(const Record& record) { return (record.site & kWarpStartFlag) != 0; }
 
-bool starts_warp(const Record& record) { return (record.tagged & kWarpStartFlag) != 0; }
-
-WarpStart start_at(const Record* first) {
-  WarpStart start{};
-  std::memcpy(&start, first, sizeof start);
-  return start;
-}
-
-uint32_t entry_site(const WarpStart& start) { return start.entry.tagged & (kWarpStartFlag - 1); }
-
-format::Launch launch_of(const WarpStart& start, uint32_t context) {
+format::Launch launch_of(const WarpStart& start, uint32_t context, uint32_t entry_site) {
+  const auto [ignored, grid_x, grid_yz] = start.grid_size;
+  const uint32_t block_xy = start.place_and_size.second;
   return {context,
-          start.launch,
-          entry_site(start),
-          start.grid_id,
-          {start.grid_x, start.grid_yz & 0xffff, start.grid_yz >> 16},
-          {start.block_xy & 0xffff, start.block_xy >> 16, start.tagged_block_z & kFieldMask}};
-}
-
-// Counts each run's events, and notes the run of each record. Returns how many records it used.
-size_t find_runs(std::span<const Record> records, std::vector<format::WarpRun>& runs,
-                 std::vector<uint16_t>& run_of_record) {
-  // A warp that is pushed out by another with a like key just begins a further run.
-  std::array<uint16_t, 1024> open_runs{};
-  size_t at = 0;
-  while (at < records.size()) {
-    const uint32_t key = records[at].key & kFieldMask;
-    uint16_t& run = open_runs[key % open_runs.size()];
-    if (!starts_warp(records[at])) {
-      if (runs.empty() || runs[run].key != key) {
-        run = static_cast<uint16_t>(runs.size());
-        runs.push_back({.key = key});
-      }
-      ++runs[run].events;
-      run_of_record[at++] = run;
-      continue;
-    }
-    if (records.size() - at < kWarpStartSlots) break;
-    const WarpStart start = start_at(&records[at]);
-    const uint32_t place = start.tagged_place & kFieldMask;
-    if (start.waited_ns != 0) runs.push_back({key, 1});
-    run_of_record[at] = run = static_cast<uint16_t>(runs.size());
-    runs.push_back(
-        {key, 1, format::WarpIdentity{start.launch, start.block, place % 32, place / 32}});
-    at += kWarpStartSlots;
-  }
-  return at;
+          start.launch_and_block.first,
+          entry_site,
+          uint64_t{start.grid_id.second} << 32 | start.grid_id.first,
+          {grid_x, grid_yz & 0xffff, grid_yz >> 16},
+          {block_xy & 0xffff, block_xy >> 16, start.place_and_size.first >> 16}};
 }
 
 }  // namespace
 
-size_t EventPacker::write_block(std::span<const Record> records) {
-  format::EventBlock block{context_, ring_};
-  std::vector<uint16_t> run_of_record(records.size());
-  const size_t used = find_runs(records, block.runs, run_of_record);
-  if (used == 0) return 0;
-
-  std::vector<uint32_t> next_of_run;
-  next_of_run.reserve(block.runs.size());
-  uint32_t total = 0;
-  for (const format::WarpRun& run : block.runs) {
-    next_of_run.push_back(total);
-    total += run.events;
+size_t EventPacker::add(uint32_t stream, std::span<const Record> records) {
+  std::span<const Record> rest = records;
+  while (true) {
+    const auto plain = static_cast<size_t>(std::ranges::find_if(rest, starts_warp) - rest.begin());
+    add_events(stream, rest.first(plain));
+    rest = rest.subspan(plain);
+    if (rest.size() < kWarpStartSlots) break;
+    WarpStart start{};
+    std::memcpy(&start, rest.data(), sizeof start);
+    add_start(stream, start);
+    rest = rest.subspan(kWarpStartSlots);
   }
-  block.events.resize(total);
-
-  std::vector<format::Launch> launches;
-  uint64_t latest_ns = latest_ns_;
-  uint32_t known_site = kWaitSite;
-  for (size_t at = 0; at < used; ++at) {
-    const Record& record = records[at];
-    const uint16_t run = run_of_record[at];
-    format::Event& event = block.events[next_of_run[run]++];
-    if (!starts_warp(record)) {
-      event = {whole_time(record, latest_ns), record.tagged & kFieldMask, record.lanes};
-      latest_ns = std::max(latest_ns, event.time_ns);
-      continue;
-    }
-    const WarpStart start = start_at(&record);
-    at += kWarpStartSlots - 1;
-    latest_ns = uint64_t{start.time_high} << 32 | record.time_low;
-    event = {latest_ns, entry_site(start), record.lanes};
-    if (start.waited_ns != 0) {
-      block.events[next_of_run[run - 1]] = {latest_ns - start.waited_ns, kWaitSite, record.lanes};
-    }
-    if (std::exchange(known_site, event.site) != event.site) recording_.use_site(event.site);
-    if (start.block == 0 && block.runs[run].start->warp == 0) {
-      launches.push_back(launch_of(start, context_));
-    }
-  }
-  latest_ns_ = latest_ns;
-  if (!launches.empty()) recording_.write(launches);
-  recording_.write(block);
-  return used;
+  if (block_.events.size() >= kEventsInBlock) flush();
+  return records.size() - rest.size();
 }
 
-void EventPacker::add(std::span<const Record> records) {
-  while (!records.empty()) {
-    const auto part = records.first(std::min(records.size(), kMostRecords - held_.size()));
-    if (held_.empty() && part.size() >= kFewestRecords) {
-      records = records.subspan(write_block(part));
-      continue;
-    }
-    held_.insert(held_.end(), part.begin(), part.end());
-    records = records.subspan(part.size());
-    if (held_.size() >= kFewestRecords) flush();
-  }
+void EventPacker::add_start(uint32_t stream, const WarpStart& start) {
+  const uint32_t site = start.entry.site & ~kWarpStartFlag;
+  const uint32_t place = start.place_and_size.first & 0xffff;
+  const format::WarpIdentity warp{start.launch_and_block.first, start.launch_and_block.second,
+                                  place % 32, place / 32};
+  block_.runs.push_back({stream, 1, warp});
+  block_.events.push_back({start.entry.time_ns, site, start.entry.lanes});
+  if (std::exchange(known_site_, site) != site) recording_.use_site(site);
+  if (warp.block == 0 && warp.warp == 0)
+    launches_.push_back(launch_of(start, block_.context, site));
+}
+
+void EventPacker::add_events(uint32_t stream, std::span<const Record> records) {
+  static_assert(sizeof(Record) == sizeof(format::Event) &&
+                offsetof(Record, site) == offsetof(format::Event, site) &&
+                offsetof(Record, lanes) == offsetof(format::Event, lanes));
+  if (records.empty()) return;
+  if (block_.runs.empty() || block_.runs.back().key != stream) block_.runs.push_back({stream});
+  block_.runs.back().events += static_cast<uint32_t>(records.size());
+  const auto* const events = reinterpret_cast<const format::Event*>(records.data());
+  block_.events.insert(block_.events.end(), events, events + records.size());
 }
 
 void EventPacker::flush() {
-  held_.erase(held_.begin(), held_.begin() + static_cast<ptrdiff_t>(write_block(held_)));
+  if (block_.runs.empty()) return;
+  if (!launches_.empty()) recording_.write(std::exchange(launches_, {}));
+  recording_.write(block_);
+  block_.runs.clear();
+  block_.events.clear();
 }
 
 }  // namespace warpglass::collect

@@ -8,25 +8,26 @@
 
 namespace warpglass::collect {
 
-// Turns the records of one ring into blocks of events, sorted by warp, and writes them. Blocks are
-// small enough to be made within a core's cache; fewer records than make one are held back.
+// Turns the records of one buffer's streams into blocks of events, and writes them. Blocks are
+// small enough to be made within a core's cache.
 class EventPacker {
  public:
-  EventPacker(Recording& recording, uint32_t context, uint32_t ring)
-      : recording_(recording), context_(context), ring_(ring) {}
+  EventPacker(Recording& recording, uint32_t context, uint32_t buffer)
+      : recording_(recording), block_{context, buffer} {}
 
-  void add(std::span<const instrument::Record> records);
+  // The next records of a stream. Returns how many it used: all but those of an unfinished
+  // WarpStart at the end.
+  size_t add(uint32_t stream, std::span<const instrument::Record> records);
   void flush();
 
  private:
-  // Returns how many records it used: all but those of an unfinished WarpStart at the end.
-  size_t write_block(std::span<const instrument::Record> records);
+  void add_start(uint32_t stream, const instrument::WarpStart& start);
+  void add_events(uint32_t stream, std::span<const instrument::Record> records);
 
   Recording& recording_;
-  uint32_t context_;
-  uint32_t ring_;
-  uint64_t latest_ns_ = 0;
-  std::vector<instrument::Record> held_;
+  format::EventBlock block_;
+  std::vector<format::Launch> launches_;
+  uint32_t known_site_ = kWaitSite;
 };
 
 }  // namespace warpglass::collect

@@ -36,14 +36,15 @@ void TracedContext::open_channel() {
     enlarge_stack();
     has_larger_stack_ = true;
 
-    Channel& channel = channel_.emplace(gpu, choose_ring_slots(services_.settings.ring_slots));
+    Channel& channel =
+        channel_.emplace(gpu, services_.settings.buffer_kib, services_.pool.thread_count());
     format::Context description{id_, gpu.name, gpu.sm, gpu.sm_count};
     try {
       calibrate(gpu, channel, description);
     } catch (const Error& error) {
       tell_user(fmt::format("{}. Times will include their cost.", error.what()));
     }
-    channel.reset(services_.settings.selection, instrument::ReaderState::kNormal);
+    channel.reset(services_.settings.selection);
     services_.recording.write(description);
     drainer_.emplace(Drainer::Source{context_, id_, gpu.name}, channel, services_.recording,
                      services_.pool);
@@ -115,26 +116,27 @@ void TracedContext::make_room_for(size_t bytes) {
   if (!drainer_ || !channel_) return;
   const cuda::ContextScope scope(context_);
   const size_t free = cuda::free_gpu_memory();
-  const uint32_t rings = channel_->rings_that_leave(bytes, free);
-  if (rings == channel_->ring_count()) return;
+  const uint32_t tiers = channel_->tiers_that_leave(bytes, free);
+  if (tiers == channel_->tier_count()) return;
   // Kernels that wait for the host would never end, so waiting is worth it only to avoid a failure.
-  shrink_to(rings, bytes > free ? kLongestWaitAtEnd : kShortWait);
+  shrink_to(tiers, bytes > free ? kLongestWaitAtEnd : kShortWait);
 }
 
-void TracedContext::keep_one_ring() {
+void TracedContext::keep_smallest_buffers() {
   const std::lock_guard lock(mutex_);
   if (!drainer_ || !channel_) return;
   const cuda::ContextScope scope(context_);
   shrink_to(1, kShortWait);
 }
 
-void TracedContext::shrink_to(uint32_t rings, std::chrono::milliseconds patience) {
+void TracedContext::shrink_to(uint32_t tiers, std::chrono::milliseconds patience) {
   if (!drainer_ || !channel_ || !cuda::finishes_within(context_, patience)) return;
-  channel_->use_only(rings);
+  channel_->use_only(tiers);
   // Another thread's launch may have been on its way.
   if (!cuda::finishes_within(context_, kLongestWaitAtEnd)) return;
   drainer_->pause();
-  channel_->free_rings_from(rings);
+  drainer_->forget_tiers_from(tiers);
+  channel_->free_tiers_from(tiers);
   drainer_->resume();
 }
 

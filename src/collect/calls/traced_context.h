@@ -40,7 +40,7 @@ class TracedContext {
 
   // The program is about to allocate this much. Our buffers shrink if they would make that fail.
   void make_room_for(size_t bytes);
-  void keep_one_ring();
+  void keep_smallest_buffers();
 
   // Before the context ends: lets queued kernels finish, but not for long, as some never do.
   void await_kernels(std::chrono::milliseconds patience);
@@ -52,7 +52,7 @@ class TracedContext {
 
  private:
   void open_channel();
-  void shrink_to(uint32_t rings, std::chrono::milliseconds patience);
+  void shrink_to(uint32_t tiers, std::chrono::milliseconds patience);
   void connect(ProbedModule& module);
 
   CUcontext context_;

@@ -96,8 +96,9 @@ void MemoryBefore::save(const format::capture::Capture& described, bool has_ende
       after[at].resize(size);
       read_in_place(reached_[region].kind, address, after[at], tools_.stream);
     }
-    pool.run(count,
-             [&](size_t at) { file.add_block(blocks[first + at].address, before[at], after[at]); });
+    pool.run(count, [&](size_t at, unsigned) {
+      file.add_block(blocks[first + at].address, before[at], after[at]);
+    });
   }
 }
 

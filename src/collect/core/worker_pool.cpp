@@ -14,7 +14,7 @@
 namespace warpglass::collect {
 namespace {
 
-constexpr unsigned kMostThreads = 12;
+constexpr unsigned kMostThreads = 32;
 constexpr int kNiceness = 10;
 
 }  // namespace
@@ -36,13 +36,15 @@ std::thread start_collector_thread(std::function<void()> work) {
 }
 
 WorkerPool::WorkerPool() {
-  for (unsigned i = 0; i < std::min(usable_cores() / 2, kMostThreads); ++i) {
-    threads_.push_back(start_collector_thread([this] {
+  for (unsigned thread = 1;
+       thread < std::min(getenv("WG_T") ? atoi(getenv("WG_T")) : usable_cores(), kMostThreads);
+       ++thread) {
+    threads_.push_back(start_collector_thread([this, thread] {
       // The program, and the driver's threads that serve its page faults, go first.
       setpriority(PRIO_PROCESS, static_cast<id_t>(gettid()), kNiceness);
       std::unique_lock lock(mutex_);
       while (!stopping_) {
-        work_on_jobs(lock);
+        work_on_jobs(lock, thread);
         jobs_added_.wait(lock, [this] { return stopping_ || not_started_ > 0; });
       }
     }));
@@ -58,13 +60,13 @@ WorkerPool::~WorkerPool() {
   for (std::thread& thread : threads_) thread.join();
 }
 
-void WorkerPool::work_on_jobs(std::unique_lock<std::mutex>& lock) {
+void WorkerPool::work_on_jobs(std::unique_lock<std::mutex>& lock, unsigned thread) {
   while (not_started_ > 0) {
     const size_t index = --not_started_;
     std::exception_ptr failure;
     lock.unlock();
     try {
-      (*job_)(index);
+      (*job_)(index, thread);
     } catch (...) {
       failure = std::current_exception();
     }
@@ -74,13 +76,13 @@ void WorkerPool::work_on_jobs(std::unique_lock<std::mutex>& lock) {
   }
 }
 
-void WorkerPool::run(size_t count, const std::function<void(size_t)>& job) {
+void WorkerPool::run(size_t count, const Job& job) {
   const std::lock_guard turn(one_run_at_a_time_);
   std::unique_lock lock(mutex_);
   job_ = &job;
   not_started_ = not_finished_ = count;
   if (count > 1) jobs_added_.notify_all();
-  work_on_jobs(lock);
+  work_on_jobs(lock, 0);
   jobs_done_.wait(lock, [this] { return not_finished_ == 0; });
   if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
 }

@@ -19,8 +19,8 @@ constexpr const char* kCollectorThreadName = "warpglass";
 // exception out.
 std::thread start_collector_thread(std::function<void()> work);
 
-// Threads that share the compressing of records, on half of the cores that the process may use.
-// Taking all of them slows the program and the driver, and with that the kernels.
+// Threads that share the compressing of records, on all but one of the cores that the process may
+// use. They give way to the program and the driver.
 class WorkerPool {
  public:
   WorkerPool();
@@ -28,16 +28,20 @@ class WorkerPool {
   WorkerPool& operator=(const WorkerPool&) = delete;
   ~WorkerPool();
 
-  // Calls job(0) to job(count - 1), on this thread too, and then throws what one of them threw.
-  void run(size_t count, const std::function<void(size_t)>& job);
+  using Job = std::function<void(size_t index, unsigned thread)>;
+
+  // With the one that calls run().
+  [[nodiscard]] unsigned thread_count() const { return static_cast<unsigned>(threads_.size()) + 1; }
+  // Does the jobs 0 to count - 1, on this thread too, and then throws what one of them threw.
+  void run(size_t count, const Job& job);
 
  private:
-  void work_on_jobs(std::unique_lock<std::mutex>& lock);
+  void work_on_jobs(std::unique_lock<std::mutex>& lock, unsigned thread);
 
   std::mutex one_run_at_a_time_;
   std::mutex mutex_;
   std::condition_variable jobs_added_, jobs_done_;
-  const std::function<void(size_t)>* job_ = nullptr;
+  const Job* job_ = nullptr;
   size_t not_started_ = 0;
   size_t not_finished_ = 0;
   std::exception_ptr failure_;

@@ -94,7 +94,7 @@ void GpuSampler::keep_sampling() {
 bool GpuSampler::read_samples() {
   PmSession::Decoded decoded = session_->decode();
   std::vector<format::LiveSample>& samples = decoded.samples;
-  pool_.run(kImageSlices, [&](size_t slice) {
+  pool_.run(kImageSlices, [&](size_t slice, unsigned) {
     for (size_t index = slice; index < samples.size(); index += kImageSlices) {
       metrics_[slice].evaluate(session_->image(), decoded.first_index + index, samples[index]);
     }

@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::chrono::milliseconds kProbeSaveInterval{500};
 constexpr std::chrono::seconds kPatienceForLastLaunch{2};
-constexpr uint32_t kRecordSlotsForEachSm = 1 << 16;
+constexpr uint32_t kBufferKibForEachSm = 1024;
 // The sizes of a graph's launches are not known.
 constexpr LaunchSize kSizeInGraph{1 << 16, 1 << 18};
 
@@ -122,10 +122,10 @@ bool ProbesMode::attach(ProbedLaunch& launch, const DriverCall& call) {
     if (!buffers_.contains(launch.context)) {
       CUdevice device = 0;
       cuda::check(cuda::driver().cuCtxGetDevice(&device), "find the context's GPU");
-      const uint32_t asked_for = core_.settings.ring_slots;
-      const size_t slots = asked_for != 0 ? asked_for : kRecordSlotsForEachSm;
+      const uint32_t asked_for = core_.settings.buffer_kib;
+      const size_t kib = asked_for != 0 ? asked_for : kBufferKibForEachSm;
       const cuda::Gpu gpu = cuda::describe_gpu(device);
-      buffers_.try_emplace(launch.context, slots * sizeof(instrument::Record) * gpu.sm_count);
+      buffers_.try_emplace(launch.context, kib * 1024 * gpu.sm_count);
       note_untried_probes(gpu, core_.recording);
     }
     launch.buffer = &buffers_.at(launch.context);

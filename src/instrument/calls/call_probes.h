@@ -12,6 +12,6 @@ void add_call_probes(Patcher& patcher, const binary::CodeSection& section,
                      const TraceSettings& settings);
 
 // Makes a kernel tell the probes in shared functions to record nothing.
-void add_untraced_entry(Patcher& patcher, const binary::CodeSection& kernel, bool batched);
+void add_untraced_entry(Patcher& patcher, const binary::CodeSection& kernel, bool is_quick);
 
 }  // namespace warpglass::instrument

@@ -12,68 +12,91 @@ namespace warpglass::instrument {
 // and while it is 0 the probes record nothing.
 constexpr const char* kControlVariable = "__warpglass_control";
 
-// A record's `tagged` word is lap << 24 | site. The lap tells a new record from the one that stood
-// in the same slot before.
-constexpr uint32_t kLapShift = 24;
-constexpr uint32_t kFieldMask = (1U << kLapShift) - 1;
 constexpr uint32_t kWarpStartFlag = 1U << 23;
 constexpr uint32_t kSiteLimit = kWarpStartFlag;
 
+// Each slot of a page starts with a time, which tells it from what the page held before.
 struct alignas(16) Record {
-  uint32_t key;  // bits 32 to 39 of the time << 24 | the warp's key
-  uint32_t tagged;
-  uint32_t time_low;
+  uint64_t time_ns;
+  uint32_t site;
   uint32_t lanes;
 };
 
-// What a warp writes as it starts, in four slots in a row.
+// What a warp writes as it starts, in one page.
 struct WarpStart {
-  Record entry;  // with kWarpStartFlag
-
-  uint32_t time_high;
-  uint32_t tagged_place;  // sm * 32 + the warp's index in its block
-  uint32_t launch;
-  uint32_t block;
-
-  uint32_t waited_ns;
-  uint32_t tagged_unused;
-  uint64_t grid_id;
-
-  uint32_t block_xy;  // y << 16 | x
-  uint32_t tagged_block_z;
-  uint32_t grid_x;
-  uint32_t grid_yz;  // z << 16 | y
+  struct Slot {
+    uint64_t time_ns;
+    uint32_t first;
+    uint32_t second;
+  };
+  Record entry;           // with kWarpStartFlag
+  Slot launch_and_block;  // the launch's number, and the block's linear index
+  Slot place_and_size;    // block z << 16 | sm * 32 + the warp's index in its block; y << 16 | x
+  Slot grid_id;           // its halves
+  Slot grid_size;         // x; z << 16 | y
 };
 constexpr uint32_t kWarpStartSlots = sizeof(WarpStart) / sizeof(Record);
 
-// A ring's header, in GPU memory; its records follow. Slots are numbered without end, modulo 2^32.
-struct alignas(128) RingHeader {
-  uint32_t head;   // the next slot to be reserved
-  uint32_t limit;  // slots before this are known to be free
-  uint32_t next_key;
-  uint32_t next_push;
+// A sequence of pages, which one warp at a time writes to. The next warp goes on in the same page.
+struct alignas(32) Stream {
+  uint64_t cursor;  // the address of the next slot; a page never straddles a multiple of 2^32
+  uint32_t end;     // the low word of the page's end
+  uint32_t claims;  // not 0 while a warp has it
+  uint32_t live_lanes;
+  uint32_t unused;
+  uint64_t scratch;
+};
+
+// An SM holds 64 warps. The others are for warps that the GPU has moved, and that keep their
+// stream.
+constexpr uint32_t kWarpsInSm = 64;
+constexpr uint32_t kStreams = 127;
+
+// One SM's buffer has this in GPU memory. It is aligned to its size, so a stream leads to it.
+struct alignas(4096) StreamTable {
+  std::array<Stream, kStreams> streams;
   uint64_t host_side;  // the address of its HostSide
+  uint32_t ticket_mask;
+  uint32_t unused;
+  uint32_t next_ticket;
+};
+static_assert(sizeof(StreamTable) == 4096);
+
+// A stream that needs a page draws the next ticket. The host's grant for that tells it which page.
+struct alignas(16) Grant {
+  static constexpr uint32_t kBytesMask = 0xffff;
+  // The page still holds records that the host cannot fetch just now, so the warp sends them.
+  static constexpr uint32_t kSendFirst = 1U << 30;
+  // Nobody reads any more, so nobody is to wait.
+  static constexpr uint32_t kForAnyTicket = 1U << 31;
+
+  uint64_t page;
+  uint32_t ticket;
+  uint32_t bytes_and_flags;
 };
 
-// A copy of one record, in two halves that each say which slot they belong to.
-struct MailboxEntry {
-  Record first;   // with the slot's number in place of `lanes`
-  Record second;  // the same, and with the lanes in place of `key`
-};
-constexpr uint32_t kMailboxEntries = 1024;
-constexpr uint32_t kPushBatch = 32;
-
-enum class ReaderState : uint32_t {
-  kNormal = 0,
-  kPushWanted = 1,  // the host cannot copy just now: waiting warps send the oldest records
-  kAbandoned = 2,   // nobody reads any more, so nobody is to wait
+// The warp's answer: its stream has left its last page, and has opened the granted one.
+struct alignas(16) Receipt {
+  uint64_t time_ns;  // after all that the page held, and not after any new record but the first
+  uint32_t ticket;
+  uint32_t cursor_and_stream;  // the low halves of the old cursor and of the stream's address
 };
 
-// A ring's side in host memory, which both can reach without a call to the driver.
-struct HostSide {
-  uint32_t consumed;  // all slots before this are free
-  ReaderState state;
-  alignas(128) std::array<MailboxEntry, kMailboxEntries> mailbox;
+struct Ticket {
+  Grant grant;
+  Receipt receipt;
+};
+
+constexpr uint32_t kLargestPageBytes = 8192;
+// More than there are streams, since each of those may hold one.
+constexpr uint32_t kFewestPages = 256;
+constexpr uint32_t kMailboxBytes = 2 * kLargestPageBytes;
+
+// A buffer's side in host memory, which both can reach without a call to the driver. As many
+// Tickets follow it as the buffer has pages.
+struct alignas(128) HostSide {
+  std::array<Record, kMailboxBytes / sizeof(Record)> mailbox;  // pages that were sent, by ticket
+  uint32_t wanted_ticket;                                      // of some warp that has had to wait
 };
 
 // Tells launches apart that share a grid id, as the replays of a graph node do.
@@ -105,21 +128,14 @@ struct Control {
   uint32_t sample_limit;
   uint32_t launches;
   uint32_t own_selection_counter;  // stands in for the shared one where all launches are selected
-  alignas(128) std::array<uint64_t, kMaxSms> ring_of_sm;
+  alignas(128) std::array<uint64_t, kMaxSms> streams_of_sm;
 };
 
-// For single probes, the top of each thread's stack has its ring (0: untraced) and its key.
-constexpr int32_t kThreadRingOffset = -16;
-constexpr int32_t kThreadKeyOffset = -8;
+// Without quick probes, the top of each thread's stack has its stream's address, or 0 if untraced.
+constexpr int32_t kThreadStreamOffset = -16;
 constexpr uint32_t kThreadStateBytes = 16;
 
 // With the registers that a probe saves below the stack pointer.
 constexpr uint32_t kProbeStackBytes = 96;
-// Probes use R0 to R21, and the hardware keeps two more. Up to 32 never limit occupancy.
-constexpr uint32_t kProbeRegisters = 24;
-// The lowest that a probe changes where the code has not been analysed.
-constexpr uint32_t kFirstBlindRegister = 4;
-
-constexpr uint32_t kDefaultRingSlots = 1 << 20;
 
 }  // namespace warpglass::instrument

@@ -1,9 +1,9 @@
 #include "instrument/calls/entry_probe.h"
 
 #include "binary/elf/cubin.h"
-#include "instrument/calls/batch_probe.h"
 #include "instrument/calls/channel_layout.h"
-#include "instrument/calls/ring_code.h"
+#include "instrument/calls/page_turn.h"
+#include "instrument/calls/site_probe.h"
 
 namespace warpglass::instrument {
 namespace {
@@ -20,33 +20,32 @@ constexpr Predicate kLeader{0};
 constexpr Predicate kFlag{1};
 constexpr Predicate kSkipped{2};
 
-// These live until the warp's start is recorded, so they lie below those that waiting uses.
+// These live until the warp's start is recorded, so they lie below those that turning a page uses.
 constexpr Register kLaunch{0};
 constexpr Register kBlock{2};
 constexpr Register kPlace{3};
-constexpr Register kKey{4};
-constexpr Register kSlot{5};
-constexpr Register kTime{6};  // a pair
-constexpr Register kRing{8};  // a pair
-constexpr Register kWaited{10};
+constexpr Register kRecord{4};  // four
+constexpr Register kStream{8};  // a pair
+constexpr Register kSlot{10};
 constexpr Register kTemporary{11};
 
+constexpr Register kState{12};    // four, as in Stream
 constexpr Register kControl{20};  // a pair
 constexpr Register kWarpsInGrid{19};
 
 constexpr uint32_t kMostTries = 1 << 18;
 
-void emit_thread_state(Assembler& code, bool batched) {
+// From kStream and kState.
+void emit_thread_state(Assembler& code, bool is_quick) {
   code.load_constant(kStackPointer, code.arch().constants.stack_top);
-  if (batched) {
-    code.move_uniform(batch::kRing, kRing);
-    code.move_uniform(batch::kRing + 1, kRing + 1);
-    code.move_uniform(batch::kKey, kKey);
-    code.move_uniform(batch::kRoom, batch::kMostHeld);
+  if (is_quick) {
+    quick::take_page(code, kState);
+    code.ballot_uniform(quick::kLiveLanes, binary::kTrue);
+    code.move_uniform(quick::kStream, kStream);
+    code.move_uniform(quick::kStream + 1, kStream + 1);
     return;
   }
-  code.store_local({kStackPointer, kThreadRingOffset}, kRing, 2);
-  code.store_local({kStackPointer, kThreadKeyOffset}, kKey, 1);
+  code.store_local({kStackPointer, kThreadStreamOffset}, kStream, 2);
   code.add(kStackPointer, kStackPointer, -kThreadStateBytes);
 }
 
@@ -64,14 +63,14 @@ void emit_linear_index(Assembler& code, Register linear, Register size, Special 
   code.multiply_add(size, size, kExtent + 2, kZero);
 }
 
-// Sets kBlock, kPlace, kWarpsInGrid, kLeader and kRing.
+// Sets kBlock, kPlace, kWarpsInGrid, kLeader, and kStream to the first of the SM.
 void emit_position(Assembler& code) {
   constexpr Register kThreads{18};
   constexpr Register kSm{5};
   code.read_special(kSm, Special::kSm);
   code.bit_and(kSm, kSm, kMaxSms - 1);
-  code.index(kRing, kSm, sizeof(uint64_t), kControl);
-  code.load_global(kRing, {kRing, offsetof(Control, ring_of_sm)}, 2);
+  code.index(kStream, kSm, sizeof(uint64_t), kControl);
+  code.load_global(kStream, {kStream, offsetof(Control, streams_of_sm)}, 2);
   emit_linear_index(code, kPlace, kThreads, Special::kThreadX, code.arch().constants.block_dim);
   emit_linear_index(code, kBlock, kWarpsInGrid, Special::kBlockX, code.arch().constants.grid_dim);
   code.add(kThreads, kThreads, 31U);
@@ -85,7 +84,7 @@ void emit_position(Assembler& code) {
 
 // Sets the leader's kLaunch. Each warp draws a ticket; the first numbers the launch for the others,
 // and the last readies the ticket for the next launch with this grid id.
-void emit_launch_number(Assembler& code, RingCode& ring) {
+void emit_launch_number(Assembler& code) {
   constexpr Register kTicket{10};
   constexpr Register kStarted{4};
   constexpr Register kRound{5};
@@ -114,7 +113,7 @@ void emit_launch_number(Assembler& code, RingCode& ring) {
 
   code.compare(kFlag, kStarted, Compare::kNotEqual, 1U, kLeader);
   code.move(kTries, kZero);
-  ring.jump_if_any(kFlag, read_result);
+  jump_if_any(code, kFlag, read_result);
   code.place(number_launch);
   code.move(kAmount, 1U);
   code.when(kLeader).load_global(kSettings, {kControl}, 4);
@@ -134,12 +133,12 @@ void emit_launch_number(Assembler& code, RingCode& ring) {
   code.place(read_result);
   code.add(kTries, kTries, 1U);
   code.compare(kFlag, kTries, Compare::kEqual, kMostTries);
-  ring.jump_if_any(kFlag, number_launch);
+  jump_if_any(code, kFlag, number_launch);
   code.when(kLeader).load_global(kSettings, {kControl, offsetof(Control, sample_inverse)}, 4);
   code.when(kLeader).load_global(kPublished, {kTicket, kResult}, 2);
   code.subtract(kPublished, kPublished, kRound);
   code.compare_signed(kFlag, kPublished, Compare::kLess, kZero, kLeader);
-  ring.jump_if_any(kFlag, read_result);
+  jump_if_any(code, kFlag, read_result);
   code.move(kLaunch, kPublished + 1);
 
   code.multiply_add(kOrdinal, kBlock, kSettings, kZero);
@@ -148,101 +147,132 @@ void emit_launch_number(Assembler& code, RingCode& ring) {
   code.when(kSkipped).move(kLaunch, kZero);
 }
 
-// Writes a WarpStart into the reserved slots.
-void emit_start_records(Assembler& code, RingCode& ring, uint32_t site) {
-  constexpr Register kWords{12};
-  constexpr Register kAddress{16};
-  constexpr Register kExtent{18};
+// Sets kStream and kState. The stream of the warp's own place in the SM is nearly always free.
+void emit_claim(Assembler& code, Assembler::Label none_free) {
+  const Assembler::Label next = code.new_label();
+  const Assembler::Label claimed = code.new_label();
+  code.read_special(kSlot, Special::kVirtualId);
+  code.shift_right(kSlot, kSlot, 8);
+  code.bit_and(kSlot, kSlot, kWarpsInSm - 1);
+  code.index(kStream, kSlot, sizeof(Stream), kStream);
+  code.place(next);
+  code.move(kTemporary, 1U);
+  code.when(kLeader).atomic_add(kTemporary, {kStream, offsetof(Stream, claims)}, kTemporary, 1);
+  code.load_global(kState, {kStream}, 4);
+  code.compare(kFlag, kTemporary, Compare::kEqual, kZero, kLeader);
+  jump_if_any(code, kFlag, claimed);
+  code.add(kStream, kStream, uint32_t{sizeof(Stream)});
+  code.add(kSlot, kSlot, 1U);
+  code.compare(kFlag, kSlot, Compare::kLess, kStreams);
+  code.when(kFlag).jump(next);
+  code.jump(none_free);
+  code.place(claimed);
+}
+
+// Writes a WarpStart at the cursor, and moves that on.
+void emit_start_records(Assembler& code, uint32_t site) {
+  constexpr Register kFirst = kRecord + 2;
+  constexpr Register kSecond = kRecord + 3;
   const binary::LaunchConstants& constants = code.arch().constants;
-  const auto write = [&](uint32_t index, binary::Value field) {
-    code.add(kWords + 1, kSlot, index);
-    ring.locate(kAddress, kWords + 1, field);
-    ring.store(kAddress, kWords);
+  const auto write = [&](int32_t offset) {
+    code.when(kLeader).store_global({kState, offset}, kRecord, 4);
   };
-  const auto load_two_extents = [&](Register result, uint32_t offset) {
-    code.load_constant(result, offset);
-    code.load_constant(kExtent, offset + 4);
-    code.multiply_add(result, kExtent, 1U << 16, result);
+  const auto load_high_half = [&](Register result, uint32_t offset, Register low_half) {
+    code.load_constant(kTemporary, offset);
+    code.multiply_add(result, kTemporary, 1U << 16, low_half);
   };
 
-  code.multiply_add(kWords, kTime + 1, 1U << kLapShift, kKey);
-  code.move(kWords + 2, kTime);
-  code.ballot(kWords + 3, binary::kTrue);
-  write(0, site | kWarpStartFlag);
+  code.read_timer(kRecord);
+  code.move(kFirst, site | kWarpStartFlag);
+  code.ballot(kSecond, binary::kTrue);
+  write(offsetof(WarpStart, entry));
 
-  code.move(kWords, kTime + 1);
-  code.move(kWords + 2, kLaunch);
-  code.move(kWords + 3, kBlock);
-  write(1, kPlace);
+  code.move(kFirst, kLaunch);
+  code.move(kSecond, kBlock);
+  write(offsetof(WarpStart, launch_and_block));
 
-  code.move(kWords, kWaited);
-  code.load_constant(kWords + 2, constants.grid_id);
-  code.load_constant(kWords + 3, constants.grid_id + 4U);
-  write(2, kZero);
+  code.load_constant(kSecond, constants.block_dim);
+  load_high_half(kFirst, constants.block_dim + 8U, kPlace);
+  load_high_half(kSecond, constants.block_dim + 4U, kSecond);
+  write(offsetof(WarpStart, place_and_size));
 
-  load_two_extents(kWords, constants.block_dim);
-  code.load_constant(kWords + 2, constants.grid_dim);
-  load_two_extents(kWords + 3, constants.grid_dim + 4U);
-  code.load_constant(kExtent, constants.block_dim + 8U);
-  write(3, kExtent);
+  code.load_constant(kFirst, constants.grid_id);
+  code.load_constant(kSecond, constants.grid_id + 4U);
+  write(offsetof(WarpStart, grid_id));
+
+  code.load_constant(kFirst, constants.grid_dim);
+  code.load_constant(kSecond, constants.grid_dim + 4U);
+  load_high_half(kSecond, constants.grid_dim + 8U, kSecond);
+  write(offsetof(WarpStart, grid_size));
+  code.add(kState, kState, uint32_t{sizeof(WarpStart)});
+}
+
+void emit_tracing_decision(ProbeSite& place, uint32_t control_symbol, Assembler::Label untraced) {
+  Assembler& code = place.code;
+  code.move(kControl, 0U);
+  place.relocate_latest(binary::kAddressLowRelocation, control_symbol, 0);
+  code.move(kControl + 1, 0U);
+  place.relocate_latest(binary::kAddressHighRelocation, control_symbol, 0);
+  code.load_global(kControl, {kControl}, 2);
+  code.compare(kFlag, kControl + 1, Compare::kEqual, kZero);
+  jump_if_any(code, kFlag, untraced);
+  // Without a counter the launch is not even numbered, and so takes nearly its own time.
+  code.load_global(kTemporary, {kControl, sizeof(uint32_t)}, 1);
+  code.compare(kFlag, kTemporary, Compare::kEqual, kZero);
+  jump_if_any(code, kFlag, untraced);
+
+  emit_position(code);
+  emit_launch_number(code);
+  code.compare(kFlag, kLaunch, Compare::kEqual, kZero, kLeader);
+  jump_if_any(code, kFlag, untraced);
 }
 
 }  // namespace
 
-void emit_traced_entry(ProbeSite& place, Assembler::Label resume, const TraceSettings& settings,
-                       uint32_t site) {
+void emit_traced_entry(ProbeSite& place, const TraceSettings& settings, uint32_t site) {
   Assembler& code = place.code;
-  RingCode ring(code, settings.ring_slots, {kRing, kSlot, kTemporary, kLeader, kFlag});
   const Assembler::Label untraced = code.new_label();
-  const Assembler::Label past_limit = code.new_label();
+  const Assembler::Label page_full = code.new_label();
   const Assembler::Label write = code.new_label();
+  const Assembler::Label resume = code.new_label();
 
-  code.move(kControl, 0U);
-  place.relocate_latest(binary::kAddressLowRelocation, settings.control_symbol, 0);
-  code.move(kControl + 1, 0U);
-  place.relocate_latest(binary::kAddressHighRelocation, settings.control_symbol, 0);
-  code.load_global(kControl, {kControl}, 2);
-  code.compare(kFlag, kControl + 1, Compare::kEqual, kZero);
-  ring.jump_if_any(kFlag, untraced);
-  // Without a counter the launch is not even numbered, and so takes nearly its own time.
-  code.load_global(kTemporary, {kControl, sizeof(uint32_t)}, 1);
-  code.compare(kFlag, kTemporary, Compare::kEqual, kZero);
-  ring.jump_if_any(kFlag, untraced);
-
-  emit_position(code);
-  emit_launch_number(code, ring);
-  code.compare(kFlag, kLaunch, Compare::kEqual, kZero, kLeader);
-  ring.jump_if_any(kFlag, untraced);
-
-  code.move(kKey, 1U);
-  code.when(kLeader).atomic_add(kKey, {kRing, offsetof(RingHeader, next_key)}, kKey, 1);
-  ring.reserve(kWarpStartSlots);
-  code.broadcast_lane_zero(kKey, kKey);
-  code.bit_and(kKey, kKey, kFieldMask);
-  code.move(kWaited, kZero);
-  code.read_timer(kTime);
-  ring.jump_if_past_limit(past_limit);
+  emit_tracing_decision(place, settings.control_symbol, untraced);
+  emit_claim(code, untraced);
+  code.subtract(kTemporary, kState + 2, kState);
+  code.compare(kFlag, kTemporary, Compare::kLess, uint32_t{sizeof(WarpStart)});
+  code.when(kFlag).jump(page_full);
   code.place(write);
-  emit_start_records(code, ring, site);
-  emit_thread_state(code, settings.batched);
-  code.jump(resume);
+  emit_start_records(code, site);
+  if (!settings.is_quick) {
+    code.ballot(kTemporary, binary::kTrue);
+    code.store_global({kStream}, kState, 4, binary::Scope::kSm);
+    code.store_global({kStream, offsetof(Stream, live_lanes)}, kTemporary, 1, binary::Scope::kSm);
+  }
+  emit_thread_state(code, settings.is_quick);
+  code.jump(resume);  // which finishes its work, as the jumps of the other paths do
+  code.place(resume);
 
-  code.place(past_limit);
-  ring.wait_for_room(write);
-  code.move(kWaited, kTime);
-  code.read_timer(kTime);
-  code.subtract(kWaited, kTime, kWaited);
-  code.jump(write);
+  place.out_of_line([&code, settings, untraced, page_full, write, resume] {
+    code.place(page_full);
+    code.move(kOldCursor, kState);
+    code.read_timer(kRecord);
+    emit_page_turn(code, {kStream, kRecord, kLeader, kFlag});
+    code.load_global(kState, {kStream}, 4);
+    code.jump(write);
 
-  code.place(untraced);
-  if (!settings.twin_start) return emit_untraced_entry(code, settings.batched);
-  code.load_constant(kStackPointer, code.arch().constants.stack_top);
-  code.jump_to_offset(int64_t{binary::kInstructionBytes} - *settings.twin_start);
+    code.place(untraced);
+    if (settings.twin_start) {
+      code.load_constant(kStackPointer, code.arch().constants.stack_top);
+      return code.jump_to_offset(int64_t{binary::kInstructionBytes} - *settings.twin_start);
+    }
+    emit_untraced_entry(code, settings.is_quick);
+    code.jump(resume);
+  });
 }
 
-void emit_untraced_entry(Assembler& code, bool batched) {
-  code.move(kRing + 1, kZero);
-  emit_thread_state(code, batched);
+void emit_untraced_entry(Assembler& code, bool is_quick) {
+  for (const Register each : {kStream + 1, kState, kState + 1, kState + 2}) code.move(each, kZero);
+  emit_thread_state(code, is_quick);
 }
 
 }  // namespace warpglass::instrument

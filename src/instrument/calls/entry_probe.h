@@ -7,21 +7,19 @@
 namespace warpglass::instrument {
 
 struct TraceSettings {
-  uint32_t ring_slots;
   uint32_t control_symbol;
-  bool batched;  // see batch_probe.h
+  bool is_quick;  // see site_probe.h
   // If the code will be paired with the original: where it then starts. Untraced warps go back.
   std::optional<uint32_t> twin_start;
 };
 
-// Both stand in for the instruction that loads a kernel's stack pointer, and go on at
-// `resume`. No register is in use yet. They set up the thread's state for the site probes.
+// Both stand in for the instruction that loads a kernel's stack pointer. No register
+// is in use yet. They set up the thread's state for the site probes.
 
 // Numbers the launch, decides whether it and the block are selected, and records the warp's start.
-void emit_traced_entry(ProbeSite& place, binary::Assembler::Label resume,
-                       const TraceSettings& settings, uint32_t site);
+void emit_traced_entry(ProbeSite& place, const TraceSettings& settings, uint32_t site);
 
 // For a kernel that is not selected but may call functions that have probes.
-void emit_untraced_entry(binary::Assembler& code, bool batched);
+void emit_untraced_entry(binary::Assembler& code, bool is_quick);
 
 }  // namespace warpglass::instrument

@@ -5,9 +5,8 @@
 #include "base/error.h"
 #include "base/names.h"
 #include "binary/flow/code_map.h"
-#include "instrument/calls/batch_choice.h"
-#include "instrument/calls/batch_probe.h"
 #include "instrument/calls/call_probes.h"
+#include "instrument/calls/quick_choice.h"
 #include "instrument/inlining/frame_sites.h"
 #include "instrument/patching/safety.h"
 #include "instrument/patching/twin_code.h"
@@ -68,7 +67,7 @@ binary::ModuleFlow flow_for_calls(ByteView bytes, const binary::CodeMap& map,
                                   const RewriteOptions& options, RewrittenCubin& result) {
   const std::vector<uint32_t> with_frames = frames.sections();
   std::set<uint32_t> wanted(with_frames.begin(), with_frames.end());
-  if (options.batch_records) {
+  if (options.quick_probes) {
     wanted.merge(sections_worth_analysing(map, probed, wanted));
   }
   try {
@@ -95,23 +94,23 @@ void trace_calls(Patcher& patcher, const std::vector<bool>& chosen, const Rewrit
   const uint32_t control_symbol = patcher.cubin().add_variable(kControlVariable);
   const bool has_twins = keeps_original(patcher.cubin(), map, options);
   const bool shares_probes = map.has_shared_functions() && !has_twins;
-  const std::set<uint32_t> batching =
-      options.batch_records ? batching_sections(patcher) : std::set<uint32_t>();
+  const std::set<uint32_t> quick =
+      options.quick_probes ? sections_with_quick_probes(patcher) : std::set<uint32_t>();
   for (size_t i = 0; i < chosen.size(); ++i) {
     const binary::CodeSection& section = map.sections[i];
-    const bool batched = batching.contains(section.index);
+    const bool is_quick = quick.contains(section.index);
     if (!chosen[i]) {
-      if (shares_probes) add_untraced_entry(patcher, section, batched);
+      if (shares_probes) add_untraced_entry(patcher, section, is_quick);
       continue;
     }
-    if (batched) result.sites.functions[section.first_function].batch_size = batch::kSize;
-    const std::vector<Site> own = frames.sites_of(patcher, section, batched, result);
+    result.sites.functions[section.first_function].has_quick_probes = is_quick && section.is_kernel;
+    const std::vector<Site> own = frames.sites_of(patcher, section, is_quick, result);
     const auto first_site = options.first_site + static_cast<uint32_t>(sites.size());
     if (first_site + own.size() > kSiteLimit) {
       fail("the program has more than {} places to probe.\n  Choose kernels with --kernel.",
            kSiteLimit);
     }
-    TraceSettings settings{options.ring_slots, control_symbol, batched};
+    TraceSettings settings{control_symbol, is_quick};
     if (has_twins) settings.twin_start = twin_start(section);
     add_call_probes(patcher, section, own, first_site, settings);
     sites.insert(sites.end(), own.begin(), own.end());

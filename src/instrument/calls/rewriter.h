@@ -13,12 +13,11 @@ namespace warpglass::instrument {
 
 struct RewriteOptions {
   uint32_t first_site = 1;
-  uint32_t ring_slots = kDefaultRingSlots;
   std::function<bool(const std::string& symbol)> selects_kernel = [](const std::string&) {
     return true;
   };
   bool trace_calls = true;
-  bool batch_records = false;  // where the analysis, if it is quick, shows that warps can
+  bool quick_probes = false;   // where the analysis, if it does not take long, allows them
   bool trace_inlined = false;  // with the calls, where the cubin has line information
   // Untraced blocks and launches then run a copy without probes, where the module allows it.
   bool keep_original = false;

@@ -1,59 +1,68 @@
 #pragma once
 
-#include "instrument/calls/ring_code.h"
 #include "instrument/patching/needs.h"
 
 namespace warpglass::instrument {
 
-// The code that records one site.
+// The uniform registers in which quick probes keep a warp's Stream. The compiler takes the lowest
+// first.
+namespace quick {
+constexpr uint32_t kRegisters = 6;
+constexpr binary::UniformRegister kCursor{63 - kRegisters};  // two; both are 0 if it is not traced
+constexpr binary::UniformRegister kEnd = kCursor + 2;
+constexpr binary::UniformRegister kLiveLanes = kCursor + 3;
+constexpr binary::UniformRegister kStream = kCursor + 4;  // two
+
+// From the first three of `stream`, which all lanes have loaded.
+void take_page(binary::Assembler& code, binary::Register stream);
+}  // namespace quick
+
+// The code that records one site. All active lanes store the same record, which spares it choosing
+// one of them.
 class SiteProbe {
  public:
   struct Request {
     uint32_t site = 0;
+    // All probes that a warp can reach must agree in this. The others keep the Stream in memory.
+    bool is_quick = false;
     // The site's lanes are the active ones in which both hold.
     binary::Predicate guard = binary::kTrue;
     binary::Predicate second_guard = binary::kTrue;
-    bool ends_batch = false;
+    unsigned awaited_scoreboards = 0;  // the instruction's own: that wait is its function's time
+    bool is_exit = false;
     bool may_be_fatal = false;   // the kernel may be killed next, and its unread records with it
     bool shifts_return = false;  // see shift_return_address
   };
 
   static ProbeNeeds needs(const Request& request);
 
-  SiteProbe(const SiteProbe&) = delete;
-  SiteProbe& operator=(const SiteProbe&) = delete;
-  virtual ~SiteProbe() = default;
+  SiteProbe(const ProbeSite& place, const Request& request);
 
   void emit();
   // The seldom-run part, which goes after all others to keep it out of the instruction cache.
-  virtual void emit_out_of_line() = 0;
+  void emit_out_of_line();
   // After emit(): makes the call that follows the probe return `bytes` further on.
   void shift_return_address(uint32_t bytes);
 
- protected:
-  using Label = RingCode::Label;
-
-  // Of the registers of needs(), one takes the slot, and another is RingCode's temporary.
-  enum class SlotIn : uint8_t { kRecord, kSpare };
-  SiteProbe(const ProbeSite& place, uint32_t ring_slots, const Request& request, SlotIn slot_in);
-
-  virtual void emit_recording() = 0;
-  // Jumps if the ring has room after all. Keeps the registers that waiting borrows.
-  void wait_for_room(Label had_room);
-  void pause_if_fatal();
+ private:
+  void write_quickly();
+  void write_through_memory();
+  void fill_record();
+  void load_stream_address();
+  void release_stream_if_last();
 
   binary::Assembler& code_;
   const Request request_;
-  const uint32_t ring_slots_;
-  const binary::Register record_;  // four, as in Record
-  const RingRegisters own_;
+  const binary::Register record_;   // four, as in Record
+  const binary::Register address_;  // two
+  const binary::Predicate flag_;
+  const binary::Predicate leader_;
   const binary::Predicate passes_;  // the site's lanes
-  RingCode ring_;
-
- private:
-  [[nodiscard]] binary::Address place_on_stack(int pair) const;
-
-  int32_t stack_offset_;
+  const int32_t stack_offset_;
+  const unsigned scoreboards_;
+  const binary::Assembler::Label start_ = code_.new_label();
+  const binary::Assembler::Label page_full_ = code_.new_label();
+  const binary::Assembler::Label done_ = code_.new_label();
   uint32_t return_shift_at_ = 0;
 };
 

@@ -8,8 +8,8 @@ namespace {
 
 constexpr uint32_t kFewestInstructions = 12;
 constexpr double kFewestCyclesInStay = 150;  // the timer steps by about 55
-constexpr double kCyclesOfSingleProbe = 400;
-constexpr double kCyclesOfBatchProbe = 230;
+constexpr double kCyclesOfPlainProbe = 400;
+constexpr double kCyclesOfQuickProbe = 230;
 constexpr double kCyclesPerChange = 75;
 constexpr double kCyclesPerChosenChange = 2;
 
@@ -76,9 +76,9 @@ class FrameChooser {
   std::vector<bool> choose_without(const std::set<std::string_view>& left_out, bool is_kernel) {
     paid_.assign(changes_.size(), false);
     // Its own call and return have probes already, and so have those that it makes. They count in
-    // full even in batches: short functions make most records, which the host must keep up with.
+    // full even if quick: short functions make most records, which the host must keep up with.
     const double allowance =
-        kCyclesOfSingleProbe * ((is_kernel ? kFreeProbesInKernel : -2) - 2 * calls_);
+        kCyclesOfPlainProbe * ((is_kernel ? kFreeProbesInKernel : -2) - 2 * calls_);
     double left = kBudget * uses_[kOwnCode].cycles + allowance;
     double left_for_short = kBudgetForShortFrames * uses_[kOwnCode].cycles + allowance;
     std::vector<bool> shown(uses_.size());
@@ -146,14 +146,14 @@ class FrameChooser {
 bool has_large_frame(const FrameTree& tree) { return std::ranges::any_of(tree.frames, is_large); }
 
 Labels label_affordable_frames(const FrameTree& tree, const CodeModel& model, bool is_kernel,
-                               bool batched) {
+                               bool is_quick) {
   std::vector<bool> shown;
   shown.reserve(tree.frames.size());
   for (const FrameTree::Frame& frame : tree.frames) {
     shown.push_back(shown.empty() || (shown[frame.parent] && is_large(frame)));
   }
   const Labels with_all = label_code(tree, model, shown, kCyclesPerChange);
-  shown = FrameChooser(tree, model, with_all, batched ? kCyclesOfBatchProbe : kCyclesOfSingleProbe)
+  shown = FrameChooser(tree, model, with_all, is_quick ? kCyclesOfQuickProbe : kCyclesOfPlainProbe)
               .choose(is_kernel);
   return label_code(tree, model, shown, kCyclesPerChange);
 }

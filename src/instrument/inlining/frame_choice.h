@@ -9,7 +9,7 @@ bool has_large_frame(const FrameTree& tree);
 
 // Labels for those frames that are large enough to time, and whose probes the function can afford.
 Labels label_affordable_frames(const FrameTree& tree, const CodeModel& model, bool is_kernel,
-                               bool batched);
+                               bool is_quick);
 
 // Labels for exactly these frames, whatever they cost.
 Labels label_chosen_frames(const FrameTree& tree, const CodeModel& model,

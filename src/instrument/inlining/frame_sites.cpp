@@ -74,7 +74,7 @@ std::vector<uint32_t> FrameSites::sections() const {
 }
 
 std::vector<Site> FrameSites::sites_of(const Patcher& patcher, const binary::CodeSection& section,
-                                       bool batched, RewrittenCubin& result) const {
+                                       bool is_quick, RewrittenCubin& result) const {
   std::vector<Site> sites = section.sites;
   const auto trees = trees_.find(section.index);
   if (trees == trees_.end() || patcher.flow().empty()) return sites;
@@ -94,10 +94,10 @@ std::vector<Site> FrameSites::sites_of(const Patcher& patcher, const binary::Cod
     }
     const CodeModel model = model_code(patcher, section, tree, needs);
     const std::vector<bool> selected = selected_in(tree);
-    const Labels labels =
-        options_.selects_inlined
-            ? label_chosen_frames(tree, model, selected)
-            : label_affordable_frames(tree, model, function.kind == FunctionKind::kKernel, batched);
+    const Labels labels = options_.selects_inlined
+                              ? label_chosen_frames(tree, model, selected)
+                              : label_affordable_frames(
+                                    tree, model, function.kind == FunctionKind::kKernel, is_quick);
     const std::vector<FrameChange> changes = find_changes(model, labels);
     const auto offset_of = [&](const FrameChange& change) {
       return tree.begin + change.step * kInstructionBytes;

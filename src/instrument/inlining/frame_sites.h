@@ -18,7 +18,7 @@ class FrameSites {
 
   // The section's own sites and the new ones. Adds their frames and losses to `result`.
   std::vector<Site> sites_of(const Patcher& patcher, const binary::CodeSection& section,
-                             bool batched, RewrittenCubin& result) const;
+                             bool is_quick, RewrittenCubin& result) const;
 
  private:
   [[nodiscard]] std::vector<bool> selected_in(const FrameTree& tree) const;

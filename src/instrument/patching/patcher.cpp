@@ -3,11 +3,12 @@
 #include <algorithm>
 #include <variant>
 
-#include "instrument/calls/channel_layout.h"
 #include "instrument/patching/in_flight.h"
+#include "instrument/patching/pending_work.h"
 #include "instrument/patching/safety.h"
 #include "instrument/patching/scoreboards.h"
 #include "instrument/patching/section_patch.h"
+#include "instrument/patching/shortcuts.h"
 #include "instrument/patching/site_facts.h"
 
 namespace warpglass::instrument {
@@ -22,6 +23,7 @@ using binary::RegisterSet;
 constexpr RegisterState kUnknownState{
     RegisterSet::all(), RegisterSet::range(kFirstBlindRegister, 18) | binary::kPredicates};
 constexpr unsigned kCyclesBeforeGuardedExit = 30;
+constexpr unsigned kCyclesOfDetour = 15;  // which a probe that stands in line does not have
 constexpr unsigned kScoreboardDelay = 2;
 
 RegisterSet guards_of(Instruction instruction) {
@@ -89,18 +91,21 @@ class Patcher::Work {
     if (work.flow == nullptr || next / kInstructionBytes >= work.flow->operations.size()) {
       return Hazard::kNotAnalysed;
     }
-    if (!work.facts) work.facts.emplace(*work.code, *work.flow, liveness_, budgets_.at(section));
-    if (const auto hazard = work.facts->hazard_of_moving(offset)) return *hazard;
+    const SiteFacts& facts = facts_of(work);
+    if (const auto hazard = facts.hazard_of_moving(offset)) return *hazard;
     const Instruction instruction = work.code->at(offset);
-    auto allocation =
-        Allocation::make(work.facts->registers_before(next), needs, guards_of(instruction));
-    if (!allocation) return work.facts->shortage_for(needs);
+    auto allocation = Allocation::make(facts.registers_before(next), needs, guards_of(instruction));
+    if (!allocation) return facts.shortage_for(needs);
     const bool has_stack = work.has_stack && offset >= work.code->entry;
     if (!has_stack && allocation->stack_bytes() + needs.stack_bytes > 0) return Hazard::kNoStack;
-    const unsigned cycles = work.facts->cycles_before(next);
-    const unsigned idle = side == Side::kAfter ? std::max(cycles, kScoreboardDelay)
-                                               : cycles - std::min(cycles, binary::kDetourCycles);
-    return PlannedProbe{std::move(*allocation), {}, idle, ends_all_lanes(instruction)};
+    PlannedProbe probe{
+        std::move(*allocation), {}, facts.cycles_before(next), ends_all_lanes(instruction)};
+    if (needs.overlaps_program) {
+      probe.awaited_registers = probe.allocation.changed() | needs.reads | binary::kPredicates;
+      if (probe.allocation.stack_bytes() > 0)
+        probe.awaited_registers->add(binary::kStackPointer.number);
+    }
+    return probe;
   }
 
   PlannedProbe plan_blind(uint32_t section, const Site& site, const ProbeNeeds& needs) {
@@ -117,7 +122,9 @@ class Patcher::Work {
         Allocation::make(kUnknownState, needs, has_guards ? guards_of(instruction) : RegisterSet())
             .value(),
         {},
-        is_exit && !threads_end ? kCyclesBeforeGuardedExit : 0,
+        is_exit && !threads_end ? kCyclesBeforeGuardedExit
+        : work.flow != nullptr  ? kCyclesOfDetour
+                                : 0,
         threads_end};
   }
 
@@ -140,7 +147,7 @@ class Patcher::Work {
     return std::nullopt;
   }
 
-  void replace_entry(uint32_t section, EmitEntry emit, uint32_t stack_bytes) {
+  void replace_entry(uint32_t section, Emit emit, uint32_t stack_bytes) {
     SectionWork& work = sections_.at(section);
     work.plan.entry = std::move(emit);
     work.plan.entry_offset = work.code->entry;
@@ -155,11 +162,13 @@ class Patcher::Work {
     const auto touched_in = [&](const SectionWork& work) {
       return shares_functions_ ? touched_anywhere : work.touched;
     };
+    std::map<uint32_t, Placement> placements;
     for (auto& [index, work] : sections_) {
       if (!work.plan.places.empty() || (shares_functions_ && work.flow != nullptr)) {
-        write(work, touched_in(work));
+        placements[index] = write(work, touched_in(work));
       }
     }
+    shorten_calls_and_returns(cubin, map, placements);
     cubin.require_registers([&](uint32_t section) {
       const auto found = sections_.find(section);
       if (found == sections_.end() || !found->second.code->is_kernel) return kProbeRegisters;
@@ -178,7 +187,13 @@ class Patcher::Work {
   const binary::ModuleFlow& flow;
 
  private:
-  void write(SectionWork& work, const RegisterSet& touched) {
+  const SiteFacts& facts_of(SectionWork& work) {
+    if (!work.facts)
+      work.facts.emplace(*work.code, *work.flow, liveness_, budgets_.at(work.code->index));
+    return *work.facts;
+  }
+
+  Placement write(SectionWork& work, const RegisterSet& touched) {
     std::vector<Instruction> code = work.code->instructions;
     if (work.has_blind_probes) add_missing_scoreboards(code);
     if (work.flow != nullptr) {
@@ -187,7 +202,40 @@ class Patcher::Work {
       for (const auto& [offset, place] : work.plan.places)
         clear_reuse_before(code, *work.flow, offset);
     }
-    write_trampolines(cubin, work.code->index, std::move(code), work.plan);
+    if (work.flow != nullptr && !work.touched.empty()) {
+      choose_scoreboards(work, code);
+      for (uint32_t index = 0; index < code.size(); ++index) {
+        work.plan.moves_along.push_back(
+            !facts_of(work).hazard_of_moving(index * kInstructionBytes));
+      }
+    }
+    return write_probes(cubin, work.code->index, std::move(code), work.plan);
+  }
+
+  void choose_scoreboards(SectionWork& work, const std::vector<Instruction>& code) const {
+    std::set<uint32_t> function_starts;
+    for (const Function& function : map.functions) {
+      if (function.section == work.code->index && function.kind == FunctionKind::kDevice)
+        function_starts.insert(function.offset);
+    }
+    std::set<uint32_t> offsets;
+    for (const auto& [offset, place] : work.plan.places)
+      offsets.insert({offset, offset + kInstructionBytes});
+    const auto pending = pending_work(code, *work.flow, function_starts, offsets);
+    const auto choose = [&](PlannedProbe& probe, uint32_t next) {
+      if (probe.awaited_registers) {
+        probe.awaited_scoreboards = pending.at(next).guarding(*probe.awaited_registers);
+        probe.idle_scoreboards = ~pending.at(next).busy | probe.awaited_scoreboards;
+      }
+      // The instruction just before may have set a scoreboard that is not visible yet.
+      const bool follows_closely = next > 0 && code[next / kInstructionBytes - 1].get(
+                                                   binary::field::kStall) < kScoreboardDelay;
+      if (follows_closely) probe.idle_cycles = std::max(probe.idle_cycles, kScoreboardDelay);
+    };
+    for (auto& [offset, place] : work.plan.places) {
+      for (PlannedProbe& probe : place.before) choose(probe, offset);
+      for (PlannedProbe& probe : place.after) choose(probe, offset + kInstructionBytes);
+    }
   }
 
   binary::Liveness liveness_;
@@ -250,7 +298,7 @@ void Patcher::insert_at_site(uint32_t section, const Site& site, const ProbeNeed
   work_->add(section, site.offset, side, std::move(outcome), needs, std::move(emit));
 }
 
-void Patcher::replace_entry(uint32_t section, EmitEntry emit, uint32_t stack_bytes) {
+void Patcher::replace_entry(uint32_t section, Emit emit, uint32_t stack_bytes) {
   work_->replace_entry(section, std::move(emit), stack_bytes);
 }
 

@@ -20,8 +20,6 @@ struct PatchCounts {
 class Patcher {
  public:
   using Emit = std::function<void(ProbeSite&)>;
-  // Must load R1, and then jump to `resume` or fall through. R0 to R21 and all predicates are free.
-  using EmitEntry = std::function<void(ProbeSite&, binary::Assembler::Label resume)>;
 
   Patcher(binary::Cubin& cubin, const binary::CodeMap& map, const binary::ModuleFlow& flow);
   ~Patcher();
@@ -47,9 +45,10 @@ class Patcher {
   // At one of the map's own sites, where a probe within R4 to R21 is safe even with no analysis.
   void insert_at_site(uint32_t section, const Site& site, const ProbeNeeds& needs, Emit emit);
   // Stands in for the instruction at a kernel's entry. Call tracing does this, and only one can.
-  void replace_entry(uint32_t section, EmitEntry emit, uint32_t stack_bytes);
+  // The code must load R1. R0 to R21 and all predicates are free.
+  void replace_entry(uint32_t section, Emit emit, uint32_t stack_bytes);
 
-  // Writes the trampolines into the cubin, and raises its stack sizes and register counts.
+  // Writes the probes into the cubin, and raises its stack sizes and register counts.
   PatchCounts finish();
 
  private:

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "instrument/calls/channel_layout.h"
+#include "instrument/patching/needs.h"
 
 namespace warpglass::instrument {
 namespace {

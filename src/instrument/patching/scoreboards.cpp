@@ -6,7 +6,7 @@
 
 #include "binary/sass/opcodes.h"
 #include "binary/sass/scheduler.h"
-#include "instrument/calls/channel_layout.h"
+#include "instrument/patching/needs.h"
 
 namespace warpglass::instrument {
 namespace {

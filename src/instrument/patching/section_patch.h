@@ -10,6 +10,10 @@ struct PlannedProbe {
   Patcher::Emit emit;
   unsigned idle_cycles = 0;  // until the program's work of fixed latency is done
   bool threads_end = false;  // all active lanes exit next, so nothing needs restoring
+  // Of a probe that overlaps the program's work: the registers on which that must have ended.
+  std::optional<binary::RegisterSet> awaited_registers;
+  unsigned awaited_scoreboards = binary::kAllScoreboards;
+  unsigned idle_scoreboards = binary::kAllScoreboards;  // once it has awaited those
 };
 
 struct SectionPlan {
@@ -18,14 +22,23 @@ struct SectionPlan {
     std::vector<PlannedProbe> after;
   };
   std::map<uint32_t, InstructionProbes> places;  // by offset
-  Patcher::EmitEntry entry;
+  Patcher::Emit entry;
   uint32_t entry_offset = 0;
-  unsigned scoreboards = binary::kAllScoreboards;  // those that probes wait for, and may use
+  unsigned scoreboards = binary::kAllScoreboards;  // those that probes may wait for, and use
+  // For each instruction, whether it moves too, so that the probes stand in line. It may be empty.
+  std::vector<bool> moves_along;
 };
 
-// Makes `code` the section's. Each planned instruction becomes a branch to a trampoline at its end,
-// which runs the probes and the instruction. All other instructions keep their addresses.
-void write_trampolines(binary::Cubin& cubin, uint32_t section,
+// Where each of a section's instructions has gone, by its index.
+struct Placement {
+  std::vector<uint32_t> starts;  // with the probes before it
+  std::vector<uint32_t> instructions;
+};
+
+// Makes `code` the section's. The instructions that have probes, and those that move along, are
+// laid out anew at its end. Each leaves a branch to its new place behind, so that any address of
+// the program's still leads to the right code.
+Placement write_probes(binary::Cubin& cubin, uint32_t section,
                        std::vector<binary::Instruction> code, const SectionPlan& plan);
 
 }  // namespace warpglass::instrument

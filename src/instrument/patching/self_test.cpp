@@ -36,9 +36,10 @@ void scramble(binary::Assembler& code, const RegisterSet& given) {
 }  // namespace
 
 void add_scramblers(Patcher& patcher, const std::vector<uint32_t>& sections, unsigned variant) {
-  const ProbeNeeds any_few{.groups = {4, 2, 1, 1}, .predicates = 2};
-  const ProbeNeeds all_low{.fixed = RegisterSet::range(0, 1) | RegisterSet::range(2, 19) |
-                                    binary::kPredicates};
+  const ProbeNeeds any_few{.groups = {4, 2, 1, 1}, .predicates = 2, .overlaps_program = true};
+  const ProbeNeeds all_low{
+      .fixed = RegisterSet::range(0, 1) | RegisterSet::range(2, 19) | binary::kPredicates,
+      .overlaps_program = true};
   const unsigned step = variant < 3 ? 1 : variant;
   for (const binary::CodeSection& section : patcher.map().sections) {
     if (std::ranges::count(sections, section.index) == 0) continue;

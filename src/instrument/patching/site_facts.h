@@ -14,7 +14,7 @@ class SiteFacts {
   SiteFacts(const binary::CodeSection& section, const binary::SectionFlow& flow,
             const binary::Liveness& liveness, RegisterBudget budget);
 
-  // Why the instruction cannot be run from a trampoline.
+  // Why the instruction cannot be run from another place.
   [[nodiscard]] std::optional<Hazard> hazard_of_moving(uint32_t offset) const;
   [[nodiscard]] RegisterState registers_before(uint32_t offset) const;
   // Why an allocation failed.

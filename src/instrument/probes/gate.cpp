@@ -21,7 +21,7 @@ void leave_unless_set(binary::Assembler& code, uint32_t constant) {
 }
 
 void save_for_gate(binary::Assembler& code) {
-  code.await_all_scoreboards();
+  code.await_scoreboards(binary::kAllScoreboards);
   code.store_local(kPairSlot, kFlagPair, 2);
   code.store_local(kOtherSlot, kSavedPredicates, 1);
   code.save_predicates(kSavedPredicates);

@@ -78,18 +78,18 @@ std::vector<Probe> Code::add_module(const SiteTable& table, const binary::LineTa
   std::vector<Probe> probes;
   probes.reserve(table.sites.size());
   for (const Site& site : table.sites) {
+    const Function& holder = table.functions[site.function];
     Probe& probe = probes.emplace_back(
-        Probe{site.kind, table.functions[site.function].batch_size, ids[site.function]});
+        Probe{site.kind, holder.batch_size, holder.has_quick_probes, ids[site.function]});
     if (site.frame != kNoFrame) probe.frame = frames[site.frame];
     if (!is_call(site.kind)) continue;
     if (site.callee < ids.size()) probe.callee = ids[site.callee];
-    const Function& caller = table.functions[site.function];
-    const uint32_t offset = site.offset - caller.offset;
+    const uint32_t offset = site.offset - holder.offset;
     const auto [known, is_new] =
         call_site_ids_.try_emplace({probe.function, offset}, call_sites_.size());
     if (is_new) {
       call_sites_.push_back(
-          {probe.function, offset, lines.instruction_line(caller.section, site.offset)});
+          {probe.function, offset, lines.instruction_line(holder.section, site.offset)});
     }
     probe.call_site = known->second;
   }
@@ -99,6 +99,12 @@ std::vector<Probe> Code::add_module(const SiteTable& table, const binary::LineTa
 bool ProcessProbes::has_batches() const {
   return std::ranges::any_of(modules_, [](const auto& module) {
     return std::ranges::max(module.second, {}, &Probe::batch_size).batch_size > 1;
+  });
+}
+
+bool ProcessProbes::has_quick_probes() const {
+  return std::ranges::any_of(modules_, [](const auto& module) {
+    return std::ranges::any_of(module.second, &Probe::is_quick);
   });
 }
 

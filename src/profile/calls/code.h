@@ -38,7 +38,8 @@ struct CallSite {
 // A probed instruction, in terms that hold across modules and processes.
 struct Probe {
   SiteKind kind = SiteKind::kExit;
-  uint8_t batch_size = 1;  // that of its function
+  uint8_t batch_size = 1;  // these two are its function's
+  bool is_quick = false;
   FunctionId function = kUnknownFunction;
   FunctionId callee = kUnknownFunction;  // of a direct or external call
   CallSiteId call_site = kNoCallSite;    // of any call
@@ -89,6 +90,7 @@ class ProcessProbes {
   [[nodiscard]] ModuleProbes module_near(uint32_t site) const;
   [[nodiscard]] const Probe* find(uint32_t site) const { return module_near(site).find(site); }
   [[nodiscard]] bool has_batches() const;
+  [[nodiscard]] bool has_quick_probes() const;
 
  private:
   std::map<uint32_t, std::vector<Probe>> modules_;

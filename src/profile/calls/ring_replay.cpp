@@ -81,7 +81,7 @@ void RingReplay::start_warp(const WarpKey& key, const format::WarpIdentity& iden
   }
   const WarpPlace place{index_,        key[0],      identity.launch, identity.block,
                         identity.warp, identity.sm, probe->function};
-  warps_.try_emplace(key, target_, place, entry, costs_of(place, probe->batch_size));
+  warps_.try_emplace(key, target_, place, entry, costs_of(place, *probe));
   news_.started.push_back({place, entry.time_ns});
 }
 
@@ -104,6 +104,7 @@ void RingReplay::add_ownerless(const WarpKey& key, Events events) {
       ++target_.losses.stray_records;
       continue;
     }
+    if (event.lanes == 0) continue;
     ++target_.losses.buffer_waits;
     if (early_waits_.size() < kMaxLiveWarps) early_waits_.try_emplace(key, event.time_ns);
   }
@@ -115,14 +116,15 @@ void RingReplay::end_early_wait(const WarpKey& key, uint64_t time_ns) {
   }
 }
 
-ProbeCosts RingReplay::costs_of(const WarpPlace& place, uint32_t batch_size) const {
+ProbeCosts RingReplay::costs_of(const WarpPlace& place, const Probe& entry) const {
   const auto found = process_.contexts.find(place.context);
   if (found == process_.contexts.end()) return {};
   const format::Context& context = found->second;
-  const auto& by_sm = batch_size > 1 ? context.batch_cost_ns : context.probe_cost_ns;
+  if (entry.is_quick) return {context.quick_cost_ns};
+  const auto& by_sm = entry.batch_size > 1 ? context.batch_cost_ns : context.probe_cost_ns;
   if (by_sm.empty()) return {};
   // SM numbers may have gaps, and so run past the SM count; any SM's cost is a fair guess.
-  return {by_sm[place.sm % by_sm.size()], context.held_cost_ns, batch_size};
+  return {by_sm[place.sm % by_sm.size()], context.held_cost_ns, entry.batch_size};
 }
 
 void RingReplay::abandon(WarpReplay& warp) {

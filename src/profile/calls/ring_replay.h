@@ -30,7 +30,7 @@ class RingReplay {
   Events after_unchosen_warp(const WarpKey& key, Events events);
   void add_ownerless(const WarpKey& key, Events events);
   void end_early_wait(const WarpKey& key, uint64_t time_ns);
-  [[nodiscard]] ProbeCosts costs_of(const WarpPlace& place, uint32_t batch_size) const;
+  [[nodiscard]] ProbeCosts costs_of(const WarpPlace& place, const Probe& entry) const;
   void note_end(const WarpReplay& warp, bool exited);
   void abandon(WarpReplay& warp);
   void abandon_all();

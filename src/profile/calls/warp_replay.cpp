@@ -46,8 +46,8 @@ WarpReplay::WarpReplay(const ReplayTarget& target, const WarpPlace& place,
 void WarpReplay::advance_clock(const format::Event& event) {
   const uint64_t elapsed_ns = std::max(event.time_ns, raw_last_ns_) - raw_last_ns_;
   raw_last_ns_ += elapsed_ns;
-  if (waiting_for_buffer_) [[unlikely]] {
-    target_.losses.buffer_wait_ns += elapsed_ns;
+  if (getting_room_) [[unlikely]] {
+    (found_buffer_full_ ? target_.losses.buffer_wait_ns : probe_ns_) += elapsed_ns;
   } else {
     const uint64_t cost_ns = held_ == 0 ? costs_.writing_ns : costs_.holding_ns;
     const uint64_t own_ns = target_.debts.without_cost(elapsed_ns, cost_ns, [&] {
@@ -56,9 +56,14 @@ void WarpReplay::advance_clock(const format::Event& event) {
     uncharged_ns_ += own_ns;
     probe_ns_ += elapsed_ns - own_ns;
   }
-  waiting_for_buffer_ = event.site == kWaitSite;
-  if (++held_ >= costs_.batch_size || waiting_for_buffer_) held_ = 0;
-  if (waiting_for_buffer_) ++target_.losses.buffer_waits;
+  getting_room_ = event.site == kWaitSite;
+  if (++held_ >= costs_.batch_size) held_ = 0;
+  if (!getting_room_) [[likely]] {
+    return;
+  }
+  held_ = 0;
+  found_buffer_full_ = event.lanes != 0;
+  if (found_buffer_full_) ++target_.losses.buffer_waits;
 }
 
 // Charges the time since the last record to the lanes that ran in it, then does what this one says.

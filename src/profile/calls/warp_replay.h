@@ -120,7 +120,8 @@ class WarpReplay {
   uint64_t clock_ns_ = 0;      // corrected time since the warp's start, up to the last used record
   uint64_t uncharged_ns_ = 0;  // corrected time since then
   uint64_t probe_ns_ = 0;      // what was taken out of that
-  bool waiting_for_buffer_ = false;
+  bool getting_room_ = false;
+  bool found_buffer_full_ = false;
   uint64_t records_ = 1;
   uint64_t last_call_record_ = 0;
 

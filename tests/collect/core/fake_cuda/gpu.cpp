@@ -25,20 +25,27 @@ void enter_traced_kernel(Control& control, unsigned blocks) {
   const LaunchChoice& choice = control.launch_choice;
   const uint32_t number = ++control.launches;
   if ((*reinterpret_cast<uint32_t*>(choice.counter))++ - choice.skip >= choice.count) return;
-  auto* const ring = reinterpret_cast<RingHeader*>(control.ring_of_sm[0]);
-  const uint32_t slots = (ring->limit + kWarpStartSlots) / 2;
-  constexpr uint32_t kFirstLap = 1 << kLapShift;
-  const WarpStart start{.entry = {number, kFirstLap | kWarpStartFlag | kEntrySite, number, 1},
-                        .tagged_place = kFirstLap,
-                        .launch = number,
-                        .tagged_unused = kFirstLap,
-                        .grid_id = number,
-                        .block_xy = 1 << 16 | 1,
-                        .tagged_block_z = kFirstLap | 1,
-                        .grid_x = blocks,
-                        .grid_yz = 1 << 16 | 1};
-  std::memcpy(reinterpret_cast<Record*>(ring + 1) + ring->head % slots, &start, sizeof start);
-  std::atomic_ref(ring->head) += kWarpStartSlots;
+  auto& table = *reinterpret_cast<StreamTable*>(control.streams_of_sm[0]);
+  Stream& stream = table.streams[0];
+  const uint64_t now = number;
+  if (stream.end - static_cast<uint32_t>(stream.cursor) < sizeof(WarpStart)) {
+    const uint32_t ticket = table.next_ticket++;
+    Ticket& entry =
+        reinterpret_cast<Ticket*>(table.host_side + sizeof(HostSide))[ticket & table.ticket_mask];
+    const uint64_t page = entry.grant.page;
+    *reinterpret_cast<Record*>(page) = {now};
+    entry.receipt = {
+        now, 0, static_cast<uint32_t>(stream.cursor << 16 | (control.streams_of_sm[0] & 0xffff))};
+    std::atomic_ref(entry.receipt.ticket) = ticket;
+    stream.cursor = page + sizeof(Record);
+    stream.end = static_cast<uint32_t>(page) + (entry.grant.bytes_and_flags & Grant::kBytesMask);
+  }
+  *reinterpret_cast<WarpStart*>(stream.cursor) = {{now, kWarpStartFlag | kEntrySite, 1},
+                                                  {now, number, 0},
+                                                  {now, 1 << 16, 1 << 16 | 1},
+                                                  {now, number, 0},
+                                                  {now, blocks, 1 << 16 | 1}};
+  std::atomic_ref(stream.cursor) += sizeof(WarpStart);
 }
 
 }  // namespace

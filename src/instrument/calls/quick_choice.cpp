@@ -1,8 +1,8 @@
-#include "instrument/calls/batch_choice.h"
+#include "instrument/calls/quick_choice.h"
 
 #include <algorithm>
 
-#include "instrument/calls/batch_probe.h"
+#include "instrument/calls/site_probe.h"
 
 namespace warpglass::instrument {
 namespace {
@@ -18,8 +18,8 @@ bool calls_often(const binary::CodeMap& map, const binary::CodeSection& section)
 }
 
 // Code has nothing to read in a register that it never writes.
-bool leaves_batch_alone(const binary::ModuleFlow& flow, uint32_t section) {
-  const binary::RegisterSet needed = operands(batch::kRing, batch::kRegisters);
+bool leaves_registers_alone(const binary::ModuleFlow& flow, uint32_t section) {
+  const binary::RegisterSet needed = operands(quick::kCursor, quick::kRegisters);
   const auto found = flow.find(section);
   return found != flow.end() &&
          std::ranges::all_of(found->second.operations, [&](const binary::Operation& operation) {
@@ -49,13 +49,13 @@ std::set<uint32_t> sections_worth_analysing(const binary::CodeMap& map,
   return sections;
 }
 
-std::set<uint32_t> batching_sections(const Patcher& patcher) {
+std::set<uint32_t> sections_with_quick_probes(const Patcher& patcher) {
   if (!binary::architecture(patcher.cubin().sm()).free_uniform_registers) return {};
   const binary::CodeMap& map = patcher.map();
   if (map.may_share_with_other_modules()) return {};
   std::set<uint32_t> sections;
   for (const binary::CodeSection& section : map.sections) {
-    if (leaves_batch_alone(patcher.flow(), section.index)) sections.insert(section.index);
+    if (leaves_registers_alone(patcher.flow(), section.index)) sections.insert(section.index);
   }
   // Any kernel, traced or not, may run the probes of a shared function.
   if (map.has_shared_functions() && sections.size() < map.sections.size()) sections.clear();

@@ -1,10 +1,11 @@
 #pragma once
 
+#include <memory>
 #include <span>
 
+#include "collect/calls/buffer.h"
 #include "cuda/driver.h"
 #include "format/records.h"
-#include "instrument/calls/channel_layout.h"
 
 namespace warpglass::collect {
 
@@ -36,10 +37,6 @@ class PinnedMemory {
   CUdeviceptr on_device_ = 0;
 };
 
-// The slots in each ring: as many as were asked for, or else as suit the smallest GPU. The number
-// is part of the probes' code, so it is one for the whole process.
-uint32_t choose_ring_slots(uint32_t asked_for);
-
 // --launch-skip counts from the next launch on.
 void restart_count_of_launches();
 
@@ -47,57 +44,54 @@ void restart_count_of_launches();
 // Its GPU memory is freed with the context. All functions need that context to be current.
 class Channel {
  public:
-  Channel(const cuda::Gpu& gpu, uint32_t ring_slots);
+  // `buffer_kib` is for each SM, or 0 to suit the GPU. The staging area is for that many threads.
+  Channel(const cuda::Gpu& gpu, uint32_t buffer_kib, unsigned copying_threads);
 
-  [[nodiscard]] uint32_t ring_slots() const { return ring_slots_; }
-  [[nodiscard]] uint32_t ring_count() const { return ring_count_; }
-  [[nodiscard]] size_t ring_bytes() const;
-  [[nodiscard]] CUdeviceptr ring(uint32_t index) const;
-  // Where the GPU has the address of each SM's ring. Until rings are assigned, SM n has ring n.
-  [[nodiscard]] CUdeviceptr ring_table() const;
+  // Buffers come in tiers, smallest first, each with one for every SM. Warps use the last tier, and
+  // the others are there for when the program needs its memory.
+  [[nodiscard]] uint32_t tier_count() const { return static_cast<uint32_t>(tiers_.size()); }
+  [[nodiscard]] std::span<const Buffer> buffers(uint32_t tier) const {
+    return tiers_[tier].buffers;
+  }
   [[nodiscard]] CUstream stream() const { return stream_; }
-  [[nodiscard]] instrument::HostSide& host_side(uint32_t ring) const;
-  [[nodiscard]] std::span<instrument::Record> staging() const;
+  [[nodiscard]] std::span<instrument::Record> staging(unsigned thread) const;
 
-  // Takes effect at the next reset.
-  void assign_rings(std::vector<uint32_t> ring_of_sm) { ring_of_sm_ = std::move(ring_of_sm); }
-  // Empties the rings and sets what is traced. No kernel with probes may be running.
-  void reset(const format::Selection& selection, instrument::ReaderState state);
+  // Empties the buffers and sets what is traced. No kernel with probes may be running. Until the
+  // buffers have readers, or are abandoned, a traced warp would wait.
+  void reset(const format::Selection& selection);
   // Launches that start while it is off are neither traced nor counted by --launch-skip.
   void switch_tracing(const format::Selection& selection, Tracing tracing) const;
   // Makes a loaded module's probes write here.
   void connect(CUdeviceptr control_variable) const;
 
-  // How many rings to keep so that the program can allocate `bytes` of the GPU's `free` ones.
-  [[nodiscard]] uint32_t rings_that_leave(size_t bytes, size_t free) const;
-  // Warps that start from now on use only the first `count` rings.
+  // How many tiers to keep so that the program can allocate `bytes` of the GPU's `free` ones.
+  [[nodiscard]] uint32_t tiers_that_leave(size_t bytes, size_t free) const;
+  // Warps that start from now on use the last of the first `count` tiers.
   void use_only(uint32_t count);
   // Frees the others, which must be empty and out of use. That waits for all kernels.
-  void free_rings_from(uint32_t count);
+  void free_tiers_from(uint32_t count);
 
-  // Each ring's next unreserved slot.
-  [[nodiscard]] std::span<const uint32_t> fetch_heads() const;
-  void start_copy(uint32_t index, uint32_t first_slot, std::span<instrument::Record> to) const;
+  // Those of all of the tier's buffers. They last until the next call for that tier.
+  [[nodiscard]] std::span<const instrument::StreamTable> fetch_streams(uint32_t tier) const;
+  void start_copy(CUdeviceptr from, std::span<instrument::Record> to) const;
   void wait() const;
 
  private:
-  // Rings that are allocated, and freed, together.
   struct Tier {
-    uint32_t first;
-    uint32_t count;
     CUdeviceptr memory;
+    size_t bytes;
+    std::unique_ptr<PinnedMemory> host_sides;
+    std::unique_ptr<PinnedMemory> fetched_streams;
+    std::vector<Buffer> buffers;
   };
 
+  void add_tier(uint32_t buffer_bytes);
   [[nodiscard]] instrument::LaunchChoice choice_for(const format::Selection& selection,
                                                     Tracing tracing) const;
-  [[nodiscard]] std::array<uint64_t, instrument::kMaxSms> rings_of_sms(uint32_t count) const;
+  [[nodiscard]] std::array<uint64_t, instrument::kMaxSms> streams_of_sms(uint32_t tier) const;
 
-  uint32_t ring_slots_;
-  uint32_t ring_count_;
-  std::vector<uint32_t> ring_of_sm_;
-  PinnedMemory host_sides_;
+  uint32_t sm_count_;
   PinnedMemory staging_;
-  PinnedMemory heads_;
   PinnedMemory selection_counter_;
   CUstream stream_ = nullptr;
   CUdeviceptr control_ = 0;

@@ -1,27 +1,27 @@
-// Which kernels' warps hold their records in uniform registers.
+// Which kernels' warps keep their stream in uniform registers.
 #include <gmock/gmock.h>
 
 #include "base/error.h"
 #include "format/records.h"
 #include "images/analysed.h"
 #include "images/images.h"
-#include "instrument/calls/batch_probe.h"
 #include "instrument/calls/rewriter.h"
+#include "instrument/calls/site_probe.h"
 #include "support/tools.h"
 
 namespace warpglass::instrument {
 namespace {
 
-class Batching : public testing::Test {
+class QuickProbes : public testing::Test {
  protected:
   void SetUp() override { REQUIRE_TOOL("nvdisasm"); }
 
-  std::set<std::string> batching_kernels(const std::string& image) {
+  std::set<std::string> quick_kernels(const std::string& image) {
     const SiteTable table = rewrite_cubin(test::read_image(image), options).sites;
     EXPECT_EQ(format::decode_module(encode(format::Module{table, {1}})).sites, table);
     std::set<std::string> kernels;
     for (const Function& function : table.functions) {
-      if (function.kind == FunctionKind::kKernel && function.batch_size == batch::kSize) {
+      if (function.kind == FunctionKind::kKernel && function.has_quick_probes) {
         kernels.insert(function.symbol);
       }
     }
@@ -37,33 +37,33 @@ class Batching : public testing::Test {
     };
   }
 
-  RewriteOptions options{.batch_records = true, .read_flow = test::read_flow_apart};
+  RewriteOptions options{.quick_probes = true, .read_flow = test::read_flow_apart};
 };
 
-TEST_F(Batching, IsForKernelsThatMakeCallsOrShareFunctions) {
-  const std::set<std::string> whole = batching_kernels("whole_90.cubin");
+TEST_F(QuickProbes, AreForKernelsThatMakeCallsOrShareFunctions) {
+  const std::set<std::string> whole = quick_kernels("whole_90.cubin");
   EXPECT_FALSE(whole.empty());
   EXPECT_FALSE(whole.contains("without_calls"));
-  EXPECT_TRUE(batching_kernels("direct_90.cubin").contains("without_calls"));
-  EXPECT_THAT(batching_kernels("whole_80.cubin"), testing::IsEmpty());
+  EXPECT_TRUE(quick_kernels("direct_90.cubin").contains("without_calls"));
+  EXPECT_THAT(quick_kernels("whole_80.cubin"), testing::IsEmpty());
 }
 
-TEST_F(Batching, IsNotForCodeThatMayCallAnotherModule) {
-  EXPECT_THAT(batching_kernels("linked_90.cubin"), testing::IsEmpty());
+TEST_F(QuickProbes, AreNotForCodeThatMayCallAnotherModule) {
+  EXPECT_THAT(quick_kernels("linked_90.cubin"), testing::IsEmpty());
 }
 
-TEST_F(Batching, YieldsToCodeThatUsesItsRegisters) {
-  const size_t all = batching_kernels("whole_90.cubin").size();
-  pretend_use_of(batch::kRing + -1);
-  EXPECT_EQ(batching_kernels("whole_90.cubin").size(), all);
-  for (const int word : {0, int{batch::kRegisters} - 1}) {
-    pretend_use_of(batch::kRing + word);
-    EXPECT_EQ(batching_kernels("whole_90.cubin").size(), all - 1);
-    EXPECT_THAT(batching_kernels("direct_90.cubin"), testing::IsEmpty());
+TEST_F(QuickProbes, YieldToCodeThatUsesTheirRegisters) {
+  const size_t all = quick_kernels("whole_90.cubin").size();
+  pretend_use_of(quick::kCursor + -1);
+  EXPECT_EQ(quick_kernels("whole_90.cubin").size(), all);
+  for (const int word : {0, int{quick::kRegisters} - 1}) {
+    pretend_use_of(quick::kCursor + word);
+    EXPECT_EQ(quick_kernels("whole_90.cubin").size(), all - 1);
+    EXPECT_THAT(quick_kernels("direct_90.cubin"), testing::IsEmpty());
   }
 }
 
-TEST_F(Batching, LeavesNoLossWhereNvdisasmIsMissing) {
+TEST_F(QuickProbes, LeaveNoLossWhereNvdisasmIsMissing) {
   options.read_flow = [](ByteView, const std::vector<uint32_t>&) -> binary::ModuleFlow {
     fail("no nvdisasm");
   };

@@ -1,0 +1,226 @@
+// From the pages that a GPU would write, through the buffer's reader, to a profile on disk.
+#include <gmock/gmock.h>
+
+#include <map>
+#include <random>
+
+#include "base/error.h"
+#include "collect/calls/buffer_reader.h"
+#include "collect/core/worker_pool.h"
+#include "support/scratch_folder.h"
+
+namespace warpglass::collect {
+namespace {
+
+using format::Event;
+using instrument::Grant;
+using instrument::Record;
+
+constexpr uint32_t kPageSlots = 16;
+constexpr uint32_t kPageBytes = kPageSlots * sizeof(Record);
+constexpr uint32_t kPages = instrument::kFewestPages;
+constexpr uint32_t kEntrySite = 5;
+constexpr uint64_t kAddress = 0x7f'ffff'0000;
+
+struct Written {
+  std::map<uint32_t, std::vector<Event>> events;  // by stream
+  std::map<uint32_t, format::WarpIdentity> starts;
+  std::vector<format::Launch> launches;
+  std::vector<format::ChunkType> chunks;
+};
+
+// Plays the GPU's part.
+class Pages : public ::testing::Test {
+ protected:
+  using Copy = std::pair<BufferReader::Unread, std::vector<Record>>;
+
+  Record* at(uint64_t address) { return &memory.at((address - kAddress) / sizeof(Record)); }
+
+  // False while the stream has to wait.
+  bool make_room(uint32_t index, uint32_t slots) {
+    instrument::Stream& stream = table->streams[index];
+    if (stream.end - static_cast<uint32_t>(stream.cursor) >= slots * sizeof(Record)) return true;
+    if (!drawn.contains(index)) drawn[index] = next_ticket++;
+    const uint32_t ticket = drawn[index];
+    auto& [grant, receipt] = tickets[ticket % kPages];
+    if (grant.ticket != ticket && (grant.bytes_and_flags & Grant::kForAnyTicket) == 0) {
+      host_side->wanted_ticket = ticket;
+      return false;
+    }
+    drawn.erase(index);
+    if ((grant.bytes_and_flags & Grant::kSendFirst) != 0) {
+      std::copy_n(at(grant.page), kPageSlots,
+                  &host_side->mailbox[ticket * kPageSlots % host_side->mailbox.size()]);
+      ++pages_sent;
+    }
+    receipt = {++time_ns, ticket, static_cast<uint32_t>(stream.cursor << 16) | index * 32};
+    stream = {grant.page, static_cast<uint32_t>(grant.page) + kPageBytes, 1};
+    write(index, {time_ns - 1, kWaitSite, 0});
+    return true;
+  }
+
+  void write(uint32_t stream, Event event, uint32_t flag = 0) {
+    write_slot(stream, {event.time_ns, event.site | flag, event.lanes});
+    expected[stream].push_back(event);
+  }
+
+  void write_slot(uint32_t stream, Record slot) {
+    *at(table->streams[stream].cursor) = slot;
+    table->streams[stream].cursor += sizeof(Record);
+  }
+
+  void pass(uint32_t stream, uint32_t site, uint32_t lanes) {
+    if (make_room(stream, 1)) write(stream, {time_ns++, site, lanes});
+  }
+
+  void start(uint32_t stream, uint32_t block) {
+    if (!make_room(stream, instrument::kWarpStartSlots)) return;
+    write(stream, {time_ns, kEntrySite, UINT32_MAX}, instrument::kWarpStartFlag);
+    write_slot(stream, {time_ns, 7, block});
+    write_slot(stream, {time_ns, 1 << 16 | 131 * 32, 2 << 16 | 16});
+    write_slot(stream, {time_ns, UINT32_MAX, 1});
+    write_slot(stream, {time_ns, 1000, 3 << 16 | 4});
+  }
+
+  std::vector<Copy> copy(const std::vector<BufferReader::Unread>& pages) {
+    std::vector<Copy> copies;
+    for (const BufferReader::Unread& page : pages) {
+      const Record* const first = at(buffer.address_of(page.page));
+      copies.emplace_back(page, std::vector(first, first + kPageSlots));
+    }
+    return copies;
+  }
+
+  size_t take(const std::vector<Copy>& copies) {
+    size_t taken = 0;
+    for (const auto& [page, slots] : copies) taken += reader.take(page, slots);
+    reader.grant_free_pages();
+    return taken;
+  }
+
+  size_t sweep() { return take(copy(reader.unread(kPages, table.get()))); }
+
+  Written read_back() {
+    reader.flush();
+    Written written;
+    format::ChunkReader file(format::list_chunk_files(folder.path()).at(0));
+    format::EventBlock block;
+    while (const auto chunk = file.next()) {
+      written.chunks.push_back(chunk->type);
+      if (chunk->type == format::ChunkType::kLaunches) {
+        written.launches = format::decode_launches(file.payload());
+      }
+      if (chunk->type != format::ChunkType::kEvents) continue;
+      decode_events(file.payload(), block);
+      auto next = block.events.begin();
+      for (const format::WarpRun& run : block.runs) {
+        if (run.start) written.starts[run.key] = *run.start;
+        std::copy_n(next, run.events, std::back_inserter(written.events[run.key]));
+        next += run.events;
+      }
+    }
+    return written;
+  }
+
+  test::ScratchFolder folder;
+  Recording recording{folder.path(), {}};
+  std::vector<Record> memory = std::vector<Record>(size_t{kPages} * kPageSlots);
+  std::unique_ptr<instrument::StreamTable> table = std::make_unique<instrument::StreamTable>();
+  std::unique_ptr<instrument::HostSide> host_side = std::make_unique<instrument::HostSide>();
+  std::vector<instrument::Ticket> tickets = std::vector<instrument::Ticket>(kPages);
+  Buffer buffer{0, kAddress, kPageBytes, host_side.get(), tickets};
+  BufferReader reader{buffer, EventPacker(recording, 2, 0)};
+  uint32_t next_ticket = buffer.first_ticket();
+  std::map<uint32_t, uint32_t> drawn;  // the tickets of the streams that wait
+  uint64_t time_ns = 1'700'000'000'000'000'000;
+  size_t pages_sent = 0;
+  std::map<uint32_t, std::vector<Event>> expected;
+};
+
+TEST_F(Pages, AWarpsStartGivesItsPlaceAndLaunchEvenInPieces) {
+  recording.hold_module({{.first_site = 1, .sites = std::vector<Site>(4)}});
+  recording.hold_module({{.first_site = kEntrySite, .sites = std::vector<Site>(4)}});
+  start(9, 0);
+  std::vector<Copy> early = copy(reader.unread(1, table.get()));
+  early.at(0).second[3] = {};
+  EXPECT_EQ(take(early), 1);
+  EXPECT_EQ(sweep(), instrument::kWarpStartSlots);
+  const Written written = read_back();
+  EXPECT_EQ(written.events, expected);
+  EXPECT_EQ(written.starts.at(9), (format::WarpIdentity{7, 0, 0, 131}));
+  EXPECT_THAT(written.launches, ::testing::ElementsAre(format::Launch{
+                                    2, 7, kEntrySite, 0x1'ffff'ffff, {1000, 4, 3}, {16, 2, 1}}));
+  using enum format::ChunkType;
+  EXPECT_THAT(written.chunks, ::testing::ElementsAre(kProcess, kModule, kLaunches, kEvents));
+}
+
+TEST_F(Pages, AnIdleStreamIsCopiedOnlyIfItHasNewRecords) {
+  start(3, 1);
+  table->streams[3].claims = 0;
+  EXPECT_GT(sweep(), 0);
+  EXPECT_THAT(reader.unread(1, table.get()), ::testing::IsEmpty());
+  pass(3, 6, 1);
+  EXPECT_EQ(sweep(), 1);
+}
+
+TEST_F(Pages, AWarpThatKeepsItsPageHoldsUpNoOther) {
+  start(0, 1);
+  for (uint32_t i = 0; i < 20 * kPages * kPageSlots; ++i) {
+    pass(1, 6, i);
+    if (i % 1000 == 0) take(copy(reader.unread(kPages, nullptr)));
+  }
+  EXPECT_FALSE(reader.was_full());
+  pass(0, 7, 1);
+  sweep();
+  EXPECT_TRUE(read_back().events == expected);
+}
+
+TEST_F(Pages, NoWarpWaitsOnceTheyAreAbandoned) {
+  while (drawn.empty()) pass(1, 6, 1);
+  EXPECT_TRUE(reader.was_full());
+  reader.abandon();
+  for (uint32_t i = 0; i < 2 * kPages * kPageSlots; ++i) pass(1, 6, 1);
+  EXPECT_THAT(drawn, ::testing::IsEmpty());
+  EXPECT_EQ(sweep(), 0);
+}
+
+// A copy may be held up for long after its pages were chosen, while warps send those themselves.
+TEST_F(Pages, EachRecordArrivesOnceAndInOrderWhicheverWayItComes) {
+  std::mt19937 random(11);
+  const auto run_warps = [&](size_t steps, bool is_blocked) {
+    for (size_t step = 0; step < steps; ++step) {
+      // Some streams are far busier than others.
+      const auto stream = static_cast<uint32_t>(random() % (1 + random() % instrument::kStreams));
+      if (random() % 40 == 0 && !drawn.contains(stream)) start(stream, 1);
+      if (drawn.contains(stream)) make_room(stream, kPageSlots);
+      pass(stream, 1 + random() % 9, random());
+      if (is_blocked && step % 64 == 0) reader.serve_waiting_warps();
+    }
+  };
+  for (int round = 0; round < 400; ++round) {
+    const auto pages = reader.unread(random() % 100, random() % 3 == 0 ? table.get() : nullptr);
+    const bool is_blocked = random() % 4 == 0;
+    run_warps(random() % (is_blocked ? 6000 : 300), is_blocked);
+    const std::vector<Copy> copies = copy(pages);
+    run_warps(random() % 300, is_blocked);
+    take(copies);
+  }
+  while (sweep() > 0 || !drawn.empty()) {
+    for (const auto& [stream, ticket] : std::map(drawn)) make_room(stream, kPageSlots);
+  }
+  EXPECT_GT(pages_sent, 1000);
+  EXPECT_GT(next_ticket, pages_sent + 10 * kPages);
+  EXPECT_TRUE(read_back().events == expected);
+}
+
+TEST(Workers, DoEachJobOnceAndPassOnAFailure) {
+  WorkerPool pool;
+  std::vector<int> done(1000);
+  pool.run(done.size(), [&](size_t job, unsigned) { ++done[job]; });
+  EXPECT_THAT(done, ::testing::Each(1));
+  EXPECT_THROW(pool.run(5, [](size_t job, unsigned) { job == 3 ? fail("no") : void(); }), Error);
+  EXPECT_NO_THROW(pool.run(5, [](size_t, unsigned) {}));
+}
+
+}  // namespace
+}  // namespace warpglass::collect
