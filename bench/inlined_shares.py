@@ -33,7 +33,7 @@ def shares(rows: list[harness.Row], inclusive: str, exclusive: str) -> dict[str,
 def record(warpglass: str, what: str, command: list[str]) -> dict[str, list[harness.Row]]:
     with tempfile.TemporaryDirectory() as folder:
         profile = Path(folder) / "run.wgp"
-        harness.run([warpglass, "record", what, "-o", str(profile), "--", *command])
+        harness.run([warpglass, "record", *what.split(), "-o", str(profile), "--", *command])
         return harness.read_tables(warpglass, profile)
 
 

@@ -106,7 +106,7 @@ def print_peer(options: argparse.Namespace) -> None:
     print(f"Sanitizer API records: {int(count[1]):,}, none of them moved to the host")
 
 
-def print_profile_size(warpglass: str, profile: Path) -> None:
+def print_profile_size(warpglass: str, profile: Path, kernel_ms: float) -> None:
     tables = harness.read_tables(warpglass, profile)
     records = sum(launch["records"] for launch in tables["launches"])
     if records == 0:
@@ -114,6 +114,8 @@ def print_profile_size(warpglass: str, profile: Path) -> None:
     size = sum(file.stat().st_size for file in profile.iterdir())
     waits = sum(loss["count"] for loss in tables["losses"] if loss["kind"] == "buffer_wait")
     print(f"records: {records:,} in {len(tables['launches']):,} launches")
+    calls = sum(row["warp_calls"] for row in tables["tree"] if row["depth"] and not row["inlined"])
+    print(f"warp-level calls: {calls:,}, {calls / kernel_ms / 1e3:.0f} million a second")
     print(f"on disk: {size:,} bytes, {size / records:.2f} a record")
     print(f"buffer waits: {waits:,}")
 
@@ -148,7 +150,7 @@ def main() -> None:
         print_timings("Warpglass", untraced, traced)
         # Before this process grows: a child's peak memory starts at its parent's size.
         print_report_cost(options.warpglass, profile)
-        print_profile_size(options.warpglass, profile)
+        print_profile_size(options.warpglass, profile, traced[-1].kernel_ms)
     print_peer(options)
 
 

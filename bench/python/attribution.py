@@ -5,11 +5,13 @@ It needs a GPU, PyTorch, transformers and the module, as in PYTHONPATH=build/pyt
 """
 
 import argparse
+import ctypes
 import itertools
 import statistics
 import time
 from collections import Counter, defaultdict
 from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
 from typing import Any
 
 import llama
@@ -37,10 +39,16 @@ def step_ms(step: llama.Step, steps: int, profiler: AbstractContextManager[Any])
     return statistics.median(times)
 
 
+def end_cupti() -> None:
+    """torch.profiler leaves it in a state that slows all later steps."""
+    mapped = Path("/proc/self/maps").read_text().split()
+    ctypes.CDLL(next(word for word in mapped if "libcupti" in word)).cuptiFinalize()
+
+
 def print_cost(step: llama.Step, steps: int, rounds: int) -> None:
     times: dict[str, list[float]] = {"none": [], "warpglass": [], "torch.profiler": []}
     for _ in range(rounds):
-        # Ours comes before the plain steps, since it makes torch.profiler let go of CUPTI.
+        end_cupti()
         times["warpglass"].append(step_ms(step, steps, warpglass.profile()))
         times["none"].append(step_ms(step, steps, nullcontext()))
         times["torch.profiler"].append(step_ms(step, steps, torch_profiler()))

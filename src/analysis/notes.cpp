@@ -155,6 +155,30 @@ std::string calibration_note(const Profile& profile, const profile::Trace& trace
   return note;
 }
 
+std::vector<std::string> folding_notes(const profile::Code& code) {
+  std::set<std::string> real;
+  std::set<std::string> inlined;
+  for (profile::FunctionId id = 0; id < code.function_count(); ++id) {
+    const profile::SourceFunction& function = code.function(id);
+    if (function.folded) (function.inlined ? inlined : real).insert(function.name);
+  }
+  std::vector<std::string> notes;
+  if (!real.empty()) {
+    notes.push_back(fmt::format(
+        "These functions were folded: {}. Their calls are exact, and their time counts to their "
+        "callers, "
+        "with what the counting cost. To time one, record with --keep NAME, or with plain --calls.",
+        name_list({real.begin(), real.end()})));
+  }
+  if (!inlined.empty()) {
+    notes.push_back(fmt::format(
+        "These inlined functions were folded, and count as part of their callers: {}. To show one, "
+        "record with --function NAME.",
+        name_list({inlined.begin(), inlined.end()})));
+  }
+  return notes;
+}
+
 // Setting the counters up leaves dirty lines in L2, which the first launch may have to write back.
 std::vector<std::string> first_launch_notes(const Profile& profile) {
   constexpr double kPointsThatMatter = 3;
@@ -224,6 +248,7 @@ std::vector<std::string> method_notes(const Profile& profile, const profile::Tra
        "Launch times, waves and idle SMs are on the GPU's own clock, so they include the probes.",
        "Lanes are seen only at calls, returns and exits. Divergence between those points is "
        "invisible, so waiting is a lower bound."});
+  std::ranges::move(folding_notes(profile.code), std::back_inserter(notes));
   if (trace.debts.saw_coarse_timer()) {
     notes.emplace_back(
         "This GPU's timer often stood still for a whole probe. Sums over many calls are right, but "

@@ -1,5 +1,6 @@
 #include "base/compression.h"
 
+#define ZSTD_STATIC_LINKING_ONLY
 #include <zstd.h>
 
 #include "base/error.h"
@@ -7,11 +8,24 @@
 namespace warpglass {
 
 Bytes zstd_compress(ByteView raw) {
-  Bytes frame(ZSTD_compressBound(raw.size()));
-  const size_t size = ZSTD_compress(frame.data(), frame.size(), raw.data(), raw.size(), 1);
+  ZstdCompressor zstd(ZstdCompressor::Input::kRepetitive);
+  const ByteView frame = zstd.compress(raw);
+  return {frame.begin(), frame.end()};
+}
+
+ZstdCompressor::ZstdCompressor(Input input) : context_(ZSTD_createCCtx(), ZSTD_freeCCtx) {
+  if (!context_) throw std::bad_alloc();
+  ZSTD_CCtx_setParameter(context_.get(), ZSTD_c_compressionLevel,
+                         input == Input::kNoisy ? -1000 : 1);
+  ZSTD_CCtx_setParameter(context_.get(), ZSTD_c_literalCompressionMode, ZSTD_ps_enable);
+}
+
+ByteView ZstdCompressor::compress(ByteView raw) {
+  frame_.resize(std::max(frame_.size(), ZSTD_compressBound(raw.size())));
+  const size_t size =
+      ZSTD_compress2(context_.get(), frame_.data(), frame_.size(), raw.data(), raw.size());
   if (ZSTD_isError(size) != 0) fail("cannot compress: {}", ZSTD_getErrorName(size));
-  frame.resize(size);
-  return frame;
+  return {frame_.data(), size};
 }
 
 Bytes zstd_decompress(ByteView frame, size_t raw_size) {

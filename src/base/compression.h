@@ -4,12 +4,29 @@
 
 #include "base/bytes.h"
 
+struct ZSTD_CCtx_s;
 struct ZSTD_DCtx_s;
 
 namespace warpglass {
 
 // One zstd frame, at the fastest ordinary level: the collector must keep up with the GPU.
 Bytes zstd_compress(ByteView raw);
+
+// The same, for many small frames: it allocates nothing once it has run.
+class ZstdCompressor {
+ public:
+  // Searching noise for repeats takes most of the time and gains little, so it only gets short
+  // codes.
+  enum class Input : uint8_t { kRepetitive, kNoisy };
+
+  explicit ZstdCompressor(Input input);
+  // The frame lasts until the next call.
+  ByteView compress(ByteView raw);
+
+ private:
+  std::shared_ptr<ZSTD_CCtx_s> context_;
+  Bytes frame_;
+};
 
 // Throws unless the frame holds exactly `raw_size` bytes.
 Bytes zstd_decompress(ByteView frame, size_t raw_size);

@@ -87,6 +87,11 @@ struct SiteTable {
   bool operator==(const SiteTable&) const = default;
 };
 
+// A record of a call to a folded function stands for one call more than the top byte of its site
+// says.
+constexpr uint32_t kRepeatsShift = 24;
+constexpr uint32_t kSiteMask = (1U << kRepeatsShift) - 1;
+
 // The number of no site: until its next record, the warp was busy getting room in the buffer. The
 // record has lanes only if it had to wait, because the buffer was full.
 constexpr uint32_t kWaitSite = 0;

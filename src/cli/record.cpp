@@ -27,7 +27,8 @@ void add_record(CommandLine& command_line) {
   verb.flag("--python", options.python,
             "Add Python's stacks, and PyTorch's modules, operators and memory");
   verb.flag("--for-caller", options.is_for_caller, "").hidden();
-  verb.flag("--calls", options.calls, "Trace every device-function call of every thread");
+  verb.flag("--calls{full}", options.calls,
+            "Trace every device-function call of every thread; =light only counts short, hot ones");
   verb.flag("--counters{verdict}", options.counters,
             "Read the counters for a verdict in one pass; =full reads all, by replay; "
             "=live samples them beside the timeline");
@@ -48,6 +49,10 @@ void add_record(CommandLine& command_line) {
             "Trace only real calls, not the functions that the compiler inlined");
   verb.text("--function", "REGEX", options.function,
             "Show only the inlined functions that match, however small");
+  verb.text("--fold", "REGEX", options.fold,
+            "With --calls=light, time these functions as part of their callers");
+  verb.text("--keep", "REGEX", options.keep,
+            "With --calls=light, time these functions even if short and hot");
   verb.flag("--auto-detach", options.auto_detach,
             "Probe each kernel until its figures settle, then only now and then");
   verb.number("--buffer-size", "KIB", options.buffer_kib,

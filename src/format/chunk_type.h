@@ -15,6 +15,7 @@ enum class ChunkType : uint32_t {
   kEvents = 5,      // EventBlock
   kLoss = 6,        // Loss
   kKernelSeen = 7,  // KernelSeen
+  kFolded = 53,     // Folded
   kEnd = 8,  // nothing: the process ended in order, and all that it recorded stands before this
 
   // measurement_records.h

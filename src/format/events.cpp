@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <utility>
 
 #include "base/compression.h"
 #include "base/error.h"
@@ -17,28 +18,19 @@ constexpr unsigned kSingleLane = 14;
 constexpr unsigned kLiteralMask = 15;
 constexpr size_t kMaxColumnBytes = kMaxEventsInBlock * 32;
 
-// Remembers the two sites that last followed each site: code mostly takes the same way again.
-class SitePredictor {
- public:
-  std::array<uint32_t, 2>& after(uint32_t site) { return successors_[site % successors_.size()]; }
+// Runs of one payload are seldom further apart, and one that is earlier than the base takes more
+// bytes.
+constexpr uint64_t kBaseBeforeFirstRunNs = 1 << 25;
 
- private:
-  std::array<std::array<uint32_t, 2>, 2048> successors_{};
-};
-
-// Moves the entry at `position` (or drops the last one) and puts `value` in front.
-template <size_t N>
-void move_to_front(std::array<uint32_t, N>& list, unsigned position, uint32_t value) {
-  if (position == 0) return;
-  const size_t last = std::min<size_t>(position, N - 1);
-  for (size_t i = 0; i <= last; ++i) std::swap(list[i], value);
-}
-
-template <size_t N>
-unsigned position_in(const std::array<uint32_t, N>& list, uint32_t value) {
-  unsigned position = 0;
-  while (position < N && list[position] != value) ++position;
-  return position;
+// Puts `value` in front, and gives the position that it had. If it had none, the last one is
+// dropped.
+unsigned move_to_front(std::array<uint32_t, kRecentMasks>& list, uint32_t value) {
+  uint32_t carried = value;
+  for (unsigned position = 0; position < kRecentMasks; ++position) {
+    std::swap(list[position], carried);
+    if (carried == value) return position;
+  }
+  return kRecentMasks;
 }
 
 enum Column { kRuns, kCodes, kSites, kLanes, kMasks, kTimes, kColumns };
@@ -46,19 +38,14 @@ using Columns = std::array<Bytes, kColumns>;
 
 struct Clock {
   uint64_t base_ns = 0;
-  unsigned shift = 0;  // the timer's step is a power of two, whose zero bits need no storing
+  unsigned shift = 0;
 };
 
-Clock choose_clock(const EventBlock& block) {
-  if (block.events.empty()) return {};
-  const uint64_t any = block.events.front().time_ns;
-  uint64_t base = any;
-  uint64_t used_bits = 0;
-  for (const Event& event : block.events) {
-    base = std::min(base, event.time_ns);
-    used_bits |= event.time_ns ^ any;
-  }
-  return {base, used_bits == 0 ? 0 : static_cast<unsigned>(std::countr_zero(used_bits))};
+// The number of low bits in which all of the events' times equal this one.
+unsigned equal_low_bits(std::span<const Event> events, uint64_t time_ns) {
+  uint64_t differing = 0;
+  for (const Event& event : events) differing |= event.time_ns ^ time_ns;
+  return static_cast<unsigned>(std::countr_zero(differing));
 }
 
 void encode_run_header(const WarpRun& run, uint32_t previous_key, Bytes& column) {
@@ -69,36 +56,25 @@ void encode_run_header(const WarpRun& run, uint32_t previous_key, Bytes& column)
     append_varint(column, field);
 }
 
-void encode_run(std::span<const Event> events, Clock clock, SitePredictor& predictor,
-                Columns& columns) {
-  std::array<uint32_t, kRecentMasks> recent_masks{UINT32_MAX};
-  Event previous{clock.base_ns};
-  // These two columns have an entry for each event, so they are filled without a check each time.
-  Bytes& times = columns[kTimes];
-  columns[kCodes].resize(columns[kCodes].size() + events.size());
-  times.resize(times.size() + events.size() * kLongestVarint);
-  uint8_t* next_code = std::to_address(columns[kCodes].end()) - events.size();
-  uint8_t* next_time = std::to_address(times.end()) - events.size() * kLongestVarint;
-  for (const Event event : events) {
-    auto& likely_sites = predictor.after(previous.site);
-    const unsigned site_code = position_in(likely_sites, event.site);
-    if (site_code == kLiteralSite) append_varint(columns[kSites], event.site);
-    move_to_front(likely_sites, site_code, event.site);
+[[gnu::noinline]] unsigned encode_site(uint32_t site, std::array<uint32_t, 2>& likely_sites,
+                                       Columns& columns) {
+  const bool is_second = likely_sites[1] == site;
+  if (!is_second) append_varint(columns[kSites], site);
+  likely_sites = {site, likely_sites[0]};
+  return is_second ? 1 : kLiteralSite;
+}
 
-    unsigned mask_code = position_in(recent_masks, event.lanes);
-    move_to_front(recent_masks, mask_code, event.lanes);
-    if (mask_code == kRecentMasks && std::has_single_bit(event.lanes)) {
-      mask_code = kSingleLane;
-      columns[kLanes].push_back(static_cast<uint8_t>(std::countr_zero(event.lanes)));
-    } else if (mask_code == kRecentMasks) {
-      mask_code = kLiteralMask;
-      append(columns[kMasks], event.lanes);
-    }
-    *next_code++ = static_cast<uint8_t>(site_code * 16 + mask_code);
-    next_time = write_varint(next_time, (event.time_ns - previous.time_ns) >> clock.shift);
-    previous = event;
+[[gnu::noinline]] unsigned encode_lanes(uint32_t lanes,
+                                        std::array<uint32_t, kRecentMasks>& recent_masks,
+                                        Columns& columns) {
+  const unsigned position = move_to_front(recent_masks, lanes);
+  if (position < kRecentMasks) return position;
+  if (std::has_single_bit(lanes)) {
+    columns[kLanes].push_back(static_cast<uint8_t>(std::countr_zero(lanes)));
+    return kSingleLane;
   }
-  times.resize(static_cast<size_t>(next_time - times.data()));
+  append(columns[kMasks], lanes);
+  return kLiteralMask;
 }
 
 // The same list for decoding, without a loop: the masks stay in their slots, and a number holds the
@@ -179,32 +155,83 @@ void decode_run_headers(ByteView column, std::vector<WarpRun>& runs) {
 
 }  // namespace
 
-Bytes encode(const EventBlock& block) {
-  const Clock clock = choose_clock(block);
-  Columns columns;
-  columns[kCodes].reserve(block.events.size());
-  columns[kTimes].reserve(block.events.size() * 2);
-  SitePredictor predictor;
-  std::span<const Event> events = block.events;
-  uint32_t previous_key = 0;
-  for (const WarpRun& run : block.runs) {
-    if (run.events > events.size()) fail("a block's runs are longer than its events");
-    encode_run_header(run, previous_key, columns[kRuns]);
-    encode_run(events.first(run.events), clock, predictor, columns);
-    events = events.subspan(run.events);
-    previous_key = run.key;
-  }
+void EventEncoder::allow_for(std::span<const Event> events) {
+  if (!events.empty()) shift_ = std::min(shift_, equal_low_bits(events, events.front().time_ns));
+}
 
-  Bytes payload;
-  append_varint(payload, block.context);
-  append_varint(payload, block.buffer);
-  append_varint(payload, clock.base_ns);
-  append_varint(payload, clock.shift);
-  for (const Bytes& column : columns) {
-    append_varint(payload, column.size());
-    if (!column.empty()) append_blob(payload, zstd_compress(column));
+bool EventEncoder::add(const WarpRun& run, std::span<const Event> events) {
+  if (event_count_ == 0) base_ns_ = events.front().time_ns - kBaseBeforeFirstRunNs;
+  if (const unsigned bits = equal_low_bits(events, base_ns_); bits < shift_) {
+    if (event_count_ > 0) return false;
+    shift_ = bits;
   }
+  encode_run_header(run, std::exchange(previous_key_, run.key), columns_[kRuns]);
+  add_events(events);
+  event_count_ += events.size();
+  first_ns_ = std::min(first_ns_, events.front().time_ns);
+  last_ns_ = std::max(last_ns_, events.back().time_ns);
+  return true;
+}
+
+void EventEncoder::add_events(std::span<const Event> events) {
+  constexpr size_t kStretch = 512;
+  std::array<uint32_t, kRecentMasks> recent_masks{UINT32_MAX};
+  Event previous{base_ns_, 0, UINT32_MAX};
+  const unsigned shift = shift_;
+  for (; !events.empty(); events = events.subspan(std::min(kStretch, events.size()))) {
+    // These two columns have an entry for each event, so they are filled without a check each time.
+    std::array<uint8_t, kStretch> codes;                   // NOLINT(*-member-init)
+    std::array<uint8_t, kStretch * kLongestVarint> times;  // NOLINT(*-member-init)
+    uint8_t* next_code = codes.data();
+    uint8_t* next_time = times.data();
+    for (const Event event : events.first(std::min(kStretch, events.size()))) {
+      unsigned code = 0;
+      if (auto& likely_sites = predictor_.after(previous.site); likely_sites[0] != event.site)
+          [[unlikely]] {
+        code = 16 * encode_site(event.site, likely_sites, columns_);
+      }
+      if (event.lanes != previous.lanes) [[unlikely]] {
+        code += encode_lanes(event.lanes, recent_masks, columns_);
+      }
+      *next_code++ = static_cast<uint8_t>(code);
+      next_time = write_varint(next_time, (event.time_ns - previous.time_ns) >> shift);
+      previous = event;
+    }
+    columns_[kCodes].insert(columns_[kCodes].end(), codes.data(), next_code);
+    columns_[kTimes].insert(columns_[kTimes].end(), times.data(), next_time);
+  }
+}
+
+Bytes EventEncoder::finish() {
+  thread_local ZstdCompressor for_repeats(ZstdCompressor::Input::kRepetitive);
+  thread_local ZstdCompressor for_noise(ZstdCompressor::Input::kNoisy);
+  Bytes payload;
+  append_varints(payload, {context_, buffer_, base_ns_, shift_});
+  for (Bytes& column : columns_) {
+    append_varint(payload, column.size());
+    ZstdCompressor& zstd = &column == &columns_[kTimes] ? for_noise : for_repeats;
+    if (!column.empty()) append_blob(payload, zstd.compress(column));
+    column.clear();
+  }
+  predictor_ = {};
+  previous_key_ = 0;
+  event_count_ = 0;
+  first_ns_ = UINT64_MAX;
+  last_ns_ = 0;
   return payload;
+}
+
+Bytes encode(const EventBlock& block) {
+  EventEncoder encoder(block.context, block.buffer);
+  std::span<const Event> events = block.events;
+  encoder.allow_for(events);
+  for (const WarpRun& run : block.runs) {
+    if (run.events == 0 || run.events > events.size() ||
+        !encoder.add(run, events.first(run.events)))
+      fail("a block's runs do not match its events");
+    events = events.subspan(run.events);
+  }
+  return encoder.finish();
 }
 
 uint32_t buffer_of_events(ByteView payload) {

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <array>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "base/bytes.h"
@@ -11,7 +13,7 @@ namespace warpglass::format {
 // Some lanes of a warp passed a site.
 struct Event {
   uint64_t time_ns = 0;  // the GPU's global timer
-  uint32_t site = 0;     // a site number, or kWaitSite
+  uint32_t site = 0;     // a site number, with any repeats of the call, or kWaitSite
   uint32_t lanes = 0;
 
   bool operator==(const Event&) const = default;
@@ -50,7 +52,47 @@ struct EventBlock {
 
 constexpr size_t kMaxEventsInBlock = size_t{1} << 20;
 
-// The columns in the result are compressed already.
+// Remembers the two sites that last followed each site: code mostly takes the same way again.
+class SitePredictor {
+ public:
+  std::array<uint32_t, 2>& after(uint32_t site) { return successors_[site % successors_.size()]; }
+
+ private:
+  std::array<std::array<uint32_t, 2>, 2048> successors_{};
+};
+
+// Makes payloads run by run, without a copy of the events. It sets the pace of a long trace.
+class EventEncoder {
+ public:
+  EventEncoder(uint32_t context, uint32_t buffer) : context_(context), buffer_(buffer) {}
+
+  // `events` are the run's. Returns false, and adds nothing, if their times need a finer step than
+  // the payload has: the next payload will take them.
+  [[nodiscard]] bool add(const WarpRun& run, std::span<const Event> events);
+  // Gives the payload, whose columns are compressed already, and begins the next one.
+  Bytes finish();
+
+  [[nodiscard]] size_t event_count() const { return event_count_; }
+  [[nodiscard]] uint64_t first_ns() const { return first_ns_; }
+  [[nodiscard]] uint64_t last_ns() const { return last_ns_; }
+  // Makes the step fine enough for these events. Call it only before a payload's first run.
+  void allow_for(std::span<const Event> events);
+
+ private:
+  void add_events(std::span<const Event> events);
+
+  uint32_t context_;
+  uint32_t buffer_;
+  std::array<Bytes, 6> columns_;
+  SitePredictor predictor_;
+  uint64_t base_ns_ = 0;
+  unsigned shift_ = 10;  // the timer's step is a power of two, whose zero bits need no storing
+  uint32_t previous_key_ = 0;
+  size_t event_count_ = 0;
+  uint64_t first_ns_ = UINT64_MAX;
+  uint64_t last_ns_ = 0;
+};
+
 Bytes encode(const EventBlock& block);
 
 // EventBlock::buffer, without decoding the rest. Throws Error for a damaged payload.

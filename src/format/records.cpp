@@ -74,6 +74,10 @@ void list_fields(auto& field, Is<KernelSeen> auto& kernel) {
   field(kernel.symbol, kernel.selected);
 }
 
+void list_fields(auto& field, Is<Folded> auto& function) {
+  field(function.symbol, function.is_inlined);
+}
+
 namespace {
 
 void check_indices(const SiteTable& table) {
@@ -113,6 +117,7 @@ Bytes encode(const Module& module) { return encode_fields(module); }
 Bytes encode(const std::vector<Launch>& launches) { return encode_fields(launches); }
 Bytes encode(const Loss& loss) { return encode_fields(loss); }
 Bytes encode(const KernelSeen& kernel) { return encode_fields(kernel); }
+Bytes encode(const Folded& function) { return encode_fields(function); }
 
 Process decode_process(ByteView payload) {
   return without_secrets(decode_fields<Process>(payload));
@@ -128,5 +133,6 @@ std::vector<Launch> decode_launches(ByteView payload) {
 }
 Loss decode_loss(ByteView payload) { return decode_fields<Loss>(payload); }
 KernelSeen decode_kernel_seen(ByteView payload) { return decode_fields<KernelSeen>(payload); }
+Folded decode_folded(ByteView payload) { return decode_fields<Folded>(payload); }
 
 }  // namespace warpglass::format

@@ -141,12 +141,20 @@ struct KernelSeen {
   bool operator==(const KernelSeen&) const = default;
 };
 
+// From some point on, this function's records may be missing, or may only count its calls. So its
+// time counts to its callers, everywhere in the profile.
+struct Folded {
+  std::string symbol;
+  bool is_inlined = false;
+};
+
 Bytes encode(const Process& process);
 Bytes encode(const Context& context);
 Bytes encode(const Module& module);
 Bytes encode(const std::vector<Launch>& launches);
 Bytes encode(const Loss& loss);
 Bytes encode(const KernelSeen& kernel);
+Bytes encode(const Folded& function);
 
 // These throw Error for a damaged payload. In a decoded module every index is in range.
 Process decode_process(ByteView payload);
@@ -155,5 +163,6 @@ Module decode_module(ByteView payload);
 std::vector<Launch> decode_launches(ByteView payload);
 Loss decode_loss(ByteView payload);
 KernelSeen decode_kernel_seen(ByteView payload);
+Folded decode_folded(ByteView payload);
 
 }  // namespace warpglass::format

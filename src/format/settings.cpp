@@ -45,6 +45,9 @@ void for_each_setting(AnySettings& settings, Visit visit) {
   visit("whole_graphs", settings.timeline.whole_graphs);
   visit("inlined", settings.inlined);
   visit("inlined_functions", settings.inlined_functions);
+  visit("light", settings.light);
+  visit("fold", settings.fold);
+  visit("keep", settings.keep);
   visit("auto_detach", settings.auto_detach);
   visit("capture", settings.capture.choice);
   visit("capture_folder", settings.capture.folder);

@@ -68,7 +68,10 @@ struct Settings {
   uint32_t replay_pass = 0;
   TimelineRequest timeline;
   bool inlined = true;
-  std::string inlined_functions;    // a regular expression; empty for the usual ones
+  std::string inlined_functions;  // a regular expression; empty for the usual ones
+  bool light = false;
+  std::string fold;  // these two are regular expressions; empty for none
+  std::string keep;
   std::vector<std::string> probes;  // as instrument::unpack_probes() takes them
   bool auto_detach = false;
   CaptureRequest capture;

@@ -100,6 +100,11 @@ class MetadataPass {
       case ChunkType::kKernelSeen:
         process_.kernels_seen.push_back(format::decode_kernel_seen(reader.payload()));
         break;
+      case ChunkType::kFolded: {
+        const format::Folded function = format::decode_folded(reader.payload());
+        profile_.code.fold(function.symbol, function.is_inlined);
+        break;
+      }
       case ChunkType::kEnd:
         process_.ended = true;
         break;
@@ -256,6 +261,8 @@ Profile open_profile(const fs::path& path, SourceLines lines) {
     }
   }
   assume_timeline_task(profile.processes);
+  profile.code.apply_folding();
+  for (RecordedProcess& process : profile.processes) process.probes.apply_folding(profile.code);
   for (const auto& part : profile.parts) part->finish(profile);
   if (profile.timeline) timeline::arrange_additions(*profile.timeline);
   return profile;

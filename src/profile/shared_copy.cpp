@@ -30,6 +30,7 @@ bool is_shared_as_it_is(ChunkType type) {
                          kEvents,
                          kLoss,
                          kKernelSeen,
+                         kFolded,
                          kEnd,
                          kCounters,
                          kSamples,

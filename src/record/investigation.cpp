@@ -172,7 +172,7 @@ void Investigation::measure(const Recorder& record, RecordOptions options,
                             const std::string& kernel, uint64_t launch_ns) {
   const auto has_time_for = [&](uint64_t runs) { return fits(runs, launch_ns, options_.budget_s); };
   RecordOptions calls = options;
-  calls.calls = true;
+  calls.calls = "light";
   options.sample_blocks = 1;
   CountersSeen seen;
   if (has_counters_) {

@@ -53,7 +53,7 @@ std::vector<Task> requested_tasks(const RecordOptions& options) {
   if (options.samples) tasks.push_back(Task::kSamples);
   if (options.samples && options.counters == "full") tasks.push_back(Task::kExecuted);
   if (std::ranges::any_of(named_metrics(options), is_per_sm)) tasks.push_back(Task::kPerSm);
-  if (options.calls) tasks.push_back(Task::kCalls);
+  if (!options.calls.empty()) tasks.push_back(Task::kCalls);
   if (!options.probes.empty()) tasks.push_back(Task::kProbes);
   if (options.limiter) tasks.push_back(Task::kLimiter);
   if (tasks.empty() || options.timeline || options.cpu || options.python ||
@@ -72,7 +72,15 @@ void check_call_options(const RecordOptions& options) {
   if (kib != 0 && (!std::has_single_bit(kib) || kib < kLeast || kib > kMost)) {
     fail("--buffer-size {} is not a power of two from {} to {}", kib, kLeast, kMost);
   }
-  if (!options.calls) {
+  if (!options.calls.empty() && options.calls != "full" && options.calls != "light") {
+    fail("there is no way of tracing named '{}'.\n  Use --calls or --calls=light.", options.calls);
+  }
+  for (const auto& [flag, pattern] :
+       {std::pair("--fold", options.fold), std::pair("--keep", options.keep)}) {
+    if (!pattern.empty() && options.calls != "light") fail("{} is for --calls=light only", flag);
+    const format::KernelFilter valid(pattern, "", flag);
+  }
+  if (options.calls.empty()) {
     if (kib != 0 && options.probes.empty()) fail("--buffer-size is for --calls and --probe only");
     if (options.sample_blocks != 1) fail("--sample-blocks is for --calls only");
     if (options.no_inlined) fail("--no-inlined is for --calls only");
@@ -173,6 +181,9 @@ RecordPlan plan_recording(const RecordOptions& options) {
       .timeline = requested_timeline(options),
       .inlined = !options.no_inlined,
       .inlined_functions = options.function,
+      .light = options.calls == "light",
+      .fold = options.fold,
+      .keep = options.keep,
       .probes = compile_probes(options.probes),
       .auto_detach = options.auto_detach};
   return plan;

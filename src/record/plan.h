@@ -21,9 +21,11 @@ struct RecordOptions {
   std::string duration;
   uint32_t live_interval_ns = 0;  // 0 for the default
   std::string graphs = "nodes";
-  bool calls = false;
+  std::string calls;  // "full" or "light"; empty for none
   bool no_inlined = false;
   std::string function;
+  std::string fold;
+  std::string keep;
   std::vector<std::string> probes;
   bool auto_detach = false;
   bool limiter = false;

@@ -111,10 +111,12 @@ TEST(UniformEncodings, AreReadAsMeant) {
   code.move_uniform({45}, 6U);
   code.add_uniform({44}, {43}, -1U);
   code.ballot_uniform({47}, !Predicate{3});
-  EXPECT_THAT(listing(code),
-              ElementsAreArray({"MOV R4, UR62", "ISETP.EQ.U32.AND P1, PT, RZ, UR41, P2",
-                                "UMOV UR45, UR44", "R2UR UR45, R7", "UMOV UR45, 0x6",
-                                "UIADD3 UR44, UR43, -0x1, URZ", "VOTEU.ANY UR47, UPT, !P3"}));
+  code.has_bits_outside({2}, {5}, UniformRegister{61});
+  EXPECT_THAT(
+      listing(code),
+      ElementsAreArray({"MOV R4, UR62", "ISETP.EQ.U32.AND P1, PT, RZ, UR41, P2", "UMOV UR45, UR44",
+                        "R2UR UR45, R7", "UMOV UR45, 0x6", "UIADD3 UR44, UR43, -0x1, URZ",
+                        "VOTEU.ANY UR47, UPT, !P3", "LOP3.LUT P2, RZ, R5, UR61, RZ, 0x30, !PT"}));
 }
 
 TEST_P(Encodings, OfMemoryAccesses) {

@@ -54,7 +54,7 @@ TEST(Records, ComeBackAsTheyWereAndMayGainFields) {
   };
   const Process process{"1.2", "höst", 77, {"./a b", "", "="}, {"k.*", 1, 2, 3}};
   EXPECT_EQ(decode_process(longer(encode(process))), process);
-  const Context context{3, "GPU", 90, 2, {280, 391}, 40, {400, 450}};
+  const Context context{3, "GPU", 90, 2, {280, 391}, 40, {400, 450}, 29};
   EXPECT_EQ(decode_context(longer(encode(context))), context);
   const Module module{{9,
                        {{"k", FunctionKind::kKernel, 4, 0}, {"free", FunctionKind::kExternal}},
@@ -62,8 +62,10 @@ TEST(Records, ComeBackAsTheyWereAndMayGainFields) {
                       {1, 2, 3}};
   EXPECT_EQ(decode_module(longer(encode(module))), module);
   Bytes shorter = encode(module);
-  shorter.resize(shorter.size() - module.sites.functions.size());  // without batch sizes
-  EXPECT_EQ(decode_module(shorter), module);
+  for (const char* without : {"kinds of probes", "batch sizes"}) {
+    shorter.resize(shorter.size() - module.sites.functions.size());
+    EXPECT_EQ(decode_module(shorter), module) << without;
+  }
   shorter.pop_back();  // and without frames
   EXPECT_EQ(decode_module(shorter), module);
   const Loss loss{Loss::Kind::kRecordsUnread, "GPU", "a fault"};

@@ -33,6 +33,7 @@ inline Bytes recoded(ChunkType type, ByteView payload) {
     case kEvents: return recoded_by(decode_events, payload);
     case kLoss: return encode(decode_loss(payload));
     case kKernelSeen: return encode(decode_kernel_seen(payload));
+    case kFolded: return encode(decode_folded(payload));
     case kCounters: return encode(decode_counters(payload));
     case kCubin: return encode(decode_sampled_cubin(payload));
     case kSamples: return encode(decode_samples(payload));

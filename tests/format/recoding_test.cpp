@@ -55,6 +55,12 @@ Bytes with_secrets_masked(const Bytes& payload) {
   return {bytes.begin(), bytes.end()};
 }
 
+EventBlock events_in(ByteView payload) {
+  EventBlock block;
+  decode_events(payload, block);
+  return block;
+}
+
 // Types that the committed profiles may lack, with their bytes written out.
 std::vector<std::tuple<ChunkType, Bytes, Bytes>> written_out_records() {
   return {{ChunkType::kLimiter,
@@ -69,6 +75,7 @@ std::vector<std::tuple<ChunkType, Bytes, Bytes>> written_out_records() {
           {ChunkType::kLoss,
            encode(Loss{Loss::Kind::kRecordsUnread, "s", "c", 4}),
            {3, 1, 's', 1, 'c', 4}},
+          {ChunkType::kFolded, encode(Folded{"f", true}), {1, 'f', 1}},
           {ChunkType::kHostLost, encode(host::Lost{1, 2, 3, 4, 5}), {1, 2, 3, 4, 5}}};
 }
 
@@ -79,6 +86,11 @@ TEST(CommittedProfiles, EachChunkIsEncodedAgainAsItWasWritten) {
       types.insert(type);
       const Bytes written = type == ChunkType::kProcess ? with_secrets_masked(payload) : payload;
       Bytes again = recoded(type, payload);
+      // How events are packed is the writer's choice.
+      if (type == ChunkType::kEvents) {
+        EXPECT_TRUE(events_in(again) == events_in(written)) << file;
+        continue;
+      }
       if (has_gained_fields(type) && again.size() > written.size()) again.resize(written.size());
       EXPECT_TRUE(again == written) << file << ", type " << static_cast<uint32_t>(type);
     }

@@ -64,7 +64,8 @@ void Recording::record_and_report() {
   if (recorded_.status.code != plain_.status.code) {
     fail("the recorded run ended with {}", described(recorded_.status));
   }
-  EXPECT_TRUE(recorded_.out == plain_.out) << "recording changed the program's output";
+  EXPECT_TRUE(options_.prints_times || recorded_.out == plain_.out)
+      << "recording changed the program's output";
 
   const Captured json = read_with("report", {"--json"});
   if (json.status.code != 0) fail("the report ended with {}: {}", described(json.status), json.err);

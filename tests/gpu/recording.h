@@ -15,6 +15,7 @@ struct RecordOptions {
   std::map<std::string, std::string> environment;
   int exit_status = 0;
   int timeout_seconds = 40;
+  bool prints_times = false;  // so that its output differs from run to run
 };
 
 // A program run twice, plain and recorded, and the report of its profile. The test fails unless

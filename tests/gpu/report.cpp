@@ -40,7 +40,7 @@ std::vector<Report::Node> parse_tree(const json& rows, bool with_inlined) {
     if (is_hidden || names_a_compiler_helper(path)) continue;
     tree.push_back({path, cell<std::string>(row, "file"), cell<uint64_t>(row, "line"),
                     cell<uint64_t>(row, "calls"), cell<double>(row, "inclusive_ns"),
-                    row.at("inlined")});
+                    row.at("inlined"), row.at("folded")});
   }
   return tree;
 }
@@ -62,7 +62,7 @@ Report Report::parse(const std::string& text) {
     if (cell<uint64_t>(row, "records") == 0) continue;
     report.launches.push_back({name_in(row, "kernel"), row.at("context").dump(),
                                cell<uint64_t>(row, "threads"), cell<double>(row, "duration_ns"),
-                               cell<bool>(row, "complete")});
+                               cell<bool>(row, "complete"), cell<uint64_t>(row, "records")});
   }
   for (const json& row : tables.at("functions")) {
     const std::string name = name_in(row, "kernel") + '/' + name_in(row, "function");

@@ -19,6 +19,7 @@ struct Report {
     uint64_t threads = 0;
     double duration_ns = 0;
     bool complete = false;
+    uint64_t records = 0;
   };
 
   struct Node {
@@ -28,6 +29,7 @@ struct Report {
     uint64_t calls = 0;
     double inclusive_ns = 0;
     bool inlined = false;
+    bool folded = false;
   };
 
   static Report parse(const std::string& text);

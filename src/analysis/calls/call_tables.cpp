@@ -41,6 +41,9 @@ constexpr auto kLanesPerCall = COLUMN(lanes_per_call, row->lanes_per_call(),
                                    .in("lanes");
 constexpr auto kInlined =
     COLUMN(inlined, row->function->inlined, "It is true if the compiler inlined the function.");
+constexpr auto kFolded = COLUMN(folded, row->function->folded,
+                                "It is true if only the function's calls were counted. Its times "
+                                "are then 0, and are part of its callers'.");
 
 // Nothing calls the root, so its place is that of its definition.
 const binary::SourceLine& place_of_node(const TreeRow& node) {
@@ -54,9 +57,11 @@ Table tree_table(const Report& report) {
        "calls that led to it. Parents come before their children, and all launches of a kernel are "
        "merged.",
        {"node"}},
-      {kKernelColumn, COLUMN(node, row->node, "The calling context has this number."),
+      {kKernelColumn,
+       COLUMN(node, row->node, "The calling context has this number."),
        COLUMN_IF(parent, row->depth != 0, row->parent, "This is the caller's `node`."),
-       COLUMN(depth, row->depth, "It lies this many calls below the kernel."), kFunction,
+       COLUMN(depth, row->depth, "It lies this many calls below the kernel."),
+       kFunction,
        COLUMN_IF(file, place_of_node(row.item).line != 0, place_of_node(row.item).file,
                  "The call is in this file. For a kernel, its start is."),
        COLUMN_IF(line, place_of_node(row.item).line != 0, place_of_node(row.item).line,
@@ -64,8 +69,18 @@ Table tree_table(const Report& report) {
        COLUMN_IF(offset, row->call_site, row->call_site->offset,
                  "The call instruction has this offset in the caller.")
            .in("bytes"),
-       kCalls, kWarpCalls, kInclusive, kExclusive, kMeanLanes, kLanesPerCall, kActive,
-       kInclusiveWarp, kExclusiveWarp, kInlined, kProbeTime},
+       kCalls,
+       kWarpCalls,
+       kInclusive,
+       kExclusive,
+       kMeanLanes,
+       kLanesPerCall,
+       kActive,
+       kInclusiveWarp,
+       kExclusiveWarp,
+       kInlined,
+       kProbeTime,
+       kFolded},
       [&report](auto add) {
         for (const KernelAnalysis& kernel : report.kernels()) {
           for (const TreeRow& node : kernel.tree) add({kernel.name, node});
@@ -85,7 +100,7 @@ Table functions_table(const Report& report) {
                  "The function starts in this file."),
        COLUMN_IF(line, row->function->definition.line != 0, row->function->definition.line,
                  "The function starts on this line."),
-       kInlined, kProbeTime},
+       kInlined, kProbeTime, kFolded},
       [&report](auto add) {
         for (const KernelAnalysis& kernel : report.kernels()) {
           for (const FunctionRow& function : kernel.functions) add({kernel.name, function});

@@ -121,6 +121,11 @@ void Assembler::bit_and(Register result, Register a, Value b) {
   emit_arithmetic(0x012, 0x078ec000, result, a, b, kZero);
 }
 
+void Assembler::has_bits_outside(Predicate result, Register a, Value b) {
+  emit(make(0x012, 0x07803000 | result.number() << 17 | kZero.number, kZero, a, b),
+       {operands(a) | source_of(b), operands(result)});
+}
+
 void Assembler::select_bits(Register result, uint32_t mask, Register a, Register b) {
   emit_arithmetic(0x012, 0x078ee200, result, a, mask, b);
 }

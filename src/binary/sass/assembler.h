@@ -94,6 +94,8 @@ class Assembler {
   // The pair `result` = a * factor + the pair `base`, unsigned.
   void index(Register result, Register a, uint32_t factor, Register base);
   void bit_and(Register result, Register a, Value b);
+  // result = whether `a` has a bit that `b` lacks
+  void has_bits_outside(Predicate result, Register a, Value b);
   // result = (a & mask) | (b & ~mask)
   void select_bits(Register result, uint32_t mask, Register a, Register b);
   // result = (a << bits) + b

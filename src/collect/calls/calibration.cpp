@@ -106,7 +106,7 @@ void calibrate(const cuda::Gpu& gpu, Channel& channel, format::Context& context)
     context.probe_cost_ns.push_back(whole_ns(ns - call_ns));
   }
   const instrument::RewrittenCubin quick =
-      instrument::rewrite_cubin(plain, {.quick_probes = wants_quick_probes()});
+      instrument::rewrite_cubin(plain, {.probes = best_probes(false)});
   if (std::ranges::none_of(quick.sites.functions, &Function::has_quick_probes)) return;
   context.quick_cost_ns =
       whole_ns(std::ranges::min(time_records(gpu, LoadedCubin(quick.image, channel))) - call_ns);

@@ -5,14 +5,50 @@
 
 namespace warpglass::collect {
 
-bool wants_quick_probes() { return environment_value("WARPGLASS_QUICK_PROBES") != "0"; }
+instrument::ProbeKind best_probes(bool is_light) {
+  using enum instrument::ProbeKind;
+  return environment_value("WARPGLASS_QUICK_PROBES") == "0" ? kPlain
+         : is_light                                         ? kCounting
+                                                            : kQuick;
+}
+
+instrument::FoldWish CallRewriter::wish_for(const instrument::FoldGroup::Member& function) const {
+  const format::Settings& settings = core_.settings;
+  if (!settings.fold.empty() && fold_.selects(function.symbol)) return instrument::FoldWish::kFold;
+  const bool is_kept = (function.is_inlined && !settings.inlined_functions.empty()) ||
+                       (!settings.keep.empty() && keep_.selects(function.symbol));
+  return is_kept ? instrument::FoldWish::kKeep : instrument::FoldWish::kNone;
+}
+
+// The report folds what was named even where the probes cannot.
+void CallRewriter::start_folding(instrument::RewrittenCubin& result) {
+  const auto is_named = [this](const instrument::FoldGroup::Member& function) {
+    return wish_for(function) == instrument::FoldWish::kFold;
+  };
+  for (const Function& function : result.sites.functions) {
+    if (function.kind == FunctionKind::kDevice && is_named({function.symbol}))
+      folding_.note_folded({function.symbol});
+  }
+  for (const InlinedFrame& frame : result.sites.frames) {
+    if (is_named({frame.symbol, true})) folding_.note_folded({frame.symbol, true});
+  }
+  for (instrument::FoldGroup& group : result.fold_groups) {
+    uint64_t named = 0;
+    for (size_t i = 0; i < group.members.size(); ++i)
+      named |= uint64_t{is_named(group.members[i])} << i;
+    next_fold_group_ = group.number + 1;
+    folding_.add(std::move(group), named);
+  }
+}
 
 instrument::RewriteOptions CallRewriter::options() const {
   const format::Settings& settings = core_.settings;
   instrument::RewriteOptions options{next_site_, [this](const std::string& symbol) {
                                        return core_.selector.filter().selects(symbol);
                                      }};
-  options.quick_probes = wants_quick_probes();
+  options.probes = best_probes(settings.light);
+  options.wish_for = [this](const auto& function) { return wish_for(function); };
+  options.first_fold_group = next_fold_group_;
   options.trace_inlined = settings.inlined;
   const format::Selection& selection = settings.selection;
   options.keep_original = selection.sample_blocks > 1 || selection.counts_launches() ||
@@ -49,6 +85,7 @@ Bytes CallRewriter::rewrite_cubin(Bytes cubin, ProbedImage& probed) {
     if (site.kind != SiteKind::kKernelEntry) continue;
     probed.kernels.insert(std::hash<std::string>()(result.sites.functions[site.function].symbol));
   }
+  start_folding(result);
   next_site_ += static_cast<uint32_t>(result.sites.sites.size());
   core_.recording.hold_module({std::move(result.sites), std::move(cubin)});
   return std::move(result.image);

@@ -153,7 +153,7 @@ std::shared_ptr<TracedContext> CallsMode::find_context(CUcontext handle, bool ad
   if (!add) return nullptr;
   return contexts_.emplace_back(std::make_shared<TracedContext>(
       handle, next_context_id_++,
-      TracedContext::Services{core_.settings, core_.recording, modules_, pool_}));
+      TracedContext::Services{core_.settings, core_.recording, modules_, pool_, folding_}));
 }
 
 CallsMode::Contexts CallsMode::all_contexts() {

@@ -30,7 +30,8 @@ class CallsMode : public Mode {
   Contexts all_contexts();
 
   Core& core_;
-  CallRewriter rewriter_{core_};
+  FoldChooser folding_{core_.recording, core_.settings.light};
+  CallRewriter rewriter_{core_, folding_};
   ModuleLoads modules_{rewriter_, core_.recording};
   WorkerPool pool_;
   std::atomic<bool> has_switched_early_ = false;

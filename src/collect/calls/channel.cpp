@@ -38,8 +38,8 @@ uint32_t choose_buffer_bytes(const cuda::Gpu& gpu, uint32_t asked_for_kib) {
           ? size_t{asked_for_kib} << 10
           : std::min(kDefaultBufferBytes, gpu.memory_bytes / kTotalMemoryShare / gpu.sm_count);
   const size_t affordable = cuda::free_gpu_memory() / kFreeMemoryShare / gpu.sm_count;
-  return std::max(static_cast<uint32_t>(std::bit_floor(std::min(wanted, affordable))),
-                  format::kSmallestBufferKib << 10);
+  return static_cast<uint32_t>(
+      std::bit_floor(std::min(wanted, std::max(affordable, kLastResortBytes))));
 }
 
 CUdeviceptr allocate(size_t bytes) {
@@ -169,8 +169,9 @@ void Channel::reset(const format::Selection& selection) {
   set_sampling(*control, selection.sample_blocks);
   control->streams_of_sm = streams_of_sms(tier_count() - 1);
   cuda::check(cuda::driver().cuMemsetD8Async(control_, 0, kControlBytes, stream_), kAction);
-  cuda::check(cuda::driver().cuMemcpyHtoDAsync(control_, control.get(), sizeof(Control), stream_),
-              kAction);
+  cuda::check(
+      cuda::driver().cuMemcpyHtoDAsync(control_, control.get(), offsetof(Control, folded), stream_),
+      kAction);
 
   for (const Tier& tier : tiers_) {
     const std::span tables = tier.fetched_streams->as<StreamTable>();
@@ -182,7 +183,8 @@ void Channel::reset(const format::Selection& selection) {
       tables[sm] = {
           .host_side = tier.host_sides->on_device() + sm * (host_sides.size() / sm_count_),
           .ticket_mask = buffer.page_count() - 1,
-          .next_ticket = buffer.first_ticket()};
+          .next_ticket = buffer.first_ticket(),
+          .control = control_};
     }
     cuda::check(cuda::driver().cuMemsetD8Async(tier.memory, 0, tier.bytes, stream_), kAction);
     cuda::check(cuda::driver().cuMemcpyHtoDAsync(tier.buffers[0].streams, tables.data(),
@@ -206,6 +208,13 @@ void Channel::switch_tracing(const format::Selection& selection, Tracing tracing
   const instrument::LaunchChoice choice = choice_for(selection, tracing);
   cuda::check(cuda::driver().cuMemcpyHtoDAsync(control_, &choice, sizeof choice, stream_),
               "switch the tracing of launches");
+  wait();
+}
+
+void Channel::set_folded(uint32_t group, uint64_t members) const {
+  const CUdeviceptr word = control_ + offsetof(Control, folded) + group * sizeof members;
+  cuda::check(cuda::driver().cuMemcpyHtoDAsync(word, &members, sizeof members, stream_),
+              "fold a function");
   wait();
 }
 

@@ -61,6 +61,7 @@ class Channel {
   void reset(const format::Selection& selection);
   // Launches that start while it is off are neither traced nor counted by --launch-skip.
   void switch_tracing(const format::Selection& selection, Tracing tracing) const;
+  void set_folded(uint32_t group, uint64_t members) const;
   // Makes a loaded module's probes write here.
   void connect(CUdeviceptr control_variable) const;
 

@@ -11,9 +11,10 @@ using namespace std::chrono_literals;
 using instrument::Record;
 
 constexpr auto kBusyInterval = 1ms;
-constexpr auto kIdleInterval = 10ms;
+constexpr auto kIdleInterval = 2ms;
 // A fault of the GPU loses what came after the last sweep. Sweeps hold the driver's lock a little,
 // so they take at most a small share of the time.
+constexpr auto kShortestBetweenSweeps = 10ms;
 constexpr auto kLongestBetweenSweeps = 50ms;
 constexpr int kRestAfterSweep = 20;
 constexpr auto kBlockedAfter = 3ms;
@@ -27,6 +28,32 @@ constexpr auto kFlushInterval = 250ms;
 constexpr size_t kFewestRoundsAtPause = 8;
 constexpr int kIntervalsOfBacklog = 8;
 
+// Copies as many of the first pages as fit, with one copy for those that lie near each other.
+std::vector<std::span<const Record>> copy_pages(const Channel& channel, const Buffer& buffer,
+                                                std::span<const BufferReader::Unread> pages,
+                                                std::span<Record> staging) {
+  const size_t page_slots = buffer.page_bytes / sizeof(Record);
+  std::vector<std::span<const Record>> copies;
+  while (!pages.empty() && staging.size() >= page_slots) {
+    const uint32_t first = pages.front().page;
+    uint32_t last = first;
+    for (; !pages.empty(); pages = pages.subspan(1)) {
+      const uint32_t page = pages.front().page;
+      if (page < last || size_t{page - last} * buffer.page_bytes > kWidestGapBytes ||
+          (page - first + 1) * page_slots > staging.size()) {
+        break;
+      }
+      copies.emplace_back(staging.subspan((page - first) * page_slots, page_slots));
+      last = page;
+    }
+    const size_t slots = (last - first + 1) * page_slots;
+    channel.start_copy(buffer.address_of(first), staging.first(slots));
+    staging = staging.subspan(slots);
+  }
+  channel.wait();
+  return copies;
+}
+
 void warn_of_backlog() {
   static std::atomic<bool> has_warned = false;
   if (has_warned.exchange(true)) return;
@@ -39,12 +66,17 @@ void warn_of_backlog() {
 
 }  // namespace
 
-Drainer::Drainer(Source source, const Channel& channel, Recording& recording, WorkerPool& pool)
-    : source_(std::move(source)), channel_(channel), recording_(recording), pool_(pool) {
+Drainer::Drainer(Source source, const Channel& channel, Recording& recording, WorkerPool& pool,
+                 FoldChooser& folding)
+    : source_(std::move(source)),
+      channel_(channel),
+      recording_(recording),
+      pool_(pool),
+      folding_(folding) {
   for (uint32_t tier = 0; tier < channel.tier_count(); ++tier) {
     for (const Buffer& buffer : channel.buffers(tier)) {
       const auto number = static_cast<uint32_t>(readers_.size());
-      readers_.emplace_back(buffer, EventPacker(recording, source_.context_id, number));
+      readers_.emplace_back(buffer, EventPacker(recording, folding, source_.context_id, number));
     }
   }
   copier_ = start_collector_thread([this] { copy_until_stopped(); });
@@ -98,38 +130,29 @@ size_t Drainer::drain(BufferReader& reader, const instrument::StreamTable* strea
                       unsigned thread) {
   const Buffer& buffer = reader.buffer();
   const std::span<Record> staging = channel_.staging(thread);
-  const size_t page_slots = buffer.page_bytes / sizeof(Record);
-  const size_t room = staging.size() / page_slots;
+  const size_t room = staging.size_bytes() / buffer.page_bytes;
   const std::vector<BufferReader::Unread> pages = reader.unread(room - room / 8, streams);
   const cuda::ContextScope scope(source_.context);
   size_t taken = 0;
   for (std::span rest(pages); !rest.empty();) {
-    std::vector<size_t> places;  // in the staging area, counted in pages
-    size_t first = 0;            // of the pages that one copy fetches
-    const auto start_copy = [&] {
-      const size_t count = places.back() + 1 - places[first];
-      channel_.start_copy(buffer.address_of(rest[first].page),
-                          staging.subspan(places[first] * page_slots, count * page_slots));
-      first = places.size();
-    };
-    for (places.push_back(0); places.size() < rest.size();) {
-      const size_t step = rest[places.size()].page - rest[places.size() - 1].page;
-      const bool is_near = step * buffer.page_bytes <= kWidestGapBytes;
-      const size_t place = places.back() + (is_near ? step : 1);
-      if (place >= room) break;
-      if (!is_near) start_copy();
-      places.push_back(place);
-    }
-    start_copy();
-    channel_.wait();
+    const std::vector<std::span<const Record>> copies = copy_pages(channel_, buffer, rest, staging);
     last_progress_ = Clock::now();
-    for (size_t i = 0; i < places.size(); ++i) {
-      taken += reader.take(rest[i], staging.subspan(places[i] * page_slots, page_slots));
-    }
+    for (size_t i = 0; i < copies.size(); ++i) taken += reader.take(rest[i], copies[i]);
     reader.grant_free_pages();
-    rest = rest.subspan(places.size());
+    pass_on_folding();
+    rest = rest.subspan(copies.size());
   }
   return taken;
+}
+
+void Drainer::pass_on_folding() {
+  const uint32_t version = folding_.version();
+  if (folding_version_.exchange(version) == version) return;
+  const std::lock_guard lock(folding_mutex_);
+  const cuda::ContextScope scope(source_.context);
+  for (const auto& [group, members] : folding_.masks()) {
+    if (std::exchange(folded_[group], members) != members) channel_.set_folded(group, members);
+  }
 }
 
 size_t Drainer::run_round(bool is_sweep) {
@@ -178,8 +201,8 @@ void Drainer::copy_until_stopped() {
     const bool is_sweep = start >= next_sweep;
     const size_t taken = try_round(is_sweep);
     if (const Clock::time_point end = Clock::now(); is_sweep) {
-      next_sweep = end + std::clamp<Clock::duration>((end - start) * kRestAfterSweep, kIdleInterval,
-                                                     kLongestBetweenSweeps);
+      next_sweep = end + std::clamp<Clock::duration>((end - start) * kRestAfterSweep,
+                                                     kShortestBetweenSweeps, kLongestBetweenSweeps);
     }
     interval =
         taken > 0 ? 0ms : std::clamp<Clock::duration>(interval * 2, kBusyInterval, kIdleInterval);

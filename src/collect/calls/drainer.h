@@ -23,7 +23,8 @@ class Drainer {
     std::string device_name;
   };
 
-  Drainer(Source source, const Channel& channel, Recording& recording, WorkerPool& pool);
+  Drainer(Source source, const Channel& channel, Recording& recording, WorkerPool& pool,
+          FoldChooser& folding);
   Drainer(const Drainer&) = delete;
   Drainer& operator=(const Drainer&) = delete;
   // Writes what it holds, and tells the probes to wait no more. It does not call the driver.
@@ -32,6 +33,8 @@ class Drainer {
   // Fetches all that the buffers hold, and then stays away from the driver until resume().
   void pause();
   void resume() { paused_ = false; }
+  // Tells the probes of the functions that have been folded since the last call.
+  void pass_on_folding();
   // While it is paused, before the channel frees them.
   void forget_tiers_from(uint32_t count);
 
@@ -55,8 +58,12 @@ class Drainer {
   const Channel& channel_;
   Recording& recording_;
   WorkerPool& pool_;
-  std::deque<BufferReader> readers_;  // tier by tier
-  std::mutex rescue_mutex_;           // with copy_mutex_, to change which readers there are
+  FoldChooser& folding_;
+  std::mutex folding_mutex_;
+  std::atomic<uint32_t> folding_version_ = 0;
+  std::map<uint32_t, uint64_t> folded_;  // as the GPU has it
+  std::deque<BufferReader> readers_;     // tier by tier
+  std::mutex rescue_mutex_;              // with copy_mutex_, to change which readers there are
 
   std::mutex copy_mutex_;
   std::atomic<bool> paused_ = false;

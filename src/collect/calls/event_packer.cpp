@@ -11,68 +11,67 @@ using instrument::kWarpStartSlots;
 using instrument::Record;
 using instrument::WarpStart;
 
-constexpr size_t kEventsInBlock = 1 << 14;
+constexpr size_t kEventsInChunk = 1 << 16;
 
 bool starts_warp(const Record& record) { return (record.site & kWarpStartFlag) != 0; }
 
-format::Launch launch_of(const WarpStart& start, uint32_t context, uint32_t entry_site) {
+format::Launch launch_of(const WarpStart& start, uint32_t context) {
   const auto [ignored, grid_x, grid_yz] = start.grid_size;
   const uint32_t block_xy = start.place_and_size.second;
   return {context,
           start.launch_and_block.first,
-          entry_site,
+          start.entry.site,
           uint64_t{start.grid_id.second} << 32 | start.grid_id.first,
           {grid_x, grid_yz & 0xffff, grid_yz >> 16},
-          {block_xy & 0xffff, block_xy >> 16, start.place_and_size.first >> 16}};
+          {block_xy & 0xffff, block_xy >> 16, (start.place_and_size.first - kWarpStartFlag) >> 16}};
 }
 
 }  // namespace
 
 size_t EventPacker::add(uint32_t stream, std::span<const Record> records) {
-  std::span<const Record> rest = records;
-  while (true) {
-    const auto plain = static_cast<size_t>(std::ranges::find_if(rest, starts_warp) - rest.begin());
-    add_events(stream, rest.first(plain));
-    rest = rest.subspan(plain);
-    if (rest.size() < kWarpStartSlots) break;
-    WarpStart start{};
-    std::memcpy(&start, rest.data(), sizeof start);
-    add_start(stream, start);
-    rest = rest.subspan(kWarpStartSlots);
+  size_t at = 0;
+  while (at < records.size()) {
+    format::WarpRun run{stream};
+    if (starts_warp(records[at])) {
+      if (records.size() - at < kWarpStartSlots) break;
+      run.start = note_start(&records[at]);
+      at += kWarpStartSlots - 1;
+    }
+    const std::span rest = records.subspan(at + 1);
+    run.events = 1 + static_cast<uint32_t>(std::ranges::find_if(rest, starts_warp) - rest.begin());
+    add_run(run, &records[at]);
+    at += run.events;
   }
-  if (block_.events.size() >= kEventsInBlock) flush();
-  return records.size() - rest.size();
+  if (encoder_.event_count() >= kEventsInChunk) flush();
+  return at;
 }
 
-void EventPacker::add_start(uint32_t stream, const WarpStart& start) {
-  const uint32_t site = start.entry.site & ~kWarpStartFlag;
+format::WarpIdentity EventPacker::note_start(const Record* first_slot) {
+  WarpStart start{};
+  std::memcpy(&start, first_slot, sizeof start);
   const uint32_t place = start.place_and_size.first & 0xffff;
   const format::WarpIdentity warp{start.launch_and_block.first, start.launch_and_block.second,
                                   place % 32, place / 32};
-  block_.runs.push_back({stream, 1, warp});
-  block_.events.push_back({start.entry.time_ns, site, start.entry.lanes});
-  if (std::exchange(known_site_, site) != site) recording_.use_site(site);
-  if (warp.block == 0 && warp.warp == 0)
-    launches_.push_back(launch_of(start, block_.context, site));
+  if (std::exchange(known_site_, start.entry.site) != start.entry.site)
+    recording_.use_site(known_site_);
+  if (warp.block == 0 && warp.warp == 0) launches_.push_back(launch_of(start, context_));
+  return warp;
 }
 
-void EventPacker::add_events(uint32_t stream, std::span<const Record> records) {
+void EventPacker::add_run(const format::WarpRun& run, const Record* first) {
   static_assert(sizeof(Record) == sizeof(format::Event) &&
                 offsetof(Record, site) == offsetof(format::Event, site) &&
                 offsetof(Record, lanes) == offsetof(format::Event, lanes));
-  if (records.empty()) return;
-  if (block_.runs.empty() || block_.runs.back().key != stream) block_.runs.push_back({stream});
-  block_.runs.back().events += static_cast<uint32_t>(records.size());
-  const auto* const events = reinterpret_cast<const format::Event*>(records.data());
-  block_.events.insert(block_.events.end(), events, events + records.size());
+  const std::span events(reinterpret_cast<const format::Event*>(first), run.events);
+  while (!encoder_.add(run, events)) flush();
+  if (++runs_ % FoldChooser::kSampleOneIn == 0) folding_.observe(events);
 }
 
 void EventPacker::flush() {
-  if (block_.runs.empty()) return;
+  if (encoder_.event_count() == 0) return;
   if (!launches_.empty()) recording_.write(std::exchange(launches_, {}));
-  recording_.write(block_);
-  block_.runs.clear();
-  block_.events.clear();
+  const format::TimeBounds times{encoder_.first_ns(), encoder_.last_ns()};
+  recording_.write_chunk(format::ChunkType::kEvents, encoder_.finish(), times);
 }
 
 }  // namespace warpglass::collect

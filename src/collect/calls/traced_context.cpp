@@ -36,8 +36,12 @@ void TracedContext::open_channel() {
     enlarge_stack();
     has_larger_stack_ = true;
 
-    Channel& channel =
-        channel_.emplace(gpu, services_.settings.buffer_kib, services_.pool.thread_count());
+    // A page must have room for all of a warp's counters.
+    const uint32_t asked_for = services_.settings.buffer_kib;
+    const uint32_t kib = services_.settings.light && asked_for != 0
+                             ? std::max(asked_for, 2 * format::kSmallestBufferKib)
+                             : asked_for;
+    Channel& channel = channel_.emplace(gpu, kib, services_.pool.thread_count());
     format::Context description{id_, gpu.name, gpu.sm, gpu.sm_count};
     try {
       calibrate(gpu, channel, description);
@@ -47,7 +51,7 @@ void TracedContext::open_channel() {
     channel.reset(services_.settings.selection);
     services_.recording.write(description);
     drainer_.emplace(Drainer::Source{context_, id_, gpu.name}, channel, services_.recording,
-                     services_.pool);
+                     services_.pool, services_.folding);
   } catch (const Error& error) {
     services_.recording.write(Loss{Loss::Kind::kContextNotTraced, gpu.name, error.what()});
   }
@@ -89,6 +93,10 @@ bool TracedContext::prepare_for_launch(std::string_view kernel) {
   if (!drainer_) return first;
   drainer_->resume();
   may_have_work_ = true;
+  try {
+    drainer_->pass_on_folding();
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the launch then only writes more
+  }
   for (const auto& module : services_.modules.loaded_after(known_serial_)) {
     known_serial_ = std::max(known_serial_, module->serial);
     unconnected_.push_back(module);

@@ -18,6 +18,7 @@ class TracedContext {
     Recording& recording;
     ModuleLoads& modules;
     WorkerPool& pool;
+    FoldChooser& folding;
   };
 
   TracedContext(CUcontext context, uint32_t id, Services services)

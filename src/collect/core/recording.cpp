@@ -33,7 +33,7 @@ std::filesystem::path unused_file_name(const std::filesystem::path& profile) {
 const char* how_to_record_less(format::Task task) {
   if (task == format::Task::kTimeline) return "Record less with --delay and --duration";
   return task == format::Task::kCalls
-             ? "Trace less with --sample-blocks 64, --launch-count N or --no-inlined"
+             ? "Trace less with --calls=light, --sample-blocks 64 or --launch-count N"
              : "Record less with --launch-count N or --kernel REGEX";
 }
 
@@ -106,17 +106,6 @@ void Recording::write(const format::Context& context) {
 
 void Recording::write(const std::vector<format::Launch>& launches) {
   write_chunk(ChunkType::kLaunches, encode(launches));
-}
-
-void Recording::write(const format::EventBlock& block) {
-  format::TimeBounds times{UINT64_MAX, 0};
-  size_t at = 0;
-  for (const format::WarpRun& run : block.runs) {
-    times.first_ns = std::min(times.first_ns, block.events[at].time_ns);
-    at += run.events;
-    times.last_ns = std::max(times.last_ns, block.events[at - 1].time_ns);
-  }
-  write_chunk(ChunkType::kEvents, encode(block), times);
 }
 
 void Recording::write(const format::Loss& loss) { write_chunk(ChunkType::kLoss, encode(loss)); }

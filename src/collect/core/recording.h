@@ -29,7 +29,6 @@ class Recording {
   void write(const format::KernelSeen& kernel);
   void write(const format::Context& context);
   void write(const std::vector<format::Launch>& launches);
-  void write(const format::EventBlock& block);
   void write(const format::Loss& loss);
   void write(const format::Counters& counters);
   void write(const format::SampledCubin& cubin);

@@ -36,9 +36,7 @@ std::thread start_collector_thread(std::function<void()> work) {
 }
 
 WorkerPool::WorkerPool() {
-  for (unsigned thread = 1;
-       thread < std::min(getenv("WG_T") ? atoi(getenv("WG_T")) : usable_cores(), kMostThreads);
-       ++thread) {
+  for (unsigned thread = 1; thread < std::min(usable_cores(), kMostThreads); ++thread) {
     threads_.push_back(start_collector_thread([this, thread] {
       // The program, and the driver's threads that serve its page faults, go first.
       setpriority(PRIO_PROCESS, static_cast<id_t>(gettid()), kNiceness);

@@ -6,9 +6,8 @@
 namespace warpglass::instrument {
 namespace {
 
-SiteProbe::Request request_for(const Site& site, uint32_t number, binary::Instruction original,
-                               const std::vector<Function>& functions, bool is_quick) {
-  SiteProbe::Request request{number, is_quick};
+SiteProbe::Request completed(SiteProbe::Request request, const Site& site,
+                             binary::Instruction original, const std::vector<Function>& functions) {
   if (site.kind == SiteKind::kFunctionEntry || site.kind == SiteKind::kExternalReturn ||
       site.kind == SiteKind::kFrameChange) {
     return request;
@@ -26,13 +25,14 @@ SiteProbe::Request request_for(const Site& site, uint32_t number, binary::Instru
 }  // namespace
 
 void add_call_probes(Patcher& patcher, const binary::CodeSection& section,
-                     const std::vector<Site>& sites, uint32_t first_site,
-                     const TraceSettings& settings) {
+                     std::span<const SiteWithFrames> sites, std::span<const SiteFolding> foldings,
+                     uint32_t first_site, const TraceSettings& settings) {
   const auto latest = std::make_shared<std::shared_ptr<SiteProbe>>();
-  uint32_t number = first_site;
-  for (const Site& site : sites) {
-    const SiteProbe::Request request = request_for(site, number++, section.at(site.offset),
-                                                   patcher.map().functions, settings.is_quick);
+  for (uint32_t index = 0; index < sites.size(); ++index) {
+    const Site& site = sites[index].site;
+    const SiteProbe::Request request =
+        completed({first_site + index, settings.kind, settings.fold_group, foldings[index]}, site,
+                  section.at(site.offset), patcher.map().functions);
     const auto emit_entry = [settings, request](ProbeSite& place) {
       emit_traced_entry(place, settings, request.site);
     };
@@ -55,9 +55,9 @@ void add_call_probes(Patcher& patcher, const binary::CodeSection& section,
   }
 }
 
-void add_untraced_entry(Patcher& patcher, const binary::CodeSection& kernel, bool is_quick) {
+void add_untraced_entry(Patcher& patcher, const binary::CodeSection& kernel, ProbeKind kind) {
   patcher.replace_entry(
-      kernel.index, [is_quick](ProbeSite& place) { emit_untraced_entry(place.code, is_quick); },
+      kernel.index, [kind](ProbeSite& place) { emit_untraced_entry(place.code, kind); },
       kThreadStateBytes);
 }
 

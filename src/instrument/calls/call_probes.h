@@ -1,17 +1,18 @@
 #pragma once
 
 #include "instrument/calls/entry_probe.h"
+#include "instrument/calls/folding.h"
 #include "instrument/patching/patcher.h"
 
 namespace warpglass::instrument {
 
 // Adds a probe that writes a record at each of a section's `sites`, which are numbered from
-// `first_site`.
+// `first_site`. Each has one of `foldings`.
 void add_call_probes(Patcher& patcher, const binary::CodeSection& section,
-                     const std::vector<Site>& sites, uint32_t first_site,
-                     const TraceSettings& settings);
+                     std::span<const SiteWithFrames> sites, std::span<const SiteFolding> foldings,
+                     uint32_t first_site, const TraceSettings& settings);
 
 // Makes a kernel tell the probes in shared functions to record nothing.
-void add_untraced_entry(Patcher& patcher, const binary::CodeSection& kernel, bool is_quick);
+void add_untraced_entry(Patcher& patcher, const binary::CodeSection& kernel, ProbeKind kind);
 
 }  // namespace warpglass::instrument

@@ -18,7 +18,7 @@ constexpr uint32_t kSiteLimit = kWarpStartFlag;
 // Each slot of a page starts with a time, which tells it from what the page held before.
 struct alignas(16) Record {
   uint64_t time_ns;
-  uint32_t site;
+  uint32_t site;  // as in format::Event
   uint32_t lanes;
 };
 
@@ -29,11 +29,12 @@ struct WarpStart {
     uint32_t first;
     uint32_t second;
   };
-  Record entry;           // with kWarpStartFlag
+  // kWarpStartFlag | block z << 16 | sm * 32 + the warp's index in its block; block y << 16 | x
+  Slot place_and_size;
   Slot launch_and_block;  // the launch's number, and the block's linear index
-  Slot place_and_size;    // block z << 16 | sm * 32 + the warp's index in its block; y << 16 | x
   Slot grid_id;           // its halves
   Slot grid_size;         // x; z << 16 | y
+  Record entry;
 };
 constexpr uint32_t kWarpStartSlots = sizeof(WarpStart) / sizeof(Record);
 
@@ -57,8 +58,8 @@ struct alignas(4096) StreamTable {
   std::array<Stream, kStreams> streams;
   uint64_t host_side;  // the address of its HostSide
   uint32_t ticket_mask;
-  uint32_t unused;
   uint32_t next_ticket;
+  uint64_t control;  // the address of the context's Control
 };
 static_assert(sizeof(StreamTable) == 4096);
 
@@ -109,6 +110,7 @@ struct LaunchTicket {
 
 constexpr uint32_t kMaxSms = 1024;
 constexpr uint32_t kLaunchTickets = 1 << 19;
+constexpr uint32_t kMostFoldGroups = 1 << 16;
 
 // Each launch adds one to the counter, and is traced if that was from `skip` to before skip +
 // count. Without a counter, no launch is numbered or traced.
@@ -129,6 +131,8 @@ struct Control {
   uint32_t launches;
   uint32_t own_selection_counter;  // stands in for the shared one where all launches are selected
   alignas(128) std::array<uint64_t, kMaxSms> streams_of_sm;
+  // See folding.h. A warp reads its word as it starts, and whenever it turns a page.
+  std::array<uint64_t, kMostFoldGroups> folded;
 };
 
 // Without quick probes, the top of each thread's stack has its stream's address, or 0 if untraced.

@@ -3,7 +3,6 @@
 #include "binary/elf/cubin.h"
 #include "instrument/calls/channel_layout.h"
 #include "instrument/calls/page_turn.h"
-#include "instrument/calls/site_probe.h"
 
 namespace warpglass::instrument {
 namespace {
@@ -36,13 +35,18 @@ constexpr Register kWarpsInGrid{19};
 constexpr uint32_t kMostTries = 1 << 18;
 
 // From kStream and kState.
-void emit_thread_state(Assembler& code, bool is_quick) {
+void emit_thread_state(Assembler& code, ProbeKind kind) {
   code.load_constant(kStackPointer, code.arch().constants.stack_top);
-  if (is_quick) {
-    quick::take_page(code, kState);
-    code.ballot_uniform(quick::kLiveLanes, binary::kTrue);
-    code.move_uniform(quick::kStream, kStream);
-    code.move_uniform(quick::kStream + 1, kStream + 1);
+  if (kind == ProbeKind::kCounting) {
+    code.move_uniform(warp::kLimit, kState + 2);
+    for (int index = 0; index < warp::kCounters; ++index)
+      code.move_uniform(warp::counter(index), 0U);
+  }
+  if (kind != ProbeKind::kPlain) {
+    warp::take_page(code, kState);
+    code.ballot_uniform(warp::kLiveLanes, binary::kTrue);
+    code.move_uniform(warp::kStream, kStream);
+    code.move_uniform(warp::kStream + 1, kStream + 1);
     return;
   }
   code.store_local({kStackPointer, kThreadStreamOffset}, kStream, 2);
@@ -183,7 +187,7 @@ void emit_start_records(Assembler& code, uint32_t site) {
   };
 
   code.read_timer(kRecord);
-  code.move(kFirst, site | kWarpStartFlag);
+  code.move(kFirst, site);
   code.ballot(kSecond, binary::kTrue);
   write(offsetof(WarpStart, entry));
 
@@ -194,6 +198,7 @@ void emit_start_records(Assembler& code, uint32_t site) {
   code.load_constant(kSecond, constants.block_dim);
   load_high_half(kFirst, constants.block_dim + 8U, kPlace);
   load_high_half(kSecond, constants.block_dim + 4U, kSecond);
+  code.add(kFirst, kFirst, kWarpStartFlag);
   write(offsetof(WarpStart, place_and_size));
 
   code.load_constant(kFirst, constants.grid_id);
@@ -207,12 +212,13 @@ void emit_start_records(Assembler& code, uint32_t site) {
   code.add(kState, kState, uint32_t{sizeof(WarpStart)});
 }
 
-void emit_tracing_decision(ProbeSite& place, uint32_t control_symbol, Assembler::Label untraced) {
+void emit_tracing_decision(ProbeSite& place, const TraceSettings& settings,
+                           Assembler::Label untraced) {
   Assembler& code = place.code;
   code.move(kControl, 0U);
-  place.relocate_latest(binary::kAddressLowRelocation, control_symbol, 0);
+  place.relocate_latest(binary::kAddressLowRelocation, settings.control_symbol, 0);
   code.move(kControl + 1, 0U);
-  place.relocate_latest(binary::kAddressHighRelocation, control_symbol, 0);
+  place.relocate_latest(binary::kAddressHighRelocation, settings.control_symbol, 0);
   code.load_global(kControl, {kControl}, 2);
   code.compare(kFlag, kControl + 1, Compare::kEqual, kZero);
   jump_if_any(code, kFlag, untraced);
@@ -222,6 +228,7 @@ void emit_tracing_decision(ProbeSite& place, uint32_t control_symbol, Assembler:
   jump_if_any(code, kFlag, untraced);
 
   emit_position(code);
+  if (settings.fold_group) warp::load_folded(code, kRecord, kControl, *settings.fold_group);
   emit_launch_number(code);
   code.compare(kFlag, kLaunch, Compare::kEqual, kZero, kLeader);
   jump_if_any(code, kFlag, untraced);
@@ -236,19 +243,19 @@ void emit_traced_entry(ProbeSite& place, const TraceSettings& settings, uint32_t
   const Assembler::Label write = code.new_label();
   const Assembler::Label resume = code.new_label();
 
-  emit_tracing_decision(place, settings.control_symbol, untraced);
+  emit_tracing_decision(place, settings, untraced);
   emit_claim(code, untraced);
   code.subtract(kTemporary, kState + 2, kState);
   code.compare(kFlag, kTemporary, Compare::kLess, uint32_t{sizeof(WarpStart)});
   code.when(kFlag).jump(page_full);
   code.place(write);
   emit_start_records(code, site);
-  if (!settings.is_quick) {
+  if (settings.kind == ProbeKind::kPlain) {
     code.ballot(kTemporary, binary::kTrue);
     code.store_global({kStream}, kState, 4, binary::Scope::kSm);
     code.store_global({kStream, offsetof(Stream, live_lanes)}, kTemporary, 1, binary::Scope::kSm);
   }
-  emit_thread_state(code, settings.is_quick);
+  emit_thread_state(code, settings.kind);
   code.jump(resume);  // which finishes its work, as the jumps of the other paths do
   code.place(resume);
 
@@ -265,14 +272,16 @@ void emit_traced_entry(ProbeSite& place, const TraceSettings& settings, uint32_t
       code.load_constant(kStackPointer, code.arch().constants.stack_top);
       return code.jump_to_offset(int64_t{binary::kInstructionBytes} - *settings.twin_start);
     }
-    emit_untraced_entry(code, settings.is_quick);
+    emit_untraced_entry(code, settings.kind);
     code.jump(resume);
   });
 }
 
-void emit_untraced_entry(Assembler& code, bool is_quick) {
+void emit_untraced_entry(Assembler& code, ProbeKind kind) {
   for (const Register each : {kStream + 1, kState, kState + 1, kState + 2}) code.move(each, kZero);
-  emit_thread_state(code, is_quick);
+  for (int word = 0; word < 2 && kind != ProbeKind::kPlain; ++word)
+    code.move_uniform(warp::kFolded + word, 0U);
+  emit_thread_state(code, kind);
 }
 
 }  // namespace warpglass::instrument

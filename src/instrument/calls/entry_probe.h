@@ -2,13 +2,15 @@
 
 #include <optional>
 
+#include "instrument/calls/warp_registers.h"
 #include "instrument/patching/needs.h"
 
 namespace warpglass::instrument {
 
 struct TraceSettings {
   uint32_t control_symbol;
-  bool is_quick;  // see site_probe.h
+  ProbeKind kind;
+  std::optional<uint32_t> fold_group;
   // If the code will be paired with the original: where it then starts. Untraced warps go back.
   std::optional<uint32_t> twin_start;
 };
@@ -20,6 +22,6 @@ struct TraceSettings {
 void emit_traced_entry(ProbeSite& place, const TraceSettings& settings, uint32_t site);
 
 // For a kernel that is not selected but may call functions that have probes.
-void emit_untraced_entry(binary::Assembler& code, bool is_quick);
+void emit_untraced_entry(binary::Assembler& code, ProbeKind kind);
 
 }  // namespace warpglass::instrument

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "instrument/calls/site_probe.h"
-
 namespace warpglass::instrument {
 namespace {
 
@@ -18,8 +16,8 @@ bool calls_often(const binary::CodeMap& map, const binary::CodeSection& section)
 }
 
 // Code has nothing to read in a register that it never writes.
-bool leaves_registers_alone(const binary::ModuleFlow& flow, uint32_t section) {
-  const binary::RegisterSet needed = operands(quick::kCursor, quick::kRegisters);
+bool leaves_registers_alone(const binary::ModuleFlow& flow, uint32_t section, ProbeKind kind) {
+  const binary::RegisterSet needed = warp::registers_for(kind);
   const auto found = flow.find(section);
   return found != flow.end() &&
          std::ranges::all_of(found->second.operations, [&](const binary::Operation& operation) {
@@ -49,17 +47,27 @@ std::set<uint32_t> sections_worth_analysing(const binary::CodeMap& map,
   return sections;
 }
 
-std::set<uint32_t> sections_with_quick_probes(const Patcher& patcher) {
-  if (!binary::architecture(patcher.cubin().sm()).free_uniform_registers) return {};
+std::map<uint32_t, ProbeKind> choose_probe_kinds(const Patcher& patcher, ProbeKind wanted) {
   const binary::CodeMap& map = patcher.map();
-  if (map.may_share_with_other_modules()) return {};
-  std::set<uint32_t> sections;
+  if (!binary::architecture(patcher.cubin().sm()).free_uniform_registers ||
+      map.may_share_with_other_modules()) {
+    wanted = ProbeKind::kPlain;
+  }
+  std::map<uint32_t, ProbeKind> kinds;
+  ProbeKind poorest = wanted;
   for (const binary::CodeSection& section : map.sections) {
-    if (leaves_registers_alone(patcher.flow(), section.index)) sections.insert(section.index);
+    ProbeKind& kind = kinds[section.index];
+    for (const ProbeKind better : {ProbeKind::kQuick, ProbeKind::kCounting}) {
+      if (better <= wanted && leaves_registers_alone(patcher.flow(), section.index, better))
+        kind = better;
+    }
+    poorest = std::min(poorest, kind);
   }
   // Any kernel, traced or not, may run the probes of a shared function.
-  if (map.has_shared_functions() && sections.size() < map.sections.size()) sections.clear();
-  return sections;
+  if (map.has_shared_functions()) {
+    for (auto& [section, kind] : kinds) kind = poorest;
+  }
+  return kinds;
 }
 
 }  // namespace warpglass::instrument

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "instrument/calls/warp_registers.h"
 #include "instrument/patching/patcher.h"
 
 // Where probes keep their stream in uniform registers. Sections are known by their ELF index.
@@ -14,7 +15,8 @@ std::set<uint32_t> sections_worth_analysing(const binary::CodeMap& map,
                                             const std::vector<uint32_t>& probed,
                                             const std::set<uint32_t>& with_frames);
 
-// Those whose warps, by the analysis, never come to code that uses those registers.
-std::set<uint32_t> sections_with_quick_probes(const Patcher& patcher);
+// For each section, the best kind up to `wanted` whose registers its warps never meet, by the
+// analysis.
+std::map<uint32_t, ProbeKind> choose_probe_kinds(const Patcher& patcher, ProbeKind wanted);
 
 }  // namespace warpglass::instrument

@@ -67,7 +67,7 @@ binary::ModuleFlow flow_for_calls(ByteView bytes, const binary::CodeMap& map,
                                   const RewriteOptions& options, RewrittenCubin& result) {
   const std::vector<uint32_t> with_frames = frames.sections();
   std::set<uint32_t> wanted(with_frames.begin(), with_frames.end());
-  if (options.quick_probes) {
+  if (options.probes != ProbeKind::kPlain) {
     wanted.merge(sections_worth_analysing(map, probed, wanted));
   }
   try {
@@ -87,33 +87,68 @@ bool keeps_original(const binary::Cubin& cubin, const binary::CodeMap& map,
          binary::architecture(cubin.sm()).run_on_hardware;
 }
 
+// The probes of sections that share a fold group. This adds that to `settings`, and the twins'
+// starts.
+void trace_group(Patcher& patcher, const std::vector<const binary::CodeSection*>& sections,
+                 TraceSettings settings, bool has_twins, const RewriteOptions& options,
+                 const FrameSites& frames, RewrittenCubin& result) {
+  std::vector<SiteWithFrames> sites;
+  std::vector<size_t> starts{0};
+  for (const binary::CodeSection* section : sections) {
+    std::ranges::move(frames.sites_of(patcher, *section, settings.kind, result),
+                      std::back_inserter(sites));
+    starts.push_back(sites.size());
+    result.sites.functions[section->first_function].has_quick_probes =
+        section->is_kernel && settings.kind != ProbeKind::kPlain;
+  }
+  const auto first_site = options.first_site + static_cast<uint32_t>(result.sites.sites.size());
+  if (first_site + sites.size() > kSiteLimit) {
+    fail("the program has more than {} places to probe.\n  Choose kernels with --kernel.",
+         kSiteLimit);
+  }
+  FoldGroup group{options.first_fold_group + static_cast<uint32_t>(result.fold_groups.size()),
+                  first_site};
+  const auto wish_for = [&](const FoldGroup::Member& member) {
+    const bool can_fold =
+        group.number < kMostFoldGroups &&
+        settings.kind >= (member.is_inlined ? ProbeKind::kQuick : ProbeKind::kCounting);
+    return can_fold ? options.wish_for(member) : FoldWish::kKeep;
+  };
+  const std::vector<SiteFolding> foldings =
+      plan_folding(patcher.map(), result.sites.frames, sites, wish_for, group);
+  if (!group.members.empty()) {
+    settings.fold_group = group.number;
+    result.fold_groups.push_back(std::move(group));
+  }
+  for (size_t i = 0; i < sections.size(); ++i) {
+    const size_t count = starts[i + 1] - starts[i];
+    if (has_twins) settings.twin_start = twin_start(*sections[i]);
+    add_call_probes(patcher, *sections[i], std::span(sites).subspan(starts[i], count),
+                    std::span(foldings).subspan(starts[i], count),
+                    first_site + static_cast<uint32_t>(starts[i]), settings);
+  }
+  for (const SiteWithFrames& each : sites) result.sites.sites.push_back(each.site);
+}
+
 void trace_calls(Patcher& patcher, const std::vector<bool>& chosen, const RewriteOptions& options,
                  const FrameSites& frames, RewrittenCubin& result) {
-  std::vector<Site>& sites = result.sites.sites;
   const binary::CodeMap& map = patcher.map();
   const uint32_t control_symbol = patcher.cubin().add_variable(kControlVariable);
+  const bool is_shared = map.has_shared_functions();
   const bool has_twins = keeps_original(patcher.cubin(), map, options);
-  const bool shares_probes = map.has_shared_functions() && !has_twins;
-  const std::set<uint32_t> quick =
-      options.quick_probes ? sections_with_quick_probes(patcher) : std::set<uint32_t>();
+  const std::map<uint32_t, ProbeKind> kinds = choose_probe_kinds(patcher, options.probes);
+  std::vector<std::vector<const binary::CodeSection*>> groups;
   for (size_t i = 0; i < chosen.size(); ++i) {
     const binary::CodeSection& section = map.sections[i];
-    const bool is_quick = quick.contains(section.index);
-    if (!chosen[i]) {
-      if (shares_probes) add_untraced_entry(patcher, section, is_quick);
-      continue;
+    if (chosen[i]) {
+      (is_shared && !groups.empty() ? groups.back() : groups.emplace_back()).push_back(&section);
+    } else if (is_shared && !has_twins) {
+      add_untraced_entry(patcher, section, kinds.at(section.index));
     }
-    result.sites.functions[section.first_function].has_quick_probes = is_quick && section.is_kernel;
-    const std::vector<Site> own = frames.sites_of(patcher, section, is_quick, result);
-    const auto first_site = options.first_site + static_cast<uint32_t>(sites.size());
-    if (first_site + own.size() > kSiteLimit) {
-      fail("the program has more than {} places to probe.\n  Choose kernels with --kernel.",
-           kSiteLimit);
-    }
-    TraceSettings settings{control_symbol, is_quick};
-    if (has_twins) settings.twin_start = twin_start(section);
-    add_call_probes(patcher, section, own, first_site, settings);
-    sites.insert(sites.end(), own.begin(), own.end());
+  }
+  for (const auto& sections : groups) {
+    trace_group(patcher, sections, {control_symbol, kinds.at(sections[0]->index)}, has_twins,
+                options, frames, result);
   }
 }
 

@@ -6,7 +6,8 @@
 
 #include "base/bytes.h"
 #include "base/site_table.h"
-#include "instrument/calls/channel_layout.h"
+#include "instrument/calls/folding.h"
+#include "instrument/calls/warp_registers.h"
 #include "instrument/patching/patcher.h"
 
 namespace warpglass::instrument {
@@ -17,12 +18,16 @@ struct RewriteOptions {
     return true;
   };
   bool trace_calls = true;
-  bool quick_probes = false;   // where the analysis, if it does not take long, allows them
+  // The best kind to use, where the analysis allows it and does not take long.
+  ProbeKind probes = ProbeKind::kPlain;
   bool trace_inlined = false;  // with the calls, where the cubin has line information
   // Untraced blocks and launches then run a copy without probes, where the module allows it.
   bool keep_original = false;
   // If set, exactly these inlined functions are shown, however small.
   std::function<bool(const std::string& symbol)> selects_inlined;
+  // Which functions the collector may fold. Real ones also need counting probes.
+  FoldWishes wish_for = [](const FoldGroup::Member&) { return FoldWish::kKeep; };
+  uint32_t first_fold_group = 0;
   // Further probes, for the sections of the selected kernels and of all shared functions.
   std::function<void(Patcher&, const std::vector<uint32_t>& sections)> add_probes;
   // Called at most once, and only if some probe needs the analysis.
@@ -48,6 +53,7 @@ struct RewrittenCubin {
   std::vector<SkippedKernel> skipped;  // selected, but not safe to probe
   PatchCounts counts;
   std::vector<InliningLoss> inlining_losses;
+  std::vector<FoldGroup> fold_groups;
 };
 
 // Puts probes at the calls, entries, returns and exits of the selected kernels and of all functions

@@ -19,10 +19,6 @@ constexpr uint32_t kPauseBeforeFatalNs = 200'000'000;
 
 }  // namespace
 
-void quick::take_page(binary::Assembler& code, Register stream) {
-  for (int word = 0; word < 3; ++word) code.move_uniform(kCursor + word, stream + word);
-}
-
 ProbeNeeds SiteProbe::needs(const Request& request) {
   return {.groups = {4, 2},
           .predicates = request.second_guard == binary::kTrue ? 2U : 3U,
@@ -43,6 +39,11 @@ SiteProbe::SiteProbe(const ProbeSite& place, const Request& request)
       scoreboards_(place.scoreboards) {}
 
 void SiteProbe::emit() {
+  for (const uint64_t members : {request_.folding.holder, request_.folding.crossed_frames}) {
+    if (members == 0) continue;
+    find_unfolded(members);
+    code_.when(!flag_).jump(done_);
+  }
   if (request_.second_guard != binary::kTrue) {
     code_.compare(passes_, kZero, Compare::kEqual, kZero, request_.guard);
     code_.when(passes_).compare(passes_, kZero, Compare::kEqual, kZero, request_.second_guard);
@@ -52,7 +53,11 @@ void SiteProbe::emit() {
     code_.when(!flag_).jump(done_);
   }
   code_.place(start_);
-  request_.is_quick ? write_quickly() : write_through_memory();
+  if (request_.folding.callee != 0) {
+    count_call();
+  } else {
+    has_registers() ? write_quickly() : write_through_memory();
+  }
   if (request_.is_exit) release_stream_if_last();
   if (request_.may_be_fatal) emit_pause(code_, kPauseBeforeFatalNs, record_, flag_);
   code_.place(done_);
@@ -66,6 +71,86 @@ void SiteProbe::shift_return_address(uint32_t bytes) {
   code_.set_constant(return_shift_at_, bytes);
 }
 
+// Sets the flag if any of them is not folded.
+void SiteProbe::find_unfolded(uint64_t members) {
+  binary::Predicate is_unknown = binary::kTrue;
+  for (int half = 0; half < 2; ++half) {
+    const auto bits = static_cast<uint32_t>(members >> 32 * half);
+    if (bits == 0) continue;
+    code_.move(record_ + half, bits);
+    code_.when(is_unknown).has_bits_outside(flag_, record_ + half, warp::kFolded + half);
+    is_unknown = !flag_;
+  }
+}
+
+// Only a folded function's call gets into a counter, so this need not ask whether it is one.
+void SiteProbe::count_call() {
+  const binary::UniformRegister counter = warp::counter(request_.folding.counter);
+  code_.move(record_, counter);
+  code_.ballot(record_ + 3, passes_);
+  code_.add_uniform(counter, counter, 1U);
+  code_.add(record_, record_, -(request_.site << warp::kCountBits));
+  code_.compare(flag_, record_ + 3, Compare::kNotEqual, counter + 1);
+  code_.compare(leader_, record_, Compare::kAtLeast, warp::kMostCounted);
+  code_.when(flag_).jump(not_counted_);
+  code_.when(leader_).jump(not_counted_);
+}
+
+void SiteProbe::begin_count() {
+  const binary::UniformRegister counter = warp::counter(request_.folding.counter);
+  const binary::Assembler::Label timed = code_.new_label();
+  code_.place(not_counted_);
+  code_.add_uniform(counter, counter, -1U);
+  find_unfolded(request_.folding.callee);
+  code_.when(flag_).jump(timed);
+
+  code_.move(address_, warp::kCursor);
+  code_.move(address_ + 1, warp::kCursor + 1);
+  code_.read_timer(record_);
+  code_.compare(flag_, address_, Compare::kEqual, warp::kEnd);
+  code_.when(flag_).jump(turn_);
+  write_counter(request_.folding.counter);
+  code_.move_uniform(counter, request_.site << warp::kCountBits | 1);
+  code_.ballot_uniform(counter + 1, passes_);
+  code_.move_uniform(warp::kCursor, address_);
+  code_.move_uniform(warp::kLimit, address_);
+  code_.jump(done_);
+
+  code_.place(timed);
+  write_quickly();
+  code_.jump(done_);
+}
+
+// Unless it is empty, writes it at the address with the record's time, and moves that on.
+void SiteProbe::write_counter(int index) {
+  const Register site = record_ + 2;
+  const Register lanes = record_ + 3;
+  code_.move(lanes, warp::counter(index));
+  code_.compare(flag_, lanes, Compare::kNotEqual, kZero);
+  code_.add(lanes, lanes, -1U);
+  code_.shift_right(site, lanes, warp::kCountBits);
+  code_.shift_add(site, lanes, kRepeatsShift, site);
+  code_.move(lanes, warp::counter(index) + 1);
+  code_.when(flag_).store_global({address_}, record_, 4);
+  code_.when(flag_).add(address_, address_, kRecordBytes);
+}
+
+// Before any other record, so that the calls count where their lanes were.
+void SiteProbe::write_counters() {
+  const Register room = record_ + 2;
+  code_.move(room, warp::kEnd);
+  code_.subtract(room, room, address_);
+  code_.compare(flag_, room, Compare::kLess, (warp::kCounters + 1) * kRecordBytes);
+  code_.when(flag_).jump(turn_);
+  for (int index = 0; index < warp::kCounters; ++index) {
+    write_counter(index);
+    code_.move_uniform(warp::counter(index), 0U);
+  }
+  code_.move_uniform(warp::kCursor, address_);
+  code_.move_uniform(warp::kLimit, warp::kEnd);
+  code_.jump(start_);
+}
+
 void SiteProbe::fill_record() {
   code_.await_scoreboards(request_.awaited_scoreboards & scoreboards_);
   code_.read_timer(record_);
@@ -75,10 +160,11 @@ void SiteProbe::fill_record() {
 
 // To an untraced warp, its page always seems to be full.
 void SiteProbe::write_quickly() {
-  code_.move(address_, quick::kCursor);
-  code_.move(address_ + 1, quick::kCursor + 1);
-  code_.add_uniform(quick::kCursor, quick::kCursor, kRecordBytes);
-  code_.compare(flag_, address_, Compare::kEqual, quick::kEnd);
+  code_.move(address_, warp::kCursor);
+  code_.move(address_ + 1, warp::kCursor + 1);
+  code_.add_uniform(warp::kCursor, warp::kCursor, kRecordBytes);
+  code_.compare(flag_, address_, Compare::kEqual,
+                request_.kind == ProbeKind::kCounting ? warp::kLimit : warp::kEnd);
   fill_record();
   code_.when(!flag_).store_global({address_}, record_, 4);
   code_.when(flag_).jump(page_full_);
@@ -101,9 +187,9 @@ void SiteProbe::write_through_memory() {
 }
 
 void SiteProbe::load_stream_address() {
-  if (request_.is_quick) {
-    code_.move(address_, quick::kStream);
-    code_.move(address_ + 1, quick::kStream + 1);
+  if (has_registers()) {
+    code_.move(address_, warp::kStream);
+    code_.move(address_ + 1, warp::kStream + 1);
   } else {
     code_.load_constant(address_, code_.arch().constants.stack_top);
     code_.load_local(address_, {address_, kThreadStreamOffset}, 2);
@@ -114,14 +200,14 @@ void SiteProbe::release_stream_if_last() {
   const Register live = record_ + 3;
   load_stream_address();
   const binary::Address in_memory{address_, offsetof(Stream, live_lanes)};
-  request_.is_quick ? code_.move(record_, quick::kLiveLanes)
-                    : code_.load_global(record_, in_memory, 1, Scope::kSm);
+  has_registers() ? code_.move(record_, warp::kLiveLanes)
+                  : code_.load_global(record_, in_memory, 1, Scope::kSm);
   code_.subtract(live, record_, record_ + 3);
   code_.compare(flag_, live, Compare::kEqual, kZero);
   // If no lane lives, that register is the 0 for the claims.
-  if (request_.is_quick) {
-    code_.move_uniform(quick::kLiveLanes, live);
-    for (int word = 0; word < 3; ++word) code_.move(record_ + word, quick::kCursor + word);
+  if (has_registers()) {
+    code_.move_uniform(warp::kLiveLanes, live);
+    for (int word = 0; word < 3; ++word) code_.move(record_ + word, warp::kCursor + word);
     code_.when(flag_).store_global({address_}, record_, 4);
   } else {
     code_.store_global(in_memory, live, 1, Scope::kSm);
@@ -130,15 +216,24 @@ void SiteProbe::release_stream_if_last() {
 }
 
 void SiteProbe::emit_out_of_line() {
-  const auto on_stack = [&](int pair) {
-    return binary::Address{binary::kStackPointer, stack_offset_ - 8 * (pair + 1)};
-  };
+  if (request_.folding.callee != 0) begin_count();
   code_.place(page_full_);
-  if (request_.is_quick) {
-    code_.add_uniform(quick::kCursor, quick::kCursor, -kRecordBytes);
+  if (has_registers()) {
+    code_.add_uniform(warp::kCursor, warp::kCursor, -kRecordBytes);
     code_.compare(flag_, address_ + 1, Compare::kEqual, kZero);
     code_.when(flag_).jump(done_);
   }
+  if (request_.kind == ProbeKind::kCounting) write_counters();
+  code_.place(turn_);
+  turn_page();
+  code_.jump(start_);
+}
+
+// The address has the cursor, and the record the time.
+void SiteProbe::turn_page() {
+  const auto on_stack = [&](int pair) {
+    return binary::Address{binary::kStackPointer, stack_offset_ - 8 * (pair + 1)};
+  };
   code_.await_scoreboards(scoreboards_);
   for (int pair = kPairsForTurning; pair-- > 0;) {
     code_.store_local(on_stack(pair), kFirstForTurning + 2 * pair, 2);
@@ -146,12 +241,17 @@ void SiteProbe::emit_out_of_line() {
   code_.move(kOldCursor, address_);
   load_stream_address();
   emit_page_turn(code_, {address_, record_, leader_, flag_});
-  if (request_.is_quick) code_.load_global(record_, {address_}, 4);
+  if (has_registers()) code_.load_global(record_, {address_}, 4);
+  if (request_.fold_group) {
+    code_.bit_and(address_, address_, ~uint32_t{sizeof(StreamTable) - 1});
+    code_.load_global(address_, {address_, offsetof(StreamTable, control)}, 2);
+    warp::load_folded(code_, address_, address_, *request_.fold_group);
+  }
   for (int pair = kPairsForTurning; pair-- > 0;) {
     code_.load_local(kFirstForTurning + 2 * pair, on_stack(pair), 2);
   }
-  if (request_.is_quick) quick::take_page(code_, record_);
-  code_.jump(start_);
+  if (has_registers()) warp::take_page(code_, record_);
+  if (request_.kind == ProbeKind::kCounting) code_.move_uniform(warp::kLimit, record_);
 }
 
 }  // namespace warpglass::instrument

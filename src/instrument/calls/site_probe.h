@@ -1,21 +1,10 @@
 #pragma once
 
+#include "instrument/calls/folding.h"
+#include "instrument/calls/warp_registers.h"
 #include "instrument/patching/needs.h"
 
 namespace warpglass::instrument {
-
-// The uniform registers in which quick probes keep a warp's Stream. The compiler takes the lowest
-// first.
-namespace quick {
-constexpr uint32_t kRegisters = 6;
-constexpr binary::UniformRegister kCursor{63 - kRegisters};  // two; both are 0 if it is not traced
-constexpr binary::UniformRegister kEnd = kCursor + 2;
-constexpr binary::UniformRegister kLiveLanes = kCursor + 3;
-constexpr binary::UniformRegister kStream = kCursor + 4;  // two
-
-// From the first three of `stream`, which all lanes have loaded.
-void take_page(binary::Assembler& code, binary::Register stream);
-}  // namespace quick
 
 // The code that records one site. All active lanes store the same record, which spares it choosing
 // one of them.
@@ -23,8 +12,9 @@ class SiteProbe {
  public:
   struct Request {
     uint32_t site = 0;
-    // All probes that a warp can reach must agree in this. The others keep the Stream in memory.
-    bool is_quick = false;
+    ProbeKind kind = ProbeKind::kPlain;
+    std::optional<uint32_t> fold_group;
+    SiteFolding folding;
     // The site's lanes are the active ones in which both hold.
     binary::Predicate guard = binary::kTrue;
     binary::Predicate second_guard = binary::kTrue;
@@ -45,6 +35,13 @@ class SiteProbe {
   void shift_return_address(uint32_t bytes);
 
  private:
+  [[nodiscard]] bool has_registers() const { return request_.kind != ProbeKind::kPlain; }
+  void find_unfolded(uint64_t members);
+  void count_call();
+  void begin_count();
+  void write_counter(int index);
+  void write_counters();
+  void turn_page();
   void write_quickly();
   void write_through_memory();
   void fill_record();
@@ -62,6 +59,8 @@ class SiteProbe {
   const unsigned scoreboards_;
   const binary::Assembler::Label start_ = code_.new_label();
   const binary::Assembler::Label page_full_ = code_.new_label();
+  const binary::Assembler::Label not_counted_ = code_.new_label();
+  const binary::Assembler::Label turn_ = code_.new_label();
   const binary::Assembler::Label done_ = code_.new_label();
   uint32_t return_shift_at_ = 0;
 };

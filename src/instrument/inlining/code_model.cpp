@@ -116,14 +116,14 @@ void limit_depths(CodeModel& model, const binary::SectionFlow& flow, const Frame
 }
 
 void add_calls(CodeModel& model, const Patcher& patcher, const binary::CodeSection& section,
-               const FrameTree& tree) {
+               const FrameTree& tree, bool calls_tell_frame) {
   const binary::SectionFlow& flow = patcher.flow().at(section.index);
   for (const Site& site : section.sites) {
     if (site.function != tree.function || !is_call(site.kind)) continue;
     CodeModel::Step& step = model.steps[(site.offset - tree.begin) / kInstructionBytes];
     const bool is_guarded =
         flow.at(site.offset).reads.meets(binary::kPredicates) || flow.at(site.offset).guarded;
-    if (!is_guarded) step.probing = CodeModel::Probing::kCall;
+    if (!is_guarded && calls_tell_frame) step.probing = CodeModel::Probing::kCall;
     CodeModel::Block& block = model.blocks[flow.block_at(site.offset) - flow.block_at(tree.begin)];
     if (site.callee == kNoFunction ||
         !binary::is_seldom_called(patcher.map().functions[site.callee])) {
@@ -138,7 +138,7 @@ void add_calls(CodeModel& model, const Patcher& patcher, const binary::CodeSecti
 }  // namespace
 
 CodeModel model_code(const Patcher& patcher, const binary::CodeSection& section,
-                     const FrameTree& tree, const ProbeNeeds& needs) {
+                     const FrameTree& tree, const ProbeNeeds& needs, bool calls_tell_frame) {
   const binary::SectionFlow& flow = patcher.flow().at(section.index);
   CodeModel model{.blocks = blocks_of(flow, tree)};
   count_loops(model.blocks);
@@ -148,7 +148,7 @@ CodeModel model_code(const Patcher& patcher, const binary::CodeSection& section,
                            is_barred ? CodeModel::Probing::kBarred : CodeModel::Probing::kOpen});
   }
   limit_depths(model, flow, tree);
-  add_calls(model, patcher, section, tree);
+  add_calls(model, patcher, section, tree, calls_tell_frame);
   return model;
 }
 

@@ -35,6 +35,6 @@ struct CodeModel {
 
 // `needs` are those of the probe that marks a change of frame.
 CodeModel model_code(const Patcher& patcher, const binary::CodeSection& section,
-                     const FrameTree& tree, const ProbeNeeds& needs);
+                     const FrameTree& tree, const ProbeNeeds& needs, bool calls_tell_frame);
 
 }  // namespace warpglass::instrument

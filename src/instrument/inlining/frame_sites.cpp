@@ -28,6 +28,19 @@ class FrameNumbers {
     return numbers_[id] = static_cast<uint32_t>(table_.size() - 1);
   }
 
+  std::vector<uint32_t> crossed_by(const FrameChange& change) {
+    std::vector<uint32_t> crossed;
+    for (const FrameId from : change.from) {
+      const FrameId common = tree_.common_ancestor(from, change.to);
+      for (FrameId id : {from, change.to}) {
+        for (; id != common; id = tree_.frames[id].parent) {
+          if (shown_[id]) crossed.push_back(number_of(id));
+        }
+      }
+    }
+    return crossed;
+  }
+
  private:
   const FrameTree& tree_;
   const std::vector<bool>& shown_;
@@ -36,7 +49,8 @@ class FrameNumbers {
 };
 
 // At one instruction, a thread enters a function, then a frame, and then calls, returns or exits.
-std::pair<uint32_t, int> passing_order(const Site& site) {
+std::pair<uint32_t, int> passing_order(const SiteWithFrames& each) {
+  const Site& site = each.site;
   const bool is_entry =
       site.kind == SiteKind::kKernelEntry || site.kind == SiteKind::kFunctionEntry;
   return {site.offset, is_entry ? 0 : site.kind == SiteKind::kFrameChange ? 1 : 2};
@@ -73,9 +87,12 @@ std::vector<uint32_t> FrameSites::sections() const {
   return sections;
 }
 
-std::vector<Site> FrameSites::sites_of(const Patcher& patcher, const binary::CodeSection& section,
-                                       bool is_quick, RewrittenCubin& result) const {
-  std::vector<Site> sites = section.sites;
+std::vector<SiteWithFrames> FrameSites::sites_of(const Patcher& patcher,
+                                                 const binary::CodeSection& section, ProbeKind kind,
+                                                 RewrittenCubin& result) const {
+  std::vector<SiteWithFrames> sites;
+  sites.reserve(section.sites.size());
+  for (const Site& site : section.sites) sites.push_back({site});
   const auto trees = trees_.find(section.index);
   if (trees == trees_.end() || patcher.flow().empty()) return sites;
   const ProbeNeeds needs = SiteProbe::needs({});
@@ -92,12 +109,14 @@ std::vector<Site> FrameSites::sites_of(const Patcher& patcher, const binary::Cod
       give_up(*hazard);
       continue;
     }
-    const CodeModel model = model_code(patcher, section, tree, needs);
+    // A call that is only counted is written too late to tell the frame.
+    const CodeModel model = model_code(patcher, section, tree, needs, kind != ProbeKind::kCounting);
     const std::vector<bool> selected = selected_in(tree);
-    const Labels labels = options_.selects_inlined
-                              ? label_chosen_frames(tree, model, selected)
-                              : label_affordable_frames(
-                                    tree, model, function.kind == FunctionKind::kKernel, is_quick);
+    const Labels labels =
+        options_.selects_inlined
+            ? label_chosen_frames(tree, model, selected)
+            : label_affordable_frames(tree, model, function.kind == FunctionKind::kKernel,
+                                      kind != ProbeKind::kPlain);
     const std::vector<FrameChange> changes = find_changes(model, labels);
     const auto offset_of = [&](const FrameChange& change) {
       return tree.begin + change.step * kInstructionBytes;
@@ -111,13 +130,14 @@ std::vector<Site> FrameSites::sites_of(const Patcher& patcher, const binary::Cod
       continue;
     }
     FrameNumbers numbers(tree, selected, result.sites.frames);
-    for (Site& site : sites) {
+    for (auto& [site, crossed] : sites) {
       if (site.function != tree.function || !is_call(site.kind)) continue;
       site.frame = numbers.number_of(labels[(site.offset - tree.begin) / kInstructionBytes]);
     }
     for (const FrameChange& change : changes) {
-      sites.push_back({SiteKind::kFrameChange, tree.function, offset_of(change), kNoFunction,
-                       numbers.number_of(change.to)});
+      sites.push_back({{SiteKind::kFrameChange, tree.function, offset_of(change), kNoFunction,
+                        numbers.number_of(change.to)},
+                       numbers.crossed_by(change)});
     }
   }
   std::ranges::stable_sort(sites, {}, passing_order);

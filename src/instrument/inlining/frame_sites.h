@@ -17,8 +17,8 @@ class FrameSites {
   [[nodiscard]] std::vector<uint32_t> sections() const;
 
   // The section's own sites and the new ones. Adds their frames and losses to `result`.
-  std::vector<Site> sites_of(const Patcher& patcher, const binary::CodeSection& section,
-                             bool is_quick, RewrittenCubin& result) const;
+  std::vector<SiteWithFrames> sites_of(const Patcher& patcher, const binary::CodeSection& section,
+                                       ProbeKind kind, RewrittenCubin& result) const;
 
  private:
   [[nodiscard]] std::vector<bool> selected_in(const FrameTree& tree) const;

@@ -36,21 +36,33 @@ std::string warp_share_text(uint64_t warp_ns, const KernelAnalysis& kernel) {
 std::string name_and_place(const profile::SourceFunction& function, const std::string& place,
                            size_t width) {
   constexpr size_t kLeastNameWidth = 40;
-  const std::string rest =
-      (function.inlined ? " [inlined]" : "") + (place.empty() ? "" : "  " + place);
+  const std::string rest = (function.folded    ? " [folded]"
+                            : function.inlined ? " [inlined]"
+                                               : "") +
+                           (place.empty() ? "" : "  " + place);
   if (rest.empty()) return short_name(function.name, width);
   const size_t rest_width = text_width(rest);
   return short_name(function.name, std::max(width, rest_width + kLeastNameWidth) - rest_width) +
          rest;
 }
 
+// A folded function has no times of its own.
+std::string time_text(const profile::SourceFunction* function, std::string text) {
+  return function->folded ? "-" : std::move(text);
+}
+
 // The nodes with the most time, in the tree's order. No child has more time than its parent, and
-// it stands after it, so the chosen ones hang together.
+// it stands after it, so the chosen ones hang together. A folded function goes with its caller.
 std::vector<const TreeRow*> heaviest_nodes(const std::vector<TreeRow>& tree) {
   std::vector<const TreeRow*> nodes;
   nodes.reserve(tree.size());
-  for (const TreeRow& row : tree) nodes.push_back(&row);
-  std::ranges::stable_sort(nodes, std::greater{}, &TreeRow::inclusive_ns);
+  std::map<profile::NodeId, uint64_t> weights;
+  for (const TreeRow& row : tree) {
+    nodes.push_back(&row);
+    weights[row.node] = row.function->folded ? weights[row.parent] : row.inclusive_ns;
+  }
+  std::ranges::stable_sort(nodes, std::greater{},
+                           [&](const TreeRow* row) { return weights[row->node]; });
   nodes.resize(std::min(nodes.size(), kMaxNodes));
   std::ranges::sort(nodes);
   return nodes;
@@ -85,8 +97,10 @@ void write_call_tree(const KernelAnalysis& kernel, Sink& sink) {
   const std::vector<const TreeRow*> nodes = heaviest_nodes(kernel.tree);
   TextTable table({"calls", "inclusive", "exclusive", "warp", "lanes"});
   for (const TreeRow* node : nodes) {
-    table.add({count_text(node->calls), duration_text(node->inclusive_ns),
-               duration_text(node->exclusive_ns), warp_share_text(node->inclusive_warp_ns, kernel),
+    table.add({count_text(node->calls),
+               time_text(node->function, duration_text(node->inclusive_ns)),
+               time_text(node->function, duration_text(node->exclusive_ns)),
+               time_text(node->function, warp_share_text(node->inclusive_warp_ns, kernel)),
                lanes_text(node->mean_active_lanes())});
   }
   table.add_column("<function, call site", node_labels(nodes, table.room_left()));
@@ -95,13 +109,17 @@ void write_call_tree(const KernelAnalysis& kernel, Sink& sink) {
 }
 
 void write_function_list(const KernelAnalysis& kernel, Sink& sink) {
-  const auto rows =
-      std::span(kernel.functions).first(std::min(kernel.functions.size(), kMaxFunctions));
+  std::vector<analysis::FunctionRow> rows;
+  std::array<size_t, 2> counts{};  // of those that are timed, and of those that are folded
+  std::ranges::copy_if(kernel.functions, std::back_inserter(rows), [&](const auto& row) {
+    return ++counts[row.function->folded ? 1 : 0] <= kMaxFunctions;
+  });
   TextTable table({"calls", "inclusive", "exclusive", "warp", "lanes", "per call"});
   for (const analysis::FunctionRow& row : rows) {
-    table.add({count_text(row.calls), duration_text(row.inclusive_ns),
-               duration_text(row.exclusive_ns),
-               (row.is_mostly_probe() ? "~" : "") + warp_share_text(row.exclusive_warp_ns, kernel),
+    table.add({count_text(row.calls), time_text(row.function, duration_text(row.inclusive_ns)),
+               time_text(row.function, duration_text(row.exclusive_ns)),
+               time_text(row.function, (row.is_mostly_probe() ? "~" : "") +
+                                           warp_share_text(row.exclusive_warp_ns, kernel)),
                lanes_text(row.mean_active_lanes()), lanes_text(row.lanes_per_call())});
   }
   const size_t width = table.room_left();

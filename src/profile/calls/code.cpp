@@ -96,6 +96,37 @@ std::vector<Probe> Code::add_module(const SiteTable& table, const binary::LineTa
   return probes;
 }
 
+void Code::fold(const std::string& symbol, bool inlined) {
+  folded_.emplace(demangle(symbol), inlined);
+}
+
+void Code::apply_folding() {
+  for (SourceFunction& function : functions_) {
+    function.folded = !function.external && folded_.contains({function.name, function.inlined});
+  }
+  // A frame comes after the one that holds it.
+  for (CallSite& site : call_sites_) {
+    if (site.within == kNoCallSite || !functions_[call_sites_[site.within].inlined].folded)
+      continue;
+    site.caller = call_sites_[site.within].caller;
+    site.within = call_sites_[site.within].within;
+  }
+}
+
+Probe Code::with_folding(Probe probe) const {
+  if (probe.frame != kNoCallSite && functions_[call_sites_[probe.frame].inlined].folded)
+    probe.frame = call_sites_[probe.frame].within;
+  probe.is_in_folded = functions_[probe.function].folded;
+  probe.calls_folded = functions_[probe.callee].folded;
+  return probe;
+}
+
+void ProcessProbes::apply_folding(const Code& code) {
+  for (auto& [first_site, probes] : modules_) {
+    for (Probe& probe : probes) probe = code.with_folding(probe);
+  }
+}
+
 bool ProcessProbes::has_batches() const {
   return std::ranges::any_of(modules_, [](const auto& module) {
     return std::ranges::max(module.second, {}, &Probe::batch_size).batch_size > 1;

@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <map>
+#include <set>
 #include <span>
 #include <string>
 #include <tuple>
@@ -24,6 +25,7 @@ struct SourceFunction {
   binary::SourceLine definition;
   bool external = false;
   bool inlined = false;  // a function's inlined copies and its real ones are counted apart
+  bool folded = false;   // its time counts to its callers, and so do an inlined one's calls
 };
 
 struct CallSite {
@@ -44,6 +46,8 @@ struct Probe {
   FunctionId callee = kUnknownFunction;  // of a direct or external call
   CallSiteId call_site = kNoCallSite;    // of any call
   CallSiteId frame = kNoCallSite;        // of a call or a change of frame: the inlined function
+  bool is_in_folded = false;             // so its lanes stay in the frame of some caller
+  bool calls_folded = false;
 };
 
 // The functions and call sites of a whole profile. Copies of a function, whether the compiler made
@@ -55,6 +59,12 @@ class Code {
   // Gives the probes in the order of table.sites.
   std::vector<Probe> add_module(const SiteTable& table, const binary::LineTable& lines);
 
+  // Notes a function for apply_folding(), which comes after the last module.
+  void fold(const std::string& symbol, bool inlined);
+  void apply_folding();
+  // After that.
+  [[nodiscard]] Probe with_folding(Probe probe) const;
+
   [[nodiscard]] const SourceFunction& function(FunctionId id) const { return functions_[id]; }
   [[nodiscard]] const CallSite& call_site(CallSiteId id) const { return call_sites_[id]; }
   [[nodiscard]] size_t function_count() const { return functions_.size(); }
@@ -65,6 +75,7 @@ class Code {
 
   std::deque<SourceFunction> functions_;  // a deque, since tables keep views of the names
   std::deque<CallSite> call_sites_;
+  std::set<std::pair<std::string, bool>> folded_;  // by name, and whether inlined
   std::map<std::tuple<std::string, std::string, uint32_t>, FunctionId> function_ids_;
   std::map<std::pair<FunctionId, uint32_t>, CallSiteId> call_site_ids_;
   // By the real function, the frame that holds it, its own function and the line of its call.
@@ -85,6 +96,7 @@ struct ModuleProbes {
 class ProcessProbes {
  public:
   void add(uint32_t first_site, std::vector<Probe> probes);
+  void apply_folding(const Code& code);
 
   // The only module that can hold this site; it may have no probes.
   [[nodiscard]] ModuleProbes module_near(uint32_t site) const;

@@ -112,7 +112,7 @@ class LaneLedger {
     if (repeaters != 0) sat_out_loop_ |= bystanders;
   }
 
-  void count_call(LaneMask callers) { calls_.add(callers, 1); }
+  void count_calls(LaneMask callers, uint32_t calls) { calls_.add(callers, calls); }
 
   [[nodiscard]] uint64_t active_ns(uint32_t lane) const { return active_ns_[lane]; }
   [[nodiscard]] uint64_t path_wait_ns(uint32_t lane) const { return waits_[lane].for_paths_ns; }

@@ -9,12 +9,12 @@
 #include "base/ordered_jobs.h"
 #include "base/progress.h"
 #include "format/chunk_file.h"
-#include "profile/calls/ring_replay.h"
+#include "profile/calls/buffer_replay.h"
 
 namespace warpglass::profile {
 namespace {
 
-// Rings are replayed in this many groups, so no more threads can be of use.
+// Buffers are replayed in this many groups, so no more threads can be of use.
 constexpr uint32_t kGroups = 32;
 
 // A process's wanted event chunks, up to the first that is damaged.
@@ -49,7 +49,7 @@ class EventChunks {
 
 struct ProcessReplay {
   LaunchTracker launches;
-  std::array<std::optional<RingReplay>, kGroups> groups;
+  std::array<std::optional<BufferReplay>, kGroups> groups;
   WarpNews unended;
 
   void add_unended(const WarpNews& news) {
@@ -122,13 +122,13 @@ class InOrder : Replayer {
           [&, index] {
             if (damage.empty()) damage = slot.damage;
             if (!damage.empty()) return;
-            std::optional<RingReplay>& group = replay.groups[slot.block.buffer % kGroups];
+            std::optional<BufferReplay>& group = replay.groups[slot.block.buffer % kGroups];
             if (!group) group.emplace(profile_, index, trace_, observer_, only_);
             replay.launches.add(group->add(slot.block));
           });
     }
     jobs.finish_all();
-    for (std::optional<RingReplay>& group : replay.groups) {
+    for (std::optional<BufferReplay>& group : replay.groups) {
       if (group) replay.add_unended(group->finish());
     }
     replay.finish();
@@ -148,8 +148,9 @@ class InOrder : Replayer {
   std::array<Decoded, 2 * kMostThreads + 1> slots_;
 };
 
-// Each group of rings is replayed into a tree of its own, on any thread. The trees are then merged
-// in the order in which one replay would have made their nodes, so that the ids are the same.
+// Each group of buffers is replayed into a tree of its own, on any thread. The trees are then
+// merged in the order in which one replay would have made their nodes, so that the ids are the
+// same.
 class InGroups : Replayer {
  public:
   InGroups(const Profile& profile, unsigned threads)
@@ -187,13 +188,13 @@ class InGroups : Replayer {
       count_progress(*payload);
       const uint32_t group = format::buffer_of_events(*payload) % kGroups;
       ReplaySums& sums = groups_[group].sums;
-      std::optional<RingReplay>& rings = replay->groups[group];
-      if (!rings) rings.emplace(profile_, index, sums, nullptr, nullptr);
+      std::optional<BufferReplay>& buffers = replay->groups[group];
+      if (!buffers) buffers.emplace(profile_, index, sums, nullptr, nullptr);
       const auto outcome = std::make_shared<Outcome>();
-      auto work = [&rings, &sums, outcome, payload = *std::move(payload)] {
+      auto work = [&buffers, &sums, outcome, payload = *std::move(payload)] {
         thread_local format::EventBlock block;
         format::decode_events(payload, block);
-        *outcome = {rings->add(block), sums.tree.size()};
+        *outcome = {buffers->add(block), sums.tree.size()};
         if (sums.debts.saw_coarse_timer()) fail("any warp may pay for another's probes");
       };
       jobs.add(group, std::move(work), [this, replay, outcome, group] {

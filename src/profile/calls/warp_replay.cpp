@@ -30,15 +30,21 @@ WarpReplay::WarpReplay(const ReplayTarget& target, const WarpPlace& place,
     advance_clock(event);
     if (event.site == kWaitSite) continue;
     ++records_;
-    const Probe* probe = module_.find(event.site);
+    const uint32_t site = event.site & kSiteMask;
+    repeats_ = event.site >> kRepeatsShift;
+    const Probe* probe = module_.find(site);
     if (probe == nullptr) [[unlikely]] {
-      module_ = target_.probes.module_near(event.site);
-      probe = module_.find(event.site);
+      module_ = target_.probes.module_near(site);
+      probe = module_.find(site);
     }
     const LaneMask lanes = probe != nullptr ? event.lanes & live_ : 0;
     if (lanes != event.lanes) ++target_.losses.stray_records;
     if (lanes == 0) continue;
     if (ends_batch(probe->kind)) held_ = 0;
+    // These were written before the function was folded.
+    if (probe->is_in_folded &&
+        (probe->kind == SiteKind::kReturn || probe->kind == SiteKind::kFrameChange))
+      continue;
     apply(*probe, lanes);
   }
 }
@@ -73,7 +79,8 @@ void WarpReplay::apply(const Probe& probe, LaneMask lanes) {
   const NodeId node = stacks_.node(first_lane(lanes));
   const LaneMask active = stacks_.lanes_in(node, lanes | (previous_ & live_));
   tree_[node].probe_ns += std::exchange(probe_ns_, 0);
-  const bool keeps_frame = frame_of(node) == probe.frame && probe.kind != SiteKind::kFrameChange;
+  const bool keeps_frame =
+      (frame_of(node) == probe.frame && probe.kind != SiteKind::kFrameChange) || probe.is_in_folded;
   if ((lanes & ~active) == 0 && back_from_unknown == 0 && keeps_frame) [[likely]] {
     charge(node, active, uncharged_ns_);
     ledger_.add_active(active, uncharged_ns_);
@@ -83,8 +90,8 @@ void WarpReplay::apply(const Probe& probe, LaneMask lanes) {
     charge_scattered(lanes);
     clock_ns_ += std::exchange(uncharged_ns_, 0);
     for_each_group(back_from_unknown, [&](LaneMask group, NodeId at) { leave(group, at); });
-    if (is_call(probe.kind) || probe.kind == SiteKind::kFrameChange ||
-        probe.kind == SiteKind::kReturn) {
+    if (!probe.is_in_folded && (is_call(probe.kind) || probe.kind == SiteKind::kFrameChange ||
+                                probe.kind == SiteKind::kReturn)) {
       change_frames(lanes, probe.frame);
     }
     for_each_group(lanes,
@@ -97,7 +104,11 @@ void WarpReplay::apply_to_group(const Probe& probe, LaneMask group, LaneMask lan
   switch (probe.kind) {
     case SiteKind::kCall:
     case SiteKind::kExternalCall:
-      enter(group, lanes, node, probe.call_site, probe.callee);
+      if (probe.calls_folded) [[unlikely]] {
+        count_calls(group, lanes, node, probe.call_site, probe.callee, repeats_ + 1);
+      } else {
+        enter(group, lanes, node, probe.call_site, probe.callee);
+      }
       break;
     case SiteKind::kIndirectCall:
       indirect_ |= group;
@@ -131,7 +142,11 @@ void WarpReplay::apply_to_group(const Probe& probe, LaneMask group, LaneMask lan
       for_each_lane(group, [&](uint32_t lane) {
         from_site |= LaneMask{indirect_sites_[lane] == site} << lane;
       });
-      enter(from_site, lanes, caller, site, back ? kUnknownFunction : probe.function);
+      if (!back && probe.is_in_folded) {
+        count_calls(from_site, lanes, caller, site, probe.function, 1);
+      } else {
+        enter(from_site, lanes, caller, site, back ? kUnknownFunction : probe.function);
+      }
       group &= ~from_site;
     }
   });
@@ -213,19 +228,33 @@ FunctionId WarpReplay::real_function_of(NodeId node) const {
 }
 
 // `group` is the part of the record's `lanes` that is in `caller`.
-NodeId WarpReplay::enter(LaneMask group, LaneMask lanes, NodeId caller, CallSiteId site,
-                         FunctionId callee) {
+NodeId WarpReplay::add_calls(LaneMask group, LaneMask lanes, NodeId caller, CallSiteId site,
+                             FunctionId callee, uint32_t calls) {
   const NodeId id = tree_.callee_of(caller, site, callee);
   Node& node = tree_[id];
-  node.calls += count_lanes(group);
-  ++node.warp_calls;
-  if (std::exchange(last_call_record_, records_) == records_) ++node.shared_warp_calls;
-  const LaneMask need_frames = node.parent == caller ? group & stacks_.with_frames() : group;
-  if (need_frames != 0) stacks_.push_frame(need_frames, caller);
+  node.calls += uint64_t{calls} * count_lanes(group);
+  node.warp_calls += calls;
+  if (std::exchange(last_call_record_, records_) == records_) node.shared_warp_calls += calls;
   ledger_.add_call(group, live_ & ~lanes, id, node.recursive, clock_ns_);
-  if (target_.observer != nullptr) ledger_.count_call(group);
+  if (target_.observer != nullptr) ledger_.count_calls(group, calls);
+  return id;
+}
+
+NodeId WarpReplay::enter(LaneMask group, LaneMask lanes, NodeId caller, CallSiteId site,
+                         FunctionId callee) {
+  const NodeId id = add_calls(group, lanes, caller, site, callee, 1);
+  const LaneMask need_frames = tree_[id].parent == caller ? group & stacks_.with_frames() : group;
+  if (need_frames != 0) stacks_.push_frame(need_frames, caller);
   move(group, caller, id);
   return id;
+}
+
+// The callee is folded, so the lanes stay where they are.
+[[gnu::noinline]] void WarpReplay::count_calls(LaneMask group, LaneMask lanes, NodeId caller,
+                                               CallSiteId site, FunctionId callee, uint32_t calls) {
+  const NodeId id = add_calls(group, lanes, caller, site, callee, calls);
+  // The ledger tells a loop by a call that is made again.
+  if (calls > 1) ledger_.add_call(group, live_ & ~lanes, id, false, clock_ns_);
 }
 
 void WarpReplay::return_from(const Probe& probe, LaneMask group, NodeId node) {

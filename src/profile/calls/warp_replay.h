@@ -90,6 +90,10 @@ class WarpReplay {
   [[nodiscard]] FunctionId real_function_of(NodeId node) const;
 
   NodeId enter(LaneMask group, LaneMask lanes, NodeId caller, CallSiteId site, FunctionId callee);
+  void count_calls(LaneMask group, LaneMask lanes, NodeId caller, CallSiteId site,
+                   FunctionId callee, uint32_t calls);
+  NodeId add_calls(LaneMask group, LaneMask lanes, NodeId caller, CallSiteId site,
+                   FunctionId callee, uint32_t calls);
   void return_from(const Probe& probe, LaneMask group, NodeId node);
   void unwind_to_caller_of(FunctionId function, uint32_t lane);
   void leave(LaneMask group, NodeId node);
@@ -123,6 +127,7 @@ class WarpReplay {
   bool getting_room_ = false;
   bool found_buffer_full_ = false;
   uint64_t records_ = 1;
+  uint32_t repeats_ = 0;  // of the last record's call
   uint64_t last_call_record_ = 0;
 
   LaneMask launched_;

@@ -65,22 +65,22 @@ void visit_names(const Report& report, const analysis::Comparison& comparison,
   const auto& labels = timeline.kernel_labels();
   std::set<std::string_view> known;
   const auto add = [&](uint64_t id, std::string_view name, Slot slot,
-                       const binary::SourceLine& source, bool inlined) {
+                       const binary::SourceLine& source, bool inlined, bool folded) {
     known.insert(name);
     const auto label = labels.find(name);
     visit({id, name,
            label != labels.end() ? label->second : analysis::short_name(name, kShortNameWidth),
            uint64_t{slot}, cell_if(source.line != 0, source.file),
-           cell_if(source.line != 0, source.line), inlined});
+           cell_if(source.line != 0, source.line), inlined, folded});
   };
   for (FunctionId id = 0; id < slots.size(); ++id) {
     const profile::SourceFunction& function = report.profile.code.function(id);
-    if (slots[id] != kOtherSlot)
-      add(id, function.name, slots[id], function.definition, function.inlined);
+    if (slots[id] != kOtherSlot || (function.folded && !function.inlined))
+      add(id, function.name, slots[id], function.definition, function.inlined, function.folded);
   }
   uint64_t next_id = slots.size();
   const auto add_other = [&](std::string_view name) {
-    if (!known.contains(name)) add(next_id++, name, kOtherSlot, {}, false);
+    if (!known.contains(name)) add(next_id++, name, kOtherSlot, {}, false, false);
   };
   for (const auto& launch : report.profile.measurements.launches) add_other(launch.kernel);
   for (const analysis::SourcePage& page : report.sources().pages) {
@@ -126,7 +126,7 @@ std::string make_document(const Report& report, const Report* baseline, const Su
               for (const uint64_t colour : kPalette) visit({colour});
             }});
   json.add({"names",
-            {"id", "name", "short", "slot", "file", "line", "inlined"},
+            {"id", "name", "short", "slot", "file", "line", "inlined", "folded"},
             [&](const RowVisitor& visit) {
               visit_names(report, comparison, summary.slots, timeline, visit);
             }});

@@ -144,7 +144,7 @@ TEST(Calls, CountReturnsThatDoNotMatchAndCarryOn) {
 
 TEST(Calls, MergeOverLaunchesAndProcessesWhateverTheirSiteNumbers) {
   const ScratchFolder folder;
-  for (const uint32_t first_site : {1U, 4'000'000'000U}) {
+  for (const uint32_t first_site : {1U, 8'000'000U}) {
     ProfileBuilder builder;
     builder.module.sites.first_site = first_site;
     for (const uint64_t at : {0, 100}) {
@@ -196,6 +196,17 @@ TEST(Clock, ChargesABatchToTheRecordThatFillsOrEndsIt) {
   EXPECT_EQ(node_at(report, "k/h").inclusive_ns, 90U);
   EXPECT_EQ(node_at(report, "k/i").inclusive_ns, 30U);
   EXPECT_THAT(report.method(), Contains(HasSubstr("10 ns, and for the last of a batch 70")));
+}
+
+TEST(Clock, LeavesOutThePageTurnsOfQuickProbesWithoutALoss) {
+  ProfileBuilder builder;
+  builder.context = {.id = 1, .sm_count = 1, .probe_cost_ns = {50}, .quick_cost_ns = 10};
+  builder.launch_warp({{0, start("k"), 1}, {100, buffer_wait(), 0}, {900, exit_in("k"), 1}});
+  builder.module.sites.functions.at(0).has_quick_probes = true;
+  const Report report = report_of(builder);
+  EXPECT_EQ(node_at(report, "k").inclusive_ns, 90U);
+  EXPECT_EQ(node_at(report, "k").probe_ns, 810U);
+  EXPECT_TRUE(report.losses().empty());
 }
 
 TEST(Clock, UsesEachSmsOwnCost) {

@@ -6,15 +6,6 @@
 namespace warpglass::test {
 namespace {
 
-Where within(Where site, const std::string& frames) {
-  site.frames = frames;
-  return site;
-}
-
-Where go_to(const std::string& function, const std::string& frames) {
-  return within({SiteKind::kFrameChange, function}, frames);
-}
-
 analysis::Report report_with_frames(const std::vector<Step>& steps) {
   ProfileBuilder builder;
   builder.launch_warp(steps);

@@ -27,6 +27,15 @@ Where ret(const std::string& function) { return {SiteKind::kReturn, function}; }
 Where exit_in(const std::string& function) { return {SiteKind::kExit, function}; }
 Where buffer_wait() { return {}; }
 
+Where within(Where site, const std::string& frames) {
+  site.frames = frames;
+  return site;
+}
+
+Where go_to(const std::string& function, const std::string& frames) {
+  return within({SiteKind::kFrameChange, function}, frames);
+}
+
 void write_chunks(const std::filesystem::path& file, const std::vector<Chunk>& chunks) {
   std::filesystem::remove(file);
   format::ChunkWriter writer(file);
@@ -89,7 +98,8 @@ void ProfileBuilder::warp(const std::vector<Step>& steps, uint32_t block, uint32
                           uint32_t warp) {
   Warp& added = warps_.emplace_back(Warp{{launches.back().number, block, warp, sm}, 0});
   for (const Step& step : steps) {
-    added.events.push_back({kEpochNs + step.time_ns, site_number(step.where), step.lanes});
+    added.events.push_back({kEpochNs + step.time_ns,
+                            site_number(step.where) | step.repeats << kRepeatsShift, step.lanes});
   }
   while (added.events[added.early_waits].site == kWaitSite) ++added.early_waits;
 }
@@ -103,9 +113,9 @@ std::vector<format::EventBlock> ProfileBuilder::event_blocks() const {
   std::vector<format::EventBlock> blocks;
   for (uint32_t key = 0; key < warps_.size(); ++key) {
     const Warp& warp = warps_[key];
-    for (size_t at = 0, chunk = key % rings; at < warp.events.size(); chunk += rings) {
+    for (size_t at = 0, chunk = key % buffers; at < warp.events.size(); chunk += buffers) {
       while (chunk >= blocks.size())
-        blocks.push_back({context.id, static_cast<uint32_t>(blocks.size() % rings)});
+        blocks.push_back({context.id, static_cast<uint32_t>(blocks.size() % buffers)});
       const size_t end = at < warp.early_waits ? warp.early_waits
                                                : std::min(at + events_in_run, warp.events.size());
       format::WarpRun& run = blocks[chunk].runs.emplace_back();
@@ -129,6 +139,7 @@ std::vector<Chunk> ProfileBuilder::chunks() const {
     const uint64_t first_ns = std::ranges::min(block.events, {}, &format::Event::time_ns).time_ns;
     all.push_back({ChunkType::kEvents, encode(block), first_ns});
   }
+  for (const auto& function : folded) all.push_back({ChunkType::kFolded, encode(function)});
   if (ended) all.push_back({ChunkType::kEnd});
   return all;
 }

@@ -30,6 +30,8 @@ Where entry(const std::string& function);
 Where ret(const std::string& function);
 Where exit_in(const std::string& function);
 Where buffer_wait();
+Where within(Where site, const std::string& frames);
+Where go_to(const std::string& function, const std::string& frames);
 
 constexpr uint32_t kAllLanes = UINT32_MAX;
 
@@ -37,6 +39,7 @@ struct Step {
   uint64_t time_ns;
   Where where;
   uint32_t lanes = kAllLanes;
+  uint32_t repeats = 0;
 };
 
 struct Chunk {
@@ -59,8 +62,9 @@ class ProfileBuilder {
   std::vector<format::Launch> launches;
   std::vector<format::KernelSeen> kernels_seen;
   std::vector<format::Loss> losses;
+  std::vector<format::Folded> folded;
   size_t events_in_run = 1000;  // a warp with more goes on in the next chunk
-  uint32_t rings = 1;           // the warps take them in turn
+  uint32_t buffers = 1;         // the warps take them in turn
   bool ended = true;
 
   void launch(const std::string& kernel, uint32_t blocks = 1, uint32_t threads = 32);

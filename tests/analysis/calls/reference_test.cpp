@@ -171,7 +171,7 @@ analysis::Report report_of_random_warps(uint32_t seed, size_t max_depth, Model& 
   ProfileBuilder builder;
   builder.context.probe_cost_ns = {kProbeCostNs};
   builder.events_in_run = 1 + random() % 100;
-  builder.rings = 1 + seed % 2;
+  builder.buffers = 1 + seed % 2;
   for (int i = 0; i < 2; ++i) builder.launch_warp(RandomWarp(random, max_depth, model).run());
   return report_of(builder);
 }
@@ -248,7 +248,7 @@ TEST(Replay, GivesTheSameOnAnyNumberOfThreads) {
     ProfileBuilder builder;
     builder.context.probe_cost_ns = {kProbeCostNs};
     builder.events_in_run = 40;
-    builder.rings = 5;
+    builder.buffers = 5;
     for (int warp = 0; warp < 8; ++warp) builder.launch_warp(RandomWarp(random, 20, model).run());
     std::vector<Chunk> chunks = builder.chunks();
     const auto middle = chunks.begin() + std::ssize(chunks) / 2;

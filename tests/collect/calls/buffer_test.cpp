@@ -59,8 +59,8 @@ class Pages : public ::testing::Test {
     return true;
   }
 
-  void write(uint32_t stream, Event event, uint32_t flag = 0) {
-    write_slot(stream, {event.time_ns, event.site | flag, event.lanes});
+  void write(uint32_t stream, Event event) {
+    write_slot(stream, {event.time_ns, event.site, event.lanes});
     expected[stream].push_back(event);
   }
 
@@ -75,11 +75,11 @@ class Pages : public ::testing::Test {
 
   void start(uint32_t stream, uint32_t block) {
     if (!make_room(stream, instrument::kWarpStartSlots)) return;
-    write(stream, {time_ns, kEntrySite, UINT32_MAX}, instrument::kWarpStartFlag);
+    write_slot(stream, {time_ns, instrument::kWarpStartFlag | 1 << 16 | 131 * 32, 2 << 16 | 16});
     write_slot(stream, {time_ns, 7, block});
-    write_slot(stream, {time_ns, 1 << 16 | 131 * 32, 2 << 16 | 16});
     write_slot(stream, {time_ns, UINT32_MAX, 1});
     write_slot(stream, {time_ns, 1000, 3 << 16 | 4});
+    write(stream, {time_ns, kEntrySite, UINT32_MAX});
   }
 
   std::vector<Copy> copy(const std::vector<BufferReader::Unread>& pages) {
@@ -129,7 +129,8 @@ class Pages : public ::testing::Test {
   std::unique_ptr<instrument::HostSide> host_side = std::make_unique<instrument::HostSide>();
   std::vector<instrument::Ticket> tickets = std::vector<instrument::Ticket>(kPages);
   Buffer buffer{0, kAddress, kPageBytes, host_side.get(), tickets};
-  BufferReader reader{buffer, EventPacker(recording, 2, 0)};
+  FoldChooser folding{recording, false};
+  BufferReader reader{buffer, EventPacker(recording, folding, 2, 0)};
   uint32_t next_ticket = buffer.first_ticket();
   std::map<uint32_t, uint32_t> drawn;  // the tickets of the streams that wait
   uint64_t time_ns = 1'700'000'000'000'000'000;
@@ -144,6 +145,7 @@ TEST_F(Pages, AWarpsStartGivesItsPlaceAndLaunchEvenInPieces) {
   std::vector<Copy> early = copy(reader.unread(1, table.get()));
   early.at(0).second[3] = {};
   EXPECT_EQ(take(early), 1);
+  reader.flush();
   EXPECT_EQ(sweep(), instrument::kWarpStartSlots);
   const Written written = read_back();
   EXPECT_EQ(written.events, expected);
@@ -151,7 +153,8 @@ TEST_F(Pages, AWarpsStartGivesItsPlaceAndLaunchEvenInPieces) {
   EXPECT_THAT(written.launches, ::testing::ElementsAre(format::Launch{
                                     2, 7, kEntrySite, 0x1'ffff'ffff, {1000, 4, 3}, {16, 2, 1}}));
   using enum format::ChunkType;
-  EXPECT_THAT(written.chunks, ::testing::ElementsAre(kProcess, kModule, kLaunches, kEvents));
+  EXPECT_THAT(written.chunks,
+              ::testing::ElementsAre(kProcess, kEvents, kModule, kLaunches, kEvents));
 }
 
 TEST_F(Pages, AnIdleStreamIsCopiedOnlyIfItHasNewRecords) {

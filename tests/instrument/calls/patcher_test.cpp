@@ -5,7 +5,9 @@
 #include "binary/elf/resources.h"
 #include "images/analysed.h"
 #include "images/images.h"
+#include "instrument/calls/moved_code.h"
 #include "instrument/patching/allocation.h"
+#include "instrument/patching/pending_work.h"
 #include "instrument/patching/self_test.h"
 #include "support/tools.h"
 
@@ -68,15 +70,19 @@ TEST_P(Scrambling, MovesEachInstructionWholeAndKeepsTheOccupancy) {
       test::disassemble(code.cubin.elf().section(largest.index).data, before.sm());
   size_t moved = 0;
   for (size_t index = 0; index < old_code.size(); ++index) {
-    std::string original = old_code[index];
-    while (original.find(".reuse") != std::string::npos) original.erase(original.find(".reuse"), 6);
+    const std::string& original = old_code[index];
     if (new_code[index] == original) continue;
     ASSERT_THAT(new_code[index], testing::StartsWith("BRA 0x"));
-    auto at = new_code.begin() + std::stol(new_code[index].substr(4), nullptr, 16) / 16;
-    while (at != new_code.end() && *at != original) ++at;
-    ASSERT_NE(at, new_code.end()) << original;
-    if (index > 0) {
-      EXPECT_EQ(at[1], fmt::format("BRA {:#x}", 16 * (index + 1))) << original;
+    size_t at = test::target_of(new_code[index]);
+    while (at < new_code.size() && !test::does_the_same(new_code[at], original, new_code)) ++at;
+    ASSERT_LT(at, new_code.size()) << original;
+    // The next one's probe follows in line, unless that instruction has to stay where it was.
+    if (index > 0 && index + 1 < old_code.size()) {
+      const bool next_stays = new_code[index + 1] == old_code[index + 1];
+      EXPECT_EQ(
+          next_stays ? test::target_of(new_code[at + 1]) : test::target_of(new_code[index + 1]),
+          next_stays ? index + 1 : at + 1)
+          << original;
     }
     ++moved;
   }
@@ -106,10 +112,44 @@ TEST(Patcher, GivesAScoreboardToALoadThatReliesOnTheNextOnes) {
   ASSERT_FALSE(patcher.insert(kernel.index, offset + binary::kInstructionBytes,
                               {.fixed = flow.at(offset).writes}, [](ProbeSite&) {}));
   patcher.finish();
-  const auto load =
-      warpglass::load<binary::Instruction>(code.cubin.elf().section(kernel.index).data, offset);
+  const auto at = [&](int64_t place) {
+    return warpglass::load<binary::Instruction>(code.cubin.elf().section(kernel.index).data, place);
+  };
+  const auto load = at(offset + binary::kInstructionBytes +
+                       relative_target(binary::architecture(90), at(offset)));
   EXPECT_NE(load.get(binary::field::kWriteScoreboard), binary::kNoScoreboard);
   EXPECT_GE(load.get(binary::field::kStall), 2U);
+}
+
+// Three loads, on the scoreboards 0 to 2, in a loop whose last instruction awaits the second.
+TEST(PendingWork, NamesOnlyTheScoreboardsThatMayGuardARegister) {
+  namespace field = binary::field;
+  std::vector<binary::Instruction> code(5);
+  binary::SectionFlow flow{
+      std::vector<binary::Operation>(code.size()),
+      {{0, 16, {1}, {}, true}, {16, 64, {1, 2}, {0, 1}, true}, {64, 80, {}, {1}, true}}};
+  for (unsigned index = 0; index < code.size(); ++index) {
+    code[index].set(field::kStall, 2).set(field::kReadScoreboard, binary::kNoScoreboard);
+    code[index].set(field::kWriteScoreboard, index < 3 ? index : binary::kNoScoreboard);
+    flow.operations[index].writes = RegisterSet::range(10 + index, 1);
+    flow.operations[index].reads = RegisterSet::range(20 + index, 1);
+  }
+  code[3].set(field::kWaitMask, 0b010);
+  const auto guards_at = [&](uint32_t offset, unsigned number,
+                             const std::set<uint32_t>& starts = {}) {
+    return pending_work(code, flow, starts, {offset})
+        .at(offset)
+        .guarding(RegisterSet::range(number, 1));
+  };
+  EXPECT_EQ(guards_at(48, 11), 0b010U);
+  EXPECT_EQ(guards_at(48, 21), 0b010U) << "a load reads its address late";
+  EXPECT_EQ(guards_at(48, 30), 0U);
+  EXPECT_EQ(guards_at(64, 11), 0U);
+  EXPECT_EQ(guards_at(16, 12), 0b100U) << "from the loop's last turn";
+  EXPECT_EQ(guards_at(64, 30, {0}), binary::kAllScoreboards & ~0b010U)
+      << "a caller may have left work";
+  flow.operations[0].transfer = binary::Transfer::kCall;
+  EXPECT_EQ(guards_at(16, 30), binary::kAllScoreboards) << "and so may a callee";
 }
 
 TEST(Patcher, SkipsAndCountsWhatItCannotProveSafe) {

@@ -5,8 +5,9 @@
 #include "format/records.h"
 #include "images/analysed.h"
 #include "images/images.h"
+#include "instrument/calls/moved_code.h"
 #include "instrument/calls/rewriter.h"
-#include "instrument/calls/site_probe.h"
+#include "instrument/calls/warp_registers.h"
 #include "support/tools.h"
 
 namespace warpglass::instrument {
@@ -37,7 +38,7 @@ class QuickProbes : public testing::Test {
     };
   }
 
-  RewriteOptions options{.quick_probes = true, .read_flow = test::read_flow_apart};
+  RewriteOptions options{.probes = ProbeKind::kQuick, .read_flow = test::read_flow_apart};
 };
 
 TEST_F(QuickProbes, AreForKernelsThatMakeCallsOrShareFunctions) {
@@ -54,13 +55,55 @@ TEST_F(QuickProbes, AreNotForCodeThatMayCallAnotherModule) {
 
 TEST_F(QuickProbes, YieldToCodeThatUsesTheirRegisters) {
   const size_t all = quick_kernels("whole_90.cubin").size();
-  pretend_use_of(quick::kCursor + -1);
+  pretend_use_of(warp::kCursor + -1);
   EXPECT_EQ(quick_kernels("whole_90.cubin").size(), all);
-  for (const int word : {0, int{quick::kRegisters} - 1}) {
-    pretend_use_of(quick::kCursor + word);
+  for (const int word : {0, 62 - warp::kCursor.number}) {
+    pretend_use_of(warp::kCursor + word);
     EXPECT_EQ(quick_kernels("whole_90.cubin").size(), all - 1);
     EXPECT_THAT(quick_kernels("direct_90.cubin"), testing::IsEmpty());
   }
+}
+
+TEST_F(QuickProbes, StandInLineAndAreReachedWithoutADetour) {
+  const Bytes image = rewrite_cubin(test::read_image("direct_90.cubin"), options).image;
+  const binary::Cubin before(test::read_image("direct_90.cubin"));
+  const binary::Cubin after(image);
+  const uint32_t kernel = after.elf().find_section(".text.with_calls");
+  const auto code = test::disassemble(after.elf().section(kernel).data, 90);
+  size_t calls = 0;
+  for (const binary::Relocation& relocation : after.relocations(kernel)) {
+    const Elf64_Sym& symbol = after.symbols()[relocation.symbol].entry;
+    const size_t at = relocation.offset / 16;
+    if (code.at(at).find("CALL.ABS") == std::string::npos || symbol.st_shndx == SHN_UNDEF) continue;
+    ++calls;
+    EXPECT_THAT(std::span(code).subspan(at - 6, 6),
+                testing::Contains(testing::HasSubstr("STG.E.128")));
+    EXPECT_GE(relocation.addend, before.elf().section(symbol.st_shndx).data.size());
+  }
+  EXPECT_GT(calls, 0U);
+}
+
+TEST_F(QuickProbes, CanFoldRealFunctionsOnlyIfTheyCountAndHaveTheRegisters) {
+  const auto members = [&] {
+    std::vector<std::string> names;
+    for (const FoldGroup& group :
+         rewrite_cubin(test::read_image("direct_90.cubin"), options).fold_groups) {
+      for (const FoldGroup::Member& member : group.members) names.push_back(member.symbol);
+    }
+    return names;
+  };
+  options.wish_for = [](const FoldGroup::Member& member) {
+    return member.symbol.find("branching") != std::string::npos ? FoldWish::kFold
+           : member.symbol.find("__cuda") != std::string::npos  ? FoldWish::kKeep
+                                                                : FoldWish::kNone;
+  };
+  EXPECT_THAT(members(), testing::IsEmpty());
+  options.probes = ProbeKind::kCounting;
+  EXPECT_THAT(members().at(0), testing::HasSubstr("branching"));
+  EXPECT_THAT(members(), testing::Not(testing::Contains(testing::HasSubstr("__cuda"))));
+  pretend_use_of(warp::counter(warp::kCounters - 1));
+  EXPECT_THAT(members(), testing::IsEmpty());
+  EXPECT_THAT(quick_kernels("direct_90.cubin"), testing::Not(testing::IsEmpty()));
 }
 
 TEST_F(QuickProbes, LeaveNoLossWhereNvdisasmIsMissing) {

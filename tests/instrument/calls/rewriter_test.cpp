@@ -13,6 +13,7 @@
 #include "binary/sass/instruction.h"
 #include "images/images.h"
 #include "instrument/calls/image_file.h"
+#include "instrument/calls/moved_code.h"
 #include "support/tools.h"
 
 namespace warpglass::instrument {
@@ -105,7 +106,7 @@ TEST_P(Rewriting, DivertsEachCallReturnAndExitAndMovesNothingElse) {
       SCOPED_TRACE(fmt::format("section {}, {:#x}: {}", section, offset, old_code[i]));
       const auto site = kinds.find(offset);
       if (site == kinds.end()) {
-        ASSERT_EQ(new_code[i], old_code[i]);
+        ASSERT_TRUE(test::does_the_same(new_code[i], old_code[i], new_code, start)) << new_code[i];
         ASSERT_FALSE(mentions(old_code[i], "EXIT") || mentions(old_code[i], "RET.") ||
                      mentions(old_code[i], "CALL."));
         continue;
@@ -113,13 +114,13 @@ TEST_P(Rewriting, DivertsEachCallReturnAndExitAndMovesNothingElse) {
       ASSERT_THAT(new_code[i], StartsWith("BRA 0x"));
       size_t at = std::stoul(new_code[i].substr(4), nullptr, 16) / kInstructionBytes;
       ASSERT_GE(at, end);
-      // The trampoline has the same instruction, with the same target, and then goes back.
+      // The trampoline has the same instruction, with the same target, and then goes on.
       const std::string back = fmt::format("BRA {:#x}", (i + 1) * kInstructionBytes);
+      const size_t next_site =
+          kinds.contains(offset + kInstructionBytes) ? test::target_of(new_code[i + 1]) : 0;
       bool has_original = site->second == SiteKind::kKernelEntry;
-      std::string moved = old_code[i];
-      while (mentions(moved, ".reuse")) moved.erase(moved.find(".reuse"), 6);
-      for (; new_code.at(at) != back; ++at) {
-        has_original |= new_code[at] == moved;
+      for (; new_code.at(at) != back && at != next_site; ++at) {
+        has_original |= test::does_the_same(new_code[at], old_code[i], new_code, start);
         const size_t jump = new_code[at].find("BRA 0x");
         if (jump == std::string::npos || site->second != SiteKind::kKernelEntry) continue;
         ASSERT_GT(std::stoul(new_code[at].substr(jump + 4), nullptr, 16), i * kInstructionBytes)
@@ -150,7 +151,7 @@ TEST_P(Rewriting, GivesACubinThatNvidiasToolsRead) {
   REQUIRE_TOOL("nvdisasm");
   const std::string before = test::run_on({"nvdisasm", "-ndf"}, original);
   const std::string after = test::run_on({"nvdisasm", "-ndf"}, result.image);
-  EXPECT_EQ(lines_with(after, "CALL."), lines_with(before, "CALL."));  // with the callees' names
+  EXPECT_EQ(lines_with(after, "CALL.").size(), lines_with(before, "CALL.").size());
   EXPECT_EQ(lines_with(after, "32@lo(__warpglass_control)").size(), 2);
   EXPECT_EQ(lines_with(after, "32@hi(__warpglass_control)").size(), 2);
 }

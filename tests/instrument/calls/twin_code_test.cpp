@@ -3,6 +3,7 @@
 
 #include "binary/elf/cubin.h"
 #include "images/images.h"
+#include "instrument/calls/moved_code.h"
 #include "instrument/calls/rewriter.h"
 #include "support/tools.h"
 
@@ -13,10 +14,6 @@ using ::testing::HasSubstr;
 
 const Bytes& section_named(const binary::Cubin& cubin, const std::string& name) {
   return cubin.elf().section(cubin.elf().find_section(name)).data;
-}
-
-uint32_t target_of(const std::string& branch) {
-  return std::stoul(branch.substr(branch.find("0x")), nullptr, 16);
 }
 
 using KeepingTheOriginal = testing::TestWithParam<std::string>;
@@ -46,7 +43,7 @@ TEST_P(KeepingTheOriginal, LeadsToTheEntryProbeAndBackFromThere) {
   size_t at = 0;
   for (int jumps = 0; jumps < 3; ++jumps) {  // to the gate, to the twin, and to its trampoline
     ASSERT_THAT(code.at(at), testing::StartsWith("BRA 0x"));
-    at = target_of(code[at]) / 16;
+    at = test::target_of(code[at]);
   }
   const auto back = std::find(code.begin() + static_cast<int64_t>(at), code.end(), "BRA 0x10");
   ASSERT_NE(back, code.end());

@@ -22,14 +22,16 @@ export class Profile {
       .map(({ rgb }) => `#${rgb.toString(16).padStart(6, "0")}`);
     const names = tables.rows<NameRow>("names");
     const marked = (row: NameRow): NameRow =>
-      row.inlined ? { ...row, short: `${row.short} (inlined)` } : row;
+      row.inlined || row.folded
+        ? { ...row, short: `${row.short} (${row.folded ? "folded" : "inlined"})` }
+        : row;
     this.byId = new Map(names.map((row) => [row.id, marked(row)]));
     this.byName = new Map(names.map((row) => [row.name, row]));
   }
 
   function(id: number): NameRow {
     const unknown = { id, name: "(unknown)", short: "(unknown)", file: null, line: null };
-    return this.byId.get(id) ?? { ...unknown, slot: OTHER_SLOT, inlined: false };
+    return this.byId.get(id) ?? { ...unknown, slot: OTHER_SLOT, inlined: false, folded: false };
   }
 
   named(name: string): NameRow | undefined {

@@ -21,6 +21,7 @@ export interface NameRow extends Place {
   short: string;
   slot: number;
   inlined: boolean;
+  folded: boolean;
 }
 
 /** What a function and a calling context have in common. */

@@ -160,6 +160,7 @@ export interface TreeRow {
   exclusive_warp_ns: number;
   inlined: boolean;
   probe_ns: number;
+  folded: boolean;
 }
 
 export interface FunctionsRow {
@@ -178,6 +179,7 @@ export interface FunctionsRow {
   line: number | null;
   inlined: boolean;
   probe_ns: number;
+  folded: boolean;
 }
 
 export interface LanesRow {

@@ -25,14 +25,17 @@ export function treeColumns(measure: Measure, all: number): Column<Entry>[] {
     title,
     help,
     value: ({ totals }) => ns(totals),
-    show: ({ totals }) => (
-      <Bar share={ns(totals) / all}>
-        <span title={duration(ns(totals))}>
-          {mark?.(totals)}
-          {percent(ns(totals) / all)}
-        </span>
-      </Bar>
-    ),
+    show: ({ code, totals }) =>
+      code.folded ? (
+        <span title="Its time counts to its caller">{real(null)}</span>
+      ) : (
+        <Bar share={ns(totals) / all}>
+          <span title={duration(ns(totals))}>
+            {mark?.(totals)}
+            {percent(ns(totals) / all)}
+          </span>
+        </Bar>
+      ),
   });
   const lanes = (
     id: string,

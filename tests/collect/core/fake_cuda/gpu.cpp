@@ -40,11 +40,11 @@ void enter_traced_kernel(Control& control, unsigned blocks) {
     stream.cursor = page + sizeof(Record);
     stream.end = static_cast<uint32_t>(page) + (entry.grant.bytes_and_flags & Grant::kBytesMask);
   }
-  *reinterpret_cast<WarpStart*>(stream.cursor) = {{now, kWarpStartFlag | kEntrySite, 1},
+  *reinterpret_cast<WarpStart*>(stream.cursor) = {{now, kWarpStartFlag | 1 << 16, 1 << 16 | 1},
                                                   {now, number, 0},
-                                                  {now, 1 << 16, 1 << 16 | 1},
                                                   {now, number, 0},
-                                                  {now, blocks, 1 << 16 | 1}};
+                                                  {now, blocks, 1 << 16 | 1},
+                                                  {now, kEntrySite, 1}};
   std::atomic_ref(stream.cursor) += sizeof(WarpStart);
 }
 

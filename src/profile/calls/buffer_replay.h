@@ -8,13 +8,13 @@
 
 namespace warpglass::profile {
 
-// Hands the runs in the event chunks of some of a process's rings to their warps. A warp keeps its
-// ring, so other rings can be replayed at the same time, into another target.
-class RingReplay {
+// Hands the runs in the event chunks of some of a process's buffers to their warps. A warp keeps
+// its buffer, so other buffers can be replayed at the same time, into another target.
+class BufferReplay {
  public:
   // Warps outside `only` are passed over, unless that is null.
-  RingReplay(const Profile& profile, uint32_t process, ReplaySums& sums, ThreadObserver* observer,
-             const LaunchExtent* only);
+  BufferReplay(const Profile& profile, uint32_t process, ReplaySums& sums, ThreadObserver* observer,
+               const LaunchExtent* only);
 
   WarpNews add(const format::EventBlock& block);
   // Ends the warps whose records break off.

@@ -1,4 +1,4 @@
-#include "profile/calls/ring_replay.h"
+#include "profile/calls/buffer_replay.h"
 
 #include <algorithm>
 #include <utility>
@@ -6,13 +6,13 @@
 namespace warpglass::profile {
 namespace {
 
-// Far more than share a few rings at once, so only a damaged file gets here.
+// Far more than share a few buffers at once, so only a damaged file gets here.
 constexpr size_t kMaxLiveWarps = size_t{1} << 14;
 
 }  // namespace
 
-RingReplay::RingReplay(const Profile& profile, uint32_t process, ReplaySums& sums,
-                       ThreadObserver* observer, const LaunchExtent* only)
+BufferReplay::BufferReplay(const Profile& profile, uint32_t process, ReplaySums& sums,
+                           ThreadObserver* observer, const LaunchExtent* only)
     : process_(profile.processes[process]),
       index_(process),
       only_(only),
@@ -20,7 +20,7 @@ RingReplay::RingReplay(const Profile& profile, uint32_t process, ReplaySums& sum
       target_{profile.code, process_.probes, profile.origin_ns, sums.tree,
               sums.losses,  sums.debts,      observer} {}
 
-WarpNews RingReplay::add(const format::EventBlock& block) {
+WarpNews BufferReplay::add(const format::EventBlock& block) {
   Events rest = block.events;
   for (const format::WarpRun& run : block.runs) {
     const Events events = rest.first(std::min<size_t>(run.events, rest.size()));
@@ -30,12 +30,12 @@ WarpNews RingReplay::add(const format::EventBlock& block) {
   return std::exchange(news_, {});
 }
 
-WarpNews RingReplay::finish() {
+WarpNews BufferReplay::finish() {
   abandon_all();
   return std::exchange(news_, {});
 }
 
-void RingReplay::add_run(const WarpKey& key, const format::WarpRun& run, Events events) {
+void BufferReplay::add_run(const WarpKey& key, const format::WarpRun& run, Events events) {
   if (run.start) {
     start_warp(key, *run.start, events.front());
     events = events.subspan(1);
@@ -59,8 +59,8 @@ void RingReplay::add_run(const WarpKey& key, const format::WarpRun& run, Events 
   add_ownerless(key, events.subspan(own));
 }
 
-void RingReplay::start_warp(const WarpKey& key, const format::WarpIdentity& identity,
-                            const format::Event& entry) {
+void BufferReplay::start_warp(const WarpKey& key, const format::WarpIdentity& identity,
+                              const format::Event& entry) {
   end_early_wait(key, entry.time_ns);
   unchosen_.erase(key);
   if (const auto stale = warps_.find(key); stale != warps_.end()) {
@@ -86,7 +86,7 @@ void RingReplay::start_warp(const WarpKey& key, const format::WarpIdentity& iden
 }
 
 // Passes over the events of a warp that was not chosen, up to its exit: they are no loss.
-RingReplay::Events RingReplay::after_unchosen_warp(const WarpKey& key, Events events) {
+BufferReplay::Events BufferReplay::after_unchosen_warp(const WarpKey& key, Events events) {
   const auto warp = unchosen_.find(key);
   if (warp == unchosen_.end()) return events;
   for (; !events.empty() && warp->second != 0; events = events.subspan(1)) {
@@ -98,7 +98,7 @@ RingReplay::Events RingReplay::after_unchosen_warp(const WarpKey& key, Events ev
 }
 
 // A warp may wait for room for its very first record; anything else without a warp is lost.
-void RingReplay::add_ownerless(const WarpKey& key, Events events) {
+void BufferReplay::add_ownerless(const WarpKey& key, Events events) {
   for (const format::Event& event : events) {
     if (event.site != kWaitSite) {
       ++target_.losses.stray_records;
@@ -110,13 +110,13 @@ void RingReplay::add_ownerless(const WarpKey& key, Events events) {
   }
 }
 
-void RingReplay::end_early_wait(const WarpKey& key, uint64_t time_ns) {
+void BufferReplay::end_early_wait(const WarpKey& key, uint64_t time_ns) {
   if (const auto wait = early_waits_.extract(key)) {
     target_.losses.buffer_wait_ns += std::max(time_ns, wait.mapped()) - wait.mapped();
   }
 }
 
-ProbeCosts RingReplay::costs_of(const WarpPlace& place, const Probe& entry) const {
+ProbeCosts BufferReplay::costs_of(const WarpPlace& place, const Probe& entry) const {
   const auto found = process_.contexts.find(place.context);
   if (found == process_.contexts.end()) return {};
   const format::Context& context = found->second;
@@ -127,18 +127,18 @@ ProbeCosts RingReplay::costs_of(const WarpPlace& place, const Probe& entry) cons
   return {by_sm[place.sm % by_sm.size()], context.held_cost_ns, entry.batch_size};
 }
 
-void RingReplay::abandon(WarpReplay& warp) {
+void BufferReplay::abandon(WarpReplay& warp) {
   warp.abandon();
   note_end(warp, false);
 }
 
-void RingReplay::abandon_all() {
+void BufferReplay::abandon_all() {
   for (auto& [key, warp] : warps_) abandon(warp);
   warps_.clear();
   unchosen_.clear();
 }
 
-void RingReplay::note_end(const WarpReplay& warp, bool exited) {
+void BufferReplay::note_end(const WarpReplay& warp, bool exited) {
   news_.ended.push_back({{warp.place(), warp.raw_start_ns()},
                          warp.raw_last_ns(),
                          warp.records(),

@@ -1,0 +1,56 @@
+#pragma once
+
+#include "binary/sass/assembler.h"
+#include "instrument/calls/channel_layout.h"
+
+namespace warpglass::instrument {
+
+// All probes that a warp can reach must be of one kind.
+enum class ProbeKind : uint8_t {
+  kPlain,     // they keep the warp's Stream in memory, and need no analysis
+  kQuick,     // they keep it in uniform registers
+  kCounting,  // the same, and they can count the calls of folded functions
+};
+
+// Where quick and counting probes keep a warp's state. The compiler takes the lowest uniform
+// registers first.
+namespace warp {
+
+constexpr binary::UniformRegister kCursor{55};  // two; both are 0 if the warp is not traced
+constexpr binary::UniformRegister kEnd = kCursor + 2;
+constexpr binary::UniformRegister kLiveLanes = kCursor + 3;
+constexpr binary::UniformRegister kStream = kCursor + 4;  // two
+constexpr binary::UniformRegister kFolded = kCursor + 6;  // two, from Control::folded
+
+// A counter has calls that are not written yet, all made at one site by the same lanes.
+constexpr int kCounters = 8;
+constexpr uint32_t kCountBits = 9;
+constexpr uint32_t kMostCounted = 256;
+// For counting probes, this stands in for kEnd. It equals the cursor while there may be such calls,
+// so that the next record finds them.
+constexpr binary::UniformRegister kLimit = kCursor + -1;
+// site << kCountBits | calls, or 0; and then the lanes.
+constexpr binary::UniformRegister counter(int index) { return kLimit + -2 * (index + 1); }
+
+inline binary::RegisterSet registers_for(ProbeKind kind) {
+  const binary::UniformRegister first =
+      kind == ProbeKind::kCounting ? counter(kCounters - 1) : kCursor;
+  return operands(first, kFolded.number + 2U - first.number);
+}
+
+// From the first three words of a Stream, which all lanes have loaded.
+inline void take_page(binary::Assembler& code, binary::Register stream) {
+  for (int word = 0; word < 3; ++word) code.move_uniform(kCursor + word, stream + word);
+}
+
+// It changes the pair `spare`.
+inline void load_folded(binary::Assembler& code, binary::Register spare, binary::Register control,
+                        uint32_t group) {
+  code.load_global(
+      spare, {control, static_cast<int32_t>(offsetof(Control, folded) + group * sizeof(uint64_t))},
+      2);
+  for (int word = 0; word < 2; ++word) code.move_uniform(kFolded + word, spare + word);
+}
+
+}  // namespace warp
+}  // namespace warpglass::instrument
