@@ -7,7 +7,7 @@
 
 #include "base/bytes.h"
 
-// The payload of a kEvents chunk: a stretch of one GPU buffer, sorted by warp.
+// The payload of a kEvents chunk: a stretch of one GPU buffer, warp by warp.
 namespace warpglass::format {
 
 // Some lanes of a warp passed a site.
@@ -39,7 +39,7 @@ struct WarpRun {
   bool operator==(const WarpRun&) const = default;
 };
 
-// The chunks of one (context, buffer) stand in order; those of different buffers interleave
+// The runs of one (context, buffer, key) stand in order; all others interleave
 // freely. All warps of a block, and all blocks of an SM, use the same buffer.
 struct EventBlock {
   uint32_t context = 0;

@@ -103,7 +103,7 @@ TEST_F(CommandLine, JsonHasTypedRows) {
       "function":"f(int, float)", "file":null, "line":null, "offset":16, "calls":1, "warp_calls":1,
       "inclusive_ns":30, "exclusive_ns":30, "mean_active_lanes":1, "lanes_per_call":1,
       "active_ns":30, "inclusive_warp_ns":30, "exclusive_warp_ns":30, "inlined":false,
-      "probe_ns":0})json"));
+      "probe_ns":0, "folded":false})json"));
   EXPECT_EQ(tables["lanes"], json::parse(R"([{"kernel":"k", "launches":1, "duration_ns":50,
       "warp_ns":50, "mean_active_lanes":1.4, "active_share":0.04375, "finished_early_share":0.01875,
       "path_wait_share":0, "never_launched_share":0.9375, "sm_idle_share":0, "makes_calls":true,
@@ -119,9 +119,9 @@ TEST_F(CommandLine, ExportsFunctionsByDefault) {
   EXPECT_EQ(run.out,
             "kernel,function,calls,warp_calls,inclusive_ns,exclusive_ns,active_ns,"
             "inclusive_warp_ns,exclusive_warp_ns,mean_active_lanes,lanes_per_call,file,line,"
-            "inlined,probe_ns\r\n"
-            "k,\"f(int, float)\",1,1,30,30,30,30,30,1,1,,,false,0\r\n"
-            "k,k,2,1,100,70,40,50,20,2,2,,,false,0\r\n");
+            "inlined,probe_ns,folded\r\n"
+            "k,\"f(int, float)\",1,1,30,30,30,30,30,1,1,,,false,0,false\r\n"
+            "k,k,2,1,100,70,40,50,20,2,2,,,false,0,false\r\n");
   EXPECT_EQ(run.err, "");
   EXPECT_EQ(warpglass({"export", profile_, "--format", "csv", "-o", folder_ / "f.csv"}).out, "");
   EXPECT_THAT(read_file(folder_ / "f.csv"), testing::ElementsAreArray(run.out));

@@ -24,26 +24,51 @@ Wave& BlockSchedule::wave_for(uint32_t number) {
   return *std::ranges::lower_bound(waves_, number, {}, &Wave::last_number);
 }
 
-void BlockSchedule::warp_started(uint32_t sm_number, uint32_t block, uint64_t time_ns) {
-  const auto [entry, is_new] = resident_.try_emplace(block);
+void BlockSchedule::warp_started(uint32_t sm, uint32_t block, uint64_t time_ns) {
+  hold(sms_[sm], {time_ns, Step::kStart, block});
+}
+
+void BlockSchedule::warp_ended(uint32_t sm, uint32_t block, uint64_t start_ns, uint64_t time_ns) {
+  hold(sms_[sm], {time_ns, time_ns > start_ns ? Step::kEnd : Step::kEndAtOwnStart, block});
+}
+
+void BlockSchedule::hold(Sm& sm, Mark mark) {
+  sm.held.push_back(mark);
+  if (sm.held.size() == kMostHeld) release_oldest(sm, kMostHeld / 2);
+}
+
+void BlockSchedule::finish() {
+  for (auto& [number, sm] : sms_) release_oldest(sm, sm.held.size());
+}
+
+void BlockSchedule::release_oldest(Sm& sm, size_t count) {
+  const auto end = sm.held.begin() + static_cast<ptrdiff_t>(count);
+  std::nth_element(sm.held.begin(), end, sm.held.end());
+  std::sort(sm.held.begin(), end);
+  std::for_each(sm.held.begin(), end, [&](const Mark& mark) {
+    mark.step == Step::kStart ? start_warp(sm, mark) : end_warp(sm, mark);
+  });
+  sm.held.erase(sm.held.begin(), end);
+}
+
+void BlockSchedule::start_warp(Sm& sm, const Mark& mark) {
+  const auto [entry, is_new] = resident_.try_emplace(mark.block);
   if (!is_new) return;
-  Sm& sm = sms_[sm_number];
   // In warps, since a block can start on what the finished warps of several others have freed.
   sm.resident_warps += warps_in_block_;
   sm.capacity = std::max(sm.capacity, sm.resident_warps / warps_in_block_);
   const auto wave = static_cast<uint32_t>(1 + sm.started++ / sm.capacity);
-  entry->second = {.sm = sm_number, .wave = wave};
-  wave_for(wave).merge({wave, wave, 1, time_ns, time_ns, time_ns});
+  entry->second.wave = wave;
+  wave_for(wave).merge({wave, wave, 1, mark.time_ns, mark.time_ns, mark.time_ns});
 }
 
-void BlockSchedule::warp_ended(uint32_t sm_number, uint32_t block, uint64_t time_ns) {
-  uint64_t& last_exit_ns = sms_[sm_number].last_exit_ns;
-  last_exit_ns = std::max(last_exit_ns, time_ns);
-  const auto found = resident_.find(block);
+void BlockSchedule::end_warp(Sm& sm, const Mark& mark) {
+  sm.last_exit_ns = std::max(sm.last_exit_ns, mark.time_ns);
+  const auto found = resident_.find(mark.block);
   if (found == resident_.end()) return;
   Wave& wave = wave_for(found->second.wave);
-  wave.last_end_ns = std::max(wave.last_end_ns, time_ns);
-  --sms_[found->second.sm].resident_warps;
+  wave.last_end_ns = std::max(wave.last_end_ns, mark.time_ns);
+  sm.resident_warps -= std::min<uint64_t>(sm.resident_warps, 1);
   if (++found->second.warps_ended == warps_in_block_) resident_.erase(found);
 }
 

@@ -31,14 +31,14 @@ LaunchTracker::RunningLaunch& LaunchTracker::launch_of(const WarpPlace& place) {
 void LaunchTracker::add(const WarpNews& news) {
   for (const WarpNews::Start& warp : news.started) warp_started(warp);
   for (const WarpNews::End& warp : news.ended) warp_ended(warp);
-  chunk_ended();
+  add_ended_launches();
 }
 
 void LaunchTracker::warp_started(const WarpNews::Start& warp) {
   const WarpPlace& place = warp.place;
   RunningLaunch& launch = launch_of(place);
   ++launch.live_warps;
-  marks_.push_back({warp.start_ns, Step::kStart, place.sm, place.block, &launch});
+  launch.schedule.warp_started(place.sm, place.block, warp.start_ns);
 }
 
 void LaunchTracker::warp_ended(const WarpNews::End& warp) {
@@ -53,24 +53,13 @@ void LaunchTracker::warp_ended(const WarpNews::End& warp) {
   launch.task_times.add_warp(warp.lane_time, warp.threads, warp.last_ns - warp.start_ns,
                              warp.longest_lane_ns);
 
-  const Step step = warp.last_ns > warp.start_ns ? Step::kEnd : Step::kEndAtOwnStart;
-  marks_.push_back({warp.last_ns, step, place.sm, place.block, &launch});
+  launch.schedule.warp_ended(place.sm, place.block, warp.start_ns, warp.last_ns);
   launch.exited_warps += warp.exited ? 1 : 0;
   launch.lost_warps = launch.lost_warps || !warp.exited;
   if (--launch.live_warps == 0) maybe_ended_.emplace_back(place.context, place.launch);
 }
 
-void LaunchTracker::chunk_ended() {
-  std::ranges::sort(
-      marks_, {}, [](const Mark& mark) { return std::tuple(mark.time_ns, mark.step, mark.block); });
-  for (const Mark& mark : marks_) {
-    if (mark.step == Step::kStart) {
-      mark.launch->schedule.warp_started(mark.sm, mark.block, mark.time_ns);
-    } else {
-      mark.launch->schedule.warp_ended(mark.sm, mark.block, mark.time_ns);
-    }
-  }
-  marks_.clear();
+void LaunchTracker::add_ended_launches() {
   for (const LaunchKey& key : maybe_ended_) {
     const auto found = running_.find(key);
     if (found == running_.end()) continue;
@@ -105,7 +94,9 @@ void LaunchTracker::add_to_trace(RunningLaunch& launch) {
   ++kernel.launches;
   kernel.incomplete_launches += totals.complete ? 0 : 1;
   kernel.duration_ns += totals.duration_ns();
-  if (totals.complete && sampling_ == 1) add_schedule(launch, kernel);
+  if (!totals.complete || sampling_ != 1) return;
+  launch.schedule.finish();
+  add_schedule(launch, kernel);
 }
 
 void LaunchTracker::add_schedule(const RunningLaunch& launch, TracedKernel& kernel) const {

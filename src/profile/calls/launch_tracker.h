@@ -48,21 +48,9 @@ class LaunchTracker {
     TaskTimes task_times;
   };
 
-  // The timer is coarse, so ties are common. An SM frees a block before it starts the next one.
-  enum class Step : uint8_t { kEnd, kStart, kEndAtOwnStart };
-
-  struct Mark {
-    uint64_t time_ns;
-    Step step;
-    uint32_t sm;
-    uint32_t block;
-    RunningLaunch* launch;
-  };
-
   void warp_started(const WarpNews::Start& warp);
   void warp_ended(const WarpNews::End& warp);
-  // A chunk lists its events by warp, so only at its end can they be put in time order.
-  void chunk_ended();
+  void add_ended_launches();
   RunningLaunch& launch_of(const WarpPlace& place);
   void add_to_trace(RunningLaunch& launch);
   void add_schedule(const RunningLaunch& launch, TracedKernel& kernel) const;
@@ -73,7 +61,6 @@ class LaunchTracker {
   Trace& trace_;
   std::map<LaunchKey, RunningLaunch> running_;
   std::vector<bool> has_events_;  // by index in RecordedProcess::launches
-  std::vector<Mark> marks_;
   std::vector<LaunchKey> maybe_ended_;
 };
 

@@ -163,6 +163,20 @@ TEST(Waves, CountABlockAsLateThatStartsOnWhatFinishedWarpsFreed) {
               ElementsAre(FieldsAre(1, 1, 2, 0, 0, 90), FieldsAre(2, 2, 1, 20, 20, 30)));
 }
 
+// Two streams take turns, and each one's pages arrive a thousand blocks at a time.
+TEST(Waves, AreRightThoughAnSmsWarpsArriveOutOfOrder) {
+  constexpr uint32_t kBlocks = 50'000;
+  profile::BlockSchedule schedule(1);
+  for (uint32_t arrival = 0; arrival < kBlocks; ++arrival) {
+    const uint32_t block = arrival / 2000 * 2000 + arrival % 1000 * 2 + arrival / 1000 % 2;
+    schedule.warp_started(0, block, 10 * block);
+    schedule.warp_ended(0, block, 10 * block, 10 * block + 20);
+  }
+  schedule.finish();
+  EXPECT_EQ(schedule.waves().front().blocks, 2U);
+  EXPECT_EQ(schedule.waves().back().number, kBlocks / 2);
+}
+
 TEST(Waves, AreMergedInTheMiddleWhenThereAreMany) {
   ProfileBuilder builder;
   builder.launch("k", 500);
