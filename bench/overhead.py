@@ -43,8 +43,15 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--unit", choices=MILLISECONDS_IN, default="ms", help="of that time")
     parser.add_argument("--runs", type=int, default=5, help="of each kind (default: %(default)s)")
     parser.add_argument(
-        "--record-flags", default="", metavar="FLAGS", help="as in --record-flags='--kernel step'"
+        "--record-flags",
+        action="append",
+        metavar="FLAGS",
+        help="as in --record-flags='--kernel step'; may be repeated, to compare ways of tracing",
     )
+    parser.add_argument(
+        "--same", metavar="REGEX", help="what it matches must be the same in the output of all runs"
+    )
+    parser.add_argument("--no-report", action="store_true", help="do not time the report")
     harness.add_common_arguments(parser)
     options = parser.parse_args()
     if not options.command or options.runs < 1:
@@ -93,12 +100,12 @@ def print_timings(label: str, untraced: list[Timing], traced: list[Timing]) -> N
     print_comparison(f"{label} wall", [t.wall_ms for t in untraced], [t.wall_ms for t in traced])
 
 
-def print_peer(options: argparse.Namespace) -> None:
+def peer_command(options: argparse.Namespace) -> list[str] | None:
     library = Path(options.warpglass).resolve().parent.parent / "lib/libsanitizer_tracer.so"
-    if not library.exists():
-        return print(f"no peer: {library} has not been built")
-    peer = ["env", f"LD_PRELOAD={library}", *options.command]
-    untraced, traced = time_in_turn([options.command, peer], options)
+    return ["env", f"LD_PRELOAD={library}", *options.command] if library.exists() else None
+
+
+def print_peer(untraced: list[Timing], traced: list[Timing]) -> None:
     count = re.search(r"sanitizer tracer: (\d+) records", traced[-1].output)
     if count is None:
         return print("no peer: it counts its records only when the program synchronises a stream")
@@ -106,7 +113,17 @@ def print_peer(options: argparse.Namespace) -> None:
     print(f"Sanitizer API records: {int(count[1]):,}, none of them moved to the host")
 
 
-def print_profile_size(warpglass: str, profile: Path, kernel_ms: float) -> None:
+def check_same(pattern: str, timings: list[list[Timing]]) -> None:
+    results = {
+        tuple(re.findall(pattern, run.output, re.MULTILINE)) for runs in timings for run in runs
+    }
+    if len(results) != 1 or results == {()}:
+        sys.exit(f"the runs do not agree in {pattern!r}, or nothing matches it: {results}")
+    print(f"all runs agree in {len(results.pop())} results")
+
+
+def print_profile_size(warpglass: str, profile: Path, kernel_ms: float) -> int:
+    """Gives the number of records."""
     tables = harness.read_tables(warpglass, profile)
     records = sum(launch["records"] for launch in tables["launches"])
     if records == 0:
@@ -114,14 +131,17 @@ def print_profile_size(warpglass: str, profile: Path, kernel_ms: float) -> None:
     size = sum(file.stat().st_size for file in profile.iterdir())
     waits = sum(loss["count"] for loss in tables["losses"] if loss["kind"] == "buffer_wait")
     print(f"records: {records:,} in {len(tables['launches']):,} launches")
-    calls = sum(row["warp_calls"] for row in tables["tree"] if row["depth"] and not row["inlined"])
-    print(f"warp-level calls: {calls:,}, {calls / kernel_ms / 1e3:.0f} million a second")
+    called = [row for row in tables["tree"] if row["depth"] and not row["inlined"]]
+    warp_calls = sum(row["warp_calls"] for row in called)
+    print(f"calls by threads: {sum(row['calls'] for row in called):,}")
+    print(f"calls by warps: {warp_calls:,}, {warp_calls / kernel_ms / 1e3:.0f} million a second")
     print(f"on disk: {size:,} bytes, {size / records:.2f} a record")
     print(f"buffer waits: {waits:,}")
+    return int(records)
 
 
-def print_report_cost(warpglass: str, profile: Path) -> None:
-    cores = sorted(os.sched_getaffinity(0))[:2]
+def report_cost(warpglass: str, profile: Path, cores: list[int]) -> tuple[float, int]:
+    """In seconds and MiB."""
     start = time.perf_counter()
     report = subprocess.Popen(
         [warpglass, "report", str(profile)],
@@ -133,25 +153,43 @@ def print_report_cost(warpglass: str, profile: Path) -> None:
     report.returncode = os.waitstatus_to_exitcode(status)
     if report.returncode != 0:
         sys.exit(f"the report ended with status {report.returncode}")
-    print(f"report on {len(cores)} cores: {seconds:.2f} s, peak {usage.ru_maxrss // 1024} MiB")
+    return seconds, usage.ru_maxrss // 1024
+
+
+def print_profile(options: argparse.Namespace, profile: Path, kernel_ms: float) -> None:
+    cores = sorted(os.sched_getaffinity(0))
+    counts = [] if options.no_report else sorted({min(2, len(cores)), len(cores)})
+    # Before this process grows: a child's peak memory starts at its parent's size.
+    costs = [report_cost(options.warpglass, profile, cores[:count]) for count in counts]
+    records = print_profile_size(options.warpglass, profile, kernel_ms)
+    for count, (seconds, mib) in zip(counts, costs):
+        rate = records / seconds / 1e6
+        print(f"report on {count} cores: {seconds:.2f} s, {rate:.0f} million a second, {mib} MiB")
 
 
 def main() -> None:
     options = parse_arguments()
+    ways = options.record_flags or [""]
+    peer = peer_command(options)
     with tempfile.TemporaryDirectory() as folder:
-        profile = Path(folder) / "run.wgp"
-        record = harness.record_command(
-            options.warpglass, profile, shlex.split(options.record_flags), options.command
-        )
+        profiles = [Path(folder) / f"{number}.wgp" for number in range(len(ways))]
+        records = [
+            harness.record_command(options.warpglass, profile, shlex.split(flags), options.command)
+            for profile, flags in zip(profiles, ways)
+        ]
         harness.run(options.command)  # warms the file cache and the GPU
-        untraced, traced = time_in_turn([options.command, record], options)
+        timings = time_in_turn([options.command, *records, *([peer] if peer else [])], options)
 
         print(f"{shlex.join(options.command)}: median (range) of {options.runs} runs")
-        print_timings("Warpglass", untraced, traced)
-        # Before this process grows: a child's peak memory starts at its parent's size.
-        print_report_cost(options.warpglass, profile)
-        print_profile_size(options.warpglass, profile, traced[-1].kernel_ms)
-    print_peer(options)
+        if options.same:
+            check_same(options.same, timings)
+        for flags, profile, traced in zip(ways, profiles, timings[1:]):
+            print_timings(f"Warpglass {flags}".strip(), timings[0], traced)
+            print_profile(options, profile, traced[-1].kernel_ms)
+    if peer:
+        print_peer(timings[0], timings[-1])
+    else:
+        print("no peer: libsanitizer_tracer.so has not been built")
 
 
 if __name__ == "__main__":

@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Checks the shipped probes' counts against Nsight Compute's, and measures what probes cost.
 
-    bench/probes.py counts -- build/bin/probed
-    bench/probes.py cost --time 'time of (.+): (\\S+)' -- build/bin/probed timed
+bench/probes.py counts -- build/bin/probed
+bench/probes.py cost --time 'time of (.+): (\\S+)' -- build/bin/probed timed
 """
 
 import argparse

@@ -25,12 +25,15 @@ constexpr uint64_t kBaseBeforeFirstRunNs = 1 << 25;
 // Puts `value` in front, and gives the position that it had. If it had none, the last one is
 // dropped.
 unsigned move_to_front(std::array<uint32_t, kRecentMasks>& list, uint32_t value) {
-  uint32_t carried = value;
-  for (unsigned position = 0; position < kRecentMasks; ++position) {
-    std::swap(list[position], carried);
-    if (carried == value) return position;
-  }
-  return kRecentMasks;
+  // Without a branch for each entry, since a warp whose lanes drop out never has a mask again.
+  unsigned matches = 1U << kRecentMasks;
+#pragma GCC unroll 14
+  for (unsigned position = 0; position < kRecentMasks; ++position)
+    matches |= unsigned{list[position] == value} << position;
+  const auto position = static_cast<unsigned>(std::countr_zero(matches));
+  std::memmove(&list[1], list.data(), std::min(position, kRecentMasks - 1) * sizeof value);
+  list[0] = value;
+  return position;
 }
 
 enum Column { kRuns, kCodes, kSites, kLanes, kMasks, kTimes, kColumns };
@@ -54,14 +57,6 @@ void encode_run_header(const WarpRun& run, uint32_t previous_key, Bytes& column)
   if (!run.start) return;
   for (const uint32_t field : {run.start->launch, run.start->block, run.start->warp, run.start->sm})
     append_varint(column, field);
-}
-
-[[gnu::noinline]] unsigned encode_site(uint32_t site, std::array<uint32_t, 2>& likely_sites,
-                                       Columns& columns) {
-  const bool is_second = likely_sites[1] == site;
-  if (!is_second) append_varint(columns[kSites], site);
-  likely_sites = {site, likely_sites[0]};
-  return is_second ? 1 : kLiteralSite;
 }
 
 [[gnu::noinline]] unsigned encode_lanes(uint32_t lanes,
@@ -175,20 +170,29 @@ bool EventEncoder::add(const WarpRun& run, std::span<const Event> events) {
 
 void EventEncoder::add_events(std::span<const Event> events) {
   constexpr size_t kStretch = 512;
+  constexpr size_t kPrefetchBytes = kStretch * sizeof(Event);
   std::array<uint32_t, kRecentMasks> recent_masks{UINT32_MAX};
   Event previous{base_ns_, 0, UINT32_MAX};
   const unsigned shift = shift_;
   for (; !events.empty(); events = events.subspan(std::min(kStretch, events.size()))) {
-    // These two columns have an entry for each event, so they are filled without a check each time.
+    // These columns may have an entry for each event, so they are filled without a check each time.
     std::array<uint8_t, kStretch> codes;                   // NOLINT(*-member-init)
     std::array<uint8_t, kStretch * kLongestVarint> times;  // NOLINT(*-member-init)
+    std::array<uint8_t, kStretch * kLongestVarint> sites;  // NOLINT(*-member-init)
+    uint8_t* next_site = sites.data();
     uint8_t* next_code = codes.data();
     uint8_t* next_time = times.data();
-    for (const Event event : events.first(std::min(kStretch, events.size()))) {
+    for (const Event& stored : events.first(std::min(kStretch, events.size()))) {
+      // The next run mostly follows in memory, and comes straight from the GPU.
+      __builtin_prefetch(
+          reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(&stored) + kPrefetchBytes));
+      const Event event = stored;
       unsigned code = 0;
-      if (auto& likely_sites = predictor_.after(previous.site); likely_sites[0] != event.site)
-          [[unlikely]] {
-        code = 16 * encode_site(event.site, likely_sites, columns_);
+      if (auto& likely_sites = predictor_.after(previous.site); likely_sites[0] != event.site) {
+        const bool is_second = likely_sites[1] == event.site;
+        if (!is_second) next_site = write_varint(next_site, event.site);
+        likely_sites = {event.site, likely_sites[0]};
+        code = 16 * (is_second ? 1 : kLiteralSite);
       }
       if (event.lanes != previous.lanes) [[unlikely]] {
         code += encode_lanes(event.lanes, recent_masks, columns_);
@@ -198,6 +202,7 @@ void EventEncoder::add_events(std::span<const Event> events) {
       previous = event;
     }
     columns_[kCodes].insert(columns_[kCodes].end(), codes.data(), next_code);
+    columns_[kSites].insert(columns_[kSites].end(), sites.data(), next_site);
     columns_[kTimes].insert(columns_[kTimes].end(), times.data(), next_time);
   }
 }

@@ -28,6 +28,22 @@ void expect_example_stacks(const HostProfile& profile, uint64_t warming_launches
               profile.host.threads.at(0).thread->running_ns / 10.0);
 }
 
+// Three arrays of 64 MiB are held at the peak, and one line allocates them all.
+std::string expect_example_memory(const std::string& profile) {
+  const Captured csv = run_captured(
+      {{built("warpglass"), "export", profile, "--format", "csv", "--table", "memory_lines"}});
+  EXPECT_THAT(csv.out,
+              testing::MatchesRegex(
+                  "process,gpu,allocator,file,line,function,[^\n]*\n"
+                  "0,0,cuda,examples/timeline/main.cpp,[0-9]+,.*device_zeros.*,201326592,3\r\n"));
+  return csv.out;
+}
+
+TEST(HostExample, HasItsPeakMemoryAtTheLineThatAllocatesIt) {
+  EXPECT_THAT(expect_example_memory(PROJECT_FOLDER "/tests/host/allocations.wgp"),
+              testing::HasSubstr("main.cpp,45,"));
+}
+
 TEST(HostExample, HasEachLaunchUnderItsCallerAndNamesTheSleepThatIdlesTheGpu) {
   const HostProfile profile(HOST_RECORDING);
   expect_example_stacks(profile, 0);
@@ -52,6 +68,7 @@ TEST(HostExample, RecordsOnThisGpu) {
   ASSERT_EQ(run.output.out, "graph: 8, managed: 4\n") << run.output.err;
   const HostProfile profile(run.path);
   expect_example_stacks(profile, 1);
+  expect_example_memory(run.path);
   // The example does not use NVML; the collector's thread for the sensors does.
   for (const analysis::HostFunctionRow& row : profile.host.functions) {
     EXPECT_THAT(row.function->name, testing::Not(testing::StartsWith("nvml")));

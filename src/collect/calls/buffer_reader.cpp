@@ -111,6 +111,7 @@ size_t BufferReader::closed_bytes() {
 
 bool BufferReader::has_open_pages() {
   const std::lock_guard lock(mutex_);
+  read_receipts();
   return !in_use_.empty();
 }
 

@@ -1,6 +1,7 @@
 #include "collect/calls/drainer.h"
 
 #include <algorithm>
+#include <queue>
 
 #include "base/error.h"
 
@@ -10,13 +11,14 @@ namespace {
 using namespace std::chrono_literals;
 using instrument::Record;
 
-constexpr auto kBusyInterval = 1ms;
-constexpr auto kIdleInterval = 2ms;
+// A look at the receipts needs no call to the driver.
+constexpr auto kIdleInterval = 1ms;
 // A fault of the GPU loses what came after the last sweep. Sweeps hold the driver's lock a little,
 // so they take at most a small share of the time.
 constexpr auto kShortestBetweenSweeps = 10ms;
 constexpr auto kLongestBetweenSweeps = 50ms;
 constexpr int kRestAfterSweep = 20;
+constexpr auto kLongestRound = 8ms;
 constexpr auto kBlockedAfter = 3ms;
 constexpr auto kRescueInterval = 50us;
 // Less is left for a later round, or for the next sweep.
@@ -155,21 +157,18 @@ void Drainer::pass_on_folding() {
   }
 }
 
-size_t Drainer::run_round(bool is_sweep) {
+size_t Drainer::sweep() {
   std::vector<std::pair<BufferReader*, const instrument::StreamTable*>> jobs;
   auto reader = readers_.begin();
   for (uint32_t tier = 0; reader != readers_.end(); ++tier) {
     std::span<const instrument::StreamTable> tables;
     for (size_t sm = 0; sm < channel_.buffers(tier).size(); ++sm, ++reader) {
-      const size_t bytes = size_t{reader->buffer().page_count()} * reader->buffer().page_bytes;
-      const size_t closed = reader->closed_bytes();
-      if (is_sweep && reader->has_open_pages()) {
+      if (!reader->has_open_pages()) continue;
+      if (tables.empty()) {
         const cuda::ContextScope scope(source_.context);
-        if (tables.empty()) tables = channel_.fetch_streams(tier);
-        if (!reader->unread(1, &tables[sm]).empty()) jobs.emplace_back(&*reader, &tables[sm]);
-      } else if (closed >= std::min(kWorthCopyingBytes, bytes / 8)) {
-        jobs.emplace_back(&*reader, nullptr);
+        tables = channel_.fetch_streams(tier);
       }
+      if (!reader->unread(1, &tables[sm]).empty()) jobs.emplace_back(&*reader, &tables[sm]);
     }
   }
   std::atomic<size_t> taken = 0;
@@ -179,12 +178,45 @@ size_t Drainer::run_round(bool is_sweep) {
   return taken;
 }
 
+// A launch is held up as soon as one buffer is full, and the last blocks of a launch fill only a
+// few.
+size_t Drainer::drain_fullest() {
+  std::priority_queue<std::pair<size_t, BufferReader*>> ready;
+  size_t backlog = 0;
+  const auto offer = [&](BufferReader& reader) {
+    const size_t bytes = size_t{reader.buffer().page_count()} * reader.buffer().page_bytes;
+    const size_t closed = reader.closed_bytes();
+    if (closed >= std::min(kWorthCopyingBytes, bytes / 8)) ready.emplace(closed, &reader);
+    backlog += closed;
+  };
+  std::ranges::for_each(readers_, offer);
+  folding_.note_backlog(backlog / sizeof(Record));
+
+  const Clock::time_point end = Clock::now() + kLongestRound;
+  std::mutex mutex;
+  std::atomic<size_t> taken = 0;
+  pool_.run(std::min<size_t>(ready.size(), pool_.thread_count()), [&](size_t, unsigned thread) {
+    std::unique_lock lock(mutex);
+    while (!ready.empty()) {
+      BufferReader& reader = *ready.top().second;
+      ready.pop();
+      lock.unlock();
+      const size_t count = drain(reader, nullptr, thread);
+      taken += count;
+      if (Clock::now() > end) return;
+      lock.lock();
+      if (count > 0) offer(reader);
+    }
+  });
+  return taken;
+}
+
 size_t Drainer::try_round(bool is_sweep) {
   if (paused_ || failed_ || recording_.was_stopped()) return 0;
   size_t taken = 0;
   last_progress_ = Clock::now();
   try {
-    taken = run_round(is_sweep);
+    taken = is_sweep ? sweep() : drain_fullest();
   } catch (const std::exception& error) {
     give_up(error.what());
   }
@@ -204,8 +236,7 @@ void Drainer::copy_until_stopped() {
       next_sweep = end + std::clamp<Clock::duration>((end - start) * kRestAfterSweep,
                                                      kShortestBetweenSweeps, kLongestBetweenSweeps);
     }
-    interval =
-        taken > 0 ? 0ms : std::clamp<Clock::duration>(interval * 2, kBusyInterval, kIdleInterval);
+    interval = taken > 0 || is_sweep ? 0ms : kIdleInterval;
   }
 }
 

@@ -45,7 +45,8 @@ class Drainer {
   void rescue_until_stopped();
   // Each gives the number of records that it took. A sweep takes the open pages too.
   size_t try_round(bool is_sweep);
-  size_t run_round(bool is_sweep);
+  size_t sweep();
+  size_t drain_fullest();
   size_t drain(BufferReader& reader, const instrument::StreamTable* streams, unsigned thread);
   bool serve_waiting_warps();
   void give_up(const std::string& cause);

@@ -17,7 +17,7 @@ constexpr Rule kLightRule{4'000'000, 32'000, 4'000};
 // time.
 constexpr Rule kFullRule{16'000'000, 2'000, 1'000};
 
-constexpr uint64_t kRecordsForAChoice = kLightRule.from_records / FoldChooser::kSampleOneIn;
+constexpr uint64_t kRecordsForAChoice = 1 << 16;  // in the sample
 
 template <typename Visit>
 void for_each_bit(uint64_t mask, Visit visit) {
@@ -82,7 +82,7 @@ void FoldChooser::choose(Watched& watched) {
   watched.all_records += watched.records * kSampleOneIn;
   for (size_t member = 0; member < watched.uses.size(); ++member) {
     const auto [entries, inside_ns] = std::exchange(watched.uses[member], {});
-    if (watched.all_records >= rule.from_records &&
+    if (watched.all_records + backlog_ >= rule.from_records &&
         entries * rule.between_entries_ns > watched.warp_ns && inside_ns < entries * rule.stay_ns) {
       fold(watched, member);
     }

@@ -26,6 +26,9 @@ class FoldChooser {
   // Consecutive records of one warp.
   void observe(std::span<const format::Event> events);
 
+  // So many records are made but not read yet. They count towards the size of the trace.
+  void note_backlog(uint64_t records) { backlog_ = records; }
+
   // It rises whenever masks() changes.
   [[nodiscard]] uint32_t version() const { return version_; }
   // By group, for those that have folded members.
@@ -55,6 +58,7 @@ class FoldChooser {
   std::map<uint32_t, Watched> groups_;  // by the end of their sites
   std::set<std::pair<std::string, bool>> noted_;
   std::atomic<uint32_t> version_ = 0;
+  std::atomic<uint64_t> backlog_ = 0;
 };
 
 }  // namespace warpglass::collect

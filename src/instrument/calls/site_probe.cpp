@@ -39,9 +39,22 @@ SiteProbe::SiteProbe(const ProbeSite& place, const Request& request)
       scoreboards_(place.scoreboards) {}
 
 void SiteProbe::emit() {
-  for (const uint64_t members : {request_.folding.holder, request_.folding.crossed_frames}) {
-    if (members == 0) continue;
-    find_unfolded(members);
+  if (is_mostly_silent()) {
+    find_unfolded(request_.folding.holder);
+    code_.when(flag_).jump(not_folded_);
+  } else {
+    record_site();
+  }
+  code_.place(done_);
+  if (!request_.shifts_return) return;
+  code_.move(record_, 0U);
+  return_shift_at_ = code_.latest();
+  code_.when(passes_).index(kReturnAddress, record_, 1, kReturnAddress);
+}
+
+void SiteProbe::record_site() {
+  if (request_.folding.crossed_frames != 0) {
+    find_unfolded(request_.folding.crossed_frames);
     code_.when(!flag_).jump(done_);
   }
   if (request_.second_guard != binary::kTrue) {
@@ -60,11 +73,6 @@ void SiteProbe::emit() {
   }
   if (request_.is_exit) release_stream_if_last();
   if (request_.may_be_fatal) emit_pause(code_, kPauseBeforeFatalNs, record_, flag_);
-  code_.place(done_);
-  if (!request_.shifts_return) return;
-  code_.move(record_, 0U);
-  return_shift_at_ = code_.latest();
-  code_.when(passes_).index(kReturnAddress, record_, 1, kReturnAddress);
 }
 
 void SiteProbe::shift_return_address(uint32_t bytes) {
@@ -216,6 +224,11 @@ void SiteProbe::release_stream_if_last() {
 }
 
 void SiteProbe::emit_out_of_line() {
+  if (is_mostly_silent()) {
+    code_.place(not_folded_);
+    record_site();
+    code_.jump(done_);
+  }
   if (request_.folding.callee != 0) begin_count();
   code_.place(page_full_);
   if (has_registers()) {

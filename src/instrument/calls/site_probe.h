@@ -36,6 +36,9 @@ class SiteProbe {
 
  private:
   [[nodiscard]] bool has_registers() const { return request_.kind != ProbeKind::kPlain; }
+  // If its function is hot, it will be folded, so the record is the seldom-run part.
+  [[nodiscard]] bool is_mostly_silent() const { return request_.folding.holder != 0; }
+  void record_site();
   void find_unfolded(uint64_t members);
   void count_call();
   void begin_count();
@@ -59,6 +62,7 @@ class SiteProbe {
   const unsigned scoreboards_;
   const binary::Assembler::Label start_ = code_.new_label();
   const binary::Assembler::Label page_full_ = code_.new_label();
+  const binary::Assembler::Label not_folded_ = code_.new_label();
   const binary::Assembler::Label not_counted_ = code_.new_label();
   const binary::Assembler::Label turn_ = code_.new_label();
   const binary::Assembler::Label done_ = code_.new_label();

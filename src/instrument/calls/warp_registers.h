@@ -13,17 +13,17 @@ enum class ProbeKind : uint8_t {
 };
 
 // Where quick and counting probes keep a warp's state. The compiler takes the lowest uniform
-// registers first.
+// registers first, but it uses UR62 in collective operations, and so may the driver's functions.
 namespace warp {
 
-constexpr binary::UniformRegister kCursor{55};  // two; both are 0 if the warp is not traced
+constexpr binary::UniformRegister kCursor{54};  // two; both are 0 if the warp is not traced
 constexpr binary::UniformRegister kEnd = kCursor + 2;
 constexpr binary::UniformRegister kLiveLanes = kCursor + 3;
 constexpr binary::UniformRegister kStream = kCursor + 4;  // two
 constexpr binary::UniformRegister kFolded = kCursor + 6;  // two, from Control::folded
 
 // A counter has calls that are not written yet, all made at one site by the same lanes.
-constexpr int kCounters = 8;
+constexpr int kCounters = 7;
 constexpr uint32_t kCountBits = 9;
 constexpr uint32_t kMostCounted = 256;
 // For counting probes, this stands in for kEnd. It equals the cursor while there may be such calls,

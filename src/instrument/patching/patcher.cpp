@@ -4,7 +4,6 @@
 #include <variant>
 
 #include "instrument/patching/in_flight.h"
-#include "instrument/patching/pending_work.h"
 #include "instrument/patching/safety.h"
 #include "instrument/patching/scoreboards.h"
 #include "instrument/patching/section_patch.h"
@@ -24,7 +23,6 @@ constexpr RegisterState kUnknownState{
     RegisterSet::all(), RegisterSet::range(kFirstBlindRegister, 18) | binary::kPredicates};
 constexpr unsigned kCyclesBeforeGuardedExit = 30;
 constexpr unsigned kCyclesOfDetour = 15;  // which a probe that stands in line does not have
-constexpr unsigned kScoreboardDelay = 2;
 
 RegisterSet guards_of(Instruction instruction) {
   const auto guard = [&](binary::Field which) {
@@ -94,7 +92,17 @@ class Patcher::Work {
     const SiteFacts& facts = facts_of(work);
     if (const auto hazard = facts.hazard_of_moving(offset)) return *hazard;
     const Instruction instruction = work.code->at(offset);
-    auto allocation = Allocation::make(facts.registers_before(next), needs, guards_of(instruction));
+    const RegisterState state = facts.registers_before(next);
+    std::optional<Allocation> allocation;
+    if (needs.overlaps_program) {
+      const RegisterSet busy =
+          (facts.recently_accessed(next) | (state.live & binary::kGeneralRegisters)) -
+          needs.borrowed - needs.fixed;
+      allocation =
+          Allocation::make({state.live, state.usable - busy}, needs, guards_of(instruction));
+      if (allocation && allocation->spilled_registers() > 0) allocation.reset();
+    }
+    if (!allocation) allocation = Allocation::make(state, needs, guards_of(instruction));
     if (!allocation) return facts.shortage_for(needs);
     const bool has_stack = work.has_stack && offset >= work.code->entry;
     if (!has_stack && allocation->stack_bytes() + needs.stack_bytes > 0) return Hazard::kNoStack;
@@ -138,6 +146,7 @@ class Patcher::Work {
     SectionWork& work = sections_.at(section);
     probe.emit = std::move(emit);
     ++counts_.probes;
+    has_overlapping_probes_ = has_overlapping_probes_ || probe.awaited_registers;
     if (probe.allocation.spilled_registers() > 0) ++counts_.spilling;
     probe_stack_ = std::max(probe_stack_, probe.allocation.stack_bytes() + needs.stack_bytes);
     work.touched |= probe.allocation.changed() | needs.borrowed | needs.reads;
@@ -202,8 +211,11 @@ class Patcher::Work {
       for (const auto& [offset, place] : work.plan.places)
         clear_reuse_before(code, *work.flow, offset);
     }
+    const FunctionEdges edges = edges_of(*work.code);
+    if (work.flow != nullptr && has_overlapping_probes_)
+      settle_edges(code, *work.flow, edges, work.plan.scoreboards);
     if (work.flow != nullptr && !work.touched.empty()) {
-      choose_scoreboards(work, code);
+      choose_scoreboards(work.plan, code, *work.flow, edges);
       for (uint32_t index = 0; index < code.size(); ++index) {
         work.plan.moves_along.push_back(
             !facts_of(work).hazard_of_moving(index * kInstructionBytes));
@@ -212,36 +224,24 @@ class Patcher::Work {
     return write_probes(cubin, work.code->index, std::move(code), work.plan);
   }
 
-  void choose_scoreboards(SectionWork& work, const std::vector<Instruction>& code) const {
-    std::set<uint32_t> function_starts;
-    for (const Function& function : map.functions) {
-      if (function.section == work.code->index && function.kind == FunctionKind::kDevice)
-        function_starts.insert(function.offset);
-    }
-    std::set<uint32_t> offsets;
-    for (const auto& [offset, place] : work.plan.places)
-      offsets.insert({offset, offset + kInstructionBytes});
-    const auto pending = pending_work(code, *work.flow, function_starts, offsets);
-    const auto choose = [&](PlannedProbe& probe, uint32_t next) {
-      if (probe.awaited_registers) {
-        probe.awaited_scoreboards = pending.at(next).guarding(*probe.awaited_registers);
-        probe.idle_scoreboards = ~pending.at(next).busy | probe.awaited_scoreboards;
+  [[nodiscard]] FunctionEdges edges_of(const binary::CodeSection& section) const {
+    FunctionEdges edges;
+    if (!section.is_kernel) edges.starts.insert(0);
+    for (const Site& site : section.sites) {
+      const Function& holder = map.functions[site.function];
+      if (holder.kind == FunctionKind::kDevice) edges.starts.insert(holder.offset);
+      if (site.kind == SiteKind::kCall && flow.contains(map.functions[site.callee].section)) {
+        edges.calls_of_settled.insert(site.offset);
       }
-      // The instruction just before may have set a scoreboard that is not visible yet.
-      const bool follows_closely = next > 0 && code[next / kInstructionBytes - 1].get(
-                                                   binary::field::kStall) < kScoreboardDelay;
-      if (follows_closely) probe.idle_cycles = std::max(probe.idle_cycles, kScoreboardDelay);
-    };
-    for (auto& [offset, place] : work.plan.places) {
-      for (PlannedProbe& probe : place.before) choose(probe, offset);
-      for (PlannedProbe& probe : place.after) choose(probe, offset + kInstructionBytes);
     }
+    return edges;
   }
 
   binary::Liveness liveness_;
   std::map<uint32_t, RegisterBudget> budgets_;
   std::map<uint32_t, SectionWork> sections_;
   const bool shares_functions_ = map.has_shared_functions();
+  bool has_overlapping_probes_ = false;
   uint32_t entry_stack_ = 0;
   uint32_t probe_stack_ = 0;
   PatchCounts counts_;

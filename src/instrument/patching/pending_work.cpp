@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <utility>
+#include "binary/sass/scheduler.h"
 
 namespace warpglass::instrument {
 namespace {
@@ -27,7 +28,7 @@ void start(PendingWork& work, Instruction instruction, const binary::Operation& 
 }
 
 void step(PendingWork& work, const std::vector<Instruction>& code, const binary::SectionFlow& flow,
-          uint32_t index) {
+          const FunctionEdges& edges, uint32_t index) {
   const uint64_t awaited = code[index].get(field::kWaitMask);
   work.busy &= ~awaited;
   for (size_t board = 0; board < work.guarded.size(); ++board) {
@@ -38,17 +39,20 @@ void step(PendingWork& work, const std::vector<Instruction>& code, const binary:
     start(work, code[index - 1], flow.operations[index - 1]);
   }
   start(work, code[index], flow.operations[index]);
-  if (flow.operations[index].transfer == Transfer::kCall) work = PendingWork::unknown();
+  if (flow.operations[index].transfer == Transfer::kCall &&
+      !edges.calls_of_settled.contains(index * kInstructionBytes)) {
+    work = PendingWork::unknown();
+  }
 }
 
 std::vector<PendingWork> at_block_starts(const std::vector<Instruction>& code,
                                          const binary::SectionFlow& flow,
-                                         const std::set<uint32_t>& function_starts) {
+                                         const FunctionEdges& edges) {
   std::vector<PendingWork> starts(flow.blocks.size());
   const auto may_be_entered = [&](uint32_t offset) {
     starts[flow.block_at(offset)] = PendingWork::unknown();
   };
-  std::ranges::for_each(function_starts, may_be_entered);
+  std::ranges::for_each(edges.starts, may_be_entered);
   for (const binary::Operation& operation : flow.operations) {
     if (operation.transfer == Transfer::kCall)
       std::ranges::for_each(operation.targets, may_be_entered);
@@ -64,7 +68,7 @@ std::vector<PendingWork> at_block_starts(const std::vector<Instruction>& code,
       const binary::BasicBlock& block = flow.blocks[index];
       PendingWork work = starts[index];
       for (uint32_t at = block.begin; at < block.end; at += kInstructionBytes) {
-        step(work, code, flow, at / kInstructionBytes);
+        step(work, code, flow, edges, at / kInstructionBytes);
       }
       for (const uint32_t next : block.successors) {
         changed = (starts[next].add(work) && next <= index) || changed;
@@ -97,17 +101,41 @@ PendingWork PendingWork::unknown() {
   return work;
 }
 
+void settle_edges(std::vector<Instruction>& code, const binary::SectionFlow& flow,
+                  const FunctionEdges& edges, unsigned scoreboards) {
+  const auto await_all = [&](uint32_t offset) {
+    Instruction& each = code[offset / kInstructionBytes];
+    each.set(field::kWaitMask, each.get(field::kWaitMask) | scoreboards);
+  };
+  for (size_t index = 0; index < flow.blocks.size(); ++index) {
+    const binary::BasicBlock& block = flow.blocks[index];
+    const uint32_t before = block.begin - kInstructionBytes;
+    const bool only_follows_call =
+        index > 0 && block.predecessors.size() == 1 && block.predecessors[0] == index - 1 &&
+        flow.at(before).transfer == Transfer::kCall && !edges.calls_of_settled.contains(before);
+    if (only_follows_call || (edges.starts.contains(block.begin) && block.predecessors.empty()))
+      await_all(block.begin);
+
+    const uint32_t last = block.end - kInstructionBytes;
+    if (flow.at(last).transfer != Transfer::kReturn) continue;
+    await_all(last);
+    // A scoreboard takes two cycles to become visible.
+    if (last > 0 && code[last / kInstructionBytes - 1].get(field::kStall) == 1)
+      binary::set_stall(code[last / kInstructionBytes - 1], 2);
+  }
+}
+
 std::map<uint32_t, PendingWork> pending_work(const std::vector<Instruction>& code,
                                              const binary::SectionFlow& flow,
-                                             const std::set<uint32_t>& function_starts,
+                                             const FunctionEdges& edges,
                                              const std::set<uint32_t>& offsets) {
-  std::vector<PendingWork> starts = at_block_starts(code, flow, function_starts);
+  std::vector<PendingWork> starts = at_block_starts(code, flow, edges);
   std::map<uint32_t, PendingWork> found;
   for (size_t index = 0; index < starts.size(); ++index) {
     const binary::BasicBlock& block = flow.blocks[index];
     for (uint32_t at = block.begin; at < block.end; at += kInstructionBytes) {
       if (offsets.contains(at)) found[at] = starts[index];
-      step(starts[index], code, flow, at / kInstructionBytes);
+      step(starts[index], code, flow, edges, at / kInstructionBytes);
     }
   }
   return found;

@@ -12,6 +12,7 @@ using binary::kInstructionBytes;
 // The GPU fetches ahead of the instruction that it runs, and sections are made of whole lines.
 constexpr uint32_t kFetchLineBytes = 128;
 constexpr unsigned kPaddingCycles = 15;
+constexpr unsigned kScoreboardDelay = 2;
 
 class SectionPatch {
  public:
@@ -157,6 +158,29 @@ class SectionPatch {
 };
 
 }  // namespace
+
+void choose_scoreboards(SectionPlan& plan, const std::vector<Instruction>& code,
+                        const binary::SectionFlow& flow, const FunctionEdges& edges) {
+  std::set<uint32_t> offsets;
+  for (const auto& [offset, place] : plan.places)
+    offsets.insert({offset, offset + kInstructionBytes});
+  const auto pending = pending_work(code, flow, edges, offsets);
+  const auto choose = [&](PlannedProbe& probe, uint32_t next) {
+    if (probe.awaited_registers) {
+      probe.awaited_scoreboards = pending.at(next).guarding(*probe.awaited_registers);
+      probe.idle_scoreboards = ~pending.at(next).busy | probe.awaited_scoreboards;
+    }
+    // The instruction just before may have set a scoreboard that is not visible yet.
+    if (next > 0 &&
+        code[next / kInstructionBytes - 1].get(binary::field::kStall) < kScoreboardDelay) {
+      probe.idle_cycles = std::max(probe.idle_cycles, kScoreboardDelay);
+    }
+  };
+  for (auto& [offset, place] : plan.places) {
+    for (PlannedProbe& probe : place.before) choose(probe, offset);
+    for (PlannedProbe& probe : place.after) choose(probe, offset + kInstructionBytes);
+  }
+}
 
 Placement write_probes(binary::Cubin& cubin, uint32_t section, std::vector<Instruction> code,
                        const SectionPlan& plan) {

@@ -2,6 +2,7 @@
 
 #include "instrument/patching/allocation.h"
 #include "instrument/patching/patcher.h"
+#include "instrument/patching/pending_work.h"
 
 namespace warpglass::instrument {
 
@@ -28,6 +29,10 @@ struct SectionPlan {
   // For each instruction, whether it moves too, so that the probes stand in line. It may be empty.
   std::vector<bool> moves_along;
 };
+
+// For analysed code: says which scoreboards each probe awaits, and which it may use.
+void choose_scoreboards(SectionPlan& plan, const std::vector<binary::Instruction>& code,
+                        const binary::SectionFlow& flow, const FunctionEdges& edges);
 
 // Where each of a section's instructions has gone, by its index.
 struct Placement {

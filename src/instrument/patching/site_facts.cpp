@@ -1,5 +1,6 @@
 #include "instrument/patching/site_facts.h"
 
+#include "binary/sass/opcodes.h"
 #include "instrument/patching/in_flight.h"
 
 namespace warpglass::instrument {
@@ -28,6 +29,7 @@ std::string_view describe(Hazard hazard) {
 SiteFacts::SiteFacts(const binary::CodeSection& section, const binary::SectionFlow& flow,
                      const binary::Liveness& liveness, RegisterBudget budget)
     : section_(section),
+      flow_(flow),
       live_(liveness.in_section(section.index)),
       cycles_(cycles_in_flight(section.instructions, flow)),
       allocated_(RegisterSet::range(0, budget.available - kReservedRegisters) |
@@ -50,6 +52,19 @@ std::optional<Hazard> SiteFacts::hazard_of_moving(uint32_t offset) const {
 
 RegisterState SiteFacts::registers_before(uint32_t offset) const {
   return {live_.at(offset / kInstructionBytes), allocated_ - unwatched_};
+}
+
+RegisterSet SiteFacts::recently_accessed(uint32_t offset) const {
+  constexpr uint32_t kLookBack = 24;
+  const uint32_t end = offset / kInstructionBytes;
+  RegisterSet accessed;
+  for (uint32_t index = end - std::min(end, kLookBack); index < end; ++index) {
+    const binary::Operation& operation = flow_.operations[index];
+    if (binary::facts_of(operation.mnemonic()).completion != binary::Completion::kScoreboard)
+      continue;
+    accessed |= operation.reads | operation.writes;
+  }
+  return accessed & binary::kGeneralRegisters;
 }
 
 Hazard SiteFacts::shortage_for(const ProbeNeeds& needs) const {

@@ -17,6 +17,8 @@ class SiteFacts {
   // Why the instruction cannot be run from another place.
   [[nodiscard]] std::optional<Hazard> hazard_of_moving(uint32_t offset) const;
   [[nodiscard]] RegisterState registers_before(uint32_t offset) const;
+  // Those of the loads and stores just before: a probe that takes one may have to wait.
+  [[nodiscard]] binary::RegisterSet recently_accessed(uint32_t offset) const;
   // Why an allocation failed.
   [[nodiscard]] Hazard shortage_for(const ProbeNeeds& needs) const;
   [[nodiscard]] unsigned cycles_before(uint32_t offset) const {
@@ -25,6 +27,7 @@ class SiteFacts {
 
  private:
   const binary::CodeSection& section_;
+  const binary::SectionFlow& flow_;
   std::vector<binary::RegisterSet> live_;
   std::vector<uint8_t> cycles_;
   std::vector<bool> in_collective_;

@@ -135,9 +135,8 @@ TEST(PendingWork, NamesOnlyTheScoreboardsThatMayGuardARegister) {
     flow.operations[index].reads = RegisterSet::range(20 + index, 1);
   }
   code[3].set(field::kWaitMask, 0b010);
-  const auto guards_at = [&](uint32_t offset, unsigned number,
-                             const std::set<uint32_t>& starts = {}) {
-    return pending_work(code, flow, starts, {offset})
+  const auto guards_at = [&](uint32_t offset, unsigned number, const FunctionEdges& edges = {}) {
+    return pending_work(code, flow, edges, {offset})
         .at(offset)
         .guarding(RegisterSet::range(number, 1));
   };
@@ -146,10 +145,17 @@ TEST(PendingWork, NamesOnlyTheScoreboardsThatMayGuardARegister) {
   EXPECT_EQ(guards_at(48, 30), 0U);
   EXPECT_EQ(guards_at(64, 11), 0U);
   EXPECT_EQ(guards_at(16, 12), 0b100U) << "from the loop's last turn";
-  EXPECT_EQ(guards_at(64, 30, {0}), binary::kAllScoreboards & ~0b010U)
+  EXPECT_EQ(guards_at(64, 30, {.starts = {0}}), binary::kAllScoreboards & ~0b010U)
       << "a caller may have left work";
   flow.operations[0].transfer = binary::Transfer::kCall;
   EXPECT_EQ(guards_at(16, 30), binary::kAllScoreboards) << "and so may a callee";
+  EXPECT_EQ(guards_at(16, 30, {.calls_of_settled = {0}}), 0U);
+
+  flow.operations[4].transfer = binary::Transfer::kReturn;
+  settle_edges(code, flow, {.starts = {0}}, 0b111110);
+  EXPECT_EQ(code[0].get(field::kWaitMask), 0b111110U);
+  EXPECT_EQ(code[1].get(field::kWaitMask), 0U) << "a loop must not wait in each turn";
+  EXPECT_EQ(code[4].get(field::kWaitMask), 0b111110U);
 }
 
 TEST(Patcher, SkipsAndCountsWhatItCannotProveSafe) {

@@ -55,9 +55,11 @@ TEST_F(QuickProbes, AreNotForCodeThatMayCallAnotherModule) {
 
 TEST_F(QuickProbes, YieldToCodeThatUsesTheirRegisters) {
   const size_t all = quick_kernels("whole_90.cubin").size();
-  pretend_use_of(warp::kCursor + -1);
-  EXPECT_EQ(quick_kernels("whole_90.cubin").size(), all);
-  for (const int word : {0, 62 - warp::kCursor.number}) {
+  for (const binary::UniformRegister other : {warp::kCursor + -1, binary::UniformRegister{62}}) {
+    pretend_use_of(other);
+    EXPECT_EQ(quick_kernels("whole_90.cubin").size(), all);
+  }
+  for (const int word : {0, 61 - warp::kCursor.number}) {
     pretend_use_of(warp::kCursor + word);
     EXPECT_EQ(quick_kernels("whole_90.cubin").size(), all - 1);
     EXPECT_THAT(quick_kernels("direct_90.cubin"), testing::IsEmpty());
