@@ -16,6 +16,10 @@ constexpr unsigned kLiteralSite = 2;
 constexpr unsigned kRecentMasks = 14;
 constexpr unsigned kSingleLane = 14;
 constexpr unsigned kLiteralMask = 15;
+// In the second layout, a larger byte stands for a stretch of zeros.
+constexpr unsigned kLargestCode = 47;
+constexpr unsigned kLongestStretchOfZeros = 255 - kLargestCode;
+constexpr unsigned kSecondLayout = 64;  // is added to the shift
 constexpr size_t kMaxColumnBytes = kMaxEventsInBlock * 32;
 
 // Runs of one payload are seldom further apart, and one that is earlier than the base takes more
@@ -47,6 +51,7 @@ struct Clock {
 // The number of low bits in which all of the events' times equal this one.
 unsigned equal_low_bits(std::span<const Event> events, uint64_t time_ns) {
   uint64_t differing = 0;
+#pragma GCC unroll 8
   for (const Event& event : events) differing |= event.time_ns ^ time_ns;
   return static_cast<unsigned>(std::countr_zero(differing));
 }
@@ -91,43 +96,58 @@ class RecentMasks {
 
 class RunDecoder {
  public:
-  RunDecoder(const Columns& columns, Clock clock)
+  RunDecoder(const Columns& columns, Clock clock, bool is_second_layout)
       : codes_(columns[kCodes]),
         sites_(columns[kSites]),
         lanes_(columns[kLanes]),
         masks_(columns[kMasks]),
         times_(columns[kTimes]),
-        clock_(clock) {}
+        clock_(clock),
+        site_before_mask_(is_second_layout ? UINT32_MAX : 0) {}
+
+  [[nodiscard]] bool at_end() const { return codes_.at_end(); }
 
   void decode(std::span<Event> events) {
     RecentMasks recent_masks;
-    Event current{clock_.base_ns};
-    // As copies, these two can stay in registers.
-    ByteReader codes = codes_;
+    Event current{clock_.base_ns, 0, UINT32_MAX};
+    uint32_t history = 0;
+    // As a copy, this can stay in registers.
     ByteReader times = times_;
-    for (Event& event : events) {
-      const unsigned code = codes.byte();
-      const unsigned site_code = code / 16;
-      auto& likely_sites = predictor_.after(current.site);
-      current.site = site_code < kLiteralSite ? likely_sites[site_code] : sites_.varint32();
-      likely_sites[1] = likely_sites[site_code == 0 ? 1 : 0];
-      likely_sites[0] = current.site;
-
+    const auto add = [&](Event& event, uint32_t site) {
+      history = SitePredictor::history(site, current.site & site_before_mask_);
+      current.site = site;
+      current.time_ns += times.varint() << clock_.shift;
+      event = current;
+    };
+    while (!events.empty()) {
+      const unsigned code = codes_.byte();
+      if (code == 0 || code > kLargestCode) {
+        const size_t count = code == 0 ? 1 : code - kLargestCode;
+        if (count > events.size()) fail("it is damaged (runs and events do not match)");
+        for (Event& event : events.first(count)) add(event, predictor_.after(history)[0]);
+        events = events.subspan(count);
+        continue;
+      }
       const unsigned mask_code = code % 16;
       uint32_t& lanes = recent_masks.take(std::min(mask_code, kRecentMasks - 1));
       if (mask_code >= kRecentMasks)
         lanes = mask_code == kSingleLane ? 1U << (lanes_.byte() % 32) : masks_.fixed<uint32_t>();
       current.lanes = lanes;
-      current.time_ns += times.varint() << clock_.shift;
-      event = current;
+
+      const unsigned site_code = code / 16;
+      auto& likely_sites = predictor_.after(history);
+      const uint32_t site = site_code < kLiteralSite ? likely_sites[site_code] : sites_.varint32();
+      likely_sites = {site, likely_sites[site_code == 0 ? 1 : 0]};
+      add(events.front(), site);
+      events = events.subspan(1);
     }
-    codes_ = codes;
     times_ = times;
   }
 
  private:
   ByteReader codes_, sites_, lanes_, masks_, times_;
   Clock clock_;
+  uint32_t site_before_mask_;
   SitePredictor predictor_;
 };
 
@@ -169,41 +189,51 @@ bool EventEncoder::add(const WarpRun& run, std::span<const Event> events) {
 }
 
 void EventEncoder::add_events(std::span<const Event> events) {
-  constexpr size_t kStretch = 512;
-  constexpr size_t kPrefetchBytes = kStretch * sizeof(Event);
+  constexpr size_t kPrefetchBytes = 8192;
   std::array<uint32_t, kRecentMasks> recent_masks{UINT32_MAX};
   Event previous{base_ns_, 0, UINT32_MAX};
+  uint32_t history = 0;
   const unsigned shift = shift_;
-  for (; !events.empty(); events = events.subspan(std::min(kStretch, events.size()))) {
-    // These columns may have an entry for each event, so they are filled without a check each time.
-    std::array<uint8_t, kStretch> codes;                   // NOLINT(*-member-init)
-    std::array<uint8_t, kStretch * kLongestVarint> times;  // NOLINT(*-member-init)
-    std::array<uint8_t, kStretch * kLongestVarint> sites;  // NOLINT(*-member-init)
-    uint8_t* next_site = sites.data();
+  while (!events.empty()) {
+    // A column may get an entry for each event, so these are filled without a check each time.
+    const std::span part = events.first(std::min<size_t>(kLongestStretchOfZeros, events.size()));
+    std::array<uint8_t, kLongestStretchOfZeros> codes;                   // NOLINT(*-member-init)
+    std::array<uint8_t, kLongestStretchOfZeros * kLongestVarint> sites;  // NOLINT(*-member-init)
+    std::array<uint8_t, kLongestStretchOfZeros * kLongestVarint> times;  // NOLINT(*-member-init)
     uint8_t* next_code = codes.data();
+    uint8_t* next_site = sites.data();
     uint8_t* next_time = times.data();
-    for (const Event& stored : events.first(std::min(kStretch, events.size()))) {
+    const Event* first_zero = part.data();
+    const auto end_zeros = [&](const Event* at) {
+      if (at != first_zero) *next_code++ = static_cast<uint8_t>(kLargestCode + (at - first_zero));
+      first_zero = at + 1;
+    };
+    for (const Event& stored : part) {
       // The next run mostly follows in memory, and comes straight from the GPU.
-      __builtin_prefetch(
-          reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(&stored) + kPrefetchBytes));
+      __builtin_prefetch(&stored + kPrefetchBytes / sizeof stored);
       const Event event = stored;
-      unsigned code = 0;
-      if (auto& likely_sites = predictor_.after(previous.site); likely_sites[0] != event.site) {
-        const bool is_second = likely_sites[1] == event.site;
-        if (!is_second) next_site = write_varint(next_site, event.site);
-        likely_sites = {event.site, likely_sites[0]};
-        code = 16 * (is_second ? 1 : kLiteralSite);
+      auto& likely_sites = predictor_.after(history);
+      if (likely_sites[0] != event.site || event.lanes != previous.lanes) [[unlikely]] {
+        unsigned code =
+            event.lanes != previous.lanes ? encode_lanes(event.lanes, recent_masks, columns_) : 0;
+        if (likely_sites[0] != event.site) {
+          const bool is_second = likely_sites[1] == event.site;
+          if (!is_second) next_site = write_varint(next_site, event.site);
+          likely_sites = {event.site, likely_sites[0]};
+          code += 16 * (is_second ? 1 : kLiteralSite);
+        }
+        end_zeros(&stored);
+        *next_code++ = static_cast<uint8_t>(code);
       }
-      if (event.lanes != previous.lanes) [[unlikely]] {
-        code += encode_lanes(event.lanes, recent_masks, columns_);
-      }
-      *next_code++ = static_cast<uint8_t>(code);
       next_time = write_varint(next_time, (event.time_ns - previous.time_ns) >> shift);
+      history = SitePredictor::history(event.site, previous.site);
       previous = event;
     }
+    end_zeros(std::to_address(part.end()));
     columns_[kCodes].insert(columns_[kCodes].end(), codes.data(), next_code);
     columns_[kSites].insert(columns_[kSites].end(), sites.data(), next_site);
     columns_[kTimes].insert(columns_[kTimes].end(), times.data(), next_time);
+    events = events.subspan(part.size());
   }
 }
 
@@ -211,7 +241,7 @@ Bytes EventEncoder::finish() {
   thread_local ZstdCompressor for_repeats(ZstdCompressor::Input::kRepetitive);
   thread_local ZstdCompressor for_noise(ZstdCompressor::Input::kNoisy);
   Bytes payload;
-  append_varints(payload, {context_, buffer_, base_ns_, shift_});
+  append_varints(payload, {context_, buffer_, base_ns_, shift_ + kSecondLayout});
   for (Bytes& column : columns_) {
     append_varint(payload, column.size());
     ZstdCompressor& zstd = &column == &columns_[kTimes] ? for_noise : for_repeats;
@@ -249,7 +279,9 @@ void decode_events(ByteView payload, EventBlock& block) {
   ByteReader reader(payload);
   block.context = reader.varint32();
   block.buffer = reader.varint32();
-  const Clock clock{reader.varint(), reader.varint32()};
+  Clock clock{reader.varint(), reader.varint32()};
+  const bool is_second_layout = clock.shift >= kSecondLayout;
+  if (is_second_layout) clock.shift -= kSecondLayout;
   if (clock.shift >= 64) fail("it is damaged (the timer's step)");
   thread_local ZstdDecompressor zstd;
   Columns columns;
@@ -262,14 +294,15 @@ void decode_events(ByteView payload, EventBlock& block) {
   decode_run_headers(columns[kRuns], block.runs);
   size_t total = 0;
   for (const WarpRun& run : block.runs) total += run.events;
-  if (total != columns[kCodes].size()) fail("it is damaged (runs and events do not match)");
+  if (total > columns[kTimes].size()) fail("it is damaged (runs and events do not match)");
   block.events.resize(total);
-  RunDecoder decoder(columns, clock);
+  RunDecoder decoder(columns, clock, is_second_layout);
   std::span<Event> events = block.events;
   for (const WarpRun& run : block.runs) {
     decoder.decode(events.first(run.events));
     events = events.subspan(run.events);
   }
+  if (!decoder.at_end()) fail("it is damaged (runs and events do not match)");
 }
 
 }  // namespace warpglass::format

@@ -52,10 +52,15 @@ struct EventBlock {
 
 constexpr size_t kMaxEventsInBlock = size_t{1} << 20;
 
-// Remembers the two sites that last followed each site: code mostly takes the same way again.
+// Remembers the two sites that last came after each history of sites: code mostly takes the same
+// way again.
 class SitePredictor {
  public:
-  std::array<uint32_t, 2>& after(uint32_t site) { return successors_[site % successors_.size()]; }
+  // The site before a return tells the caller, and so what comes next.
+  static uint32_t history(uint32_t site, uint32_t site_before) { return site + 75 * site_before; }
+  std::array<uint32_t, 2>& after(uint32_t history) {
+    return successors_[history % successors_.size()];
+  }
 
  private:
   std::array<std::array<uint32_t, 2>, 2048> successors_{};

@@ -45,6 +45,7 @@ void for_each_setting(AnySettings& settings, Visit visit) {
   visit("whole_graphs", settings.timeline.whole_graphs);
   visit("inlined", settings.inlined);
   visit("inlined_functions", settings.inlined_functions);
+  visit("inlined_only_in_kernels", settings.inlined_only_in_kernels);
   visit("light", settings.light);
   visit("fold", settings.fold);
   visit("keep", settings.keep);

@@ -69,6 +69,7 @@ struct Settings {
   TimelineRequest timeline;
   bool inlined = true;
   std::string inlined_functions;  // a regular expression; empty for the usual ones
+  bool inlined_only_in_kernels = false;
   bool light = false;
   std::string fold;  // these two are regular expressions; empty for none
   std::string keep;

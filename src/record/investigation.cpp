@@ -173,6 +173,7 @@ void Investigation::measure(const Recorder& record, RecordOptions options,
   const auto has_time_for = [&](uint64_t runs) { return fits(runs, launch_ns, options_.budget_s); };
   RecordOptions calls = options;
   calls.calls = "light";
+  calls.needs_inlined = true;
   options.sample_blocks = 1;
   CountersSeen seen;
   if (has_counters_) {

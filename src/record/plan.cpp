@@ -181,6 +181,8 @@ RecordPlan plan_recording(const RecordOptions& options) {
       .timeline = requested_timeline(options),
       .inlined = !options.no_inlined,
       .inlined_functions = options.function,
+      .inlined_only_in_kernels =
+          options.calls == "light" && options.function.empty() && !options.needs_inlined,
       .light = options.calls == "light",
       .fold = options.fold,
       .keep = options.keep,

@@ -50,6 +50,7 @@ instrument::RewriteOptions CallRewriter::options() const {
   options.wish_for = [this](const auto& function) { return wish_for(function); };
   options.first_fold_group = next_fold_group_;
   options.trace_inlined = settings.inlined;
+  options.inlined_only_in_kernels = settings.inlined_only_in_kernels;
   const format::Selection& selection = settings.selection;
   options.keep_original = selection.sample_blocks > 1 || selection.counts_launches() ||
                           core_.selector.depends_on_host();

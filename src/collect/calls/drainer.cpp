@@ -18,7 +18,7 @@ constexpr auto kIdleInterval = 1ms;
 constexpr auto kShortestBetweenSweeps = 10ms;
 constexpr auto kLongestBetweenSweeps = 50ms;
 constexpr int kRestAfterSweep = 20;
-constexpr auto kLongestRound = 8ms;
+constexpr auto kLongestRound = 12ms;
 constexpr auto kBlockedAfter = 3ms;
 constexpr auto kRescueInterval = 50us;
 // Less is left for a later round, or for the next sweep.
@@ -192,7 +192,9 @@ size_t Drainer::drain_fullest() {
   std::ranges::for_each(readers_, offer);
   folding_.note_backlog(backlog / sizeof(Record));
 
-  const Clock::time_point end = Clock::now() + kLongestRound;
+  // If some threads get nothing to do, the other buffers are soon looked at again.
+  const bool is_for_all = ready.size() >= pool_.thread_count();
+  const Clock::time_point end = Clock::now() + (is_for_all ? kLongestRound : kIdleInterval);
   std::mutex mutex;
   std::atomic<size_t> taken = 0;
   pool_.run(std::min<size_t>(ready.size(), pool_.thread_count()), [&](size_t, unsigned thread) {

@@ -15,6 +15,20 @@ constexpr size_t kEventsInChunk = 1 << 16;
 
 bool starts_warp(const Record& record) { return (record.site & kWarpStartFlag) != 0; }
 
+size_t count_before_start(std::span<const Record> records) {
+  // Most pages have no start, which is quicker to tell without a branch for each record.
+  constexpr size_t kAtOnce = 16;
+  size_t count = 0;
+  for (; records.size() - count >= kAtOnce; count += kAtOnce) {
+    uint32_t sites = 0;
+#pragma GCC unroll 16
+    for (size_t i = 0; i < kAtOnce; ++i) sites |= records[count + i].site;
+    if ((sites & kWarpStartFlag) != 0) break;
+  }
+  while (count < records.size() && !starts_warp(records[count])) ++count;
+  return count;
+}
+
 format::Launch launch_of(const WarpStart& start, uint32_t context) {
   const auto [ignored, grid_x, grid_yz] = start.grid_size;
   const uint32_t block_xy = start.place_and_size.second;
@@ -37,8 +51,7 @@ size_t EventPacker::add(uint32_t stream, std::span<const Record> records) {
       run.start = note_start(&records[at]);
       at += kWarpStartSlots - 1;
     }
-    const std::span rest = records.subspan(at + 1);
-    run.events = 1 + static_cast<uint32_t>(std::ranges::find_if(rest, starts_warp) - rest.begin());
+    run.events = 1 + static_cast<uint32_t>(count_before_start(records.subspan(at + 1)));
     add_run(run, &records[at]);
     at += run.events;
   }

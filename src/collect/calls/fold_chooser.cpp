@@ -51,7 +51,8 @@ void FoldChooser::fold(Watched& watched, size_t member) {
 // This ignores the lanes, and what the warp was in before the first record. That is good enough for
 // functions that are entered many times in one run.
 void FoldChooser::observe(std::span<const format::Event> events) {
-  const std::lock_guard lock(mutex_);
+  const std::unique_lock lock(mutex_, std::try_to_lock);
+  if (!lock) return;  // a smaller sample is better than a thread that waits
   const auto found = groups_.upper_bound(events.back().site & kSiteMask);
   if (found == groups_.end()) return;
   Watched& watched = found->second;

@@ -19,8 +19,8 @@ constexpr const char* kCollectorThreadName = "warpglass";
 // exception out.
 std::thread start_collector_thread(std::function<void()> work);
 
-// Threads that share the compressing of records, on seven in eight of the cores that the process
-// may use. The others are left to the program and the driver.
+// Threads that share the compressing of records, on the cores that the process may use. They give
+// way to the program and the driver, and leave one core in 16 to those.
 class WorkerPool {
  public:
   WorkerPool();

@@ -10,6 +10,8 @@ namespace warpglass::instrument {
 namespace {
 
 constexpr size_t kMostMembers = 64;
+// The probes of a member take longer while it is not folded, and a larger function is seldom short.
+constexpr uint32_t kLargestBytes = 512 * binary::kInstructionBytes;
 
 // A function's inlined copies are one member, since they are shown together or not at all.
 class Members {
@@ -31,6 +33,7 @@ class Members {
       ranked.emplace(wish_for({key.first, key.second}), key.second, size, key.first);
     for (const auto& [wish, is_inlined, size, symbol] : ranked) {
       if (wish == FoldWish::kKeep || list.size() == kMostMembers) break;
+      if (wish != FoldWish::kFold && size > kLargestBytes) continue;
       bits_[{symbol, is_inlined}] = uint64_t{1} << list.size();
       list.push_back({symbol, is_inlined});
     }
@@ -119,8 +122,7 @@ std::vector<SiteFolding> plan_folding(const binary::CodeMap& map,
     SiteFolding& folding = foldings.emplace_back();
     FoldGroup::Effect& effect = group.effects.emplace_back();
     if (site.kind == SiteKind::kCall) folding.callee = members.of_function(site.callee);
-    if (site.kind == SiteKind::kReturn || site.kind == SiteKind::kFrameChange)
-      folding.holder = members.of_function(site.function);
+    if (site.kind == SiteKind::kReturn) folding.holder = members.of_function(site.function);
     if (std::ranges::all_of(crossed,
                             [&](uint32_t frame) { return members.of_frame(frame) != 0; })) {
       for (const uint32_t frame : crossed) folding.crossed_frames |= members.of_frame(frame);

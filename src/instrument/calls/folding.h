@@ -29,7 +29,7 @@ struct FoldGroup {
 
 // What a site's probe does about folding.
 struct SiteFolding {
-  // It writes nothing once all members of either mask are folded. A mask of 0 says nothing.
+  // A return, or a change of frame, writes nothing once all of these are folded. 0 says nothing.
   uint64_t holder = 0;
   uint64_t crossed_frames = 0;
   // Of a call: once this one is folded, it only counts, in that counter.

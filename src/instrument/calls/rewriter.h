@@ -21,6 +21,7 @@ struct RewriteOptions {
   // The best kind to use, where the analysis allows it and does not take long.
   ProbeKind probes = ProbeKind::kPlain;
   bool trace_inlined = false;  // with the calls, where the cubin has line information
+  bool inlined_only_in_kernels = false;
   // Untraced blocks and launches then run a copy without probes, where the module allows it.
   bool keep_original = false;
   // If set, exactly these inlined functions are shown, however small.

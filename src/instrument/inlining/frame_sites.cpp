@@ -65,6 +65,9 @@ FrameSites::FrameSites(ByteView cubin, const binary::CodeMap& map,
   trees_ = read_frame_trees(cubin, map, sections);
   for (auto& [section, trees] : trees_) {
     std::erase_if(trees, [&](const FrameTree& tree) {
+      if (options.inlined_only_in_kernels &&
+          map.functions[tree.function].kind != FunctionKind::kKernel)
+        return true;
       return options.selects_inlined ? std::ranges::count(selected_in(tree), true) == 1
                                      : !has_large_frame(tree);
     });
