@@ -4,7 +4,6 @@
 
 #include "base/bytes.h"
 
-struct ZSTD_CCtx_s;
 struct ZSTD_DCtx_s;
 
 namespace warpglass {
@@ -12,21 +11,11 @@ namespace warpglass {
 // One zstd frame, at the fastest ordinary level: the collector must keep up with the GPU.
 Bytes zstd_compress(ByteView raw);
 
-// The same, for many small frames: it allocates nothing once it has run.
-class ZstdCompressor {
- public:
-  // Searching noise for repeats takes most of the time and gains little, so it only gets short
-  // codes.
-  enum class Input : uint8_t { kRepetitive, kNoisy };
+// Searching noise for repeats takes most of the time and gains little, so it only gets short codes.
+enum class Redundancy : uint8_t { kRepeats, kNoise };
 
-  explicit ZstdCompressor(Input input);
-  // The frame lasts until the next call.
-  ByteView compress(ByteView raw);
-
- private:
-  std::shared_ptr<ZSTD_CCtx_s> context_;
-  Bytes frame_;
-};
+// The same, as a blob, for many small frames: setting zstd up takes longer than one of those.
+void append_zstd_blob(Bytes& bytes, ByteView raw, Redundancy redundancy);
 
 // Throws unless the frame holds exactly `raw_size` bytes.
 Bytes zstd_decompress(ByteView frame, size_t raw_size);

@@ -238,14 +238,13 @@ void EventEncoder::add_events(std::span<const Event> events) {
 }
 
 Bytes EventEncoder::finish() {
-  thread_local ZstdCompressor for_repeats(ZstdCompressor::Input::kRepetitive);
-  thread_local ZstdCompressor for_noise(ZstdCompressor::Input::kNoisy);
   Bytes payload;
   append_varints(payload, {context_, buffer_, base_ns_, shift_ + kSecondLayout});
   for (Bytes& column : columns_) {
     append_varint(payload, column.size());
-    ZstdCompressor& zstd = &column == &columns_[kTimes] ? for_noise : for_repeats;
-    if (!column.empty()) append_blob(payload, zstd.compress(column));
+    const auto redundancy =
+        &column == &columns_[kTimes] ? Redundancy::kNoise : Redundancy::kRepeats;
+    if (!column.empty()) append_zstd_blob(payload, column, redundancy);
     column.clear();
   }
   predictor_ = {};

@@ -38,6 +38,21 @@ TEST(EventBlocks, ComeBackAsTheyWere) {
   }
 }
 
+// The collector writes its last events there, after the main thread's own variables are gone.
+TEST(EventBlocks, CanBeEncodedInAnExitHandler) {
+  static const auto encode_some = [](uint32_t count) {
+    EventBlock block{.runs = {{0, count}}};
+    for (uint32_t i = 0; i < count; ++i) block.events.push_back({i, i, i});
+    return encode(block).size();
+  };
+  const auto encode_before_and_at_exit = [] {
+    encode_some(1000);
+    std::atexit([] { _exit(encode_some(100'000) > 0 ? 7 : 1); });
+    std::exit(0);
+  };
+  EXPECT_EXIT(encode_before_and_at_exit(), testing::ExitedWithCode(7), "");
+}
+
 TEST(EventBlocks, ThatAreCutOffAreRefused) {
   std::mt19937_64 random(2);
   const Bytes payload = encode(random_block(random));

@@ -36,7 +36,7 @@ std::thread start_collector_thread(std::function<void()> work) {
 }
 
 WorkerPool::WorkerPool() {
-  const unsigned count = std::min(usable_cores() - usable_cores() / 16, kMostThreads);
+  const unsigned count = std::min(usable_cores() - usable_cores() / 8, kMostThreads);
   for (unsigned thread = 1; thread < count; ++thread) {
     threads_.push_back(start_collector_thread([this, thread] {
       // The program, and the driver's threads that serve its page faults, go first.

@@ -20,7 +20,7 @@ constexpr const char* kCollectorThreadName = "warpglass";
 std::thread start_collector_thread(std::function<void()> work);
 
 // Threads that share the compressing of records, on the cores that the process may use. They give
-// way to the program and the driver, and leave one core in 16 to those.
+// way to the program and the driver, and leave one core in eight to those.
 class WorkerPool {
  public:
   WorkerPool();

@@ -1,4 +1,4 @@
-// The transport example as it was recorded on an H100, in format version 1.
+// The transport example as it was recorded on a GPU.
 #include <gmock/gmock.h>
 
 #include <map>
@@ -37,6 +37,18 @@ TEST(ExampleRecording, OpensWholeWithTheCallsThatTheTalliesImply) {
   EXPECT_EQ(calls_of("fly_to_next_event"), kFacetCrossings + kCollisions + kAtCensus);
   EXPECT_EQ(calls_of("total_cross_section"),
             kParticles + kMaterialChanges + kCollisions - kAbsorbed);
+}
+
+// On an H200, with 2,000 particles and four functions folded. The numbers are its tallies.
+TEST(LightRecording, HasTheCallsOfFoldedFunctionsThatTheTalliesImply) {
+  const analysis::Report report(PROJECT_FOLDER "/tests/analysis/calls/light.wgp");
+  EXPECT_THAT(report.losses(), testing::IsEmpty());
+  EXPECT_EQ(calls_of("collide", report), 6'195);
+  EXPECT_EQ(calls_of("nearest_facet", report), 10'789 + 6'195 + 768);
+  EXPECT_EQ(calls_of("sample_direction", report), 2'000 + 6'195 - 732);
+  EXPECT_EQ(std::ranges::count_if(report.kernels().at(0).functions,
+                                  [](const auto& row) { return row.function->folded; }),
+            4);
 }
 
 TEST(ExampleRecording, KeepsCallSitesApartByTheirLines) {
