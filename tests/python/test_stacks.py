@@ -132,3 +132,19 @@ def test_a_tuners_trials_are_not_measured(record, tmp_path, mode, table):
     )
     profile, _ = record(["record", mode], tmp_path / "tune.py")
     assert [row["launches"] for row in profile.rows(table)] == [2]
+
+
+@pytest.mark.parametrize("mode", ["--calls", "--counters"])
+def test_a_kernel_that_runs_only_in_trials_is_no_loss(record, tmp_path, mode):
+    package = tmp_path / "triton/runtime"
+    package.mkdir(parents=True)
+    (package / "autotuner.py").write_text("class Autotuner:\n def _bench(self, trial): trial()")
+    (tmp_path / "tune.py").write_text(
+        "from triton.runtime.autotuner import Autotuner\n"
+        "from fake_gpu import launch, launch_other\n"
+        "Autotuner()._bench(launch_other)\n"
+        "launch()"
+    )
+    profile, _ = record(["record", mode], tmp_path / "tune.py")
+    assert [row["text"] for row in profile.rows("losses") if "other" in row["text"]] == []
+    assert profile.rows("launches" if mode == "--calls" else "verdicts")

@@ -75,7 +75,7 @@ void CallsMode::on_call(const DriverCall& call) {
 
 void CallsMode::before_launch(const DriverCall& call) {
   follows_host_in_call = core_.selector.depends_on_host();
-  if (!call.symbol().empty() && !LaunchSelector::is_tuning()) core_.selector.matches(call.symbol());
+  if (!call.symbol().empty()) core_.selector.matches(call.symbol());
   if (call.context() == nullptr) return;
   const auto context = find_context(call.context(), true);
   if (context->prepare_for_launch(call.symbol())) renew_exit_handler();

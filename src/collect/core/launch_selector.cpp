@@ -35,6 +35,8 @@ LaunchSelector::Verdict LaunchSelector::verdict_on(std::string_view symbol) {
   if (const auto known = verdicts_.find(symbol); known != verdicts_.end()) return known->second;
   const std::string name(symbol);
   const Verdict verdict{filter_.selects(name), filter_.excludes(name)};
+  // A kernel that runs only in a tuner's trials is not missing from the profile.
+  if (is_tuning()) return verdict;
   recording_.write(format::KernelSeen{name, verdict.matches});
   return verdicts_[name] = verdict;
 }

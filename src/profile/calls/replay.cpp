@@ -17,21 +17,31 @@ namespace {
 // Buffers are replayed in this many groups, so no more threads can be of use.
 constexpr uint32_t kGroups = 32;
 
+// The buffers whose numbers leave this remainder.
+struct Share {
+  uint32_t remainder = 0;
+  uint32_t of = 1;
+};
+
 // A process's wanted event chunks, up to the first that is damaged.
 class EventChunks {
  public:
   explicit EventChunks(const RecordedProcess& process, format::TimeBounds wanted = {0, UINT64_MAX})
       : process_(process), wanted_(wanted) {}
 
-  std::optional<Bytes> next() try {
+  std::optional<Bytes> next(Share share = {}) try {
     if (!reader_) reader_.emplace(process_.file);
     while (const auto header = reader_->next()) {
       // A recording that is still going on has grown since its metadata was read.
       if (reader_->position() > process_.bytes) break;
       const auto [first_ns, last_ns] = header->times;
-      if (header->type == format::ChunkType::kEvents &&
-          (last_ns == 0 || (last_ns >= wanted_.first_ns && first_ns <= wanted_.last_ns)))
-        return reader_->payload();
+      if (header->type != format::ChunkType::kEvents ||
+          (last_ns != 0 && (last_ns < wanted_.first_ns || first_ns > wanted_.last_ns))) {
+        continue;
+      }
+      Bytes payload = reader_->payload();
+      if (share.of == 1 || format::buffer_of_events(payload) % share.of == share.remainder)
+        return payload;
     }
     return std::nullopt;
   } catch (const Error& error) {
@@ -84,8 +94,11 @@ class Replayer {
 class InOrder : Replayer {
  public:
   InOrder(const Profile& profile, unsigned threads, ThreadObserver* observer,
-          const LaunchExtent* only = nullptr)
-      : Replayer(profile, std::min(threads, kMostThreads)), observer_(observer), only_(only) {}
+          const LaunchExtent* only = nullptr, Share share = {})
+      : Replayer(profile, std::min(threads, kMostThreads)),
+        observer_(observer),
+        only_(only),
+        share_(share) {}
 
   Trace run() && {
     for (uint32_t index = 0; index < profile_.processes.size(); ++index) {
@@ -113,7 +126,7 @@ class InOrder : Replayer {
     // It holds one job less than there are slots, so each is free when its turn comes again.
     OrderedJobs jobs(threads_, slots_.size() - 1);
     for (unsigned count = 0; damage.empty(); ++count) {
-      std::optional<Bytes> payload = chunks.next();
+      std::optional<Bytes> payload = chunks.next(share_);
       if (!payload) break;
       if (only_ == nullptr) count_progress(*payload);
       Decoded& slot = slots_[count % slots_.size()];
@@ -145,6 +158,7 @@ class InOrder : Replayer {
 
   ThreadObserver* observer_;
   const LaunchExtent* only_;
+  Share share_;
   std::array<Decoded, 2 * kMostThreads + 1> slots_;
 };
 
@@ -260,9 +274,19 @@ Trace replay(const Profile& profile, ThreadObserver* observer, unsigned threads)
   return trace;
 }
 
-CallTree replay_launch(const Profile& profile, const LaunchExtent& launch,
-                       ThreadObserver& observer) {
-  return InOrder(profile, usable_cores(), &observer, &launch).run().tree;
+std::vector<CallTree> replay_launch(const Profile& profile, const LaunchExtent& launch,
+                                    std::span<ThreadObserver* const> observers) {
+  const auto count = static_cast<uint32_t>(observers.size());
+  std::vector<CallTree> trees(count);
+  OrderedJobs jobs(count, count);
+  for (uint32_t index = 0; index < count; ++index) {
+    const auto replay_share = [&, index] {
+      trees[index] = InOrder(profile, 1, observers[index], &launch, {index, count}).run().tree;
+    };
+    jobs.add(index, replay_share, [] {});
+  }
+  jobs.finish_all();
+  return trees;
 }
 
 }  // namespace warpglass::profile

@@ -13,8 +13,9 @@ namespace warpglass::profile {
 Trace replay(const Profile& profile, ThreadObserver* observer = nullptr,
              unsigned threads = usable_cores());
 
-// Reads only the chunks that can hold this launch. The tree has node ids of its own.
-CallTree replay_launch(const Profile& profile, const LaunchExtent& launch,
-                       ThreadObserver& observer);
+// Reads only the chunks that can hold this launch. Each observer sees a share of the warps, on a
+// thread of its own, and with a tree of its own.
+std::vector<CallTree> replay_launch(const Profile& profile, const LaunchExtent& launch,
+                                    std::span<ThreadObserver* const> observers);
 
 }  // namespace warpglass::profile

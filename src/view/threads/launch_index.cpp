@@ -1,6 +1,8 @@
 #include "view/threads/launch_index.h"
 
 #include <algorithm>
+#include <deque>
+#include <mutex>
 #include <unordered_map>
 
 #include "base/error.h"
@@ -13,6 +15,8 @@ using profile::WarpPlace;
 
 // Short enough that, in a view with very many steps, a run is about a column wide.
 constexpr uint32_t kMaxStepsInRun = 64;
+// Each reads all of the launch's chunks, to find its own.
+constexpr unsigned kMostThreads = 16;
 
 struct LiveWarp {
   std::vector<Run> runs;
@@ -38,13 +42,59 @@ std::array<uint64_t, kWarpSize> finishing_times(const LiveWarp& warp, LaneMask l
   return finish_ns;
 }
 
+// What the threads that replay a launch add to, under its mutex.
+struct Index {
+  template <typename T>
+  void write(const T* items, size_t count) {
+    sink(view_of(std::span(items, count)));
+    written += count * sizeof(T);
+  }
+
+  uint64_t finish() {
+    std::ranges::sort(warps, {},
+                      [](const IndexedWarp& warp) { return std::pair(warp.block, warp.warp); });
+    write(warps.data(), warps.size());
+    for (NodeId id = 0; id < tree.size(); ++id) {
+      const profile::Node& node = tree[id];
+      const IndexedNode indexed{node.parent, node.depth, node.function, node.call_site,
+                                node.active_ns};
+      write(&indexed, 1);
+    }
+    IndexTrailer trailer{warps.size(), tree.size(), 0, 1};
+    uint64_t steps = 0;
+    for (const IndexedWarp& warp : warps) {
+      trailer.threads += profile::count_lanes(warp.launched);
+      trailer.duration_ns = std::max(trailer.duration_ns, warp.start_ns + warp.elapsed_ns);
+      steps += warp.steps;
+    }
+    write(&trailer, 1);
+    return steps;
+  }
+
+  const ByteSink& sink;
+  std::mutex mutex;
+  uint64_t written = 0;
+  profile::CallTree tree;
+  std::vector<IndexedWarp> warps;
+};
+
+// One thread's share of the warps.
 class IndexWriter : public profile::ThreadObserver {
  public:
-  IndexWriter(uint64_t launch_start_ns, const ByteSink& sink)
-      : launch_start_ns_(launch_start_ns), sink_(sink) {}
+  IndexWriter(uint64_t launch_start_ns, Index& index)
+      : launch_start_ns_(launch_start_ns), index_(index) {}
 
-  void on_lanes_ran(const WarpPlace& place, LaneMask lanes, NodeId node, uint64_t clock_ns,
+  // Lanes run only in nodes that they have come to.
+  void on_context_change(const WarpPlace& /*warp*/, LaneMask /*lanes*/, uint64_t /*time_ns*/,
+                         const profile::CallTree& tree, NodeId /*node*/) override {
+    if (tree.size() > ids_.size()) [[unlikely]] {
+      add_nodes(tree);
+    }
+  }
+
+  void on_lanes_ran(const WarpPlace& place, LaneMask lanes, NodeId own_node, uint64_t clock_ns,
                     uint64_t duration_ns) override {
+    const NodeId node = ids_[own_node];
     LiveWarp& warp = live(place);
     if (warp.room_in_run == 0 || warp.runs.back().lanes != lanes ||
         warp.runs.back().end_ns != clock_ns) {
@@ -67,10 +117,12 @@ class IndexWriter : public profile::ThreadObserver {
   void on_warp_end(const WarpPlace& place, const profile::WarpTotals& totals) override {
     LiveWarp& warp = live(place);
     sum_runs(warp);
+    const auto finish_ns = finishing_times(warp, totals.launched);
+    const std::lock_guard lock(index_.mutex);
     IndexedWarp header{.start_ns = std::max(totals.start_ns, launch_start_ns_) - launch_start_ns_,
                        .elapsed_ns = std::max<uint64_t>(totals.elapsed_ns, 1),
                        .clock_ns = totals.clock_ns,
-                       .offset = written_,
+                       .offset = index_.written,
                        .runs = static_cast<uint32_t>(warp.runs.size()),
                        .steps = static_cast<uint32_t>(warp.steps.size()),
                        .block = place.block,
@@ -79,44 +131,40 @@ class IndexWriter : public profile::ThreadObserver {
                        .launched = totals.launched,
                        .finished_early = 0,
                        .sums = static_cast<uint32_t>(sums_.size())};
-    write(warp.runs.data(), warp.runs.size());
-    const auto finish_ns = finishing_times(warp, totals.launched);
+    index_.write(warp.runs.data(), warp.runs.size());
     profile::for_each_lane(totals.launched, [&](uint32_t lane) {
       if (finish_ns[lane] >= totals.clock_ns) return;
       header.finished_early |= LaneMask{1} << lane;
-      write(&finish_ns[lane], 1);
+      index_.write(&finish_ns[lane], 1);
     });
-    write(sums_.data(), sums_.size());
-    write(warp.steps.data(), warp.steps.size());
+    index_.write(sums_.data(), sums_.size());
+    index_.write(warp.steps.data(), warp.steps.size());
     const uint32_t padding = 0;
-    write(&padding, warp.steps.size() % 2);
+    index_.write(&padding, warp.steps.size() % 2);
 
-    warps_.push_back(header);
-    steps_ += warp.steps.size();
+    index_.warps.push_back(header);
     live_.erase(&place);
     last_place_ = nullptr;
   }
 
-  uint64_t finish(const profile::CallTree& tree) {
-    std::ranges::sort(warps_, {},
-                      [](const IndexedWarp& warp) { return std::pair(warp.block, warp.warp); });
-    write(warps_.data(), warps_.size());
-    for (NodeId id = 0; id < tree.size(); ++id) {
-      const profile::Node& node = tree[id];
-      const IndexedNode indexed{node.parent, node.depth, node.function, node.call_site,
-                                node.active_ns};
-      write(&indexed, 1);
-    }
-    IndexTrailer trailer{warps_.size(), tree.size(), 0, 1};
-    for (const IndexedWarp& warp : warps_) {
-      trailer.threads += profile::count_lanes(warp.launched);
-      trailer.duration_ns = std::max(trailer.duration_ns, warp.start_ns + warp.elapsed_ns);
-    }
-    write(&trailer, 1);
-    return steps_;
+  // After the replay of all threads.
+  void add_times(const profile::CallTree& tree) {
+    add_nodes(tree);
+    for (NodeId id = 0; id < tree.size(); ++id)
+      index_.tree[ids_[id]].active_ns += tree[id].active_ns;
   }
 
  private:
+  void add_nodes(const profile::CallTree& tree) {
+    const std::lock_guard lock(index_.mutex);
+    for (auto id = static_cast<NodeId>(ids_.size()); id < tree.size(); ++id) {
+      const profile::Node& node = tree[id];
+      ids_.push_back(index_.tree.absorb(
+          {.call_site = node.call_site, .function = node.function},
+          node.parent == profile::kNoNode ? profile::kNoNode : ids_[node.parent]));
+    }
+  }
+
   // A chunk lists its events by warp, so this is nearly always the last one.
   LiveWarp& live(const WarpPlace& place) {
     if (&place != last_place_) [[unlikely]] {
@@ -145,20 +193,12 @@ class IndexWriter : public profile::ThreadObserver {
     }
   }
 
-  template <typename T>
-  void write(const T* items, size_t count) {
-    sink_(view_of(std::span(items, count)));
-    written_ += count * sizeof(T);
-  }
-
   uint64_t launch_start_ns_;
-  const ByteSink& sink_;
-  uint64_t written_ = 0;
-  uint64_t steps_ = 0;
+  Index& index_;
+  std::vector<NodeId> ids_;  // in the index's tree, by those in this thread's
   std::unordered_map<const WarpPlace*, LiveWarp> live_;
   const WarpPlace* last_place_ = nullptr;
   LiveWarp* last_warp_ = nullptr;
-  std::vector<IndexedWarp> warps_;
   std::vector<NodeSum> sums_;
   std::vector<size_t> place_of_node_;  // in sums_, where it was last
 };
@@ -182,9 +222,17 @@ LaunchIndex::LaunchIndex(MappedBytes file) : file_(std::move(file)) {
 }
 
 uint64_t write_launch_index(const profile::Profile& profile, const profile::LaunchExtent& launch,
-                            const ByteSink& sink) {
-  IndexWriter writer(std::max(launch.start_ns, profile.origin_ns) - profile.origin_ns, sink);
-  return writer.finish(profile::replay_launch(profile, launch, writer));
+                            const ByteSink& sink, unsigned threads) {
+  Index index{sink};
+  std::deque<IndexWriter> writers;
+  std::vector<profile::ThreadObserver*> observers;
+  while (writers.size() < std::min(threads, kMostThreads)) {
+    observers.push_back(&writers.emplace_back(
+        std::max(launch.start_ns, profile.origin_ns) - profile.origin_ns, index));
+  }
+  const std::vector<profile::CallTree> trees = profile::replay_launch(profile, launch, observers);
+  for (size_t i = 0; i < trees.size(); ++i) writers[i].add_times(trees[i]);
+  return index.finish();
 }
 
 }  // namespace warpglass::view

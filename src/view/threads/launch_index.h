@@ -153,6 +153,6 @@ class LaunchIndex {
 // Replays the launch. It holds the warps that are resident together, and a header for each other.
 // Gives the number of steps.
 uint64_t write_launch_index(const profile::Profile& profile, const profile::LaunchExtent& launch,
-                            const ByteSink& sink);
+                            const ByteSink& sink, unsigned threads = usable_cores());
 
 }  // namespace warpglass::view

@@ -16,3 +16,9 @@ driver.cuModuleGetFunction(ctypes.byref(function), module, b"step")
 
 # It is no Python function, so its caller's line is the innermost.
 launch = functools.partial(driver.cuLaunchKernel, function, 1, 1, 1, 1, 1, 1, 0, None, None, None)
+
+
+def launch_other():
+    other = ctypes.c_void_p()
+    driver.cuModuleGetFunction(ctypes.byref(other), module, b"other")
+    driver.cuLaunchKernel(other, 1, 1, 1, 1, 1, 1, 0, None, None, None)
