@@ -189,7 +189,7 @@ bool EventEncoder::add(const WarpRun& run, std::span<const Event> events) {
 }
 
 void EventEncoder::add_events(std::span<const Event> events) {
-  constexpr size_t kPrefetchBytes = 8192;
+  constexpr size_t kEventsAhead = 512;
   std::array<uint32_t, kRecentMasks> recent_masks{UINT32_MAX};
   Event previous{base_ns_, 0, UINT32_MAX};
   uint32_t history = 0;
@@ -210,7 +210,7 @@ void EventEncoder::add_events(std::span<const Event> events) {
     };
     for (const Event& stored : part) {
       // The next run mostly follows in memory, and comes straight from the GPU.
-      __builtin_prefetch(&stored + kPrefetchBytes / sizeof stored);
+      __builtin_prefetch(&stored + kEventsAhead);
       const Event event = stored;
       auto& likely_sites = predictor_.after(history);
       if (likely_sites[0] != event.site || event.lanes != previous.lanes) [[unlikely]] {

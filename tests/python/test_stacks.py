@@ -117,34 +117,34 @@ def test_a_python_that_ignores_its_environment_is_a_loss(record):
     assert profile.rows("kernel_times")[0]["launches"] == 547
 
 
-@pytest.mark.parametrize(
-    "mode, table", [("--counters", "verdicts"), ("--samples", "source_kernels")]
-)
-def test_a_tuners_trials_are_not_measured(record, tmp_path, mode, table):
+@pytest.fixture
+def tuning_script(tmp_path):
     package = tmp_path / "triton/runtime"
     package.mkdir(parents=True)
     (package / "autotuner.py").write_text("class Autotuner:\n def _bench(self, trial): trial()")
-    (tmp_path / "tune.py").write_text(
-        "from triton.runtime.autotuner import Autotuner\n"
-        "from fake_gpu import launch\n"
-        "for _ in range(5): Autotuner()._bench(launch)\n"
-        "launch(), launch()"
-    )
-    profile, _ = record(["record", mode], tmp_path / "tune.py")
+
+    def write(body):
+        (tmp_path / "tune.py").write_text(
+            "from triton.runtime.autotuner import Autotuner\n"
+            "from fake_gpu import launch, launch_other\n" + body
+        )
+        return tmp_path / "tune.py"
+
+    return write
+
+
+@pytest.mark.parametrize(
+    "mode, table", [("--counters", "verdicts"), ("--samples", "source_kernels")]
+)
+def test_a_tuners_trials_are_not_measured(record, tuning_script, mode, table):
+    script = tuning_script("for _ in range(5): Autotuner()._bench(launch)\nlaunch(), launch()")
+    profile, _ = record(["record", mode], script)
     assert [row["launches"] for row in profile.rows(table)] == [2]
 
 
 @pytest.mark.parametrize("mode", ["--calls", "--counters"])
-def test_a_kernel_that_runs_only_in_trials_is_no_loss(record, tmp_path, mode):
-    package = tmp_path / "triton/runtime"
-    package.mkdir(parents=True)
-    (package / "autotuner.py").write_text("class Autotuner:\n def _bench(self, trial): trial()")
-    (tmp_path / "tune.py").write_text(
-        "from triton.runtime.autotuner import Autotuner\n"
-        "from fake_gpu import launch, launch_other\n"
-        "Autotuner()._bench(launch_other)\n"
-        "launch()"
-    )
-    profile, _ = record(["record", mode], tmp_path / "tune.py")
+def test_a_kernel_that_runs_only_in_trials_is_no_loss(record, tuning_script, mode):
+    script = tuning_script("Autotuner()._bench(launch_other)\nlaunch()")
+    profile, _ = record(["record", mode], script)
     assert [row["text"] for row in profile.rows("losses") if "other" in row["text"]] == []
     assert profile.rows("launches" if mode == "--calls" else "verdicts")

@@ -124,6 +124,7 @@ void write_function_list(const KernelAnalysis& kernel, Sink& sink) {
   }
   const size_t width = table.room_left();
   std::vector<std::string> labels;
+  labels.reserve(rows.size());
   for (const analysis::FunctionRow& row : rows) {
     labels.push_back(
         name_and_place(*row.function, analysis::source_text(row.function->definition), width));

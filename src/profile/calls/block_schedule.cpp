@@ -25,6 +25,7 @@ Wave& BlockSchedule::wave_for(uint32_t number) {
 }
 
 void BlockSchedule::warp_started(uint32_t sm, uint32_t block, uint64_t time_ns) {
+  ++blocks_[block].warps_seen;
   hold(sms_[sm], {time_ns, Step::kStart, block});
 }
 
@@ -52,24 +53,26 @@ void BlockSchedule::release_oldest(Sm& sm, size_t count) {
 }
 
 void BlockSchedule::start_warp(Sm& sm, const Mark& mark) {
-  const auto [entry, is_new] = resident_.try_emplace(mark.block);
-  if (!is_new) return;
-  // In warps, since a block can start on what the finished warps of several others have freed.
-  sm.resident_warps += warps_in_block_;
-  sm.capacity = std::max(sm.capacity, sm.resident_warps / warps_in_block_);
+  Block& block = blocks_[mark.block];
+  if (block.wave != 0) return;
+  // In warps, since a block can start on what the finished warps of several others have freed. A
+  // warp whose page has not arrived yet is left out, or it would seem to stay until it does.
+  sm.resident_warps += block.warps_resident = block.warps_seen;
+  sm.capacity = std::max<uint64_t>({sm.capacity, sm.resident_warps / warps_in_block_, 1});
   const auto wave = static_cast<uint32_t>(1 + sm.started++ / sm.capacity);
-  entry->second.wave = wave;
+  block.wave = wave;
   wave_for(wave).merge({wave, wave, 1, mark.time_ns, mark.time_ns, mark.time_ns});
 }
 
 void BlockSchedule::end_warp(Sm& sm, const Mark& mark) {
   sm.last_exit_ns = std::max(sm.last_exit_ns, mark.time_ns);
-  const auto found = resident_.find(mark.block);
-  if (found == resident_.end()) return;
-  Wave& wave = wave_for(found->second.wave);
+  const auto found = blocks_.find(mark.block);
+  if (found == blocks_.end() || found->second.wave == 0) return;
+  Block& block = found->second;
+  Wave& wave = wave_for(block.wave);
   wave.last_end_ns = std::max(wave.last_end_ns, mark.time_ns);
-  sm.resident_warps -= std::min<uint64_t>(sm.resident_warps, 1);
-  if (++found->second.warps_ended == warps_in_block_) resident_.erase(found);
+  if (block.warps_ended < block.warps_resident && sm.resident_warps != 0) --sm.resident_warps;
+  if (++block.warps_ended == warps_in_block_) blocks_.erase(found);
 }
 
 double BlockSchedule::mean_idle_ns(uint32_t sm_count, uint64_t start_ns, uint64_t end_ns) const {

@@ -55,7 +55,9 @@ class BlockSchedule {
     uint64_t last_exit_ns = 0;
   };
   struct Block {
-    uint32_t wave = 0;
+    uint32_t wave = 0;  // 0 while its start is held back
+    uint32_t warps_seen = 0;
+    uint32_t warps_resident = 0;  // those seen by then
     uint32_t warps_ended = 0;
   };
   static constexpr uint32_t kLeadingWaves = kMaxWaves / 2 - 1;
@@ -72,7 +74,7 @@ class BlockSchedule {
 
   uint32_t warps_in_block_;
   std::unordered_map<uint32_t, Sm> sms_;
-  std::unordered_map<uint32_t, Block> resident_;
+  std::unordered_map<uint32_t, Block> blocks_;  // until their last warp has ended
   std::vector<Wave> waves_;  // the leading ones, one for the middle, the trailing ones
 };
 

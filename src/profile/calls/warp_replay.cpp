@@ -77,8 +77,12 @@ void WarpReplay::apply(const Probe& probe, LaneMask lanes) {
   const LaneMask back_from_unknown =
       (lanes & indirect_) != 0 ? resolve_indirect_calls(probe, lanes) : 0;
   const NodeId node = stacks_.node(first_lane(lanes));
-  const LaneMask active = stacks_.lanes_in(node, lanes | (previous_ & live_));
   tree_[node].probe_ns += std::exchange(probe_ns_, 0);
+  if (probe.calls_folded && back_from_unknown == 0) [[unlikely]] {
+    apply_counted(probe, lanes);
+    return;
+  }
+  const LaneMask active = stacks_.lanes_in(node, lanes | (previous_ & live_));
   const bool keeps_frame =
       (frame_of(node) == probe.frame && probe.kind != SiteKind::kFrameChange) || probe.is_in_folded;
   if ((lanes & ~active) == 0 && back_from_unknown == 0 && keeps_frame) [[likely]] {
@@ -98,6 +102,33 @@ void WarpReplay::apply(const Probe& probe, LaneMask lanes) {
                    [&](LaneMask group, NodeId at) { apply_to_group(probe, group, lanes, at); });
   }
   previous_ = lanes;
+  after_counted_ns_ = 0;
+}
+
+// Such a record comes after the calls that it counts, which fill the time since the last record.
+// Only their lanes run between two of them. One call's share of the time is kept for the way to the
+// next record, on which that record's lanes run too.
+[[gnu::noinline]] void WarpReplay::apply_counted(const Probe& probe, LaneMask lanes) {
+  const uint64_t calls_ns = uncharged_ns_ - after_counted_ns_;
+  const auto charge_with_previous = [&](uint64_t duration_ns) {
+    uncharged_ns_ = duration_ns;
+    if (duration_ns != 0) charge_scattered(lanes);
+    clock_ns_ += duration_ns;
+  };
+  // Counters that are written together have one time, and the first of them has taken it all.
+  if (calls_ns != 0) {
+    const LaneMask lead_in = after_counted_ns_ == 0 ? previous_ : 0;
+    charge_with_previous(after_counted_ns_);
+    after_counted_ns_ = std::max<uint64_t>(calls_ns / (repeats_ + 1), 1);
+    previous_ = 0;
+    charge_with_previous(calls_ns - after_counted_ns_);
+    previous_ = lead_in;
+    uncharged_ns_ = after_counted_ns_;
+  }
+  previous_ |= lanes;
+  if (!probe.is_in_folded) change_frames(lanes, probe.frame);
+  for_each_group(lanes,
+                 [&](LaneMask group, NodeId at) { apply_to_group(probe, group, lanes, at); });
 }
 
 void WarpReplay::apply_to_group(const Probe& probe, LaneMask group, LaneMask lanes, NodeId node) {
@@ -133,15 +164,17 @@ void WarpReplay::apply_to_group(const Probe& probe, LaneMask group, LaneMask lan
 [[gnu::noinline]] LaneMask WarpReplay::resolve_indirect_calls(const Probe& probe, LaneMask lanes) {
   LaneMask back_from_unknown = 0;
   for_each_group(lanes & indirect_, [&](LaneMask group, NodeId caller) {
-    const bool back =
-        probe.kind != SiteKind::kFunctionEntry && probe.function == real_function_of(caller);
-    if (back) back_from_unknown |= group;
     while (group != 0) {
       const CallSiteId site = indirect_sites_[first_lane(group)];
       LaneMask from_site = 0;
       for_each_lane(group, [&](uint32_t lane) {
         from_site |= LaneMask{indirect_sites_[lane] == site} << lane;
       });
+      // The two callers differ if the call was made in a folded function.
+      const bool back = probe.kind != SiteKind::kFunctionEntry &&
+                        (probe.function == real_function_of(caller) ||
+                         probe.function == target_.code.call_site(site).caller);
+      if (back) back_from_unknown |= from_site;
       if (!back && probe.is_in_folded) {
         count_calls(from_site, lanes, caller, site, probe.function, 1);
       } else {

@@ -76,6 +76,7 @@ class WarpReplay {
  private:
   void advance_clock(const format::Event& event);
   void apply(const Probe& probe, LaneMask lanes);
+  void apply_counted(const Probe& probe, LaneMask lanes);
   void apply_to_group(const Probe& probe, LaneMask group, LaneMask lanes, NodeId node);
   LaneMask resolve_indirect_calls(const Probe& probe, LaneMask lanes);
   void charge_scattered(LaneMask lanes);
@@ -124,6 +125,7 @@ class WarpReplay {
   uint64_t clock_ns_ = 0;      // corrected time since the warp's start, up to the last used record
   uint64_t uncharged_ns_ = 0;  // corrected time since then
   uint64_t probe_ns_ = 0;      // what was taken out of that
+  uint64_t after_counted_ns_ = 0;  // the part of uncharged_ns_ that apply_counted() left
   bool getting_room_ = false;
   bool found_buffer_full_ = false;
   uint64_t records_ = 1;

@@ -177,6 +177,26 @@ TEST(Waves, AreRightThoughAnSmsWarpsArriveOutOfOrder) {
   EXPECT_EQ(schedule.waves().back().number, kBlocks / 2);
 }
 
+// A long warp keeps its page open, and with it the records of the short ones before it.
+TEST(Waves, AreRightThoughSomeWarpsArriveVeryLate) {
+  constexpr uint32_t kBlocks = 50'000;
+  profile::BlockSchedule schedule(2);
+  const auto add_warp = [&](uint32_t block) {
+    schedule.warp_started(0, block, 10 * block);
+    schedule.warp_ended(0, block, 10 * block, 10 * block + 20);
+  };
+  const auto is_late = [](uint32_t block) { return block >= 100 && block < 180; };
+  for (uint32_t block = 0; block < kBlocks; ++block) {
+    add_warp(block);
+    if (!is_late(block)) add_warp(block);
+  }
+  for (uint32_t block = 0; block < kBlocks; ++block) {
+    if (is_late(block)) add_warp(block);
+  }
+  schedule.finish();
+  EXPECT_EQ(schedule.waves().back().number, kBlocks / 2);
+}
+
 TEST(Waves, AreMergedInTheMiddleWhenThereAreMany) {
   ProfileBuilder builder;
   builder.launch("k", 500);

@@ -57,6 +57,36 @@ TEST(FoldedFunction, MayBeCalledThroughAPointer) {
   EXPECT_TRUE(report.losses().empty());
 }
 
+TEST(FoldedFunction, IsNotCalledAgainByComingBackFromCodeWithoutProbes) {
+  const auto report = report_with({{"f"}}, {{0, start("k")},
+                                            {10, call("k", "f")},
+                                            {20, call_pointer("f")},
+                                            {30, call("f", "g")},
+                                            {40, ret("g")},
+                                            {50, exit_in("k")}});
+  EXPECT_EQ(function_named(report, "f").calls, 32U);
+  EXPECT_EQ(node_at(report, "k/g").calls, 32U);
+}
+
+TEST(FoldedFunction, InALoopShowsTheLanesThatHaveFinished) {
+  const auto report = report_with({{"f"}}, {{0, start("k")},
+                                            {100, call("k", "f")},
+                                            {20'000, call("k", "f"), 1, 198},
+                                            {20'000, exit_in("k")}});
+  const auto& lanes = report.kernels().at(0).lanes;
+  EXPECT_NEAR(lanes.shares.value().active, (2 * 32 + 198) / (200 * 32.0), 0.001);
+  EXPECT_NEAR(lanes.shares.value().finished_early, 198 * 31 / (200 * 32.0), 0.001);
+}
+
+TEST(FoldedFunction, CalledOnceLeavesTheTimeAfterItToAllLanes) {
+  const auto report = report_with({{"f"}}, {{0, start("k")},
+                                            {10, call("k", "g"), 1},
+                                            {20, ret("g"), 1},
+                                            {10'000, call("k", "f"), 1},
+                                            {10'000, exit_in("k")}});
+  EXPECT_GT(report.kernels().at(0).lanes.shares.value().active, 0.99);
+}
+
 TEST(FoldedInlinedFunction, IsLeftOutBetweenItsCallerAndItsCallees) {
   const auto report = report_with({{"b", true}, {"a", false}}, {{0, start("k")},
                                                                 {10, go_to("k", "a/b")},
