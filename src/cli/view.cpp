@@ -7,9 +7,11 @@
 #include "cli/launch_flags.h"
 #include "cli/output_check.h"
 #include "cli/verbs.h"
+#include "view/page/scope_notes.h"
 #include "view/page/static_page.h"
+#include "view/png/thread_png.h"
+#include "view/png/timeline_png.h"
 #include "view/server/browser.h"
-#include "view/threads/png_picture.h"
 
 namespace warpglass::cli {
 namespace {
@@ -23,7 +25,13 @@ struct ViewOptions {
   uint32_t depth = kNoDepth;
   std::string order;
   uint32_t port = 0;
+  bool timeline = false;
   bool no_browser = false;
+
+  [[nodiscard]] view::ThreadLook look() const {
+    return {order.empty() ? view::Order::kThread : view::order_named(order),
+            depth == kNoDepth ? std::nullopt : std::optional(depth)};
+  }
 };
 
 enum class ViewForm : uint8_t { kServer, kPage, kPicture };
@@ -62,8 +70,27 @@ std::string first_view(const ViewOptions& options, const profile::LaunchChoice& 
   if (!launches.empty() && !choice.flags.empty()) state += "&launch=" + launches[0]->key();
   if (options.depth != kNoDepth) state += fmt::format("&depth={}", options.depth);
   if (!options.order.empty()) state += "&order=" + options.order;
+  if (options.timeline) return "page=timeline" + state;
   if (!state.empty()) return "page=threads" + state;
   return options.input.baseline.empty() ? "" : "page=diff";
+}
+
+void write_picture(const ViewOptions& options, view::Viewer& viewer,
+                   const std::vector<const view::ViewableLaunch*>& launches) {
+  const bool is_of_threads = !launches.empty() && !options.timeline;
+  if (!is_of_threads && viewer.timeline().tracks().empty()) {
+    fail("{} has no timeline and no threads to draw.\n  Record it with --timeline or --calls.",
+         options.input.profile);
+  }
+  const std::vector<std::string> caveats =
+      is_of_threads ? viewer.summary().caveats : view::caveats_of(viewer.report(), "timeline");
+  write_file(
+      options.output,
+      is_of_threads
+          ? view::make_thread_png(viewer.open(*launches[0]), options.look(), caveats)
+          : view::make_timeline_png(viewer.timeline(),
+                                    viewer.report().part<analysis::TimelineSummary>(), caveats));
+  for (const std::string& caveat : caveats) tell_user(caveat);
 }
 
 int run_view(const ViewOptions& options) {
@@ -75,22 +102,14 @@ int run_view(const ViewOptions& options) {
   if (form != ViewForm::kServer) remove_drafts_on_signals();
   view::Viewer viewer(options.input);
   const auto launches = chosen_launches(viewer, *choice);
+  if (options.timeline && viewer.timeline().tracks().empty())
+    fail("{} has no timeline.\n  Record it with --timeline.", options.input.profile);
 
   if (form == ViewForm::kPicture) {
-    if (launches.empty())
-      fail("{} has no threads to draw.\n  Record it with --calls.", options.input.profile);
-    view::LaunchView& launch = viewer.open(*launches[0]);
-    const auto nodes = launch.index.nodes();
-    const uint32_t depth = options.depth == kNoDepth
-                               ? view::telling_depth(nodes)
-                               : std::min(options.depth, view::deepest(nodes));
-    const view::Order order =
-        options.order.empty() ? view::Order::kThread : view::order_named(options.order);
-    write_file(options.output, view::make_png(launch, order, depth, viewer.summary().caveats));
-    for (const std::string& caveat : viewer.summary().caveats) tell_user(caveat);
+    write_picture(options, viewer, launches);
   } else if (form == ViewForm::kPage) {
-    const view::StaticPage page =
-        view::make_static_page(viewer, launches, first_view(options, *choice, launches));
+    const view::StaticPage page = view::make_static_page(
+        viewer, launches, first_view(options, *choice, launches), options.look());
     write_file(options.output, view_of(page.html));
     for (const std::string& caveat : page.caveats) tell_user(caveat);
   } else {
@@ -113,11 +132,12 @@ void add_view(CommandLine& command_line) {
       .required();
   const Flag output =
       verb.text("-o,--output", "FILE", options.output,
-                "Write NAME.html or -, a page that needs no server, or NAME.png, the thread view");
+                "Write NAME.html or -, a page that needs no server, or NAME.png, a picture");
   options.launches.add_to(verb, "Show the threads of");
   verb.number("--depth", "N", options.depth, "Colour threads by the function at this call depth");
   verb.text("--order", "ORDER", options.order, "The order of the threads, from the top")
       .one_of({view::kOrderNames.begin(), view::kOrderNames.end()});
+  verb.flag("--timeline", options.timeline, "Open or draw the timeline, even if there are threads");
   verb.text("--baseline", "OLD", options.input.baseline,
             "Also show what has changed since this profile");
   verb.texts("--rules", "DIR", options.input.rule_folders, "Add the rules in this folder");

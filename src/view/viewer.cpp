@@ -24,17 +24,29 @@ bool is_worth_keeping(const analysis::Report& report) {
 
 }  // namespace
 
-Viewer::Viewer(const ViewerInput& input) : cache_(files_of(input)) {
+Viewer::Viewer(const ViewerInput& input)
+    : input_(input),
+      cache_(files_of(input)),
+      report_(input.profile, input.rule_folders),
+      timeline_(profile::timeline::timeline_of(report_.profile)) {
   const MappedBytes entry = cache_.get("summary", [&](const ByteSink& sink) {
-    report_ = std::make_unique<analysis::Report>(input.profile, input.rule_folders);
-    std::optional<analysis::Report> baseline;
-    if (!input.baseline.empty()) baseline.emplace(input.baseline, input.rule_folders);
-    sink(encode(summarize(*report_, baseline ? &*baseline : nullptr)));
-    return is_worth_keeping(*report_);
+    sink(encode(summarize(report_, baseline())));
+    return is_worth_keeping(report_);
   });
   summary_ = decode_summary(entry.bytes);
-  if (!report_) profile_ = profile::open_profile(input.profile);
-  timeline_.emplace(profile::timeline::timeline_of(profile()));
+}
+
+const analysis::Report* Viewer::baseline() {
+  if (!baseline_ && !input_.baseline.empty())
+    baseline_.emplace(input_.baseline, input_.rule_folders);
+  return baseline_ ? &*baseline_ : nullptr;
+}
+
+const analysis::Comparison& Viewer::comparison() {
+  if (comparison_) return *comparison_;
+  const analysis::Report* const old = baseline();
+  return comparison_.emplace(old != nullptr ? analysis::compare(*old, report_)
+                                            : analysis::Comparison());
 }
 
 LaunchView& Viewer::open(const ViewableLaunch& launch) {
@@ -52,7 +64,7 @@ LaunchView& Viewer::open(const ViewableLaunch& launch) {
   }
   if (open_.size() == kMaxOpenLaunches) open_.pop_back();
   MappedBytes index = cache_.get(launch.key(), [&](const ByteSink& sink) {
-    return write_launch_index(profile(), launch.extent, sink) >= kRecordsWorthKeeping;
+    return write_launch_index(report_.profile, launch.extent, sink) >= kRecordsWorthKeeping;
   });
   return open_.emplace_front(code(), summary_, launch, std::move(index));
 }

@@ -2,6 +2,7 @@
 
 #include <list>
 
+#include "analysis/compare/comparison.h"
 #include "view/threads/launch_view.h"
 #include "view/timeline/track_list.h"
 
@@ -23,10 +24,11 @@ class Viewer {
   Viewer& operator=(const Viewer&) = delete;
 
   [[nodiscard]] const Summary& summary() const { return summary_; }
-  [[nodiscard]] const profile::Code& code() const { return profile().code; }
-  // Null if the summary was cached, which it never is for a profile with counters.
-  [[nodiscard]] const analysis::Report* report() const { return report_.get(); }
-  [[nodiscard]] const TrackList& timeline() const { return *timeline_; }
+  [[nodiscard]] const profile::Code& code() const { return report_.profile.code; }
+  [[nodiscard]] const analysis::Report& report() const { return report_; }
+  [[nodiscard]] const TrackList& timeline() const { return timeline_; }
+  // With the baseline; empty without one. The first call may replay both profiles.
+  const analysis::Comparison& comparison();
 
   // These throw Error. The result lasts until kMaxOpenLaunches others have been opened.
   LaunchView& open(const ViewableLaunch& launch);
@@ -35,15 +37,15 @@ class Viewer {
  private:
   static constexpr size_t kMaxOpenLaunches = 2;
 
-  [[nodiscard]] const profile::Profile& profile() const {
-    return report_ ? report_->profile : profile_;
-  }
+  const analysis::Report* baseline();
 
+  ViewerInput input_;
   Cache cache_;
-  std::unique_ptr<analysis::Report> report_;
-  profile::Profile profile_;  // only without a report
+  analysis::Report report_;
+  TrackList timeline_;
+  std::optional<analysis::Report> baseline_;
+  std::optional<analysis::Comparison> comparison_;
   Summary summary_;
-  std::optional<TrackList> timeline_;
   std::list<LaunchView> open_;  // the last used first
 };
 

@@ -172,18 +172,36 @@ TEST(NcuSamples, GetTheirVerdictsFromBothPages) {
   }
 }
 
-TEST(WhatIf, FollowsTheThreeNumbersWhateverTheKernel) {
+TEST(WhatIf, KeepsTheKernelsAnswerUntilAFigureThatItDependsOnChanges) {
   const Report report(kFullRecording);
   for (const Diagnosis& diagnosis : report.diagnoses()) {
     SCOPED_TRACE(diagnosis.configuration->mean.kernel);
     analysis::WhatIfPanel panel(report.rules, diagnosis);
+    const double dram = diagnosis.dram.value_or(0), sm = diagnosis.sm.value_or(0);
+    const analysis::WhatIfAnswer own = panel.ask({dram, sm, diagnosis.occupancy.value_or(0)});
+    EXPECT_EQ(own.cause, diagnosis.cause);
+    EXPECT_EQ(own.cure, diagnosis.cures.empty() ? "" : diagnosis.cures[0].name);
+    EXPECT_EQ(panel.ask({dram, sm, 5}).verdict, diagnosis.verdict);
+  }
+}
+
+TEST(WhatIf, FollowsTheThreeNumbersUnlessACacheIsFull) {
+  const Report report(kFullRecording);
+  for (const Diagnosis& diagnosis : report.diagnoses()) {
+    SCOPED_TRACE(diagnosis.configuration->mean.kernel);
+    analysis::WhatIfPanel panel(report.rules, diagnosis);
+    if (diagnosis.l1 >= 70) EXPECT_EQ(panel.ask({10, 10, 10}).verdict, "memory-bound");
+    if (diagnosis.l1 >= 70 || diagnosis.l2 >= 70) continue;
     EXPECT_EQ(panel.ask({70, 69, 90}).verdict, "memory-bound");
     EXPECT_EQ(panel.ask({69, 70, 90}).verdict, "compute-bound");
     EXPECT_EQ(panel.ask({70, 70, 90}).cause, "both_roofs");
     EXPECT_EQ(panel.ask({40, 69, 90}).verdict, "balanced");
     EXPECT_EQ(panel.ask({39, 60, 90}).verdict, "latency-bound");
-    EXPECT_EQ(panel.ask({10, 10, 10}).cause, "occupancy");
   }
+  analysis::WhatIfPanel walk(report.rules, diagnosis_of(report, "walk_with_few_warps"));
+  EXPECT_EQ(walk.ask({10, 10, 10}).cause, "occupancy");
+  EXPECT_EQ(walk.ask({10, 10, 10}).cure, "few_warps");
+  EXPECT_EQ(walk.ask({10, 10, 90}).cure, "long_scoreboard");
   analysis::WhatIfPanel copy(report.rules, diagnosis_of(report, "copy_vectors"));
   EXPECT_EQ(copy.ask({10, 10, 10}).cure, "few_warps");
   EXPECT_EQ(copy.ask({10, 10, 90}).cure, "long_scoreboard");

@@ -3,6 +3,8 @@ set(example ${PROJECT_SOURCE_DIR}/examples/recordings/transport.wgp)
 add_library(view_profiles STATIC profiles/profiles.cpp ${PROJECT_SOURCE_DIR}/tests/analysis/calls/profile_builder.cpp)
 target_link_libraries(view_profiles PUBLIC test_support warpglass_view)
 target_compile_options(view_profiles PRIVATE -Og)
+target_compile_definitions(view_profiles PRIVATE
+  PROBES_RECORDING="${PROJECT_SOURCE_DIR}/tests/profile/triton-probes.wgp")
 
 add_suite(view_profiles)
 

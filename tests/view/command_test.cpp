@@ -19,17 +19,60 @@ Captured run_view(std::vector<std::string> arguments) {
   return run_captured({arguments});
 }
 
-TEST(ViewCommand, ThePictureShowsTheOneSlowThread) {
-  const ScratchFolder profile;
-  const ScratchFolder out;
-  straggler_profile().write(profile / "1.wgc");
-  ASSERT_EQ(run_view({profile.path(), "-o", out / "a.PNG"}).status.code, 0);
+struct DrawnPicture {
+  // `arguments` lack the output.
+  explicit DrawnPicture(std::vector<std::string> arguments) {
+    const ScratchFolder out;
+    arguments.insert(arguments.end(), {"-o", out / "a.PNG"});
+    const Captured run = run_view(arguments);
+    EXPECT_EQ(run.status.code, 0) << run.err;
+    if (png_image_begin_read_from_file(&image, (out / "a.PNG").c_str()) == 0) return;
+    image.format = PNG_FORMAT_RGB;
+    rgb.resize(PNG_IMAGE_SIZE(image));
+    EXPECT_TRUE(png_image_finish_read(&image, nullptr, rgb.data(), 0, nullptr));
+  }
+
+  [[nodiscard]] std::vector<uint32_t> colours(size_t left, size_t top, size_t width,
+                                              size_t height = 1) const {
+    std::vector<uint32_t> found;
+    for (size_t at = 0; at < width * height; ++at) {
+      const size_t byte = ((top + at / width) * image.width + left + at % width) * 3;
+      found.push_back(rgb.at(byte) << 16 | rgb.at(byte + 1) << 8 | rgb.at(byte + 2));
+    }
+    return found;
+  }
 
   png_image image{.version = PNG_IMAGE_VERSION};
-  ASSERT_TRUE(png_image_begin_read_from_file(&image, (out / "a.PNG").c_str()));
-  image.format = PNG_FORMAT_RGB;
-  Bytes rgb(PNG_IMAGE_SIZE(image));
-  ASSERT_TRUE(png_image_finish_read(&image, nullptr, rgb.data(), 0, nullptr));
+  Bytes rgb;
+};
+
+TEST(ViewCommand, ThePictureGivesNoWaitingShareForAKernelWithoutCalls) {
+  const ScratchFolder profile;
+  small_kernels_profile().write(profile / "1.wgc");
+  // In both kernels, no lane is seen to wait or to finish early.
+  const auto idle_figures_look_alike = [&](const char* kernel) {
+    const DrawnPicture picture({profile.path(), "--kernel", kernel, "--depth", "0"});
+    return picture.colours(1520, 272, 60, 22) == picture.colours(1520, 298, 60, 22);
+  };
+  EXPECT_TRUE(idle_figures_look_alike("twice"));
+  EXPECT_FALSE(idle_figures_look_alike("plain"));
+}
+
+TEST(ViewCommand, APictureOfATimelineIsFilledByTheWorkAndMarksItsGaps) {
+  const DrawnPicture picture({PROJECT_FOLDER "/tests/python/recordings/starved_loader.wgp"});
+  // Under the first heading stand the GPU's gaps, and then its stream.
+  const std::vector<uint32_t> gaps = picture.colours(250, 102, 1300);
+  const std::vector<uint32_t> stream = picture.colours(250, 144, 1300);
+  EXPECT_GT(std::ranges::count(gaps, 0xb3261e), 1300 / 3);
+  const auto is_work = [](uint32_t colour) { return colour != 0xffffff; };
+  EXPECT_TRUE(std::any_of(stream.begin(), stream.begin() + 65, is_work));
+  EXPECT_TRUE(std::any_of(stream.end() - 65, stream.end(), is_work));
+}
+
+TEST(ViewCommand, ThePictureShowsTheOneSlowThread) {
+  const ScratchFolder profile;
+  straggler_profile().write(profile / "1.wgc");
+  const auto [image, rgb] = DrawnPicture({profile.path()});
   ASSERT_EQ(image.width, 1600);
   std::vector<int> coloured_rows;  // down the middle of the plot, which has rows 184 to 843
   for (int y = 0; y < 660; ++y) {
@@ -91,6 +134,7 @@ TEST(ViewCommand, NamesEachMistakeAndKeepsAnEarlierFile) {
       {{EXAMPLE_RECORDING, "-o", picture, "--kernel", "absent"},
        "The kernels are transport::track_particles"},
       {{EXAMPLE_RECORDING, "-o", picture, "--launch", "7"}, "no traced launch matches"},
+      {{EXAMPLE_RECORDING, "-o", picture, "--timeline"}, "has no timeline"},
       {{EXAMPLE_RECORDING, "-o", picture, "--order", "size"}, "--order"},
       {{EXAMPLE_RECORDING, "-o", picture, "--port", "80"}, "excludes"},
       {{EXAMPLE_RECORDING, "-o", out / "absent/a.png"}, "cannot write"},

@@ -56,6 +56,8 @@ TEST(TimelineLevels, KeepTheExtremesAndWeighTheMeanByTime) {
   EXPECT_THAT(levels_of(series, {15, 1000, 100}),
               testing::ElementsAre(testing::FieldsAre(0, 40, 10, 20, 50),
                                    testing::FieldsAre(40, 400, 5, 5, 5)));
+  EXPECT_THAT(levels_of(series, {500, 1000, 100}, 900),
+              testing::ElementsAre(testing::FieldsAre(400, 900, 0, 0, 0)));
 }
 
 }  // namespace

@@ -13,7 +13,7 @@ const COMMON_KEYS: [string, string][] = [
   ["/", "search"],
   ["↑ ↓ ← → Enter", "move in a table, fold and unfold, open"],
   ["t", "light or dark"],
-  ["?", "this help"],
+  ["?", "this help; Esc closes it"],
 ];
 
 function Logo({ palette }: { palette: string[] }): JSX.Element {
@@ -46,6 +46,11 @@ export function App({ profile }: { profile: Profile }): JSX.Element {
   const page = pages.find(({ id }) => id === viewing.view.get("page")) ?? pages[0]!;
   const turnTo = (id: string): Record<string, string> => ({ page: id, search: "", sort: "" });
   const switchTheme = (): void => viewing.adjust({ theme: ink.dark ? "light" : "dark" });
+  const closeHelp = (event: KeyboardEvent): void => {
+    if (event.key !== "?") return;
+    event.preventDefault();
+    help.current?.close();
+  };
   useKeys({
     ...Object.fromEntries(pages.map(({ id }, at) => [at + 1, () => viewing.go(turnTo(id))])),
     "/": () => document.querySelector<HTMLElement>("input[type=search]")?.focus(),
@@ -77,10 +82,15 @@ export function App({ profile }: { profile: Profile }): JSX.Element {
             <button onClick={switchTheme}>{ink.dark ? "Light" : "Dark"}</button>
             <button onClick={() => help.current?.showModal()}>Keys</button>
           </header>
-          <main>
-            <Guarded key={page.id} page={page} />
+          <main key={page.id}>
+            <Guarded page={page} />
           </main>
-          <dialog ref={help} onClick={() => help.current?.close()} aria-label="Keys">
+          <dialog
+            ref={help}
+            onClick={() => help.current?.close()}
+            onKeyDown={closeHelp}
+            aria-label="Keys"
+          >
             <h2>Keys</h2>
             <dl class="facts">
               {[...(page.keys ?? []), ...COMMON_KEYS].flatMap(([keys, effect]) => [

@@ -55,6 +55,29 @@ export function words(name: string): string {
   return name.replaceAll("_", " ");
 }
 
+/** A sentence with `code` in it, for a place that takes only text. */
+export function unquoted(sentence: string): string {
+  return sentence.replaceAll("`", "");
+}
+
+/** A function's name for a small room: "Tensor at::add<int>(at::Tensor)" gives "add<int>". */
+export function ownName(name: string): string {
+  const plain = name.replaceAll("(anonymous namespace)::", "");
+  let [start, depth] = [0, 0];
+  for (let at = 0; at < plain.length; at++) {
+    if (depth === 0 && /^operator\W/.test(plain.slice(at, at + 9)) && at === start)
+      return plain.slice(start).replace(/^(operator(\(\))?[^(]*).*/, "$1");
+    const letter = plain[at]!;
+    // A blank before the bracket makes it a remark, as in "step (inlined)".
+    if (depth === 0 && letter === "(" && at > start && plain[at - 1] !== " ") {
+      if (!plain.includes(")::", at)) return plain.slice(start, at).replace(/^[\w:*& ]* /, "");
+    }
+    depth += Number("<({[".includes(letter)) - Number(">)}]".includes(letter));
+    if (depth === 0 && plain.startsWith("::", at)) start = ++at + 1;
+  }
+  return plain.slice(start);
+}
+
 export function fileName(path: string): string {
   return path.slice(path.lastIndexOf("/") + 1);
 }

@@ -53,7 +53,7 @@ export function useSize<E extends HTMLElement>(): [RefObject<E | null>, Size] {
   return [element, size];
 }
 
-/** Actions for keys, by `KeyboardEvent.key`. They rest while the user types, or holds a modifier. */
+/** Actions for keys, by `KeyboardEvent.key`. They rest under a dialog or a modifier, and in a field. */
 export function useKeys(actions: Record<string, () => void>): void {
   const latest = useRef(actions);
   latest.current = actions;
@@ -63,6 +63,7 @@ export function useKeys(actions: Record<string, () => void>): void {
       const isSlider = field?.matches("[type=range]");
       if (field && (!isSlider || event.key.startsWith("Arrow"))) return;
       if (event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey) return;
+      if (document.querySelector("dialog[open]")) return;
       const action = latest.current[event.key];
       if (!action) return;
       event.preventDefault();

@@ -2,7 +2,7 @@
 import type { Profile } from "./data/profile";
 import type { NameRow, Place } from "./data/rows";
 import { WHOLE } from "./threads/window";
-import { ALL_TIME, around } from "./timeline/range";
+import { around, WORKING_TIME } from "./timeline/range";
 import type { Patch, View } from "./view";
 
 const FRESH: Patch = { search: "", sort: "" };
@@ -39,25 +39,68 @@ export function toThreads(
   };
 }
 
-export function toTree(profile: Profile, kernel: string, callee?: NameRow): Patch {
+/** Selects the calling context `node`, or else the largest of `callee`. */
+export function toTree(profile: Profile, kernel: string, callee?: NameRow, node?: number): Patch {
   return {
     ...FRESH,
     page: "tree",
     kernel: profile.named(kernel)?.id,
     function: callee?.id,
-    node: "",
+    node,
     root: "",
   };
 }
 
-/** Shows a stretch of time, or else the whole run. */
+/** Shows a stretch of time, or else the GPUs' work. */
 export function toTimeline(start: number | null = null, end: number | null = null): Patch {
-  const shown = start === null || end === null ? ALL_TIME : around({ start, end });
-  return { ...FRESH, page: "timeline", item: "", process: "", ...shown };
+  const shown = start === null || end === null ? WORKING_TIME : around({ start, end });
+  return { ...FRESH, page: "timeline", item: "", gap: "", process: "", ...shown };
 }
 
-export function toCounters(id: number): Patch {
-  return { ...FRESH, page: "counters", id };
+/** `gap` is a place in the table "idle_gaps". */
+export function toGap(profile: Profile, gap: number): Patch {
+  const { start_ns, duration_ns } = profile.tables.rows("idle_gaps")[gap]!;
+  return { ...toTimeline(start_ns, start_ns + duration_ns), gap };
+}
+
+/** Only `record --cpu` tells when the host did what. */
+export function toHostDuring(profile: Profile, gap: number): Patch | undefined {
+  if (!profile.tables.has("host_threads")) return undefined;
+  return { ...FRESH, page: "host", gap, frame: "", top: "", measure: "" };
+}
+
+export function toCounters(id: number, part?: "trials"): Patch {
+  return { ...FRESH, page: "counters", id, part };
+}
+
+/** Nothing unless the line launched work. */
+export function toPythonLine(profile: Profile, { file, line }: Place): Patch | undefined {
+  if (!profile.tables.matching("python_lines", "file", file).some((row) => row.line === line))
+    return undefined;
+  return { ...FRESH, page: "python", list: "python_lines", file: file!, line: line! };
+}
+
+export function toMemory(profile: Profile): Patch {
+  return profile.tables.has("python_lines")
+    ? { ...FRESH, page: "python", list: "memory_lines" }
+    : toTable("memory_lines");
+}
+
+/** `cure` is the kind of a finding. */
+export function toProbes(profile: Profile, kernel: string, cure = ""): Patch {
+  return {
+    ...FRESH,
+    page: "probes",
+    kernel: profile.named(kernel)?.id,
+    cure,
+    by: "",
+    file: "",
+    line: "",
+  };
+}
+
+export function toTable(table: string, search = ""): Patch {
+  return { ...FRESH, page: "tables", table, search };
 }
 
 export function toSource(profile: Profile, kernel: string, at?: Place): Patch {

@@ -1,7 +1,17 @@
 import { createContext } from "preact";
 import { useContext, useEffect, useMemo, useState } from "preact/hooks";
 
-const NAMES = ["paper", "ink", "faint", "rule", "accent", "other", "waiting", "finished"] as const;
+const NAMES = [
+  "paper",
+  "ink",
+  "faint",
+  "rule",
+  "accent",
+  "bad",
+  "other",
+  "waiting",
+  "finished",
+] as const;
 
 /** The colours of theme.css, for canvases. */
 export type Ink = Record<(typeof NAMES)[number], string> & { dark: boolean };

@@ -34,6 +34,11 @@ function patched(view: View, patch: Patch): View {
   return next;
 }
 
+/** The theme is the user's taste and no step, so Back leaves it. */
+function withThemeOf(last: View, next: View): View {
+  return last.has("theme") ? patched(next, { theme: last.get("theme") }) : next;
+}
+
 export function numberIn(view: View, name: string): number | undefined {
   const value = Number(view.get(name));
   return Number.isFinite(value) ? value : undefined;
@@ -47,7 +52,8 @@ export function useAddress(): Viewing {
   const [view, setView] = useState(fromAddress);
   useEffect(() => {
     // By now, a late write of the last view may have replaced the address.
-    const follow = (event: HashChangeEvent): void => setView(fromAddress(event.newURL));
+    const follow = (event: HashChangeEvent): void =>
+      setView((last) => withThemeOf(last, fromAddress(event.newURL)));
     addEventListener("hashchange", follow);
     return () => removeEventListener("hashchange", follow);
   }, []);

@@ -1,7 +1,7 @@
 // What the browser tests and bench/viewer.js share. WARPGLASS_BIN is the build's bin folder.
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, mkdtempSync, rmSync } from "node:fs";
+import { cpSync, existsSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, join, resolve } from "node:path";
 import process, { env } from "node:process";
@@ -9,7 +9,8 @@ import { fileURLToPath, pathToFileURL } from "node:url";
 import { chromium } from "playwright-core";
 
 export const ROOT = resolve(fileURLToPath(import.meta.url), "../../..");
-export const EXAMPLE = join(ROOT, "examples/recordings/transport.wgp");
+export const recording = (name) => join(ROOT, `examples/recordings/${name}.wgp`);
+export const EXAMPLE = recording("transport");
 const BIN = env.WARPGLASS_BIN ?? join(ROOT, "build/bin");
 
 export const scratch = mkdtempSync(join(tmpdir(), "warpglass-"));
@@ -38,13 +39,23 @@ export function madeProfile(name) {
   return path;
 }
 
+/** As one `record` with the flags of all of them would have written them. */
+export function together(name, ...profiles) {
+  const path = join(scratch, `${name}.wgp`);
+  for (const profile of profiles) cpSync(profile, path, { recursive: true });
+  return path;
+}
+
+const servers = [];
+process.on("exit", () => servers.forEach((child) => child.kill()));
+
 export async function serve(args, moreEnvironment = {}) {
   const options = {
     env: { ...environment, ...moreEnvironment },
     stdio: ["ignore", "pipe", "inherit"],
   };
   const child = spawn(join(BIN, "warpglass"), ["view", ...args], options);
-  process.on("exit", () => child.kill());
+  servers.push(child);
   const exit = once(child, "exit");
   const printed = String((await Promise.race([once(child.stdout, "data"), exit]))[0]);
   const stop = async () => {
@@ -86,7 +97,7 @@ export function startBrowser() {
 /** The page's `problems` are its errors, and its requests for anything but its own address. */
 export async function openPage(browser, url, options = {}) {
   const page = await browser.newPage({ viewport: { width: 1440, height: 860 }, ...options });
-  page.setDefaultTimeout(60_000);
+  page.setDefaultTimeout(Number(env.WARPGLASS_TEST_TIMEOUT_MS ?? 60_000));
   page.problems = [];
   page.on("pageerror", (error) => page.problems.push(error.message));
   page.on("console", (message) => message.type() === "error" && page.problems.push(message.text()));
@@ -111,6 +122,16 @@ export async function settled(page) {
       calm = busy ? 0 : calm + 1;
     }
   });
+}
+
+export async function click(locator) {
+  await locator.click();
+  await settled(locator.page());
+}
+
+export async function searchFor(page, words) {
+  await page.getByRole("searchbox").fill(words);
+  await settled(page);
 }
 
 export async function press(page, ...keys) {

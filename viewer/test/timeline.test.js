@@ -1,11 +1,8 @@
 import assert from "node:assert/strict";
-import { cpSync } from "node:fs";
-import { join } from "node:path";
 import { after, afterEach, before, describe, test } from "node:test";
 import * as h from "./harness.js";
 
-const recording = (name) => join(h.ROOT, `examples/recordings/${name}.wgp`);
-const TIMELINE = recording("timeline");
+const TIMELINE = h.recording("timeline");
 const { advice, tables } = h.reportOf(TIMELINE);
 const longest = (launches) => launches.reduce((a, b) => (b.duration_ns > a.duration_ns ? b : a));
 
@@ -19,13 +16,6 @@ function launchesOf(profile) {
   return rows
     .map((cells) => Object.fromEntries(names.map((name, at) => [name, +cells[at] || cells[at]])))
     .filter(({ source }) => source === "timeline");
-}
-
-/** As one `record --timeline` with further flags would have written them. */
-function together(name, ...profiles) {
-  const path = join(h.scratch, `${name}.wgp`);
-  for (const profile of profiles) cpSync(profile, path, { recursive: true });
-  return path;
 }
 
 function middleOf({ start_ns, duration_ns }) {
@@ -108,7 +98,7 @@ for (const [way, start] of Object.entries(h.WAYS)) {
     });
 
     test("a click on a rank's kernel leads to its threads", async (context) => {
-      const profile = together("both", recording("transport-ranks"), h.EXAMPLE);
+      const profile = h.together("both", h.recording("transport-ranks"), h.EXAMPLE);
       const both = await start([profile]);
       context.after(() => both.stop());
       const launch = longest(launchesOf(profile));

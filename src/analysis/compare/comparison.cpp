@@ -8,6 +8,7 @@
 #include "analysis/compare/comparison_noise.h"
 #include "analysis/compare/comparison_steps.h"
 #include "analysis/compare/comparison_totals.h"
+#include "analysis/compare/renamed_kernels.h"
 #include "analysis/kernel_labels.h"
 #include "analysis/wording.h"
 #include "base/error.h"
@@ -87,11 +88,24 @@ void pair_by(std::string (*key)(const std::string&), Summaries& before, Summarie
   after = std::move(left[1]);
 }
 
+void pair_renamed(Summaries& before, Summaries& after, std::vector<ComparedKernel>& pairs) {
+  std::set<std::string> paired_before;
+  std::set<std::string> paired_after;
+  for (const auto& [old_place, new_place] : find_renamed(before, after)) {
+    pairs.push_back({.before = before[old_place], .after = after[new_place], .is_guessed = true});
+    paired_before.insert(before[old_place].name);
+    paired_after.insert(after[new_place].name);
+  }
+  std::erase_if(before, [&](const auto& kernel) { return paired_before.contains(kernel.name); });
+  std::erase_if(after, [&](const auto& kernel) { return paired_after.contains(kernel.name); });
+}
+
 std::vector<ComparedKernel> pair_kernels(Summaries before, Summaries after, bool either_from_ncu) {
   std::vector<ComparedKernel> pairs;
   pair_by(whole_name, before, after, pairs);
   pair_by(bare_name, before, after, pairs);
   if (either_from_ncu) pair_by(last_name, before, after, pairs);
+  pair_renamed(before, after, pairs);
   std::ranges::stable_sort(pairs, std::greater(), [](const ComparedKernel& pair) {
     const double moved = std::abs(pair.change_pct().value_or(0)) * pair.before->total_ns();
     return std::pair(moved, pair.after->total_ns());
@@ -137,6 +151,7 @@ std::vector<std::string> pair_notes(const std::vector<ComparedKernel>& kernels) 
   std::vector<std::string> other_counts;
   std::vector<std::string> other_clocks;
   std::vector<std::string> untimed;
+  std::vector<std::string> guessed;
   for (const ComparedKernel& pair : kernels) {
     if (!pair.before || !pair.after) continue;
     const KernelSummary& before = *pair.before;
@@ -150,6 +165,7 @@ std::vector<std::string> pair_notes(const std::vector<ComparedKernel>& kernels) 
       note(fmt::format("The architectures differ: sm_{} then, and sm_{} now.", before.arch,
                        after.arch));
     }
+    if (pair.is_guessed) guessed.push_back(before.name);
     if (mixes_tracing(pair)) note(kMixedTracing);
     if (before.mean_ns.has_value() != after.mean_ns.has_value()) untimed.push_back(after.name);
     if (!pair.change_pct()) continue;
@@ -178,6 +194,12 @@ std::vector<std::string> pair_notes(const std::vector<ComparedKernel>& kernels) 
     const auto drift = percent_change(clock(before), clock(after));
     if (std::abs(drift.value_or(0)) > kClockTolerancePct) other_clocks.push_back(after.name);
   }
+  if (!guessed.empty()) {
+    note(
+        fmt::format("{} may have been renamed, and {} paired with a new kernel that is like it. "
+                    "--fail-above judges such a pair only if --kernel and --new-kernel name it.",
+                    name_list(guessed, 3), guessed.size() == 1 ? "is" : "each is"));
+  }
   if (!untimed.empty())
     note(fmt::format("One side has no time for {}, so that is not judged.", name_list(untimed, 3)));
   if (!other_counts.empty()) {
@@ -188,6 +210,17 @@ std::vector<std::string> pair_notes(const std::vector<ComparedKernel>& kernels) 
     note(fmt::format("The SM clock differs by more than 5% for {}.", name_list(other_clocks, 3)));
   }
   return notes;
+}
+
+void judge_pairs(Comparison& comparison) {
+  for (ComparedKernel& pair : comparison.kernels) {
+    if (pair.before && pair.after && pair.before->traced != nullptr &&
+        pair.after->traced != nullptr) {
+      pair.tree = compare_trees(*pair.before->traced, *pair.after->traced);
+    }
+  }
+  estimate_noise(comparison.kernels);
+  comparison.notes = pair_notes(comparison.kernels);
 }
 
 void add_profile_notes(const Report& old_report, const Report& new_report, Comparison& comparison) {
@@ -222,14 +255,7 @@ std::optional<double> ComparedKernel::change_pct() const {
 }
 
 std::vector<ComparedMetric> ComparedKernel::metrics() const {
-  if (!before || !after) return {};
-  const MetricMeans now = after->metrics();
-  std::vector<ComparedMetric> shared;
-  for (const auto& [name, then] : before->metrics()) {
-    const auto found = now.find(name);
-    if (found != now.end()) shared.push_back({name, then, found->second});
-  }
-  return shared;
+  return before && after ? compare_metrics(*before, *after) : std::vector<ComparedMetric>();
 }
 
 std::optional<double> ComparedTotal::change_pct() const { return percent_change(old_ns, new_ns); }
@@ -252,12 +278,13 @@ std::vector<Excess> Comparison::slower_than(double percent) const {
   for (const ComparedTotal& total : totals) {
     judge(std::string(total.label), total.change_pct().value_or(0), total.noise_pct());
   }
+  const auto is_judged = [](const auto& pair) { return !pair.is_guessed && pair.change_pct(); };
   if (!has_steps && std::ranges::all_of(slower, &Excess::is_noise) &&
-      std::ranges::none_of(kernels,
-                           [](const auto& pair) { return pair.change_pct().has_value(); })) {
+      std::ranges::none_of(kernels, is_judged)) {
     fail("--fail-above has nothing to judge: no kernel has a time in both profiles");
   }
   for (const ComparedKernel& pair : kernels) {
+    if (!is_judged(pair)) continue;
     judge("time of " + short_name(pair.name()), pair.change_pct().value_or(0), pair.noise_pct);
   }
   return slower;
@@ -281,19 +308,21 @@ Comparison compare(const Report& old_report, const Report& new_report,
   if (comparison.kernels.empty()) {
     fail("no kernel matches '{}'.\n  There are {}.", scope.kernels.pattern, name_list(names));
   }
-  for (ComparedKernel& pair : comparison.kernels) {
-    if (pair.before && pair.after && pair.before->traced != nullptr &&
-        pair.after->traced != nullptr) {
-      pair.tree = compare_trees(*pair.before->traced, *pair.after->traced);
-    }
-  }
-  estimate_noise(comparison.kernels);
-  comparison.notes = pair_notes(comparison.kernels);
+  judge_pairs(comparison);
   // Twins need not run equally often.
   if (!scope.twin) add_totals(old_report, new_report, scope.kernels.pattern.empty(), comparison);
   if (!scope.twin && scope.kernels.pattern.empty())
     add_steps_and_operators(old_report, new_report, comparison);
   add_profile_notes(old_report, new_report, comparison);
+  return comparison;
+}
+
+Comparison compare_sides(const ComparedKernel& old_row, const ComparedKernel& new_row) {
+  if (!old_row.before) fail("the old profile lacks {}", short_name(old_row.name()));
+  if (!new_row.after) fail("the new profile lacks {}", short_name(new_row.name()));
+  Comparison comparison;
+  comparison.kernels.push_back({old_row.before, new_row.after});
+  judge_pairs(comparison);
   return comparison;
 }
 

@@ -1,17 +1,12 @@
 #pragma once
 
+#include "analysis/compare/compared_metrics.h"
 #include "analysis/compare/tree_comparison.h"
 #include "analysis/kernel_summary.h"
 #include "analysis/table.h"
 
 // What has changed between two profiles?
 namespace warpglass::analysis {
-
-struct ComparedMetric {
-  std::string_view name;
-  double before = 0;
-  double after = 0;
-};
 
 struct ComparedKernel {
   // One is missing for a kernel that is new or gone.
@@ -20,6 +15,7 @@ struct ComparedKernel {
   double chance_ns = 0;            // by how much its total time may be off
   // A smaller change of the mean time is within the noise, or too small to matter to the run.
   std::optional<double> noise_pct;
+  bool is_guessed = false;  // their names differ, and they were paired because they are alike
 
   [[nodiscard]] const std::string& name() const { return (after ? after : before)->name; }
   // Of the mean time, in percent. Nothing unless both are known, and both or neither were traced.
@@ -78,14 +74,18 @@ struct Comparison {
 
   // diff_totals, diff_kernels, diff_metrics, diff_tree and diff_operators.
   [[nodiscard]] std::vector<Table> tables() const;
-  // The totals come first. Throws Error if a kernel was traced on one side only, or if no kernel
-  // has a time on both sides and the totals do not fail either.
+  // The totals come first, and guessed pairs are left out. Throws Error if a kernel was traced on
+  // one side only, or if no kernel has a time on both sides and the totals do not fail either.
   [[nodiscard]] std::vector<Excess> slower_than(double percent) const;
 };
 
 // Throws Error if the scope selects no kernel, or no single twin.
 Comparison compare(const Report& old_report, const Report& new_report,
                    const ComparisonScope& scope = {});
+
+// Compares the old side of one of a comparison's rows with the new side of another. Throws Error if
+// either lacks that side.
+Comparison compare_sides(const ComparedKernel& old_row, const ComparedKernel& new_row);
 
 // In percent; nothing if either is missing, or if something grew from 0.
 std::optional<double> percent_change(std::optional<double> before, std::optional<double> after);

@@ -50,7 +50,10 @@ Table diff_kernels_table(const Comparison& comparison) {
        COLUMN_IF(new_verdict, row.after && !row.after->verdict.empty(), row.after->verdict,
                  "The new profile gives this verdict."),
        COLUMN(noise_pct, row.noise_pct,
-              "A smaller change may be chance, or does not matter to the run.")},
+              "A smaller change may be chance, or does not matter to the run."),
+       COLUMN(guessed, row.is_guessed,
+              "It is true if the two kernels have different names, and were paired because they "
+              "are alike.")},
       [&comparison](auto add) { add.all(comparison.kernels); });
 }
 
@@ -66,7 +69,10 @@ Table diff_metrics_table(const Comparison& comparison) {
        COLUMN(old, row->before, "The old profile has this value."),
        COLUMN(new, row->after, "The new profile has this value."),
        COLUMN(change_pct, percent_change(row->before, row->after),
-              "It grew by this much. It is unknown if the value grew from 0.")},
+              "It grew by this much. It is unknown if the value grew from 0."),
+       COLUMN(label, row->label(), "This is the metric's name in words."),
+       COLUMN(rank, row->rank,
+              "It has this place among the kernel's metrics, from 1 for the one that moved most.")},
       [&comparison](auto add) {
         for (const ComparedKernel& pair : comparison.kernels) {
           for (const ComparedMetric& metric : pair.metrics()) add({pair.name(), metric});

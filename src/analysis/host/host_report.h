@@ -2,6 +2,7 @@
 
 #include "analysis/host/host_lists.h"
 #include "analysis/report.h"
+#include "analysis/table.h"
 
 namespace warpglass::analysis {
 
@@ -17,6 +18,9 @@ struct HostReport {
   std::vector<HostThreadRow> threads;
   std::vector<BlockingCallRow> calls;
 };
+
+// It asks for the tree only when its rows are read.
+Table host_tree_table(std::function<const HostTree&()> tree);
 
 void add_host_losses(const profile::Profile& profile, std::vector<LossRow>& losses);
 

@@ -34,33 +34,6 @@ constexpr auto kHostCallFile =
 constexpr auto kHostCallLine =
     COLUMN_IF(line, row.line != 0, row.line, "The call is on this line.");
 
-Table host_tree_table(const Report& report) {
-  return declare_table<HostNodeRow>(
-      {"host_tree",
-       "It has a row for each calling context of the host, depth first. GPU work hangs under the "
-       "code that launched it.",
-       {"node"}},
-      {COLUMN(node, row.id, "The calling context has this number."),
-       COLUMN_IF(parent, row.depth != 0, row.parent, "This is the caller's `node`."),
-       COLUMN(depth, row.depth, "It lies this far below its program."),
-       COLUMN(kind, kHostKinds[static_cast<size_t>(row.kind)],
-              "It is a `program`, a `thread`, a `host` function, a blocking `call`, a `kernel`, a "
-              "`copy`, a `memset`, a `device` function or `unknown`; or a `python` function, an "
-              "nn.`module`, an `operator` or a `range`."),
-       COLUMN(function, row.name, "It has this name."), kHostModule, kHostCallFile, kHostCallLine,
-       kHostSamples, kHostCpu, kHostSelfCpu, kHostBlocked, kHostGpu,
-       COLUMN(self_gpu_ns, row.self.gpu_ns, "This part of `gpu_ns` belongs to no child."),
-       kHostLaunches,
-       COLUMN(calls, row.total.calls,
-              "This many blocking calls came from here and from the callees."),
-       COLUMN_IF(inputs, row.function && !row.function->inputs.empty(), row.function->inputs,
-                 "The operator has these tensors and booleans.")},
-      [&report](auto add) {
-        uint64_t id = 0;
-        for (const HostNode& node : report.part<HostReport>().tree.nodes) add({node, id++});
-      });
-}
-
 Table host_functions_table(const Report& report) {
   return declare_table<HostFunctionRow>(
       {"host_functions",
@@ -129,9 +102,37 @@ Table blocking_calls_table(const Report& report) {
 
 }  // namespace
 
+Table host_tree_table(std::function<const HostTree&()> tree) {
+  return declare_table<HostNodeRow>(
+      {"host_tree",
+       "It has a row for each calling context of the host, depth first. GPU work hangs under the "
+       "code that launched it.",
+       {"node"}},
+      {COLUMN(node, row.id, "The calling context has this number."),
+       COLUMN_IF(parent, row.depth != 0, row.parent, "This is the caller's `node`."),
+       COLUMN(depth, row.depth, "It lies this far below its program."),
+       COLUMN(kind, kHostKinds[static_cast<size_t>(row.kind)],
+              "It is a `program`, a `thread`, a `host` function, a blocking `call`, a `kernel`, a "
+              "`copy`, a `memset`, a `device` function or `unknown`; or a `python` function, an "
+              "nn.`module`, an `operator` or a `range`."),
+       COLUMN(function, row.name, "It has this name."), kHostModule, kHostCallFile, kHostCallLine,
+       kHostSamples, kHostCpu, kHostSelfCpu, kHostBlocked, kHostGpu,
+       COLUMN(self_gpu_ns, row.self.gpu_ns, "This part of `gpu_ns` belongs to no child."),
+       kHostLaunches,
+       COLUMN(calls, row.total.calls,
+              "This many blocking calls came from here and from the callees."),
+       COLUMN_IF(inputs, row.function && !row.function->inputs.empty(), row.function->inputs,
+                 "The operator has these tensors and booleans.")},
+      [tree = std::move(tree)](auto add) {
+        uint64_t id = 0;
+        for (const HostNode& node : tree().nodes) add({node, id++});
+      });
+}
+
 std::vector<Table> host_tables(const Report& report) {
-  return {host_tree_table(report), host_functions_table(report), host_threads_table(report),
-          blocking_calls_table(report)};
+  return {
+      host_tree_table([&report]() -> const HostTree& { return report.part<HostReport>().tree; }),
+      host_functions_table(report), host_threads_table(report), blocking_calls_table(report)};
 }
 
 }  // namespace warpglass::analysis

@@ -20,6 +20,33 @@ HostNode::Kind kind_of(const profile::host::Function& function) {
   return kHost;
 }
 
+// The parts of the spans that lie in a stretch of time.
+template <typename Span>
+std::vector<Span> spans_within(const std::vector<Span>& spans, uint64_t from_ns, uint64_t to_ns) {
+  std::vector<Span> parts;
+  for (auto next = std::ranges::upper_bound(spans, from_ns, {}, &Span::end_ns);
+       next != spans.end() && next->start_ns < to_ns; ++next) {
+    Span& part = parts.emplace_back(*next);
+    part.start_ns = std::max(part.start_ns, from_ns);
+    part.end_ns = std::min(part.end_ns, to_ns);
+  }
+  return parts;
+}
+
+profile::host::Thread thread_within(const profile::host::Thread& thread, uint64_t from_ns,
+                                    uint64_t to_ns) {
+  const auto sample_at = [&](uint64_t ns) {
+    return std::ranges::lower_bound(thread.samples, ns, {}, &profile::host::Sample::time_ns);
+  };
+  profile::host::Thread part{.samples = {sample_at(from_ns), sample_at(to_ns)},
+                             .calls = spans_within(thread.calls, from_ns, to_ns)};
+  for (const auto& span : spans_within(thread.states, from_ns, to_ns)) {
+    if (span.state == profile::host::State::kRunning)
+      part.running_ns += span.end_ns - span.start_ns;
+  }
+  return part;
+}
+
 class HostTreeBuilder {
  public:
   HostTreeBuilder(const profile::host::Host& host, const profile::timeline::Names& names,
@@ -36,6 +63,24 @@ class HostTreeBuilder {
     for (uint32_t id = 0, end = nodes_.size(); id < end; ++id) {
       if (nodes_[id].kind == Kind::kKernel) add_device_functions(id);
     }
+  }
+
+  HostTreeBuilder(const profile::host::Host& host, const profile::timeline::Timeline& timeline,
+                  uint64_t start_ns, uint64_t end_ns)
+      : contexts_(host.contexts), names_(timeline.names) {
+    std::map<std::string_view, uint64_t> origins_ns;  // by host
+    for (const auto& traced : timeline.processes)
+      origins_ns.try_emplace(traced.host, traced.origin_ns);
+    for (const auto& [id, process] : host.processes) {
+      const auto origin = origins_ns.find(id.first);
+      if (origin == origins_ns.end()) continue;
+      for (const auto& [tid, thread] : process.threads) {
+        const auto part = thread_within(thread, origin->second + start_ns, origin->second + end_ns);
+        if (part.running_ns + part.samples.size() + part.calls.size() != 0)
+          add_thread(process, tid, part);
+      }
+    }
+    for (const auto& [thread, running_ns] : running_ns_) add_unsampled(thread, running_ns);
   }
 
   HostTree finish() {
@@ -198,6 +243,12 @@ std::string_view thread_group(const profile::host::Process& process, uint32_t th
 HostTree build_host_tree(const profile::host::Host& host, const profile::timeline::Names& names,
                          const std::vector<KernelAnalysis>& kernels) {
   return HostTreeBuilder(host, names, kernels).finish();
+}
+
+HostTree build_host_tree(const profile::host::Host& host,
+                         const profile::timeline::Timeline& timeline, uint64_t start_ns,
+                         uint64_t end_ns) {
+  return HostTreeBuilder(host, timeline, start_ns, end_ns).finish();
 }
 
 }  // namespace warpglass::analysis

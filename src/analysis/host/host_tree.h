@@ -5,7 +5,8 @@
 
 namespace warpglass::profile::timeline {
 class Names;
-}
+struct Timeline;
+}  // namespace warpglass::profile::timeline
 
 // From which host code did the CPU's and the GPU's time come?
 namespace warpglass::analysis {
@@ -61,6 +62,11 @@ struct HostTree {
 
 HostTree build_host_tree(const profile::host::Host& host, const profile::timeline::Names& names,
                          const std::vector<KernelAnalysis>& kernels);
+
+// What the threads did in a stretch of the timeline. It has no GPU work.
+HostTree build_host_tree(const profile::host::Host& host,
+                         const profile::timeline::Timeline& timeline, uint64_t start_ns,
+                         uint64_t end_ns);
 
 constexpr std::string_view kOtherThreads = "other threads";
 

@@ -23,25 +23,11 @@ constexpr size_t kMaxDetailedKernels = 5;
 constexpr size_t kMaxMovedMetrics = 8;
 constexpr size_t kMaxComparedNodes = 20;
 
-constexpr auto kKeyMetrics = std::to_array<std::pair<const char*, const char*>>({
-    {analysis::kDramFigure, "DRAM throughput, % of peak"},
-    {analysis::kSmFigure, "SM throughput, % of peak"},
-    {analysis::kOccupancyFigure, "achieved occupancy, %"},
-    {"smsp__inst_executed.sum", "instructions, by warps"},
-    {"dram__bytes_read.sum", "bytes read from DRAM"},
-    {"dram__bytes_write.sum", "bytes written to DRAM"},
-    {"launch__grid_size", "blocks"},
-    {"launch__block_size", "threads in a block"},
-    {"launch__registers_per_thread", "registers"},
-});
-
 std::string figure_text(double value) {
   const bool whole = std::abs(value) >= 1000 || value == std::round(value);
   if (whole && value >= 0 && value < 1e15) return analysis::count_text(std::llround(value));
   return fmt::format("{:.3g}", value);
 }
-
-bool is_percentage(std::string_view metric) { return metric.find("pct") != metric.npos; }
 
 std::string mean_time_text(std::optional<double> ns) {
   return ns ? analysis::duration_text(std::llround(*ns)) : "-";
@@ -119,51 +105,36 @@ void write_kernel_list(const std::vector<ComparedKernel>& kernels, std::string_v
   if (omitted != 0) write_paragraph(sink, fmt::format("... and {} more: see --json.", omitted));
 }
 
-// Percentages go by the points that they moved. Any tiny count may double, so counts are shown only
-// where so few were measured that the user will have asked for them.
-std::vector<const ComparedMetric*> moved_metrics(const std::vector<ComparedMetric>& metrics) {
+// The key ones and those that moved most, with the greatest move first.
+std::vector<ComparedMetric> telling_metrics(const ComparedKernel& pair) {
   constexpr double kLeastMove = 5;
-  constexpr size_t kFewMetrics = 40;
-  std::vector<std::pair<double, const ComparedMetric*>> moves;
+  std::vector<ComparedMetric> metrics = pair.metrics();
+  std::ranges::sort(metrics, {}, &ComparedMetric::rank);
+  std::vector<ComparedMetric> telling;
+  size_t others = 0;
   for (const ComparedMetric& metric : metrics) {
-    const auto is_it = [&](const auto& key) { return key.first == metric.name; };
-    if (metric.name == analysis::kDurationMetric || std::ranges::any_of(kKeyMetrics, is_it))
-      continue;
-    const auto& [name, before, after] = metric;
-    const bool is_share = is_percentage(name) && std::max(before, after) <= 100;
-    if (!is_share && metrics.size() > kFewMetrics) continue;
-    const double move =
-        is_share ? after - before : analysis::percent_change(before, after).value_or(100);
-    if (std::abs(move) >= kLeastMove) moves.emplace_back(-std::abs(move), &metric);
+    if (metric.name.starts_with("launch__") && metric.before == metric.after) continue;
+    if (metric.is_key() || (metric.move >= kLeastMove && ++others <= kMaxMovedMetrics))
+      telling.push_back(metric);
   }
-  std::ranges::sort(moves);
-  std::vector<const ComparedMetric*> moved(std::min(moves.size(), kMaxMovedMetrics));
-  for (size_t i = 0; i < moved.size(); ++i) moved[i] = moves[i].second;
-  return moved;
+  return telling;
 }
 
 bool write_compared_metrics(const ComparedKernel& pair, Sink& sink) {
+  const std::vector<ComparedMetric> metrics = telling_metrics(pair);
+  if (metrics.empty()) return false;
   TextTable table({"old", "new", "change", "<counter"});
-  bool any = false;
-  const auto add = [&](const ComparedMetric& metric, std::string_view label) {
-    const auto& [name, before, after] = metric;
-    if (name.starts_with("launch__") && before == after) return;
-    if (is_percentage(name)) {
+  for (const ComparedMetric& metric : metrics) {
+    const double before = metric.before, after = metric.after;
+    const std::string label = analysis::printable(metric.label());
+    if (metric.is_percentage()) {
       table.add({fmt::format("{:.1f}", before), fmt::format("{:.1f}", after),
-                 fmt::format("{:+.1f} points", after - before), analysis::printable(label)});
+                 fmt::format("{:+.1f} points", after - before), label});
     } else {
       table.add({figure_text(before), figure_text(after),
-                 change_text(analysis::percent_change(before, after)), analysis::printable(label)});
+                 change_text(analysis::percent_change(before, after)), label});
     }
-    any = true;
-  };
-  const std::vector<ComparedMetric> metrics = pair.metrics();
-  for (const auto& [name, label] : kKeyMetrics) {
-    const auto found = std::ranges::find(metrics, std::string_view(name), &ComparedMetric::name);
-    if (found != metrics.end()) add(*found, label);
   }
-  for (const ComparedMetric* metric : moved_metrics(metrics)) add(*metric, metric->name);
-  if (!any) return false;
   write_heading(sink, "Counters of " + pair_name(pair, kPageWidth / 2));
   table.write(sink);
   return true;

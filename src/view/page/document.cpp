@@ -10,8 +10,10 @@
 #include "analysis/tables.h"
 #include "analysis/wording.h"
 #include "profile/source/sources.h"
+#include "view/page/scope_notes.h"
 #include "view/page/table_json.h"
 #include "view/timeline/track_list.h"
+#include "view/timeline/working_span.h"
 
 namespace warpglass::view {
 namespace {
@@ -25,35 +27,40 @@ std::string name_of(const Report& report) {
   return (whole.has_filename() ? whole : whole.parent_path()).filename();
 }
 
+// Each kind of recording runs the program anew, and each pass of a replayed program has a file too.
+size_t count_launchers(const Report& report) {
+  std::set<uint32_t> traced;
+  std::set<uint32_t> measured;
+  for (const auto& launch : report.trace().launches) traced.insert(launch.process);
+  for (const auto& launch : report.profile.measurements.launches) measured.insert(launch.process);
+  const auto timed = static_cast<size_t>(std::ranges::count_if(
+      timeline_of(report.profile).processes,
+      [](const auto& process) { return process.file != profile::timeline::kNone; }));
+  const size_t most = std::max<size_t>(report.profile.processes_of_program(), 1);
+  return std::max(timed, std::min(std::max(traced.size(), measured.size()), most));
+}
+
 void visit_run(const Report& report, const Report* baseline, const RowVisitor& visit) {
   const auto& processes = report.profile.processes;
   std::set<std::string_view> devices;
   for (const auto& process : processes) {
     for (const auto& [id, context] : process.contexts) devices.insert(context.device_name);
   }
-  // Each pass of a replayed program has a file too, so count the processes that have launches.
-  std::set<uint32_t> launchers;
-  for (const auto& launch : report.trace().launches) launchers.insert(launch.process);
-  for (const auto& launch : report.profile.measurements.launches) {
+  for (const auto& launch : report.profile.measurements.launches)
     devices.insert(launch.device_name);
-    launchers.insert(launch.process);
-  }
   for (const auto& gpu : timeline_of(report.profile).gpus) devices.insert(gpu.name);
   devices.erase("");
   visit({name_of(report), baseline != nullptr ? name_of(*baseline) : "",
          fmt::to_string(fmt::join(report.profile.command(), " ")),
-         fmt::to_string(fmt::join(devices, ", ")),
-         std::max(
-             std::min(launchers.size(), std::max<size_t>(report.profile.processes_of_program(), 1)),
-             timeline_of(report.profile).processes.size()),
+         fmt::to_string(fmt::join(devices, ", ")), count_launchers(report),
          analysis::is_complete(report.losses())});
 }
 
 void visit_notes(const Report& report, const analysis::Comparison& comparison,
                  const RowVisitor& visit) {
+  for (const ScopeNote& note : scope_by_kind(report)) visit({note.kind, note.text});
   for (const auto& [kind, notes] :
-       {std::pair("scope", &report.scope()), std::pair("method", &report.method()),
-        std::pair("diff", &comparison.notes)}) {
+       {std::pair("method", &report.method()), std::pair("diff", &comparison.notes)}) {
     for (const std::string& note : *notes) visit({std::string_view(kind), note});
   }
 }
@@ -89,7 +96,11 @@ void visit_names(const Report& report, const analysis::Comparison& comparison,
   }
   for (const auto& sums : report.part<analysis::ProbeReport>().sums()) add_other(sums.kernel->name);
   for (const auto& [name, label] : labels) add_other(name);
-  for (const auto& kernel : comparison.kernels) add_other(kernel.name());
+  for (const auto& kernel : comparison.kernels) {
+    add_other(kernel.name());
+    if (kernel.before) add_other(kernel.before->name);
+    for (const analysis::ComparedNode& node : kernel.tree) add_other(node.function);
+  }
 }
 
 void visit_longest_launches(const Report& report, const Summary& summary, const RowVisitor& visit) {
@@ -139,6 +150,11 @@ std::string make_document(const Report& report, const Report* baseline, const Su
                 visit({report.trace().tree[node].function});
             }});
   json.add(timeline.table());
+  json.add({"working_span", {"start", "end"}, [&](const RowVisitor& visit) {
+              const auto [start_ns, end_ns] =
+                  working_span(report.part<analysis::TimelineSummary>());
+              visit({start_ns, end_ns});
+            }});
   for (const auto& table : report_tables(report, analysis::Reach::kViewer)) json.add_table(table);
   for (const auto& table : comparison.tables()) json.add_table(table);
   json.add({"sources", {"file", "text", "caveat"}, [&](const RowVisitor& visit) {

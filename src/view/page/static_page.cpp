@@ -7,13 +7,13 @@
 #include "analysis/wording.h"
 #include "base/error.h"
 #include "view/page/assets.h"
-#include "view/page/what_if.h"
+#include "view/page/saved_answers.h"
 #include "view/threads/spans.h"
 #include "view/timeline/slice.h"
 
-// The data is a zlib stream in base 64. In it are the first view; the document; the timeline; a
-// list of what-if tables, each after its id; and for each launch, its description and its warps.
-// Each of these stands after its length.
+// The data is a zlib stream in base 64. In it are the first view; the document; the timeline; the
+// saved answers; and for each launch, its description and its warps. Each of these stands after its
+// length. A launch without warps goes on with an order, a depth and one picture.
 namespace warpglass::view {
 namespace {
 
@@ -23,8 +23,8 @@ constexpr uint64_t kMaxSpans = 1'500'000;
 constexpr uint64_t kMaxPageThreads = 1'000'000;
 constexpr size_t kMaxThreadBytes = size_t{16} << 20;
 constexpr size_t kMaxLaunches = 32;
-constexpr size_t kMaxWhatIfs = 16;
-constexpr size_t kMaxWhatIfBytes = size_t{1} << 20;
+constexpr uint32_t kStillWidth = 800, kStillHeight = 400;
+constexpr size_t kMaxStillBytes = size_t{4} << 20;
 
 std::string base64(ByteView bytes) {
   constexpr std::string_view kDigits =
@@ -83,18 +83,31 @@ uint64_t append_launch(Bytes& out, const LaunchView& view, uint64_t max_spans) {
   return spans;
 }
 
-// Those of the kernels that take the most time, which come first.
-void append_what_ifs(Bytes& out, const analysis::Report* report) {
-  Bytes list;
+void append_still(Bytes& out, LaunchView& view, const ThreadLook& look) {
+  const uint32_t depth = look.depth_in(view.index.nodes());
+  const Window window = view.whole(look.order);
+  const Picture picture =
+      draw_picture(view.index, window, node_slots_at_depth(view.index.nodes(), depth, view.slots),
+                   kStillWidth, kStillHeight);
+  append_blob(out, view_of(view.description()));
+  append_blob(out, {});
+  append_blob(out, view_of(kOrderNames[static_cast<size_t>(look.order)]));
+  append_varint(out, depth);
+  append_bytes(out, encode_picture(view.index, window, picture));
+}
+
+// Of kernels whose threads have no room. Gives how many have a picture.
+size_t append_stills(Bytes& out, Viewer& viewer, const std::vector<const ViewableLaunch*>& launches,
+                     const ThreadLook& look) {
+  const size_t before = out.size();
   size_t count = 0;
-  for (; report != nullptr && count < std::min(report->diagnoses().size(), kMaxWhatIfs); ++count) {
-    const std::string tables = what_if_tables(*report, report->diagnoses()[count]);
-    if (list.size() + tables.size() > kMaxWhatIfBytes) break;
-    append_varint(list, report->diagnoses()[count].configuration->id);
-    append_blob(list, view_of(tables));
+  for (const ViewableLaunch* launch : launches) {
+    if (out.size() - before > kMaxStillBytes) break;
+    if (launch->threads > LaunchIndex::kMaxThreads) continue;
+    append_still(out, viewer.open(*launch), look);
+    ++count;
   }
-  append_varint(out, count);
-  append_bytes(out, list);
+  return count;
 }
 
 void append_timeline(Bytes& out, const TrackList& list, std::vector<std::string>& caveats) {
@@ -114,13 +127,14 @@ void append_timeline(Bytes& out, const TrackList& list, std::vector<std::string>
 }  // namespace
 
 StaticPage make_static_page(Viewer& viewer, std::vector<const ViewableLaunch*> launches,
-                            std::string_view first_view) {
+                            std::string_view first_view, const ThreadLook& look) {
   const size_t kernels = put_kernels_first(launches);
   StaticPage page{std::string(page_html())};
   Bytes threads;
   uint64_t spans_left = kMaxSpans;
   size_t included = 0;
   size_t merged = 0;
+  std::vector<const ViewableLaunch*> too_large;  // of each kernel's first
   for (size_t at = 0; at < std::min(launches.size(), kMaxLaunches); ++at) {
     const ViewableLaunch& launch = *launches[at];
     const auto firsts_left = std::span(launches).first(std::min(kernels, kMaxLaunches));
@@ -128,17 +142,28 @@ StaticPage make_static_page(Viewer& viewer, std::vector<const ViewableLaunch*> l
         at < kernels ? fair_share(spans_left, firsts_left.subspan(at)) : spans_left;
     const bool whole = launch.records <= max_spans;
     if (launch.threads > kMaxPageThreads ||
-        (!whole && (at >= kernels || max_spans < launch.threads / 4)))
+        (!whole && (at >= kernels || max_spans < launch.threads / 4))) {
+      if (at < kernels) too_large.push_back(&launch);
       continue;
+    }
     const size_t before = threads.size();
     const uint64_t spans = append_launch(threads, viewer.open(launch), max_spans);
     if (threads.size() > kMaxThreadBytes) {
       threads.resize(before);
+      if (at < kernels) too_large.push_back(&launch);
       continue;
     }
     spans_left -= std::min(spans, spans_left);
     ++included;
     if (!whole) ++merged;
+  }
+  const size_t stills = append_stills(threads, viewer, too_large, look);
+  included += stills;
+  if (stills != 0) {
+    page.caveats.push_back(fmt::format(
+        "To fit, the page has only a summed picture of {}; --order and --depth choose its look.\n"
+        "  The server shows each thread.",
+        analysis::counted(stills, "launch")));
   }
   if (included < launches.size()) {
     page.caveats.push_back(fmt::format(
@@ -155,7 +180,7 @@ StaticPage make_static_page(Viewer& viewer, std::vector<const ViewableLaunch*> l
   append_blob(data, view_of(first_view));
   append_blob(data, view_of(viewer.summary().document));
   append_timeline(data, viewer.timeline(), page.caveats);
-  append_what_ifs(data, viewer.report());
+  append_saved_answers(data, viewer);
   append_bytes(data, threads);
   page.html.replace(page.html.find(kDataMark), kDataMark.size(), base64(deflated(data)));
   return page;

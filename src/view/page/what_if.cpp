@@ -1,16 +1,31 @@
 #include "view/page/what_if.h"
 
-#include <set>
+#include <algorithm>
 
 #include "view/page/table_json.h"
 
 namespace warpglass::view {
 namespace {
 
-std::set<double> stops_with(double own) {
-  std::set<double> stops{own};
-  for (int percent = 0; percent <= 100; percent += 5) stops.insert(percent);
+struct Stop {
+  double value;
+  bool is_own;
+};
+
+// A figure that was not measured stays unknown, at the slider's start, until the user moves that.
+std::vector<Stop> stops_with(std::optional<double> own) {
+  std::vector<Stop> stops{{own.value_or(rules::kUnknown), true}};
+  for (int percent = 0; percent <= 100; percent += 5) {
+    if (percent != own) stops.push_back({static_cast<double>(percent), false});
+  }
+  if (own) std::ranges::sort(stops, {}, &Stop::value);
   return stops;
+}
+
+// The rules' [what_if] values hold only once a slider has moved.
+analysis::WhatIfAnswer own_answer(const analysis::Diagnosis& diagnosis) {
+  if (diagnosis.cures.empty()) return {diagnosis.verdict, diagnosis.cause};
+  return {diagnosis.verdict, diagnosis.cause, diagnosis.cures[0].name, diagnosis.cures[0].advice};
 }
 
 auto parts_of(const analysis::WhatIfAnswer& answer) {
@@ -20,13 +35,12 @@ auto parts_of(const analysis::WhatIfAnswer& answer) {
 }  // namespace
 
 std::string what_if_tables(const analysis::Report& report, const analysis::Diagnosis& diagnosis) {
-  const std::array own{diagnosis.dram.value_or(0), diagnosis.sm.value_or(0),
-                       diagnosis.occupancy.value_or(0)};
-  const std::array axes{stops_with(own[0]), stops_with(own[1]), stops_with(own[2])};
+  const std::array axes{stops_with(diagnosis.dram), stops_with(diagnosis.sm),
+                        stops_with(diagnosis.occupancy)};
   TableJson json;
   json.add({"stops", {"axis", "value", "own"}, [&](const RowVisitor& visit) {
               for (uint64_t axis = 0; axis < axes.size(); ++axis) {
-                for (const double value : axes[axis]) visit({axis, value, value == own[axis]});
+                for (const Stop& stop : axes[axis]) visit({axis, stop.value, stop.is_own});
               }
             }});
   json.add(
@@ -34,10 +48,13 @@ std::string what_if_tables(const analysis::Report& report, const analysis::Diagn
          analysis::WhatIfPanel panel(report.rules, diagnosis);
          analysis::WhatIfAnswer last;
          uint64_t cell = 0;
-         for (const double dram : axes[0]) {
-           for (const double sm : axes[1]) {
-             for (const double occupancy : axes[2]) {
-               analysis::WhatIfAnswer answer = panel.ask({dram, sm, occupancy});
+         for (const Stop& dram : axes[0]) {
+           for (const Stop& sm : axes[1]) {
+             for (const Stop& occupancy : axes[2]) {
+               analysis::WhatIfAnswer answer =
+                   dram.is_own && sm.is_own && occupancy.is_own
+                       ? own_answer(diagnosis)
+                       : panel.ask({dram.value, sm.value, occupancy.value});
                if (cell == 0 || parts_of(answer) != parts_of(last)) {
                  visit({cell, answer.verdict, answer.cause, answer.cure, answer.advice});
                }

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "view/page/assets.h"
+#include "view/page/details.h"
 #include "view/page/what_if.h"
 #include "view/threads/pick.h"
 #include "view/threads/spans.h"
@@ -60,27 +61,13 @@ std::vector<view::Slot> node_slots_in(const Query& query, const LaunchView& laun
   return view::node_slots_at_depth(nodes, number_in(query, "depth", 0U, UINT32_MAX), launch.slots);
 }
 
-// Varints: width, height, waiting, finished, each node's running; for each row its first thread's
-// block, number and SM. Then each column's Activity, and the pixels.
 Bytes picture_answer(const Query& query, LaunchView& launch) {
   const view::Window window = window_in(query, launch);
   const uint32_t width = number_in(query, "width", 1U, Picture::kMaxSide);
   const Picture picture = view::draw_picture(launch.index, window, node_slots_in(query, launch),
                                              view::affordable_width(launch.index, window, width),
                                              number_in(query, "height", 1U, Picture::kMaxSide));
-  Bytes body;
-  append_varints(
-      body, {picture.width, picture.height, picture.totals.waiting_ns, picture.totals.finished_ns});
-  for (const uint64_t ns : picture.totals.running_ns) append_varint(body, ns);
-  for (uint32_t row = 0; row < picture.height; ++row) {
-    const view::ThreadCode thread = view::threads_in_row(window, row, picture.height).front();
-    const view::IndexedWarp& warp = launch.index.warps()[thread / kWarpSize];
-    append_varints(body,
-                   {warp.block, uint64_t{warp.warp} * kWarpSize + thread % kWarpSize, warp.sm});
-  }
-  append_bytes(body, view_of(std::span(picture.activity)));
-  append_bytes(body, view_of(std::span(picture.pixels)));
-  return body;
+  return encode_picture(launch.index, window, picture);
 }
 
 Bytes pick_answer(const Query& query, LaunchView& launch) {
@@ -107,14 +94,25 @@ Bytes row_answer(const Query& query, LaunchView& launch) {
   return bytes_of(fmt::to_string(found - threads.begin()));
 }
 
-Bytes what_if_answer(const Query& query, const analysis::Report* report) {
-  if (report == nullptr || report->diagnoses().empty()) fail("the profile has no counters");
+Bytes what_if_answer(const Query& query, const analysis::Report& report) {
+  if (report.diagnoses().empty()) fail("the profile has no counters");
   const auto id = number_in<uint64_t>(query, "id", 0, UINT32_MAX);
-  for (const analysis::Diagnosis& diagnosis : report->diagnoses()) {
-    if (diagnosis.configuration->id == id)
-      return bytes_of(view::what_if_tables(*report, diagnosis));
+  for (const analysis::Diagnosis& diagnosis : report.diagnoses()) {
+    if (diagnosis.configuration->id == id) return bytes_of(view::what_if_tables(report, diagnosis));
   }
   fail("the profile has no verdict with id {}", id);
+}
+
+Bytes pair_answer(const Query& query, view::Viewer& viewer) {
+  return bytes_of(pair_tables(viewer.comparison(), number_in<size_t>(query, "old", 0, UINT32_MAX),
+                              number_in<size_t>(query, "new", 0, UINT32_MAX)));
+}
+
+Bytes host_answer(const Query& query, const analysis::Report& report) {
+  constexpr uint64_t kLatest = profile::timeline::Process::kLatestNs;
+  const auto start_ns = number_in<uint64_t>(query, "start", 0, kLatest);
+  return bytes_of(
+      host_tables_within(report.profile, start_ns, number_in(query, "end", start_ns, kLatest)));
 }
 
 Bytes timeline_answer(const Query& query, const view::TrackList& list) {
@@ -146,6 +144,8 @@ std::optional<Answer> answer(view::Viewer& viewer, std::string_view name, const 
   if (name == "thread") return Answer{kBinary, thread_answer(query, launch())};
   if (name == "row") return Answer{kJson, row_answer(query, launch())};
   if (name == "what_if") return Answer{kJson, what_if_answer(query, viewer.report())};
+  if (name == "pair") return Answer{kJson, pair_answer(query, viewer)};
+  if (name == "host") return Answer{kJson, host_answer(query, viewer.report())};
   if (name == "timeline") return Answer{kJson, timeline_answer(query, viewer.timeline())};
   if (name == "timeline_item") return Answer{kJson, item_answer(query, viewer.timeline())};
   return std::nullopt;

@@ -27,19 +27,21 @@ std::string LaunchView::description() const {
                 }
               }
             }});
-  json.add({"nodes",
-            {"parent", "function", "depth", "slot", "file", "line"},
-            [&](const RowVisitor& visit) {
-              for (const IndexedNode& node : nodes) {
-                const binary::SourceLine site = node.call_site != profile::kNoCallSite
-                                                    ? code.call_site(node.call_site).source
-                                                    : binary::SourceLine();
-                visit({cell_if(node.depth != 0, node.parent), node.function, node.depth,
-                       uint64_t{slots[node.function]}, cell_if(site.line != 0, site.file),
-                       cell_if(site.line != 0, site.line)});
-              }
-            }},
-           TableJson::Rows::kAll);
+  json.add(
+      {"nodes",
+       {"parent", "function", "depth", "slot", "file", "line", "offset"},
+       [&](const RowVisitor& visit) {
+         for (const IndexedNode& node : nodes) {
+           const auto* call =
+               node.call_site != profile::kNoCallSite ? &code.call_site(node.call_site) : nullptr;
+           const binary::SourceLine site = call != nullptr ? call->source : binary::SourceLine();
+           visit({cell_if(node.depth != 0, node.parent), node.function, node.depth,
+                  uint64_t{slots[node.function]}, cell_if(site.line != 0, site.file),
+                  cell_if(site.line != 0, site.line),
+                  call != nullptr ? analysis::Cell(call->offset) : analysis::Cell()});
+         }
+       }},
+      TableJson::Rows::kAll);
   return json.text();
 }
 

@@ -107,4 +107,21 @@ Picture draw_picture(const LaunchIndex& index, const Window& window,
   return picture;
 }
 
+Bytes encode_picture(const LaunchIndex& index, const Window& window, const Picture& picture) {
+  using profile::kWarpSize;
+  Bytes body;
+  append_varints(
+      body, {picture.width, picture.height, picture.totals.waiting_ns, picture.totals.finished_ns});
+  for (const uint64_t ns : picture.totals.running_ns) append_varint(body, ns);
+  for (uint32_t row = 0; row < picture.height; ++row) {
+    const ThreadCode thread = threads_in_row(window, row, picture.height).front();
+    const IndexedWarp& warp = index.warps()[thread / kWarpSize];
+    append_varints(body,
+                   {warp.block, uint64_t{warp.warp} * kWarpSize + thread % kWarpSize, warp.sm});
+  }
+  append_bytes(body, view_of(std::span(picture.activity)));
+  append_bytes(body, view_of(std::span(picture.pixels)));
+  return body;
+}
+
 }  // namespace warpglass::view

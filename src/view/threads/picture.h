@@ -57,4 +57,9 @@ uint32_t affordable_width(const LaunchIndex& index, const Window& window, uint32
 Picture draw_picture(const LaunchIndex& index, const Window& window,
                      std::span<const Slot> node_slots, uint32_t width, uint32_t height);
 
+// As viewer/src/threads/picture_bytes.ts reads it. Varints: width, height, waiting, finished, each
+// node's running; for each row its first thread's block, number and SM. Then each column's
+// Activity, and the pixels.
+Bytes encode_picture(const LaunchIndex& index, const Window& window, const Picture& picture);
+
 }  // namespace warpglass::view

@@ -4,6 +4,7 @@
 
 #include "format/fields.h"
 #include "view/page/document.h"
+#include "view/page/scope_notes.h"
 #include "view/page/table_json.h"
 
 namespace warpglass::view {
@@ -38,10 +39,7 @@ std::string ViewableLaunch::key() const {
 Summary summarize(const analysis::Report& report, const analysis::Report* baseline) {
   Summary summary{.slots = assign_slots(report.profile.code, report.kernels()),
                   .launches = viewable_launches(report.trace()),
-                  .caveats = report.scope()};
-  if (!analysis::is_complete(report.losses())) {
-    summary.caveats.push_back("The profile is incomplete. " + report.losses()[0].text);
-  }
+                  .caveats = caveats_of(report, "calls")};
   summary.document = make_document(report, baseline, summary);
   return summary;
 }

@@ -22,7 +22,7 @@ struct Summary {
   std::vector<Slot> slots;
   // The longest first: those in the page's list of launches, and each kernel's longest.
   std::vector<ViewableLaunch> launches;
-  std::vector<std::string> caveats;  // of a profile that is filtered, sampled or incomplete
+  std::vector<std::string> caveats;  // of a trace that is filtered, sampled or incomplete
 };
 
 // `baseline` may be null.

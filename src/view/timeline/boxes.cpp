@@ -5,6 +5,12 @@
 
 namespace warpglass::view {
 
+std::string_view look_of(profile::timeline::Kind kind) {
+  using enum profile::timeline::Kind;
+  if (kind == kSync || kind == kQueueFull || kind == kRecording) return "wait";
+  return kind == kCall || kind == kLoading ? "call" : "named";
+}
+
 std::vector<IntervalBox> boxes_of(const profile::timeline::Track& track, const TimeWindow& window,
                                   const NameTest& wanted) {
   using profile::timeline::Interval;
@@ -30,7 +36,7 @@ std::vector<IntervalBox> boxes_of(const profile::timeline::Track& track, const T
 }
 
 std::vector<SampleLevel> levels_of(const profile::timeline::Series& series,
-                                   const TimeWindow& window) {
+                                   const TimeWindow& window, uint64_t held_until_ns) {
   using Sample = profile::timeline::Series::Sample;
   const std::vector<Sample>& samples = series.samples;
   auto sample = std::ranges::upper_bound(samples, window.start_ns, {}, &Sample::time_ns);
@@ -39,7 +45,8 @@ std::vector<SampleLevel> levels_of(const profile::timeline::Series& series,
   for (; sample != samples.end() && sample->time_ns <= window.end_ns; ++sample) {
     const double value = sample->value;
     const uint64_t start_ns = sample->time_ns;
-    const uint64_t end_ns = sample + 1 != samples.end() ? sample[1].time_ns : start_ns;
+    const uint64_t end_ns =
+        sample + 1 != samples.end() ? sample[1].time_ns : std::max(start_ns, held_until_ns);
     if (!std::isfinite(value) || end_ns == start_ns) continue;
     if (levels.empty() || levels.back().end_ns != start_ns ||
         end_ns - levels.back().start_ns > window.pixel_ns) {

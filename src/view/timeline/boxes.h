@@ -31,12 +31,15 @@ struct SampleLevel {
   double high = 0;
 };
 
+// "wait", "call" or "named". Pictures colour by these.
+std::string_view look_of(profile::timeline::Kind kind);
+
 using NameTest = std::function<bool(const profile::timeline::Interval&)>;
 
 // `wanted` may be empty.
 std::vector<IntervalBox> boxes_of(const profile::timeline::Track& track, const TimeWindow& window,
                                   const NameTest& wanted);
 std::vector<SampleLevel> levels_of(const profile::timeline::Series& series,
-                                   const TimeWindow& window);
+                                   const TimeWindow& window, uint64_t held_until_ns = 0);
 
 }  // namespace warpglass::view

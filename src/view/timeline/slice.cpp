@@ -16,13 +16,6 @@ using timeline::Interval;
 constexpr size_t kMaxLinked = 40;
 constexpr unsigned kIndexBits = 32;
 
-// The page colours by these.
-std::string_view look_of(timeline::Kind kind) {
-  using enum timeline::Kind;
-  if (kind == kSync || kind == kQueueFull || kind == kRecording) return "wait";
-  return kind == kCall || kind == kLoading ? "call" : "named";
-}
-
 // Cuts tracks into boxes and levels, and writes those and the details of items.
 class SliceWriter {
  public:
@@ -33,7 +26,7 @@ class SliceWriter {
     if (track.intervals != nullptr) {
       for (const auto& box : boxes_of(*track.intervals, window, wanted)) add_box(place, box);
     } else {
-      for (const auto& level : levels_of(*track.samples, window))
+      for (const auto& level : levels_of(*track.samples, window, track.held_until_ns))
         levels_.emplace_back(place, level);
     }
   }

@@ -12,10 +12,11 @@ struct ListedTrack {
   uint32_t in_process = 0;  // its place among the process's tracks
   const profile::timeline::Track* intervals = nullptr;
   const profile::timeline::Series* samples = nullptr;
+  uint64_t held_until_ns = 0;  // the last sample holds until then, if that is later
 };
 
 // A timeline's tracks in the order of the page: for each process its GPUs, then the threads that
-// use them, then its other threads. The page names a track by its place here.
+// use them, then its other threads, then the sensors. The page names a track by its place here.
 class TrackList {
  public:
   explicit TrackList(const profile::timeline::Timeline& timeline);

@@ -70,7 +70,28 @@ TEST_F(Diff, PairsKernelsAndListsThoseThatAreNewOrGone) {
   EXPECT_THAT(diff({before, after}).out,
               AllOf(HasSubstr("number of launches differs for step"),
                     ContainsRegex("2.00 us +2.50 us +\\+25.0% +50.0% +2 -> 1 +step"),
-                    ContainsRegex("40.0 +70.0 +\\+30.0 points +lts__t_sector_hit_rate.pct")));
+                    ContainsRegex("40.0 +70.0 +\\+30.0 points +L2 sector hit rate, %")));
+}
+
+TEST_F(Diff, PairsARenamedKernelOnlyWithItsOneLikeness) {
+  const auto old_name_of = [&](const std::vector<TimedLaunch>& before,
+                               const std::vector<TimedLaunch>& after) {
+    const std::string json = diff({counted(before), counted(after), "--json"}).out;
+    return row_with(rows_of(json, "diff_kernels"), {{"kernel", after[0].kernel}})["old_kernel"];
+  };
+  EXPECT_EQ(old_name_of({{"sum_rows", 9}, {"sgemmNaive", 9}}, {{"sgemm_tiled2", 5}}), "sgemmNaive");
+  EXPECT_EQ(old_name_of({{"scan_up", 9}, {"scan_down", 9}}, {{"scan_both", 5}}), "null");
+  EXPECT_EQ(old_name_of({{"scan_up", 9}, {"scan_up", 9}}, {{"scan_both", 5}}), "null");
+  EXPECT_EQ(old_name_of({{"add_kernel", 9}}, {{"sort_kernel", 5}}), "null");
+
+  const std::string before = counted({{"same", 1e8}, {"scan", 1e6}});
+  const std::string after = counted({{"same", 1e8}, {"scan_fast", 2e6}});
+  const Captured guessed = diff({before, after, "--fail-above", "5%"});
+  EXPECT_THAT(guessed.out, ContainsRegex("\\+100.0% .* scan -> scan_fast"));
+  EXPECT_EQ(guessed.status.code, 0);
+  EXPECT_EQ(diff({before, after, "--fail-above", "5%", "--kernel", "scan", "--new-kernel", "fast"})
+                .status.code,
+            3);
 }
 
 TEST_F(Diff, FailsOnlyAboveTheLimit) {

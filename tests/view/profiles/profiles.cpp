@@ -4,6 +4,9 @@
 
 #include <random>
 
+#include "format/chunk_file.h"
+#include "format/probes/probe_records.h"
+
 namespace warpglass::test {
 
 ProfileBuilder straggler_profile() {
@@ -42,6 +45,60 @@ ProfileBuilder markup_profile() {
                        {1000, exit_in(kernel)}});
   builder.launch_warp({{2000, start("second"), 7}, {2500, exit_in("second"), 7}});
   return builder;
+}
+
+ProfileBuilder small_kernels_profile() {
+  ProfileBuilder builder;
+  builder.launch("twice", 2);
+  for (const uint32_t block : {0, 1}) {
+    const uint64_t end_ns = block == 0 ? 9000 : 2000;
+    builder.warp({{0, start("twice")},
+                  {100, call("twice", "shared", static_cast<int>(block))},
+                  {end_ns, ret("shared")},
+                  {end_ns + 100, exit_in("twice")}},
+                 block);
+  }
+  builder.launch_warp({{10'000, start("plain")}, {15'000, exit_in("plain")}});
+  builder.launch_warp({{20'000, start("other")}, {21'000, exit_in("other")}});
+  return builder;
+}
+
+ProfileBuilder wide_profile() {
+  constexpr uint32_t kBlocks = kManyThreads / 32;
+  ProfileBuilder builder;
+  builder.launch("wide", kBlocks);
+  for (uint32_t block = 0; block < kBlocks; ++block) {
+    const char* const callee = block < kBlocks / 2 ? "first_half" : "second_half";
+    builder.warp({{0, start("wide")},
+                  {100, call("wide", callee)},
+                  {900, ret(callee)},
+                  {1000, exit_in("wide")}},
+                 block);
+  }
+  return builder;
+}
+
+void write_wasteful_probes(const std::filesystem::path& file) {
+  using format::ChunkType;
+  format::ChunkReader reader(format::list_chunk_files(PROBES_RECORDING).at(0));
+  format::ChunkWriter writer(file);
+  while (const auto header = reader.next()) {
+    Bytes payload = reader.payload();
+    if (header->type == ChunkType::kProbedModule) {
+      format::ProbedKernel kernel = format::decode_probed_kernel(payload);
+      kernel.files.push_back(
+          {"bank-conflicts", {{"requests"}, {"conflicts"}}, kernel.files.at(0).sites});
+      payload = format::encode(kernel);
+    } else if (header->type == ChunkType::kProbeResults) {
+      format::ProbeResults results = format::decode_probe_results(payload);
+      const format::FigureValues requests = results.figures.at(0);
+      results.figures.at(1).values.back().second *= 4;
+      results.figures.insert(results.figures.end(),
+                             {requests, {{{requests.values.at(0).first, 1}}}});
+      payload = format::encode(results);
+    }
+    writer.write(header->type, payload, header->times);
+  }
 }
 
 ProfileBuilder random_profile(uint32_t seed, uint32_t blocks, uint32_t calls) {

@@ -13,6 +13,18 @@ ProfileBuilder straggler_profile();
 // killed.
 ProfileBuilder markup_profile();
 
+// Three launches. In `twice`, two warps call `shared`: the first for long, and the second briefly
+// from another place. `plain` and `other` make no calls.
+ProfileBuilder small_kernels_profile();
+
+// One launch of this many threads, which run `first_half` or `second_half`.
+constexpr uint32_t kManyThreads = 1 << 20;
+ProfileBuilder wide_profile();
+
+// The real recording of the probe `coalescing`, in which the last site now wastes sectors, beside a
+// made-up `bank-conflicts` that also has a figure `requests`.
+void write_wasteful_probes(const std::filesystem::path& file);
+
 // Warps whose lanes make seeded random calls, one group after another.
 ProfileBuilder random_profile(uint32_t seed, uint32_t blocks, uint32_t calls);
 

@@ -6,13 +6,14 @@ import { useProfile } from "../hooks";
 import { toSource } from "../links";
 import { Link, Search } from "../parts/controls";
 import { Grid } from "../parts/grid";
-import { CutTable } from "../parts/notices";
+import { CutTable, Prose } from "../parts/notices";
 import { numberIn, useView } from "../view";
 import { OccupancyCurves } from "./occupancy";
 import { Roofline } from "./roofline";
 import { SchedulerModel } from "./scheduler";
 import { Sections } from "./sections";
-import { FIGURES, figureText, Gain, Prose, VerdictBadge, verdictColumns } from "./verdict";
+import { Trials } from "./trials";
+import { Gain, Gauges, VerdictBadge, verdictColumns } from "./verdict";
 import { WhatIf } from "./what_if";
 
 function Cures({ row }: { row: VerdictsRow }): JSX.Element {
@@ -45,7 +46,7 @@ function Diagnosis({ row }: { row: VerdictsRow }): JSX.Element {
   const { tables } = profile;
   const shape = row.grid && `grid ${row.grid}, block ${row.block}`;
   const facts = [
-    counted(row.launches, "launch"),
+    counted(row.launches, "measured launch"),
     duration(row.mean_ns) + (row.launches > 1 ? " each" : ""),
     shape,
   ];
@@ -53,9 +54,7 @@ function Diagnosis({ row }: { row: VerdictsRow }): JSX.Element {
     <div class="diagnosis">
       <section class="panel wide headline" aria-label="Verdict">
         <div>
-          <h1 class="clipped" title={row.kernel}>
-            {profile.short(row.kernel)}
-          </h1>
+          <h1 title={row.kernel}>{profile.short(row.kernel)}</h1>
           <p class="faint">{facts.filter(Boolean).join(" · ")}</p>
           <p>
             <VerdictBadge verdict={row.verdict} />{" "}
@@ -65,14 +64,10 @@ function Diagnosis({ row }: { row: VerdictsRow }): JSX.Element {
             <Link to={toSource(profile, row.kernel)}>See its source and SASS</Link>
           )}
         </div>
-        {FIGURES.map(([id, title]) => (
-          <div key={id} class="gauge" style={{ "--share": `${row[id] ?? 0}%` }}>
-            <strong>{figureText(row, id)}</strong>
-            <span class="faint">{title}</span>
-          </div>
-        ))}
+        <Gauges row={row} />
       </section>
       <Cures row={row} />
+      <Trials row={row} />
       {tables.matching("kernel_notes", "id", row.id).map(({ text }) => (
         <p key={text} class="notice wide">
           <Prose text={text} />
@@ -81,22 +76,22 @@ function Diagnosis({ row }: { row: VerdictsRow }): JSX.Element {
       <Roofline id={row.id} />
       <Sections id={row.id} />
       <OccupancyCurves id={row.id} />
-      <WhatIf key={row.id} row={row} />
+      <WhatIf row={row} />
       <SchedulerModel />
     </div>
   );
 }
 
 export function CountersPage(): JSX.Element {
-  const { tables } = useProfile();
+  const profile = useProfile();
   const { view, adjust } = useView();
-  const all = tables.rows("verdicts");
+  const all = profile.tables.rows("verdicts");
   const search = view.get("search") ?? "";
   const rows = useMemo(
     () => all.filter((row) => matches(`${row.kernel} ${row.verdict}`, search)),
     [search],
   );
-  const columns = useMemo(() => verdictColumns(all).slice(0, 3), []);
+  const columns = useMemo(() => verdictColumns(profile).slice(0, 3), []);
   const row = all.find(({ id }) => id === numberIn(view, "id")) ?? all[0]!;
   return (
     <div class="counters">
@@ -111,11 +106,11 @@ export function CountersPage(): JSX.Element {
           sort="-time"
           keyOf={({ id }) => String(id)}
           selected={(other) => other === row}
-          onSelect={({ id }) => adjust({ id })}
+          onSelect={({ id }) => adjust({ id, part: "" })}
         />
         <CutTable name="sections" />
       </section>
-      <Diagnosis row={row} />
+      <Diagnosis key={row.id} row={row} />
     </div>
   );
 }

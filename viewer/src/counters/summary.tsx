@@ -9,8 +9,9 @@ import { verdictColumns } from "./verdict";
 /** Every verdict, for the first page. */
 export function VerdictSummary(): JSX.Element {
   const { go } = useView();
-  const rows = useProfile().tables.rows("verdicts");
-  const columns = useMemo(() => verdictColumns(rows), [rows]);
+  const profile = useProfile();
+  const rows = profile.tables.rows("verdicts");
+  const columns = useMemo(() => verdictColumns(profile), []);
   return (
     <section class="wide">
       <h3>Verdicts</h3>

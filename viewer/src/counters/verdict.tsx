@@ -1,4 +1,5 @@
 import type { JSX } from "preact";
+import type { Profile } from "../data/profile";
 import type { CuresRow, VerdictsRow } from "../data/schema";
 import { count, duration, UNKNOWN, words } from "../format";
 import { useProfile } from "../hooks";
@@ -23,19 +24,14 @@ export function Gain({ gain, basis }: Pick<CuresRow, "gain" | "basis">): JSX.Ele
   );
 }
 
-/** A rule's sentence, which may have `code` in it. */
-export function Prose({ text }: { text: string }): JSX.Element {
-  return (
-    <>{text.split("`").map((part, at) => (at % 2 === 1 ? <code key={at}>{part}</code> : part))}</>
-  );
-}
-
 export function gainText(gain: number): string {
   return `${gain.toFixed(gain < 10 ? 1 : 0)}×`;
 }
 
+type Figure = "dram_pct" | "sm_pct" | "occupancy_pct" | "l2_pct" | "l1_pct";
+
 /** A "+" marks a figure that is only a lower bound. */
-export function figureText(row: VerdictsRow, id: "dram_pct" | "sm_pct" | "occupancy_pct"): string {
+export function figureText(row: VerdictsRow, id: Figure): string {
   const value = row[id];
   return value === null
     ? UNKNOWN
@@ -47,6 +43,55 @@ export const FIGURES = [
   ["sm_pct", "SM"],
   ["occupancy_pct", "Occupancy"],
 ] as const;
+
+/** The figures that decided a verdict of the built-in rules. */
+function deciding({ verdict, cause }: VerdictsRow): Figure[] {
+  if (verdict === "balanced") return ["dram_pct", "sm_pct"];
+  if (verdict === "compute-bound") return ["sm_pct"];
+  if (cause === "shared") return ["l1_pct"];
+  return (["dram", "l2", "l1", "occupancy"] as const).flatMap((unit) =>
+    unit === cause ? (`${unit}_pct` as const) : [],
+  );
+}
+
+/** The three figures of every verdict, after a cache's if that decided. */
+export function Gauges({ row }: { row: VerdictsRow }): JSX.Element {
+  const decided = deciding(row);
+  const caches = (
+    [
+      ["l2_pct", "L2"],
+      ["l1_pct", "L1"],
+    ] as const
+  ).filter(([id]) => decided.includes(id));
+  return (
+    <>
+      {[...caches, ...FIGURES].map(([id, title]) => (
+        <div
+          key={id}
+          class={decided.includes(id) ? "gauge deciding" : "gauge"}
+          title={decided.includes(id) ? "This decided the verdict" : undefined}
+          style={{ "--share": `${row[id] ?? 0}%` }}
+        >
+          <strong>{figureText(row, id)}</strong>
+          <span class="faint">{title}</span>
+        </div>
+      ))}
+    </>
+  );
+}
+
+/**
+ * A row's time in the whole run. Few launches are measured, so the timeline has the truer time, and
+ * a kernel's rows share that as they do the measured one.
+ */
+function runTime({ tables }: Profile, row: VerdictsRow): number | null {
+  if (!tables.has("kernel_times")) return row.total_ns;
+  const timed = tables.matching("kernel_times", "kernel", row.kernel)[0];
+  const rows = tables.matching("verdicts", "kernel", row.kernel);
+  if (!timed || rows.length === 1) return timed?.total_ns ?? null;
+  const measured = rows.reduce((sum, other) => sum + (other.total_ns ?? 0), 0);
+  return row.total_ns ? (timed.total_ns * row.total_ns) / measured : null;
+}
 
 /** Launches of one kernel with different blocks have a row each. */
 function ConfigurationName({ row }: { row: VerdictsRow }): JSX.Element {
@@ -60,8 +105,9 @@ function ConfigurationName({ row }: { row: VerdictsRow }): JSX.Element {
   );
 }
 
-export function verdictColumns(rows: VerdictsRow[]): Column<VerdictsRow>[] {
-  const longest = rows.reduce((most, row) => Math.max(most, row.total_ns ?? 0), 0);
+export function verdictColumns(profile: Profile): Column<VerdictsRow>[] {
+  const times = new Map(profile.tables.rows("verdicts").map((row) => [row, runTime(profile, row)]));
+  const longest = [...times.values()].reduce((most: number, ns) => Math.max(most, ns ?? 0), 0);
   return [
     {
       id: "kernel",
@@ -73,9 +119,11 @@ export function verdictColumns(rows: VerdictsRow[]): Column<VerdictsRow>[] {
     {
       id: "time",
       title: "Time",
-      help: "Of all its launches",
-      value: (row) => row.total_ns,
-      show: (row) => <Bar share={(row.total_ns ?? 0) / longest}>{duration(row.total_ns)}</Bar>,
+      help: profile.tables.has("kernel_times")
+        ? "Of all its launches on the timeline"
+        : "Of its measured launches",
+      value: (row) => times.get(row)!,
+      show: (row) => <Bar share={(times.get(row) ?? 0) / longest}>{duration(times.get(row)!)}</Bar>,
     },
     {
       id: "verdict",
@@ -92,7 +140,8 @@ export function verdictColumns(rows: VerdictsRow[]): Column<VerdictsRow>[] {
     })),
     {
       id: "launches",
-      title: "Launches",
+      title: "Measured",
+      help: "The launches whose counters were measured",
       value: (row) => row.launches,
       show: (row) => count(row.launches),
     },
@@ -107,7 +156,7 @@ export function verdictColumns(rows: VerdictsRow[]): Column<VerdictsRow>[] {
     {
       id: "gain",
       title: "Gain",
-      help: "An estimate, for ranking",
+      help: "Of the first cure",
       value: (row) => row.gain,
       show: (row) => row.gain !== null && gainText(row.gain),
     },

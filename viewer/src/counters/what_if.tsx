@@ -2,13 +2,15 @@ import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import type { VerdictsRow } from "../data/schema";
 import type { Tables } from "../data/tables";
-import { words } from "../format";
+import { UNKNOWN, words } from "../format";
 import { useLatest, useProfile } from "../hooks";
 import { Slider } from "../parts/controls";
-import { FIGURES, Prose, VerdictBadge } from "./verdict";
+import { Prose } from "../parts/notices";
+import { FIGURES, VerdictBadge } from "./verdict";
 
 interface Stop {
-  value: number;
+  /** Null for a figure that was not measured. */
+  value: number | null;
   own: boolean;
 }
 
@@ -18,6 +20,10 @@ interface Answer {
   cause: string;
   cure: string;
   advice: string;
+}
+
+function stopText({ value }: Stop): string {
+  return value === null ? UNKNOWN : `${Math.floor(value * 10) / 10}%`;
 }
 
 /** The answers are the rules' own, tabulated by src/view/page/what_if.cpp. */
@@ -36,7 +42,7 @@ function Sliders({ tables }: { tables: Tables }): JSX.Element {
             label={title}
             value={places[axis]!}
             max={axes[axis]!.length - 1}
-            text={`${Math.floor(axes[axis]![places[axis]!]!.value * 10) / 10}%`}
+            text={stopText(axes[axis]![places[axis]!]!)}
             onSlide={(place) => setPlaces(places.map((old, at) => (at === axis ? place : old)))}
           />
         ))}
@@ -72,7 +78,9 @@ export function WhatIf({ row }: { row: VerdictsRow }): JSX.Element {
       {value ? (
         <Sliders tables={value} />
       ) : (
-        <p class={error ? "empty" : "empty working"}>{error ?? "Asking the rules…"}</p>
+        <p class={error ? "empty" : "empty working"}>
+          <Prose text={error ?? "Asking the rules…"} />
+        </p>
       )}
     </section>
   );

@@ -1,3 +1,4 @@
+import type { Frame } from "../threads/frame";
 import type { Launch } from "../threads/launch";
 import type { Warp } from "../threads/warp";
 import type { Range } from "../timeline/rows";
@@ -54,6 +55,12 @@ export interface ThreadSource {
   rowOf(thread: number, order: Order): Promise<number>;
 }
 
+/** All that a saved page has of a launch whose threads do not fit. */
+export interface Still {
+  readonly launch: Launch;
+  readonly frame: Frame;
+}
+
 /** See src/view/timeline/slice.h. Either answer may hold more than was asked for. */
 export interface TimelineSource {
   /** Of `count` tracks from `first`. */
@@ -66,8 +73,11 @@ export interface TimelineSource {
 /** Where what is too large for the tables comes from: the server, or the page itself. */
 export interface Backend {
   hasThreads(key: string): boolean;
-  threads(key: string): Promise<ThreadSource>;
+  threads(key: string): Promise<ThreadSource | Still>;
   /** For the verdict with this id; see src/view/page/what_if.h. */
   whatIf(id: number): Promise<Tables>;
+  /** For two rows of "diff_kernels". This and the next are in src/view/page/details.h. */
+  pair(oldRow: number, newRow: number): Promise<Tables>;
+  hostWithin(range: Range): Promise<Tables>;
   timeline: TimelineSource;
 }

@@ -11,6 +11,7 @@ export class Profile {
   readonly palette: string[];
   private readonly byId: Map<number, NameRow>;
   private readonly byName: Map<string, NameRow>;
+  private readonly lines = new Map<string | null, string[]>();
 
   constructor(
     readonly tables: Tables,
@@ -63,6 +64,15 @@ export class Profile {
 
   source(file: string): SourceFile | undefined {
     return this.tables.rows<SourceFile>("sources").find((row) => row.file === file);
+  }
+
+  /** None if the profile lacks the file's text. */
+  sourceLines(file: string | null): string[] {
+    if (!this.lines.has(file)) {
+      const text = file === null ? null : this.source(file)?.text;
+      this.lines.set(file, text?.replace(/^\uFEFF/, "").split(/\r?\n/) ?? []);
+    }
+    return this.lines.get(file)!;
   }
 
   /** Each kernel's longest launch whose threads can be shown, the longest first. */

@@ -15,6 +15,11 @@ export interface Run {
   complete: boolean;
 }
 
+export interface Note {
+  kind: string;
+  text: string;
+}
+
 export interface NameRow extends Place {
   id: number;
   name: string;

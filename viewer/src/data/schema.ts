@@ -1029,6 +1029,7 @@ export interface DiffKernelsRow {
   old_verdict: string | null;
   new_verdict: string | null;
   noise_pct: number | null;
+  guessed: boolean;
 }
 
 export interface DiffMetricsRow {
@@ -1037,6 +1038,8 @@ export interface DiffMetricsRow {
   old: number;
   new: number;
   change_pct: number | null;
+  label: string;
+  rank: number;
 }
 
 export interface DiffTreeRow {

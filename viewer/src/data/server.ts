@@ -1,4 +1,5 @@
 import { Launch } from "../threads/launch";
+import { readPicture } from "../threads/picture_bytes";
 import { Warp } from "../threads/warp";
 import type { Look, Moment, Order, Picture, ThreadSource, Window } from "./backend";
 import { Profile } from "./profile";
@@ -31,22 +32,7 @@ class ServerThreads implements ThreadSource {
 
   async picture(window: Window, look: Look, columns: number, rows: number): Promise<Picture> {
     const query = { launch: this.launch.key, ...window, ...look, width: columns, height: rows };
-    const reader = await askForBytes("picture", query);
-    const [width, height] = [reader.varint(), reader.varint()];
-    return {
-      width,
-      height,
-      waitingNs: reader.varint(),
-      finishedNs: reader.varint(),
-      runningNs: this.launch.nodes.map(() => reader.varint()),
-      rows: Array.from({ length: height }, () => ({
-        block: reader.varint(),
-        thread: reader.varint(),
-        sm: reader.varint(),
-      })),
-      activity: new Float32Array(reader.take(width * 12).slice().buffer),
-      pixels: reader.take(width * height * 4).slice(), // to align it
-    };
+    return readPicture(await askForBytes("picture", query), this.launch);
   }
 
   async pick(pixel: Window, look: Look, slot: number): Promise<Moment | null> {
@@ -72,6 +58,8 @@ export async function loadFromServer(): Promise<Profile> {
   return new Profile(await askForTables("document"), {
     hasThreads: () => true,
     whatIf: (id) => askForTables("what_if", { id }),
+    pair: (oldRow, newRow) => askForTables("pair", { old: oldRow, new: newRow }),
+    hostWithin: (range) => askForTables("host", range),
     timeline: {
       slice: (query) => askForTables("timeline", query),
       item: (id) => askForTables("timeline_item", { id }),

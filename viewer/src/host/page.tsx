@@ -1,15 +1,17 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import type { HostTreeRow } from "../data/schema";
-import { count, duration, matches, percent, place } from "../format";
-import { useProfile } from "../hooks";
+import { count, duration, percent, place } from "../format";
+import { useLatest, useProfile } from "../hooks";
 import { Bar, Search, Swatch, Switch } from "../parts/controls";
-import { ancestors, type Branch, FlameGraph } from "../parts/flame";
+import { ancestors, type Branch, FlameGraph, searchTree } from "../parts/flame";
 import { type Column, Grid } from "../parts/grid";
 import { KernelLinks } from "../parts/kernel_links";
-import { CutTable } from "../parts/notices";
+import { CutTable, Problem } from "../parts/notices";
 import { useInk } from "../theme";
+import { gapRange } from "../timeline/gaps";
 import { choiceIn, numberIn, useView } from "../view";
+import { GapChoice } from "./gap_choice";
 import "./host.css";
 
 const MEASURES = { gpu_ns: "GPU time", cpu_ns: "CPU time", blocked_ns: "Blocked" };
@@ -75,9 +77,17 @@ export function HostPage(): JSX.Element {
   const profile = useProfile();
   const ink = useInk();
   const { view, adjust, go } = useView();
-  const nodes = useMemo(() => linkRows(profile.tables.rows("host_tree")), []);
-  const programs = useMemo(() => [...nodes.values()].filter((node) => !node.caller), []);
-  const kinds = useMemo(() => new Set([...nodes.values()].map((node) => node.kind)), []);
+  const hasGaps = profile.tables.has("host_threads") && profile.tables.has("idle_gaps");
+  const gapPlace = numberIn(view, "gap") ?? -1;
+  const gap = hasGaps ? profile.tables.rows("idle_gaps")[gapPlace] : undefined;
+  const within = useLatest(
+    async () => gap && profile.backend.hostWithin(gapRange(gap)),
+    String(gapPlace),
+  );
+  const tables = gap ? within.value : profile.tables;
+  const nodes = useMemo(() => linkRows(tables?.rows("host_tree") ?? []), [tables]);
+  const programs = useMemo(() => [...nodes.values()].filter((node) => !node.caller), [nodes]);
+  const kinds = useMemo(() => new Set([...nodes.values()].map((node) => node.kind)), [nodes]);
   const recorded = MEASURE_IDS.filter((id) => programs.some((node) => node[id]));
   const measure = choiceIn(view, "measure", recorded.length > 0 ? recorded : MEASURE_IDS);
   const weight = (node: Node): number => node[measure] ?? 0;
@@ -85,13 +95,10 @@ export function HostPage(): JSX.Element {
 
   const chosen = nodes.get(numberIn(view, "frame") ?? -1);
   const path = ancestors(chosen);
-  const top = path.at(-1) ?? [...programs].sort((a, b) => weight(b) - weight(a))[0]!;
+  const top = path.at(-1) ?? [...programs].sort((a, b) => weight(b) - weight(a))[0];
   const zoomed = nodes.get(numberIn(view, "top") ?? -1);
   const kernel = path.find((node) => node.kind === "kernel");
-  const kept = useMemo(() => {
-    const found = [...nodes.values()].filter((node) => matches(node.function, search));
-    return new Set(search ? found.flatMap(ancestors) : found);
-  }, [search]);
+  const { kept, leading } = useMemo(() => searchTree([...nodes.values()], search), [nodes, search]);
 
   const kindColour = (kind: string): string =>
     profile.palette[KINDS.findIndex(([id]) => id === (kind === "memset" ? "copy" : kind))] ??
@@ -105,7 +112,7 @@ export function HostPage(): JSX.Element {
   const select = (node: Node): void => adjust({ frame: node.node });
 
   return (
-    <div class="tree host">
+    <div class="tree host" aria-busy={within.busy}>
       <div class="toolbar">
         <Switch
           label="Measure"
@@ -113,6 +120,7 @@ export function HostPage(): JSX.Element {
           choices={recorded.map((id) => [id, MEASURES[id]])}
           onChoose={(choice) => adjust({ measure: choice, top: "", sort: "" })}
         />
+        {hasGaps && <GapChoice current={gap && gapPlace} />}
         <Search what="functions" />
         <div class="keys">
           {KINDS.filter(([kind]) => kinds.has(kind)).map(([kind, text]) => (
@@ -125,49 +133,61 @@ export function HostPage(): JSX.Element {
         {kernel && <KernelLinks kernel={kernel.function} />}
         <CutTable name="host_tree" />
       </div>
-      <section class="panel">
-        <FlameGraph
-          root={zoomed && ancestors(zoomed).includes(top) ? zoomed : top}
-          {...{ weight, search }}
-          name={(node) => profile.short(node.function)}
-          colour={(node) => kindColour(node.kind)}
-          selected={(node) => node === chosen}
-          onSelect={select}
-          onZoom={(node) => go({ top: node.node })}
-          describe={(node) => (
-            <>
-              {name(node)}
-              <span class="faint">{whereabouts(node)}</span>
-              <dl class="facts">
-                {recorded.flatMap((id) => [
-                  <dt key={id}>{MEASURES[id]}</dt>,
-                  <dd key={MEASURES[id]}>
-                    {duration(node[id])}, {percent((node[id] ?? 0) / top[id])}
-                  </dd>,
-                ])}
-              </dl>
-            </>
-          )}
-        />
-      </section>
-      <section class="panel">
-        <Grid
-          key={`${measure} ${search}`}
-          label="Host calls"
-          rows={programs.filter((node) => kept.has(node))}
-          columns={hostColumns(top, recorded, name)}
-          sort={`-${measure}`}
-          keyOf={(node) => String(node.node)}
-          selected={(node) => node === chosen}
-          onSelect={select}
-          childrenOf={(node) => node.callees.filter((callee) => kept.has(callee))}
-          startsUnfolded={(node) =>
-            search !== "" ||
-            (node !== chosen && path.includes(node)) ||
-            weight(node) >= weight(top) * UNFOLDED_SHARE
-          }
-        />
-      </section>
+      {!top &&
+        !within.busy &&
+        (within.error ? (
+          <Problem text={within.error} />
+        ) : (
+          <p class="empty">Nothing of the host was recorded in this gap.</p>
+        ))}
+      {top && (
+        <section class="panel">
+          <FlameGraph
+            root={zoomed && ancestors(zoomed).includes(top) ? zoomed : top}
+            {...{ weight, search }}
+            name={(node) => profile.short(node.function)}
+            colour={(node) => kindColour(node.kind)}
+            selected={(node) => node === chosen}
+            onSelect={select}
+            onZoom={(node) => go({ top: node.node })}
+            describe={(node) => (
+              <>
+                {name(node)}
+                <span class="faint">{whereabouts(node)}</span>
+                <dl class="facts">
+                  {recorded.flatMap((id) => [
+                    <dt key={id}>{MEASURES[id]}</dt>,
+                    <dd key={MEASURES[id]}>
+                      {duration(node[id])}, {percent((node[id] ?? 0) / top[id])}
+                    </dd>,
+                  ])}
+                </dl>
+              </>
+            )}
+          />
+        </section>
+      )}
+      {top && (
+        <section class="panel">
+          <Grid
+            key={`${gapPlace} ${measure} ${search}`}
+            tree={`${gapPlace} ${measure} ${search}`}
+            label="Host calls"
+            rows={programs.filter((node) => kept.has(node))}
+            columns={hostColumns(top, recorded, name)}
+            sort={`-${measure}`}
+            keyOf={(node) => String(node.node)}
+            selected={(node) => node === chosen}
+            onSelect={select}
+            childrenOf={(node) => node.callees.filter((callee) => kept.has(callee))}
+            startsUnfolded={(node) =>
+              leading.has(node) ||
+              (node !== chosen && path.includes(node)) ||
+              (!search && weight(node) >= weight(top) * UNFOLDED_SHARE)
+            }
+          />
+        </section>
+      )}
     </div>
   );
 }

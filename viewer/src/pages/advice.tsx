@@ -1,29 +1,22 @@
 import type { JSX } from "preact";
-import { gainText, Prose } from "../counters/verdict";
+import { gainText } from "../counters/verdict";
 import type { AdviceRow } from "../data/schema";
 import { counted, duration, percent, place, words } from "../format";
 import { useProfile } from "../hooks";
-import { toCounters, toSource, toThreads, toTimeline, toTree } from "../links";
+import { toTable } from "../links";
 import { Link } from "../parts/controls";
+import { Prose } from "../parts/notices";
+import { evidenceOf } from "./evidence";
 
 const MOST_CARDS = 8;
 
-/** The order of threads that shows a waste best. */
-const THREAD_ORDERS: Record<string, string> = {
-  lane_imbalance: "duration",
-  late_wave: "start",
-  tail: "sm",
-};
-
 function AdviceCard({ change }: { change: AdviceRow }): JSX.Element {
   const profile = useProfile();
-  const { kind, saved_ns, share, basis, gain, text, id, process, start_ns, end_ns } = change;
+  const { kind, saved_ns, share, basis, gain, text } = change;
   const kernel = change.kernel ?? "";
-  const callee = profile.named(change.function ?? "");
-  const threads = toThreads(profile, new Map(), kernel, callee);
-  const isSampled = profile.tables.matching("source_kernels", "kernel", kernel).length > 0;
   const facts = [
-    saved_ns !== null && `${gain === null ? "up to" : "about"} ${duration(saved_ns)} less`,
+    saved_ns !== null &&
+      `${gain === null && basis === "measured" ? "up to" : "about"} ${duration(saved_ns)} less`,
     gain !== null && `${gainText(gain)} as fast (${basis ?? "estimated"})`,
   ];
   return (
@@ -40,28 +33,18 @@ function AdviceCard({ change }: { change: AdviceRow }): JSX.Element {
         <h2 title={kernel}>
           {words(kind)}
           {kernel && ` in ${profile.short(kernel)}`}
-          {!isSampled && change.file !== null && `, at ${place(change)}`}{" "}
+          {change.file !== null && `, at ${place(change)}`}{" "}
           <span class="faint">{facts.filter(Boolean).join(" · ")}</span>
         </h2>
         <p>
           <Prose text={text} />
         </p>
         <div class="links">
-          {start_ns !== null && (
-            <Link to={{ ...toTimeline(start_ns, end_ns), process: process ?? "" }}>
-              See it on the timeline
+          {evidenceOf(profile, change).map(([title, to]) => (
+            <Link key={title} to={to}>
+              {title}
             </Link>
-          )}
-          {id !== null && <Link to={toCounters(id)}>See its counters</Link>}
-          {isSampled && change.file !== null && (
-            <Link to={toSource(profile, kernel, change)}>{place(change)}</Link>
-          )}
-          {threads && (
-            <Link to={{ ...threads, order: THREAD_ORDERS[kind] ?? "" }}>See the threads</Link>
-          )}
-          {change.function && (
-            <Link to={toTree(profile, kernel, callee)}>See the call and its source</Link>
-          )}
+          ))}
         </div>
       </div>
     </li>
@@ -82,14 +65,10 @@ export function Advice({ wide }: { wide: boolean }): JSX.Element {
           <AdviceCard key={change.rank} change={change} />
         ))}
       </ol>
-      {more > 0 && (
-        <Link to={{ page: "tables", table: "advice", search: "", sort: "" }}>
-          See {counted(more, "lesser change")}
-        </Link>
-      )}
+      {more > 0 && <Link to={toTable("advice")}>See {counted(more, "lesser change")}</Link>}
       {remarks.map(({ text }, at) => (
         <p key={at} class="notice">
-          {text}
+          <Prose text={text} />
         </p>
       ))}
       {changes.length + remarks.length === 0 && (

@@ -20,14 +20,16 @@ function Shares({ row }: { row: LanesRow }): JSX.Element {
     <span class="shares">
       {SHARES.map(([column, text, kind]) => {
         const share = (row[column] ?? 0) * 100;
+        if (share === 0) return null;
+        const most = kind === "active" && !row.makes_calls ? "≤" : "";
         return (
           <span
             key={column}
             class={kind}
             style={{ width: `${share}%` }}
-            title={`${share.toFixed(1)}% ${text}`}
+            title={`${most}${share.toFixed(1)}% ${text}`}
           >
-            {share >= 6 && `${Math.round(share)}%`}
+            {share >= 6 && `${most}${Math.round(share)}%`}
           </span>
         );
       })}
@@ -69,7 +71,9 @@ export function LaneUse(): JSX.Element {
       title: "Active lanes",
       help: "Of a warp's 32",
       value: (row) => row.mean_active_lanes,
-      show: (row) => real(row.mean_active_lanes),
+      show: (row) =>
+        (row.makes_calls || row.mean_active_lanes === null ? "" : "≤") +
+        real(row.mean_active_lanes),
     },
     {
       id: "shares",
@@ -97,6 +101,9 @@ export function LaneUse(): JSX.Element {
               {text}
             </span>
           ))}
+          {profile.tables.rows("lanes").some((row) => !row.makes_calls) && (
+            <span>≤ marks a kernel without calls, whose waiting cannot be seen.</span>
+          )}
         </div>
       </div>
     </section>

@@ -44,7 +44,7 @@ export function LaunchesPage(): JSX.Element {
       id,
       title,
       value: (row) => row[id],
-      show: (row) => count(row[id]),
+      show: (row) => (id === "threads" || id === "records" ? count(row[id]) : row[id]),
     });
     const varies = (id: "process" | "context" | "source"): boolean =>
       all.some((row) => row[id] !== all[0]![id]);

@@ -4,12 +4,14 @@ import { counted } from "../format";
 import { useProfile } from "../hooks";
 import { toThreads, toTimeline } from "../links";
 import { Link } from "../parts/controls";
-import { Notes } from "../parts/notices";
+import { Notes, Prose } from "../parts/notices";
+import { LeadingLines } from "../python/leading_lines";
 import { Preview } from "../threads/preview";
 import { TimeTotals } from "../timeline/summary";
 import { useView } from "../view";
 import { Advice } from "./advice";
 import { LaneUse } from "./lane_use";
+import { MemoryPeaks } from "./memory";
 import "./pages.css";
 
 export function OverviewPage(): JSX.Element {
@@ -20,9 +22,10 @@ export function OverviewPage(): JSX.Element {
   const threads = longest && toThreads(profile, new Map(), longest.kernel);
   // A program that was run for its timeline and for more has rows in "launches" for each run.
   const timed = tables.rows("processes").reduce((sum, row) => sum + row.launches, 0);
+  const launches = timed || tables.table("launches").total;
   const facts = [
     run.device,
-    counted(timed || tables.table("launches").total, "launch"),
+    launches > 0 && counted(launches, "launch"),
     run.processes > 1 && counted(run.processes, "process"),
   ];
 
@@ -35,10 +38,10 @@ export function OverviewPage(): JSX.Element {
         <p class="faint">{facts.filter(Boolean).join(" · ")}</p>
         {tables.rows("losses").map(({ severity, text }, at) => (
           <p key={at} class={severity === "error" ? "notice bad" : "notice"}>
-            {text}
+            <Prose text={text} />
           </p>
         ))}
-        <Notes kind="scope" />
+        <Notes kinds={["scope", "timeline", "calls", "counters"]} />
       </div>
       <Advice wide={!threads} />
       {threads && (
@@ -53,6 +56,7 @@ export function OverviewPage(): JSX.Element {
           </Link>
         </section>
       )}
+      {tables.has("python_lines") && <LeadingLines />}
       {tables.has("verdicts") && <VerdictSummary />}
       {tables.has("timeline_tracks") && (
         <section class="wide">
@@ -60,9 +64,10 @@ export function OverviewPage(): JSX.Element {
           <TimeTotals onChoose={(search) => go({ ...toTimeline(), search })} />
         </section>
       )}
+      {tables.has("memory_peaks") && <MemoryPeaks />}
       {tables.has("lanes") && <LaneUse />}
       <section class="wide faint">
-        <Notes kind="method" class="" />
+        <Notes kinds={["method"]} class="" />
       </section>
     </div>
   );

@@ -1,14 +1,30 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
+import type { Profile } from "../data/profile";
 import type { Cell } from "../data/tables";
-import { count, counted, matches, real, UNKNOWN } from "../format";
+import { count, counted, matches, real, UNKNOWN, unquoted } from "../format";
 import { useProfile } from "../hooks";
 import { Search, Select } from "../parts/controls";
 import { type Column, Grid } from "../parts/grid";
-import { CutTable } from "../parts/notices";
+import { CutTable, Prose } from "../parts/notices";
 import { choiceIn, useView } from "../view";
 
-type Row = { key: string; cells: Record<string, Cell> };
+type Row = { key: string; cells: Record<string, Cell>; text?: string };
+
+// These numbers name a thing, and so get no separators.
+const IDS = new Set(
+  `address arch block bucket context correlation gpu graph id last_wave launch line node offset
+  ordinal parent pid process rank slowest_process slowest_rank sm step stream thread unit waits_for
+  wave`.split(/\s+/),
+);
+
+const SENTENCES = new Set(["text", "evidence", "advice", "note", "cause", "failure", "declined"]);
+
+function cellText(profile: Profile, column: string, cell: Cell = null): string {
+  if (typeof cell === "string") return profile.short(cell);
+  if (typeof cell !== "number" || IDS.has(column)) return String(cell ?? UNKNOWN);
+  return Number.isInteger(cell) ? count(cell) : real(cell);
+}
 
 /** Any table of the report, as it is. */
 export function TablesPage(): JSX.Element {
@@ -20,23 +36,16 @@ export function TablesPage(): JSX.Element {
   const table = profile.tables.table(name);
 
   const rows = useMemo(
-    () =>
-      table.rows.flatMap((cells, at) =>
-        !search || matches(Object.values(cells).join(" "), search)
-          ? { key: String(at), cells }
-          : [],
-      ),
-    [table, search],
+    () => table.rows.map((cells, at): Row => ({ key: String(at), cells })),
+    [table],
   );
+  const found = useMemo(() => {
+    // As it is shown, and as it is exported.
+    const textOf = ({ cells }: Row): string =>
+      table.columns.map((id) => `${cellText(profile, id, cells[id])} ${cells[id] ?? ""}`).join(" ");
+    return search ? rows.filter((row) => matches((row.text ??= textOf(row)), search)) : rows;
+  }, [rows, search]);
   const columns = useMemo(() => {
-    const show = (cell: Cell = null): JSX.Element | string => {
-      if (typeof cell === "number") return Number.isInteger(cell) ? count(cell) : real(cell);
-      return typeof cell === "string" ? (
-        <span title={cell}>{profile.short(cell)}</span>
-      ) : (
-        String(cell ?? UNKNOWN)
-      );
-    };
     return table.columns.map((id, at): Column<Row> => ({
       id,
       title: id,
@@ -44,7 +53,14 @@ export function TablesPage(): JSX.Element {
       text: table.rows.some((cells) => typeof cells[id] === "string"),
       value: ({ cells: { [id]: cell = null } }) =>
         typeof cell === "boolean" ? Number(cell) : cell,
-      show: ({ cells }) => show(cells[id]),
+      show: ({ cells: { [id]: cell } }) =>
+        typeof cell === "string" ? (
+          <span title={cell}>
+            {SENTENCES.has(id) ? <Prose text={cell} /> : profile.short(cell)}
+          </span>
+        ) : (
+          cellText(profile, id, cell)
+        ),
     }));
   }, [table]);
 
@@ -58,8 +74,8 @@ export function TablesPage(): JSX.Element {
           onChoose={(choice) => go({ table: choice, sort: "", search: "" })}
         />
         <Search what="rows" />
-        <span class="faint" title={table.meaning}>
-          {counted(rows.length, "row")}, as in{" "}
+        <span class="faint" title={unquoted(table.meaning ?? "")}>
+          {counted(found.length, "row")}, as in{" "}
           <code>
             warpglass{" "}
             {name.startsWith("diff_") ? "diff --json" : `export --format csv --table ${name}`}
@@ -68,7 +84,7 @@ export function TablesPage(): JSX.Element {
         <CutTable name={name} />
       </div>
       <section class="panel">
-        <Grid key={name} label={name} rows={rows} columns={columns} keyOf={(row) => row.key} />
+        <Grid key={name} label={name} rows={found} columns={columns} keyOf={(row) => row.key} />
       </section>
     </div>
   );

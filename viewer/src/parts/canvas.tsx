@@ -1,5 +1,6 @@
 import type { JSX } from "preact";
 import { useLayoutEffect } from "preact/hooks";
+import { ownName } from "../format";
 import { type Size, useSize } from "../hooks";
 import { FONT, type Ink, useInk } from "../theme";
 
@@ -42,7 +43,7 @@ export function writeName(
   const room = right - left - 8;
   if (room < 24) return;
   const fits = (text: string): boolean => pen.measureText(text).width <= room;
-  let text = fits(name) ? name : name.replace(/^[^<]*::/, "");
+  let text = fits(name) ? name : ownName(name);
   for (let kept = Math.min(text.length, Math.floor(room / 4)), whole = text; !fits(text); kept--) {
     text = `${whole.slice(0, kept)}…`;
   }

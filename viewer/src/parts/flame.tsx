@@ -1,6 +1,6 @@
 import type { ComponentChildren, JSX } from "preact";
 import { useState } from "preact/hooks";
-import { matches } from "../format";
+import { matches, ownName } from "../format";
 import { inkOn } from "../theme";
 import "./flame.css";
 import { type Point, Tooltip } from "./notices";
@@ -22,6 +22,23 @@ export function ancestors<Node extends Branch<Node>>(node: Node | undefined): No
   const path = [];
   for (let at = node; at; at = at.caller) path.push(at);
   return path;
+}
+
+export interface Found<Node> {
+  /** The matches, with their callers and callees. */
+  kept: Set<Node>;
+  /** The matches and their callers, which start unfolded. */
+  leading: Set<Node>;
+}
+
+/** What a search leaves of a tree. Each node must come after its caller. */
+export function searchTree<Node extends Branch<Node>>(nodes: Node[], search: string): Found<Node> {
+  if (!search) return { kept: new Set(nodes), leading: new Set() };
+  const found = nodes.filter((node) => matches(node.function, search));
+  const below = new Set(found);
+  for (const node of nodes) if (node.caller && below.has(node.caller)) below.add(node);
+  const leading = new Set(found.flatMap(ancestors));
+  return { kept: new Set([...leading, ...below]), leading };
 }
 
 export interface FlameProps<Node> {
@@ -97,7 +114,7 @@ export function FlameGraph<Node extends Branch<Node>>(
                 setHover({ at: { x: event.clientX, y: event.clientY }, node })
               }
             >
-              {width > 0.015 && (width < 0.15 ? name.replace(/^[^<]*::/, "") : name)}
+              {width > 0.015 && (width < 0.15 ? ownName(name) : name)}
             </button>
           );
         })}

@@ -1,8 +1,9 @@
 import type { ComponentChildren, JSX } from "preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
-import { count } from "../format";
+import { count, unquoted } from "../format";
 import { useView } from "../view";
 import "./grid.css";
+import { foldsIn, sortIn, withFolds, withSort } from "./grid_state";
 
 export interface Column<Row> {
   id: string;
@@ -15,6 +16,7 @@ export interface Column<Row> {
 }
 
 interface Props<Row> {
+  /** No other grid of the page has it. */
   label: string;
   rows: Row[];
   columns: Column<Row>[];
@@ -29,7 +31,8 @@ interface Props<Row> {
   onClick?: (row: Row) => void;
   /** For a double click or Enter. */
   onOpen?: (row: Row) => void;
-  /** These two make it a tree. */
+  /** These three make it a tree. Its folds hold while `tree` is the same; its keys have no blank. */
+  tree?: string;
   childrenOf?: (row: Row) => Row[];
   startsUnfolded?: (row: Row, level: number) => boolean;
 }
@@ -59,11 +62,16 @@ function sorter<Row>(columns: Column<Row>[], sort: string): (rows: Row[]) => Row
 export function Grid<Row>(props: Props<Row>): JSX.Element {
   const { rows, columns, keyOf, childrenOf } = props;
   const { view, adjust } = useView();
-  const chosen = view.get("sort") ?? "";
-  const sort = columns.some(({ id }) => [id, `-${id}`].includes(chosen))
-    ? chosen
-    : (props.sort ?? "");
-  const [folds, setFolds] = useState(new Map<string, boolean>());
+  const sort =
+    sortIn(
+      view,
+      props.label,
+      columns.map(({ id }) => id),
+    ) ??
+    props.sort ??
+    "";
+  const tree = `${props.label} ${props.tree}`;
+  const folds = foldsIn(view, tree);
   const [wantedRows, setWantedRows] = useState(PAGE_ROWS);
   const body = useRef<HTMLTableSectionElement>(null);
 
@@ -97,7 +105,7 @@ export function Grid<Row>(props: Props<Row>): JSX.Element {
   }, [current?.key]);
 
   const fold = ({ key }: Line<Row>, unfolded: boolean): void =>
-    setFolds(new Map(folds).set(key, unfolded));
+    adjust(withFolds(tree, folds.set(key, unfolded)));
   const walk = (event: KeyboardEvent, line: Line<Row>, at: number): void => {
     const moveTo = (index: number): void => {
       if (!lines[index]) return;
@@ -129,8 +137,15 @@ export function Grid<Row>(props: Props<Row>): JSX.Element {
                 sort === id ? "ascending" : sort === `-${id}` ? "descending" : undefined;
               const descending = direction ? direction === "ascending" : !text;
               return (
-                <th key={id} class={text ? "text" : ""} aria-sort={direction} title={help}>
-                  <button onClick={() => adjust({ sort: descending ? `-${id}` : id })}>
+                <th
+                  key={id}
+                  class={text ? "text" : ""}
+                  aria-sort={direction}
+                  title={help && unquoted(help)}
+                >
+                  <button
+                    onClick={() => adjust(withSort(view, props.label, descending ? `-${id}` : id))}
+                  >
                     {title}
                   </button>
                 </th>

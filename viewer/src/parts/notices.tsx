@@ -1,12 +1,20 @@
 import type { ComponentChildren, JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
+import type { Note } from "../data/rows";
 import { count } from "../format";
 import { useProfile } from "../hooks";
+
+/** A sentence of ours or of a rule, which may have `code` in it. */
+export function Prose({ text }: { text: string }): JSX.Element {
+  return (
+    <>{text.split("`").map((part, at) => (at % 2 === 1 ? <code key={at}>{part}</code> : part))}</>
+  );
+}
 
 export function Problem({ text }: { text: string }): JSX.Element {
   return (
     <p class="notice bad" role="alert">
-      {text.charAt(0).toUpperCase() + text.slice(1)}
+      <Prose text={text.charAt(0).toUpperCase() + text.slice(1)} />
     </p>
   );
 }
@@ -23,19 +31,21 @@ export function CutTable({ name }: { name: string }): JSX.Element | null {
   );
 }
 
-export function Notes({
-  kind,
-  class: style = "notice",
-}: {
-  kind: string;
+interface NotesProps {
+  /** "method" or "diff"; or, of what the profile covers, those of src/view/page/scope_notes.h. */
+  kinds: string[];
   class?: string;
-}): JSX.Element {
-  const notes = useProfile().tables.matching<{ text: string }>("notes", "kind", kind);
+}
+
+export function Notes({ kinds, class: style = "notice" }: NotesProps): JSX.Element {
+  const notes = useProfile()
+    .tables.rows<Note>("notes")
+    .filter(({ kind }) => kinds.includes(kind));
   return (
     <>
       {notes.map(({ text }) => (
         <p key={text} class={style}>
-          {text}
+          <Prose text={text} />
         </p>
       ))}
     </>

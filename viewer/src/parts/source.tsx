@@ -1,8 +1,9 @@
 import type { ComponentChildren, JSX } from "preact";
 import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import type { Place } from "../data/rows";
-import { fileName } from "../format";
+import { fileName, matches } from "../format";
 import { useProfile } from "../hooks";
+import { Prose } from "./notices";
 import "./source.css";
 
 const KEYWORDS =
@@ -30,23 +31,19 @@ interface Props {
   /** What stands in the margin, by line. Those lines can be clicked. */
   marks: Map<number, ComponentChildren>;
   onClick: (line: number) => void;
+  /** The lines that have its words stand out. */
+  search?: string;
   children?: ComponentChildren;
 }
 
 /** A source file, from the text that the profile carries. `children` go into its heading. */
-export function Source({ at, marks, onClick, children }: Props): JSX.Element {
+export function Source({ at, marks, onClick, search, children }: Props): JSX.Element {
   const profile = useProfile();
   const source = profile.source(at.file ?? "");
   const { rows, total } = profile.tables.table("sources");
   const holder = rows.length < total ? "The viewer has no room for" : "The profile does not hold";
-  const lines = useMemo(
-    () =>
-      source?.text
-        ?.replace(/^\uFEFF/, "")
-        .split(/\r?\n/)
-        .map(coloured),
-    [source],
-  );
+  const texts = profile.sourceLines(at.file);
+  const lines = useMemo(() => texts.map(coloured), [texts]);
   const box = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => {
     const line = box.current?.querySelector<HTMLElement>("[aria-current]");
@@ -69,9 +66,13 @@ export function Source({ at, marks, onClick, children }: Props): JSX.Element {
         </h2>
         {children}
       </div>
-      {problem && <p class="empty">{problem}</p>}
+      {problem && (
+        <p class="empty">
+          <Prose text={problem} />
+        </p>
+      )}
       <div ref={box} class="code" tabIndex={0}>
-        {lines?.slice(first - 1, first + 2 * REACH).map((text, index) => {
+        {lines.slice(first - 1, first + 2 * REACH).map((text, index) => {
           const line = first + index;
           const marked = marks.has(line);
           return (
@@ -83,7 +84,7 @@ export function Source({ at, marks, onClick, children }: Props): JSX.Element {
             >
               <span class="mark">{marks.get(line)}</span>
               <span class="number">{line}</span>
-              <code>{text}</code>
+              <code class={search && matches(texts[line - 1]!, search) ? "found" : ""}>{text}</code>
             </div>
           );
         })}

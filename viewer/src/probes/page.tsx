@@ -2,19 +2,26 @@ import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import { count, words } from "../format";
 import { useProfile } from "../hooks";
+import { toProbes } from "../links";
 import { Bar, Select, Switch } from "../parts/controls";
 import { type Column, Grid } from "../parts/grid";
-import { CutTable } from "../parts/notices";
+import { sortIn } from "../parts/grid_state";
+import { CutTable, Prose } from "../parts/notices";
 import { Source } from "../parts/source";
 import { choiceIn, numberIn, useView } from "../view";
 import { figureId, pivot, type ProbeValue, type Subject, type Tally } from "./pivot";
 import "./probes.css";
+import { addWastedSectors, probeCures, WASTES } from "./waste";
 
 const BY = { line: "Line", opcode: "Opcode", warp: "Warp", block: "Block", sm: "SM" };
 type By = keyof typeof BY;
 
 function tableOf(by: By): `probe_${"lines" | "opcodes" | "units"}` {
   return by === "line" || by === "opcode" ? `probe_${by}s` : "probe_units";
+}
+
+function isWaste(figure: string): boolean {
+  return Object.values(WASTES).includes(figure);
 }
 
 function Histogram({ buckets, last }: Tally & { last: number }): JSX.Element {
@@ -30,13 +37,19 @@ function Histogram({ buckets, last }: Tally & { last: number }): JSX.Element {
   );
 }
 
-function figureColumn(id: string, subjects: Subject[]): Column<Subject> {
+/** With its probe's name, if another probe has a figure of that name. */
+function figureTitle(id: string, all: string[]): string {
+  const figure = id.slice(id.indexOf(": "));
+  return words(all.some((other) => other !== id && other.endsWith(figure)) ? id : figure.slice(2));
+}
+
+function figureColumn(id: string, title: string, subjects: Subject[]): Column<Subject> {
   const tallies = subjects.flatMap((subject) => subject.figures.get(id) ?? []);
   const most = tallies.reduce((largest, { sum }) => Math.max(largest, sum), 0);
   const last = tallies.reduce((largest, { buckets }) => Math.max(largest, ...buckets.keys()), -1);
   return {
     id,
-    title: words(id.slice(id.indexOf(": ") + 2)),
+    title,
     help: id,
     value: (subject) => subject.figures.get(id)?.sum ?? 0,
     show({ figures }) {
@@ -58,7 +71,9 @@ export function ProbesPage(): JSX.Element {
   const profile = useProfile();
   const { tables } = profile;
   const { view, adjust, go } = useView();
-  const kernels = [...new Set(tables.rows("probe_totals").map((row) => row.kernel))];
+  const kernels = [
+    ...new Set([...probeCures(tables), ...tables.rows("probe_totals")].map((row) => row.kernel!)),
+  ];
   const wanted = profile.function(numberIn(view, "kernel") ?? -1).name;
   const kernel = kernels.includes(wanted) ? wanted : kernels[0]!;
   const valuesBy = (by: By): ProbeValue[] =>
@@ -67,21 +82,38 @@ export function ProbesPage(): JSX.Element {
     () => (Object.keys(BY) as By[]).filter((by) => valuesBy(by).length > 0),
     [kernel],
   );
-  const by = choiceIn(view, "by", ways.length > 0 ? ways : ["line"]);
+  const cures = probeCures(tables, kernel);
+  const cure = cures.find(({ kind }) => kind === view.get("cure")) ?? cures[0];
+  const first =
+    cure?.kind === "uneven_blocks" && ways.includes("block") ? "block" : (ways[0] ?? "line");
+  const by = choiceIn(view, "by", [first, ...ways]);
   const { subjects, columns } = useMemo(() => {
     const values = valuesBy(by);
     const rows = pivot(values);
+    rows.forEach(addWastedSectors);
     const name: Column<Subject> = {
       id: "name",
       title: BY[by],
       text: true,
       value: (row) => row.name,
     };
-    const figures = [...new Set(values.map(figureId))].map((id) => figureColumn(id, rows));
+    const ids = [
+      ...new Set([...values.map(figureId), ...rows.flatMap((row) => [...row.figures.keys()])]),
+    ];
+    // The wastes come first, since they are what is looked for.
+    ids.sort((a, b) => Number(isWaste(b)) - Number(isWaste(a)));
+    const figures = ids.map((id) => figureColumn(id, figureTitle(id, ids), rows));
     return { subjects: rows, columns: [name, ...figures] };
   }, [kernel, by]);
 
-  const sorted = columns.slice(1).find(({ id }) => view.get("sort")?.endsWith(id)) ?? columns[1];
+  const figures = columns.slice(1);
+  const leading = figures.find(({ id }) => id === WASTES[cure?.kind ?? ""]) ?? figures[0];
+  const sort = sortIn(
+    view,
+    "Probes",
+    figures.map(({ id }) => id),
+  );
+  const sorted = figures.find(({ id }) => id === sort?.replace(/^-/, "")) ?? leading;
   const weight = (subject: Subject): number => Number(sorted!.value(subject));
   const chosen =
     subjects.find(
@@ -94,9 +126,9 @@ export function ProbesPage(): JSX.Element {
       <div class="toolbar">
         <Select
           label="Kernel"
-          value={String(profile.named(kernel)?.id)}
-          choices={kernels.map((name) => [String(profile.named(name)?.id), profile.short(name)])}
-          onChoose={(id) => go({ kernel: id, file: "", line: "" })}
+          value={kernel}
+          choices={kernels.map((name) => [name, profile.short(name)])}
+          onChoose={(name) => go(toProbes(profile, name))}
         />
         <Switch
           label="By"
@@ -105,6 +137,19 @@ export function ProbesPage(): JSX.Element {
           onChoose={(way) => adjust({ by: way, sort: "" })}
         />
         <CutTable name={tableOf(by)} />
+        {cures.length > 1 && (
+          <Switch
+            label="Cure"
+            value={cure!.kind}
+            choices={cures.map(({ kind }) => [kind, words(kind)])}
+            onChoose={(kind) => adjust(toProbes(profile, kernel, kind))}
+          />
+        )}
+        {cure && (
+          <p class="notice">
+            <Prose text={cure.text} />
+          </p>
+        )}
       </div>
       <section class="panel">
         <Grid
@@ -112,7 +157,7 @@ export function ProbesPage(): JSX.Element {
           label="Probes"
           rows={subjects}
           columns={columns}
-          sort={`-${columns[1]?.id}`}
+          sort={`-${leading?.id}`}
           keyOf={(subject) => subject.key}
           selected={(subject) => subject === chosen}
           onSelect={({ file, line }) => adjust({ file: file ?? "", line: line ?? "" })}

@@ -1,18 +1,14 @@
 import type { JSX } from "preact";
-import type { Place } from "../data/rows";
-import type {
-  KernelClassesRow,
-  MemoryLinesRow,
-  ModulesRow,
-  OperatorsRow,
-  PythonLinesRow,
-} from "../data/schema";
-import { count, duration, matches, percent, place, scaled } from "../format";
+import type { OperatorsRow } from "../data/schema";
+import { matches, place } from "../format";
 import { useProfile } from "../hooks";
-import { Bar, Search, Switch } from "../parts/controls";
+import { toTimeline } from "../links";
+import { Link, Search, Switch } from "../parts/controls";
 import { type Column, Grid } from "../parts/grid";
+import { KernelLinks } from "../parts/kernel_links";
 import { CutTable } from "../parts/notices";
-import { choiceIn, useView } from "../view";
+import { choiceIn, numberIn, useView } from "../view";
+import { CLASSES, LINES, MEMORY, MODULES, OPERATORS } from "./columns";
 import "./python.css";
 
 const TITLES = {
@@ -24,103 +20,53 @@ const TITLES = {
 };
 type Listed = keyof typeof TITLES;
 
-function text<Row>(id: string, title: string, value: (row: Row) => string | null): Column<Row> {
-  return {
-    id,
-    title,
-    text: true,
-    value,
-    show: (row) => (
-      <span class="clipped" title={value(row) ?? ""}>
-        {value(row)}
+interface ListProps<Row> {
+  label: string;
+  rows: Row[];
+  columns: Column<Row>[];
+  search?: string;
+  chosen?: Row;
+  onChoose?: (row: Row) => void;
+}
+
+function List<Row>({
+  label,
+  rows,
+  columns,
+  search = "",
+  chosen,
+  onChoose,
+}: ListProps<Row>): JSX.Element {
+  const places = new Map(rows.map((row, at) => [row, String(at)]));
+  const texts = (row: Row): string =>
+    columns.map((column) => (column.text ? column.value(row) : "")).join(" ");
+  return (
+    <Grid
+      {...{ label, columns }}
+      rows={rows.filter((row) => matches(texts(row), search))}
+      keyOf={(row) => places.get(row)!}
+      selected={onChoose && ((row) => row === chosen)}
+      anchor={chosen}
+      onSelect={onChoose}
+    />
+  );
+}
+
+/** Leads from an operator to its heaviest kernel. */
+function OperatorKernel({ row }: { row: OperatorsRow }): JSX.Element {
+  const name = useProfile().short(row.kernel);
+  return (
+    <div class="heading">
+      <span class="clipped" title={row.kernel}>
+        <span class="faint">{row.operator} runs mostly</span> {name}
       </span>
-    ),
-  };
+      <Link to={{ ...toTimeline(), search: name }} class="button">
+        Timeline
+      </Link>
+      <KernelLinks kernel={row.kernel} />
+    </div>
+  );
 }
-
-function line<Row extends Place>(): Column<Row> {
-  return {
-    ...text<Row>("line", "Line", place),
-    show: (row) => <span title={row.file ?? ""}>{place(row)}</span>,
-  };
-}
-
-function work<Row extends Omit<KernelClassesRow, "class">>(): Column<Row>[] {
-  return [
-    {
-      id: "time",
-      title: "GPU time",
-      value: (row) => row.gpu_ns,
-      show: (row) => <Bar share={row.share ?? 0}>{duration(row.gpu_ns)}</Bar>,
-    },
-    {
-      id: "backward",
-      title: "Backward",
-      help: "The backward pass's part of that time",
-      value: (row) => row.backward_ns / row.gpu_ns,
-      show: (row) => percent(row.backward_ns / row.gpu_ns),
-    },
-    {
-      id: "launches",
-      title: "Launches",
-      value: (row) => row.launches,
-      show: (row) => count(row.launches),
-    },
-  ];
-}
-
-const LINES: Column<PythonLinesRow>[] = [
-  line(),
-  text("function", "Function", (row) => row.function),
-  text("operator", "Heaviest operator", (row) => row.operator),
-  ...work<PythonLinesRow>(),
-];
-
-const OPERATORS: Column<OperatorsRow>[] = [
-  text("operator", "Operator", (row) => (row.autotuning ? "(autotuning) " : "") + row.operator),
-  text("inputs", "Inputs", (row) => row.inputs),
-  text("line", "Line", (row) => row.fuses ?? place(row)),
-  ...work<OperatorsRow>(),
-  {
-    id: "rate",
-    title: "Rate",
-    value: (row) => row.flops_per_s,
-    show: (row) => !!row.flops_per_s && scaled(row.flops_per_s, "FLOP/s"),
-  },
-  {
-    id: "roof",
-    title: "Of its roof",
-    value: (row) => row.roof_share,
-    show: (row) => row.roof !== null && `${percent(row.roof_share)} ${row.roof}`,
-  },
-];
-
-const MODULES: Column<ModulesRow>[] = [
-  text("module", "Module", (row) => row.module),
-  text("class", "Class", (row) => row.class),
-  ...work<ModulesRow>(),
-];
-
-const CLASSES: Column<KernelClassesRow>[] = [
-  text("class", "Class", (row) => row.class),
-  ...work<KernelClassesRow>(),
-];
-
-const MEMORY: Column<MemoryLinesRow>[] = [
-  text(
-    "allocator",
-    "Allocator",
-    (row) => `${row.allocator}, GPU ${row.gpu}, process ${row.process}`,
-  ),
-  line(),
-  text("function", "Function", (row) =>
-    row.blocks === null
-      ? "(before the recording)"
-      : (row.function ?? "") + (row.backward ? ", backward" : ""),
-  ),
-  text("operator", "Operator", (row) => row.operator),
-  { id: "size", title: "Size", value: (row) => row.bytes, show: (row) => scaled(row.bytes, "B") },
-];
 
 /** The GPU's time and memory, by the parts of the Python program that they come from. */
 export function PythonPage(): JSX.Element {
@@ -129,26 +75,38 @@ export function PythonPage(): JSX.Element {
   const offered = (Object.keys(TITLES) as Listed[]).filter((name) => tables.has(name));
   const listed = choiceIn(view, "list", offered);
   const search = view.get("search") ?? "";
-  const grid = <Row,>(rows: Row[], columns: Column<Row>[]): JSX.Element => {
-    const places = new Map(rows.map((row, at) => [row, String(at)]));
-    const texts = (row: Row): string =>
-      columns.map((column) => (column.text ? column.value(row) : "")).join(" ");
-    return (
-      <Grid
-        key={listed}
-        label={TITLES[listed]}
-        rows={rows.filter((row) => matches(texts(row), search))}
-        columns={columns}
-        keyOf={(row) => places.get(row)!}
-      />
-    );
+  const lines = tables.rows("python_lines");
+  const line =
+    lines.find((row) => row.file === view.get("file") && row.line === numberIn(view, "line")) ??
+    lines[0]!;
+  const all = tables.rows("operators");
+  const operators =
+    listed === "operators"
+      ? all
+      : all.filter((row) => row.file === line.file && row.line === line.line);
+  const operator =
+    operators.find((row) => row === all[numberIn(view, "operator") ?? -1]) ?? operators[0];
+  const ofOperators = {
+    rows: operators,
+    columns: OPERATORS,
+    chosen: operator,
+    onChoose: (row: OperatorsRow) => adjust({ operator: all.indexOf(row) }),
   };
-  const grids = {
-    python_lines: () => grid(tables.rows("python_lines"), LINES),
-    operators: () => grid(tables.rows("operators"), OPERATORS),
-    modules: () => grid(tables.rows("modules"), MODULES),
-    kernel_classes: () => grid(tables.rows("kernel_classes"), CLASSES),
-    memory_lines: () => grid(tables.rows("memory_lines"), MEMORY),
+  const common = { label: TITLES[listed], search };
+  const lists = {
+    python_lines: (
+      <List
+        {...common}
+        rows={lines}
+        columns={LINES}
+        chosen={line}
+        onChoose={(row) => adjust({ file: row.file, line: row.line })}
+      />
+    ),
+    operators: <List {...common} {...ofOperators} />,
+    modules: <List {...common} rows={tables.rows("modules")} columns={MODULES} />,
+    kernel_classes: <List {...common} rows={tables.rows("kernel_classes")} columns={CLASSES} />,
+    memory_lines: <List {...common} rows={tables.rows("memory_lines")} columns={MEMORY} />,
   };
   return (
     <div class="python">
@@ -162,7 +120,25 @@ export function PythonPage(): JSX.Element {
         <Search what="rows" />
         <CutTable name={listed} />
       </div>
-      <section class="panel">{grids[listed]()}</section>
+      <section key={listed} class="panel">
+        {lists[listed]}
+        {listed === "operators" && operator && <OperatorKernel row={operator} />}
+      </section>
+      {listed === "python_lines" && (
+        <section key={`${line.file}:${line.line}`} class="panel">
+          <div class="heading">
+            <h2 class="clipped">Operators that are used most at {place(line)}</h2>
+          </div>
+          {operator ? (
+            <>
+              <List label="Operators of the line" {...ofOperators} />
+              <OperatorKernel row={operator} />
+            </>
+          ) : (
+            <p class="empty">Other lines use its operators more.</p>
+          )}
+        </section>
+      )}
     </div>
   );
 }

@@ -1,15 +1,24 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
+import type { Profile } from "../data/profile";
+import type { Place } from "../data/rows";
 import type { SourceInstructionsRow } from "../data/schema";
-import { count, counted, fileName, matches, place } from "../format";
+import { count, counted, fileName, matches, ownName, place, words } from "../format";
 import { useProfile } from "../hooks";
 import { toSource } from "../links";
 import { Search, Select, Switch } from "../parts/controls";
 import { type Column, Grid } from "../parts/grid";
-import { CutTable } from "../parts/notices";
+import { CutTable, Prose } from "../parts/notices";
 import { Source } from "../parts/source";
 import { choiceIn, numberIn, useView } from "../view";
-import { type PlacedSamples, sampleColumns, type Samples, SampleShare, StallKeys } from "./samples";
+import {
+  chiefStall,
+  type PlacedSamples,
+  sampleColumns,
+  type Samples,
+  SampleShare,
+  StallKeys,
+} from "./samples";
 import "./source_page.css";
 
 const SUMS = { lines: "Line", functions: "Function", files: "File" };
@@ -18,22 +27,51 @@ function hex(offset: number): string {
   return offset.toString(16).padStart(4, "0");
 }
 
+function hottest<Row extends Samples>(rows: Row[]): Row | undefined {
+  return rows.reduce<Row | undefined>(
+    (best, row) => (!best || row.samples > best.samples ? row : best),
+    undefined,
+  );
+}
+
+/** Of a function. One whose code is all inlined from others has only its start. */
+function hottestLine({ tables }: Profile, row: PlacedSamples): Place {
+  const lines = tables.matching("source_lines", "function", row.function ?? null);
+  return hottest(lines.filter(({ kernel }) => kernel === row.kernel)) ?? { line: null, ...row };
+}
+
+/** All that the page shows of a row in words, with its line of the source. */
+function searchedText(profile: Profile, row: PlacedSamples): string {
+  const text = profile.sourceLines(row.file)[(row.line ?? 0) - 1];
+  return [
+    row.function,
+    `${row.file}:${row.line}`,
+    text,
+    chiefStall(row),
+    words(chiefStall(row) ?? ""),
+  ].join(" ");
+}
+
 function useSumColumns(kernel: Samples, by: keyof typeof SUMS): Column<PlacedSamples>[] {
   const profile = useProfile();
-  const where = (row: PlacedSamples): string =>
-    row.file === null
-      ? "(no line)"
-      : by === "files"
-        ? fileName(row.file)
-        : place({ line: null, ...row });
+  const where = (row: PlacedSamples): string => {
+    const { file, line } = by === "functions" ? hottestLine(profile, row) : { line: null, ...row };
+    return file === null ? "(no line)" : by === "files" ? fileName(file) : place({ file, line });
+  };
   const name = (row: PlacedSamples): JSX.Element => (
     <span title={row.function}>
-      {profile.short(row.function ?? "")} {row.inlined && <span class="badge">inlined</span>}
+      {ownName(profile.short(row.function ?? ""))}{" "}
+      {row.inlined && <span class="badge">inlined</span>}
     </span>
   );
   return useMemo(
     () => [
-      { id: "where", title: by === "files" ? "File" : "Line", text: true, value: where },
+      {
+        id: "where",
+        title: by === "functions" ? "Hottest line" : SUMS[by],
+        text: true,
+        value: where,
+      },
       ...(by === "files"
         ? []
         : [
@@ -104,16 +142,18 @@ export function SourcePage(): JSX.Element {
   const lines = tables.matching("source_lines", "kernel", kernel.kernel);
   const instructions = tables.matching("source_instructions", "kernel", kernel.kernel);
 
-  const hottest = <Row extends Samples>(rows: Row[]): Row | undefined =>
-    rows.reduce<Row | undefined>(
-      (best, row) => (!best || row.samples > best.samples ? row : best),
-      undefined,
-    );
+  const found = (rows: PlacedSamples[]): PlacedSamples[] =>
+    rows.filter((row) => matches(searchedText(profile, row), search));
+  const sums = useMemo(() => found(sumsBy(by)), [kernel, by, search]);
+  const foundLines = useMemo(() => found(lines), [kernel, search]);
   const inFile = lines.filter((row) => row.file === view.get("file"));
-  const at = inFile.find((row) => row.line === numberIn(view, "line")) ??
+  const chosen =
+    inFile.find((row) => row.line === numberIn(view, "line")) ??
     hottest(inFile) ??
-    hottest(lines) ?? { file: null, line: null };
-  const select = (row: PlacedSamples): void =>
+    hottest(foundLines) ??
+    hottest(lines);
+  const at = { file: chosen?.file ?? null, line: chosen?.line ?? null };
+  const select = (row: Partial<Place>): void =>
     adjust({ file: row.file ?? "", line: row.line ?? "" });
   const isHere = (row: PlacedSamples): boolean =>
     at.file !== null && row.file === at.file && (row.line ?? at.line) === at.line;
@@ -126,15 +166,10 @@ export function SourcePage(): JSX.Element {
       ]),
   );
 
-  const sums = useMemo(
-    () =>
-      sumsBy(by).filter((row) => matches(`${row.function ?? ""} ${row.file}:${row.line}`, search)),
-    [kernel, by, search],
-  );
   const sass = useMemo(
     () =>
       instructions.filter((row) =>
-        matches(`${row.sass} ${row.function} ${row.file}:${row.line}`, search),
+        matches(`${hex(row.offset)} ${row.sass} ${searchedText(profile, row)}`, search),
       ),
     [kernel, search],
   );
@@ -149,15 +184,23 @@ export function SourcePage(): JSX.Element {
           choices={kernels.map((row) => [row.kernel, profile.short(row.kernel)])}
           onChoose={(name) => go(toSource(profile, name))}
         />
-        <Search what="SASS and lines" />
+        <Search what="source, SASS, stalls" />
         <span class="faint">
           {count(kernel.samples)} samples of {counted(kernel.launches, "launch")}
         </span>
         <StallKeys kernel={kernel} />
-        {kernel.note && <p class="notice">{kernel.note}</p>}
+        {kernel.note && (
+          <p class="notice">
+            <Prose text={kernel.note} />
+          </p>
+        )}
         <CutTable name="source_instructions" />
       </div>
-      <Source at={at} marks={marks} onClick={(line) => adjust({ file: at.file ?? "", line })}>
+      <Source
+        key={kernel.kernel}
+        {...{ at, marks, search }}
+        onClick={(line) => adjust({ file: at.file ?? "", line })}
+      >
         <span class="faint">Shares of the samples, with inlined code</span>
       </Source>
       <section class="panel sass">
@@ -182,14 +225,14 @@ export function SourcePage(): JSX.Element {
           />
         </div>
         <Grid
-          key={by}
+          key={`${kernel.kernel} ${by}`}
           label="Sums"
           rows={sums}
           columns={useSumColumns(kernel, by)}
           sort="-samples"
           keyOf={(row) => `${row.function} ${row.inlined} ${row.file}:${row.line}`}
-          selected={isHere}
-          onSelect={select}
+          selected={by === "functions" ? (row) => row.function === chosen?.function : isHere}
+          onSelect={(row) => select(by === "functions" ? hottestLine(profile, row) : row)}
         />
       </section>
     </div>

@@ -20,6 +20,10 @@ function stallsOf(row: Samples): [string, number][] {
     .sort(([, a], [, b]) => b - a);
 }
 
+export function chiefStall(row: Samples): string | null {
+  return stallsOf(row)[0]?.[0] ?? null;
+}
+
 /** The kernel's commonest reasons have a colour each. */
 function colouredStalls(kernel: Samples): string[] {
   return stallsOf(kernel)
@@ -98,7 +102,7 @@ export function sampleColumns<Row extends Samples>(kernel: Samples): Column<Row>
       title: "Stalls",
       help: "Why the sampled warps did not issue, and the commonest reason",
       text: true,
-      value: (row) => stallsOf(row)[0]?.[0] ?? null,
+      value: chiefStall,
       show: (row) => <StallBar row={row} coloured={coloured} />,
     },
     ...counts.flatMap(([id, title, help]): Column<Row>[] =>

@@ -6,9 +6,10 @@ import { Canvas } from "../parts/canvas";
 import { type Point, Tooltip } from "../parts/notices";
 import { type Frame, placeOf } from "./frame";
 import { WARP_SIZE } from "./lanes";
+import type { Launch } from "./launch";
 import { pointOf } from "./plot";
 
-function Readout({ frame, x }: { frame: Frame; x: number }): JSX.Element {
+function Readout({ launch, frame, x }: { launch: Launch; frame: Frame; x: number }): JSX.Element {
   const { activity, width } = frame.picture;
   const column = Math.min(Math.floor(x * width), width - 1);
   const [running = 0, unfinished = 0, warps = 0] = activity.subarray(column * 3);
@@ -25,13 +26,21 @@ function Readout({ frame, x }: { frame: Frame; x: number }): JSX.Element {
         {warps > 0 && `, or ${real(running / warps)} a warp`}
       </dd>
       <dt>Lanes waiting</dt>
-      <dd>{real(unfinished - running)}</dd>
+      <dd>{launch.showsWaiting ? real(unfinished - running) : "unknown"}</dd>
     </dl>
   );
 }
 
 /** The visible threads' warps and lanes over time, on one scale. */
-export function ActivityStrip({ frame, window }: { frame?: Frame; window: Window }): JSX.Element {
+export function ActivityStrip({
+  launch,
+  frame,
+  window,
+}: {
+  launch: Launch;
+  frame?: Frame;
+  window: Window;
+}): JSX.Element {
   const [pointer, setPointer] = useState<{ at: Point; x: number }>();
   const activity = frame?.picture.activity ?? new Float32Array();
   const mostWarps = activity.reduce(
@@ -89,7 +98,7 @@ export function ActivityStrip({ frame, window }: { frame?: Frame; window: Window
         </span>
         {frame && pointer && (
           <Tooltip at={pointer.at}>
-            <Readout frame={frame} x={pointer.x} />
+            <Readout launch={launch} frame={frame} x={pointer.x} />
           </Tooltip>
         )}
       </div>

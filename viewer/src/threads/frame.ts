@@ -1,5 +1,5 @@
 import { useRef } from "preact/hooks";
-import type { Look, Picture, ThreadSource, Window } from "../data/backend";
+import type { Look, Picture, Still, ThreadSource, Window } from "../data/backend";
 import { type Latest, type Size, useLatest } from "../hooks";
 import { wholeWindow } from "./window";
 
@@ -13,7 +13,7 @@ export interface Frame {
 }
 
 export function useFrame(
-  source: ThreadSource,
+  source: ThreadSource | Still,
   window: Window,
   look: Look,
   size: Size,
@@ -23,6 +23,7 @@ export function useFrame(
   // The whole launch takes the longest to draw, and is what people go back to.
   const whole = useRef<{ key: string; frame: Frame }>(undefined);
   return useLatest(async () => {
+    if ("frame" in source) return source.frame;
     if (width === 0 || height === 0) return undefined;
     if (whole.current?.key === key) return whole.current.frame;
     const frame = { picture: await source.picture(window, look, width, height), window, look };

@@ -9,6 +9,8 @@ export interface LaunchNode extends Place {
   function: number;
   depth: number;
   slot: number;
+  /** Of the call, in its caller. */
+  offset: number | null;
 }
 
 interface Facts {
@@ -36,6 +38,11 @@ export class Launch {
     this.owners = tables.rows("owners");
   }
 
+  /** Lanes are seen only at calls and returns, so without any, waiting cannot be seen. */
+  get showsWaiting(): boolean {
+    return this.facts.deepest > 0;
+  }
+
   /** From the kernel down to `node`. */
   path(node: number): number[] {
     const path = [];
@@ -43,16 +50,21 @@ export class Launch {
     return path.reverse();
   }
 
-  /** For each node, the function that stands for it; with a focus, -1 for those outside it. */
-  functions(look: Look): number[] {
-    const functions: number[] = [];
-    for (const node of this.nodes) {
-      const inherited = functions[node.parent ?? -1] ?? -1;
+  /** For each node, the node that stands for it; with a focus, -1 for those outside it. */
+  standIns(look: Look): number[] {
+    const standIns: number[] = [];
+    for (const [at, node] of this.nodes.entries()) {
+      const inherited = standIns[node.parent ?? -1] ?? -1;
       const shown =
         look.focus === undefined ? node.depth <= look.depth : node.function === look.focus;
-      functions.push(shown ? node.function : inherited);
+      standIns.push(shown ? at : inherited);
     }
-    return functions;
+    return standIns;
+  }
+
+  /** -1 for -1. */
+  functionOf(node: number): number {
+    return this.nodes[node]?.function ?? -1;
   }
 
   /** The functions that have a colour, with their slots. */
@@ -66,6 +78,9 @@ export class Launch {
 
   nodeSlots(look: Look): Uint8Array {
     const coloured = this.coloured(look);
-    return Uint8Array.from(this.functions(look), (id) => coloured.get(id) ?? OTHER_SLOT);
+    return Uint8Array.from(
+      this.standIns(look),
+      (node) => coloured.get(this.functionOf(node)) ?? OTHER_SLOT,
+    );
   }
 }

@@ -1,18 +1,20 @@
 import type { JSX } from "preact";
-import type { ThreadSource } from "../data/backend";
+import type { Still, ThreadSource } from "../data/backend";
 import { duration, matches, percent } from "../format";
 import { useProfile } from "../hooks";
-import { toTree } from "../links";
 import { Link, Search, Swatch } from "../parts/controls";
 import { useView } from "../view";
 import type { Frame } from "./frame";
+import type { Launch } from "./launch";
+import { toContext } from "./tree_link";
 
 const MOST_ENTRIES = 200;
 
 interface EntryProps {
   colour: string;
   name: string;
-  ns?: number;
+  /** Null if it cannot be known. */
+  ns?: number | null;
   all: number;
 }
 
@@ -21,7 +23,8 @@ function Entry({ colour, name, ns, all }: EntryProps): JSX.Element {
     <>
       <Swatch colour={colour} />
       <span class="clipped">{name}</span>
-      {ns !== undefined && (
+      {ns === null && <span class="share faint">unknown</span>}
+      {typeof ns === "number" && (
         <span class="share" data-ns={Math.round(ns)} title={`${duration(ns)}, summed over threads`}>
           {percent(ns / all)}
         </span>
@@ -30,31 +33,57 @@ function Entry({ colour, name, ns, all }: EntryProps): JSX.Element {
   );
 }
 
+/** Each function's running time, and the calling context that has the most of it. */
+function runningTimes(
+  launch: Launch,
+  { picture, look }: Frame,
+  wanted?: (id: number) => boolean,
+): Map<number, { ns: number; busiest: number }> {
+  const byNode = new Map<number, number>();
+  const add = (standIn: number, node: number): void =>
+    void byNode.set(standIn, (byNode.get(standIn) ?? 0) + picture.runningNs[node]!);
+  if (wanted) {
+    for (const node of launch.nodes.keys()) {
+      const outermost = new Map(
+        launch
+          .path(node)
+          .reverse()
+          .map((at) => [launch.functionOf(at), at]),
+      );
+      for (const [id, at] of outermost) if (wanted(id)) add(at, node);
+    }
+  } else {
+    launch.standIns(look).forEach(add);
+  }
+  const times = new Map<number, { ns: number; busiest: number }>();
+  for (const [node, ns] of [...byNode].sort(([, a], [, b]) => b - a)) {
+    const known = times.get(launch.functionOf(node));
+    times.set(launch.functionOf(node), {
+      ns: ns + (known?.ns ?? 0),
+      busiest: known?.busiest ?? node,
+    });
+  }
+  return times;
+}
+
 /** Where the visible threads' time went. A search finds functions at any depth, with their callees. */
 export function Legend({
-  source: { launch, coarse },
+  source,
   frame,
 }: {
-  source: ThreadSource;
+  source: ThreadSource | Still;
   frame?: Frame;
 }): JSX.Element {
   const profile = useProfile();
   const { view, adjust } = useView();
   if (!frame) return <aside class="panel legend" />;
+  const { launch } = source;
+  const isStill = "frame" in source;
   const { picture, look } = frame;
   const search = view.get("search") ?? "";
 
-  const times = new Map<number, number>();
-  const add = (id: number, node: number): void =>
-    void times.set(id, (times.get(id) ?? 0) + picture.runningNs[node]!);
-  if (search) {
-    for (const node of launch.nodes.keys()) {
-      const stack = new Set(launch.path(node).map((at) => launch.nodes[at]!.function));
-      for (const id of stack) if (matches(profile.function(id).name, search)) add(id, node);
-    }
-  } else {
-    launch.functions(look).forEach(add);
-  }
+  const isFound = (id: number): boolean => matches(profile.function(id).name, search);
+  const times = runningTimes(launch, frame, search ? isFound : undefined);
   const all = picture.runningNs.reduce(
     (sum, ns) => sum + ns,
     picture.waitingNs + picture.finishedNs,
@@ -64,15 +93,15 @@ export function Legend({
   // Most functions share the kernel's, and the room is short.
   const namespace = /^[^<]*::/.exec(profile.short(kernel))?.[0] ?? "";
   const entries = [...times]
-    .filter(([id, ns]) => ns > 0 || search || id === look.focus)
-    .sort(([, a], [, b]) => b - a);
+    .filter(([id, { ns }]) => ns > 0 || search || id === look.focus)
+    .sort(([, a], [, b]) => b.ns - a.ns);
 
   return (
     <aside class="panel legend" aria-label="Legend">
       <Search what="functions" />
       <h3>{search ? "Running, with callees" : "Running"}</h3>
       <ul>
-        {entries.slice(0, MOST_ENTRIES).map(([id, ns]) => {
+        {entries.slice(0, MOST_ENTRIES).map(([id, { ns, busiest }]) => {
           if (id < 0) {
             return (
               <li key={id}>
@@ -85,7 +114,8 @@ export function Legend({
           return (
             <li key={id} data-function={name}>
               <button
-                title={`${name}\nClick to highlight it, with its callees`}
+                title={isStill ? name : `${name}\nClick to highlight it, with its callees`}
+                disabled={isStill}
                 aria-pressed={id === look.focus}
                 onClick={() => adjust({ focus: id === look.focus ? "" : id })}
               >
@@ -97,7 +127,7 @@ export function Legend({
                 />
               </button>
               <Link
-                to={toTree(profile, kernel, profile.function(id))}
+                to={toContext(profile, launch, busiest)}
                 title="Show it in the call tree, with its source"
               >
                 →
@@ -118,7 +148,7 @@ export function Legend({
           <Entry
             colour="var(--waiting)"
             name="waiting for other lanes"
-            ns={picture.waitingNs}
+            ns={launch.showsWaiting ? picture.waitingNs : null}
             all={all}
           />
         </li>
@@ -137,8 +167,10 @@ export function Legend({
       <p class="faint">
         Shares are of the visible threads' time on an SM. The more lanes idle, the fainter the
         colour.
+        {!launch.showsWaiting &&
+          " This launch makes no calls, so waiting cannot be seen, and counts as running."}
       </p>
-      {coarse && (
+      {!isStill && source.coarse && (
         <p class="notice">
           To fit this page, calls are summed over stretches of time, so zoomed figures are
           estimates. <code>warpglass view</code> shows each call.

@@ -1,22 +1,19 @@
 import type { JSX } from "preact";
 import { useLayoutEffect, useMemo } from "preact/hooks";
-import { type Look, ORDERS, type ThreadSource, type Window } from "../data/backend";
+import type { Still } from "../data/backend";
 import { launchKey } from "../data/rows";
 import { counted, duration } from "../format";
-import { useKeys, useLatest, useProfile, useSize } from "../hooks";
+import { useLatest, useProfile } from "../hooks";
 import { toLaunch } from "../links";
-import { Select, Slider, Switch } from "../parts/controls";
+import { Select } from "../parts/controls";
 import { Notes, Problem } from "../parts/notices";
-import { choiceIn, numberIn, useView } from "../view";
+import { numberIn, useView } from "../view";
 import { ActivityStrip } from "./activity";
 import { RowAxis, TimeAxis } from "./axes";
-import { useFrame } from "./frame";
-import { countLanes, firstLane } from "./lanes";
+import { ThreadExplorer } from "./explorer";
 import { Legend } from "./legend";
-import { Plot } from "./plot";
-import { ThreadStack } from "./stack";
+import { ThreadPicture } from "./picture";
 import "./threads.css";
-import { confined, panned, WHOLE, windowIn, zoomed } from "./window";
 
 export const THREAD_KEYS: [string, string][] = [
   ["drag", "zoom to a box"],
@@ -24,17 +21,17 @@ export const THREAD_KEYS: [string, string][] = [
   ["wheel", "zoom; with Shift only time, with Alt only threads"],
   ["click", "select a thread"],
   ["double click, z", "zoom to its warp"],
-  ["+ −", "zoom"],
+  ["+ −", "zoom, towards the selected thread"],
   ["w s", "zoom in time"],
   ["← → ↑ ↓", "pan"],
   ["0", "the whole launch"],
   ["[ ]", "call depth"],
   ["o", "the next order"],
   ["j k", "select the next or previous thread"],
+  ["l", "select the slowest thread"],
   ["Esc", "clear the selection and the highlight"],
 ];
 
-const ORDER_TEXTS = { thread: "Thread", sm: "SM", start: "Start", duration: "Duration" };
 const LISTED_LAUNCHES = 100;
 
 function LaunchChoice({ current }: { current: string }): JSX.Element {
@@ -63,116 +60,34 @@ function LaunchChoice({ current }: { current: string }): JSX.Element {
   return <Select label="Launch" value={current} choices={choices} onChoose={choose} />;
 }
 
-function LaunchThreads({ source }: { source: ThreadSource }): JSX.Element {
-  const { launch } = source;
-  const { view, adjust, go } = useView();
-  const window = windowIn(view, launch);
-  const clampDepth = (depth: number): number =>
-    Math.min(Math.max(Math.round(depth), 0), launch.facts.deepest);
-  const look: Look = {
-    order: choiceIn(view, "order", ORDERS),
-    depth: clampDepth(numberIn(view, "depth") ?? launch.facts.depth),
-    focus: launch.nodes.find((node) => node.function === numberIn(view, "focus"))?.function,
-  };
-  const [box, size] = useSize<HTMLDivElement>();
-  const { value: frame, error, busy } = useFrame(source, window, look, size);
-
-  const thread = numberIn(view, "thread");
-  const selectedRow = useLatest(
-    async () => (thread === undefined ? undefined : source.rowOf(thread, look.order)),
-    `${thread} ${look.order}`,
-  ).value;
-
-  const move = (next: Window, step = false): void =>
-    (step ? go : adjust)({ ...confined(next, launch) });
-  const setDepth = (depth: number): void => adjust({ depth: clampDepth(depth), focus: "" });
-  const setOrder = (order: string): void => go({ order, first: "", count: "" });
-  const zoomToWarp = async (code: number): Promise<void> => {
-    const warp = await source.warp({ thread: code, clock: 0 });
-    const order = look.order === "duration" ? "thread" : look.order;
-    const first = await source.rowOf((code & ~31) + firstLane(warp.launched), order);
-    const end = warp.start + warp.elapsed;
-    go({ order, thread: code, first, count: countLanes(warp.launched), start: warp.start, end });
-  };
-  const selectRow = async (step: number): Promise<void> => {
-    const row = selectedRow === undefined ? window.first : selectedRow + step;
-    const whole = confined({ first: row, count: 1, start: 0, end: Infinity }, launch);
-    const first = Math.min(Math.max(window.first, whole.first - window.count + 1), whole.first);
-    adjust({ thread: (await source.pick(whole, look, 0))?.thread, first });
-  };
-  const zoom = (time: number, rows: number) => () => move(zoomed(window, 0.5, 0.5, time, rows));
-  const pan = (right: number, down: number) => () =>
-    move(panned(window, right, down * Math.max(0.2, 1 / window.count)));
-  useKeys({
-    "+": zoom(0.5, 0.5),
-    "=": zoom(0.5, 0.5),
-    "-": zoom(2, 2),
-    w: zoom(0.5, 1),
-    s: zoom(2, 1),
-    a: pan(-0.2, 0),
-    d: pan(0.2, 0),
-    ArrowLeft: pan(-0.2, 0),
-    ArrowRight: pan(0.2, 0),
-    ArrowUp: pan(0, -1),
-    ArrowDown: pan(0, 1),
-    0: () => go(WHOLE),
-    "[": () => setDepth(look.depth - 1),
-    "]": () => setDepth(look.depth + 1),
-    o: () => setOrder(ORDERS[(ORDERS.indexOf(look.order) + 1) % ORDERS.length]!),
-    j: () => void selectRow(1),
-    k: () => void selectRow(-1),
-    z: () => thread !== undefined && void zoomToWarp(thread),
-    Escape: () => adjust({ thread: "", focus: "" }),
-  });
-
+function StillThreads({ still }: { still: Still }): JSX.Element {
+  const { launch, frame } = still;
+  const { window, look } = frame;
   return (
-    <div class="threads" aria-busy={busy}>
+    <>
       <div class="toolbar">
-        <LaunchChoice current={launch.key} />
-        <Slider
-          label="Call depth"
-          value={look.depth}
-          max={launch.facts.deepest}
-          onSlide={setDepth}
-        />
-        <Switch
-          label="Order by"
-          value={look.order}
-          choices={Object.entries(ORDER_TEXTS)}
-          onChoose={setOrder}
-        />
-        <div class="switch">
-          <button aria-label="Zoom in" onClick={zoom(0.5, 0.5)}>
-            +
-          </button>
-          <button aria-label="Zoom out" onClick={zoom(2, 2)}>
-            −
-          </button>
-          <button onClick={() => go(WHOLE)}>Whole launch</button>
-        </div>
         <span class="faint" role="status">
-          {counted(window.count, "thread")} over {duration(window.end - window.start)}
+          {counted(window.count, "thread")} over {duration(window.end)}, ordered by {look.order}, at
+          call depth {look.depth}
         </span>
-        <Notes kind="scope" class="faint" />
+        <p class="notice">
+          This page has room only for their summed picture. <code>warpglass view</code> zooms to
+          each thread.
+        </p>
+        <Notes kinds={["scope", "calls"]} class="faint" />
       </div>
       <section class="panel chart">
-        <ActivityStrip frame={frame} window={window} />
-        <RowAxis frame={frame} window={window} />
-        <div ref={box} class="plot">
-          <Plot
-            {...{ source, frame, window, selectedRow, move }}
-            onOpen={(code) => void zoomToWarp(code)}
-          />
-          {error && <Problem text={error} />}
+        <ActivityStrip {...{ launch, frame, window }} />
+        <RowAxis {...{ frame, window }} />
+        <div class="plot">
+          <ThreadPicture {...{ launch, frame, window }} />
         </div>
         <TimeAxis window={window} label="Time from the launch's start" />
-        <ThreadStack
-          {...{ source, thread, window, move }}
-          onZoom={(code) => void zoomToWarp(code)}
-        />
       </section>
-      <Legend source={source} frame={frame} />
-    </div>
+      <div class="beside">
+        <Legend source={still} frame={frame} />
+      </div>
+    </>
   );
 }
 
@@ -185,16 +100,20 @@ export function ThreadsPage(): JSX.Element {
   // The zoom in the address is of this launch, whichever kernel another page chooses.
   useLayoutEffect(() => adjust({ launch: key }), [key]);
   const { value, error, busy } = useLatest(() => profile.backend.threads(key), key);
-  if (value && !busy) return <LaunchThreads key={key} source={value} />;
+  // The list stays while a launch is read, and so keeps the focus.
   return (
-    <div class="sheet">
-      <div class="toolbar">
-        <LaunchChoice current={key} />
-      </div>
+    <div class="threads">
+      <LaunchChoice current={key} />
       {busy ? (
-        <p class="empty working">Reading the launch's threads…</p>
+        <p class="empty working wide">Reading the launch's threads…</p>
+      ) : !value ? (
+        <div class="wide">
+          <Problem text={error!} />
+        </div>
+      ) : "frame" in value ? (
+        <StillThreads still={value} />
       ) : (
-        <Problem text={error!} />
+        <ThreadExplorer key={key} source={value} />
       )}
     </div>
   );

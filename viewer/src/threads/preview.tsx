@@ -1,16 +1,20 @@
 import type { JSX } from "preact";
-import type { ThreadSource } from "../data/backend";
+import type { Still, ThreadSource } from "../data/backend";
 import { useLatest, useProfile, useSize } from "../hooks";
 import { Swatch } from "../parts/controls";
+import { Prose } from "../parts/notices";
 import { useFrame } from "./frame";
 import { ThreadPicture } from "./picture";
 import { wholeWindow } from "./window";
 
-function Whole({ source }: { source: ThreadSource }): JSX.Element {
+function Whole({ source }: { source: ThreadSource | Still }): JSX.Element {
   const profile = useProfile();
   const { launch } = source;
   const [box, size] = useSize<HTMLDivElement>();
-  const look = { order: "thread", depth: launch.facts.depth } as const;
+  const look =
+    "frame" in source
+      ? source.frame.look
+      : ({ order: "thread", depth: launch.facts.depth } as const);
   const { value, busy } = useFrame(source, wholeWindow(launch), look, size);
   return (
     <>
@@ -41,7 +45,7 @@ export function Preview({ launch }: { launch: string }): JSX.Element {
     <Whole source={value} />
   ) : (
     <div class={error ? "preview empty" : "preview empty working"}>
-      {error ?? "Reading the launch's threads…"}
+      <Prose text={error ?? "Reading the launch's threads…"} />
     </div>
   );
 }

@@ -2,16 +2,16 @@ import type { JSX } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import type { ThreadSource, Window } from "../data/backend";
 import { counted, duration } from "../format";
-import { useLatest, useProfile } from "../hooks";
+import { useProfile } from "../hooks";
 import { Canvas, type Pen, writeName } from "../parts/canvas";
 import { type Point, Tooltip } from "../parts/notices";
 import { inkOn } from "../theme";
 import { useView } from "../view";
-import { type Call, callsOf, doingAt, stackAt } from "./calls";
+import { type Call, doingAt, stackAt } from "./calls";
 import { CallStack, threadPlace, threadTitle } from "./hover";
-import { WARP_SIZE } from "./lanes";
 import type { Launch } from "./launch";
 import { pointOf, wheelFactor } from "./plot";
+import type { Selection } from "./selection";
 import type { Warp } from "./warp";
 import { zoomed } from "./window";
 
@@ -21,10 +21,11 @@ const MOST_DEPTHS = 64;
 
 interface Props {
   source: ThreadSource;
-  thread?: number;
+  selection?: Selection;
   window: Window;
   move: (window: Window, step?: boolean) => void;
   onZoom: (thread: number) => void;
+  onSlowest: () => void;
 }
 
 interface ChartProps extends Pick<Props, "window" | "move"> {
@@ -127,31 +128,27 @@ function StackChart({ launch, warp, lane, calls, window, move }: ChartProps): JS
 }
 
 /** The selected thread's calls, under the picture and on its time axis. */
-export function ThreadStack({ source, thread, window, move, onZoom }: Props): JSX.Element {
+export function ThreadStack({
+  source,
+  selection,
+  window,
+  move,
+  onZoom,
+  onSlowest,
+}: Props): JSX.Element {
   const { adjust } = useView();
-  const [known, setKnown] = useState<Warp>();
-  // A thread with very many calls comes in parts.
-  const middle =
-    known && !known.whole
-      ? Math.max(Math.round(known.clockAt((window.start + window.end) / 2)), 0)
-      : 0;
-  const { value } = useLatest(async () => {
-    if (thread === undefined) return undefined;
-    const [warp, lane] = [await source.warp({ thread, clock: middle }), thread % WARP_SIZE];
-    setKnown(warp);
-    return { warp, lane, calls: warp.grain === 0 ? callsOf(source.launch, warp, lane) : [] };
-  }, `${thread} ${middle}`);
-
+  const slowest = <button onClick={onSlowest}>Slowest thread</button>;
   const depths = Math.min(source.launch.facts.deepest + 1, 8);
   const style = { height: `${34 + STATE_PX + (source.coarse ? 0 : depths * FRAME_PX)}px` };
-  if (!value || thread === undefined) {
+  if (!selection) {
     return (
       <div class="stack unselected faint" style={style}>
         Click a thread to see its calls here. Drag to zoom; double-click to see one warp's lanes.
+        {slowest}
       </div>
     );
   }
-  const { warp, lane, calls } = value;
+  const { thread, warp, lane, calls } = selection;
   const made = calls.slice(1).reduce((sum, row) => sum + row.length, 0);
   const summary =
     warp.grain > 0
@@ -159,20 +156,23 @@ export function ThreadStack({ source, thread, window, move, onZoom }: Props): JS
       : warp.whole
         ? `, ${counted(made, "call")}`
         : "; only the calls near the view's middle are shown";
+  const facts = `${threadPlace(warp, lane)} · done after ${duration(warp.finish[lane]!)} of its warp's ${duration(warp.clock)}${summary}`;
   return (
     <div class="stack" style={style} role="region" aria-label="Selected thread">
       <div class="heading">
         <strong>{threadTitle(warp, lane)}</strong>
-        <span class="faint clipped">
-          {threadPlace(warp, lane)} · done after {duration(warp.finish[lane]!)} of its warp's{" "}
-          {duration(warp.clock)}, without the probes{summary}
+        <span class="faint clipped" title={`${facts}. The times are without the probes.`}>
+          {facts}
         </span>
+        {slowest}
         <button onClick={() => onZoom(thread)}>Zoom to its warp</button>
         <button aria-label="Clear the selection" onClick={() => adjust({ thread: "" })}>
           ×
         </button>
       </div>
-      {warp.grain === 0 && <StackChart {...{ ...value, window, move }} launch={source.launch} />}
+      {warp.grain === 0 && (
+        <StackChart {...{ ...selection, window, move }} launch={source.launch} />
+      )}
     </div>
   );
 }

@@ -5,10 +5,11 @@ import { useKeys, useLatest, useProfile } from "../hooks";
 import { Search, Select } from "../parts/controls";
 import { CutTable, Notes, Problem } from "../parts/notices";
 import { numberIn, useView } from "../view";
-import { Details } from "./details";
+import { Details, GapDetails } from "./details";
+import { gapRange } from "./gaps";
 import { layOut } from "./layout";
-import { ALL_TIME, around, asPatch, between, rangeIn, stretched } from "./range";
-import type { Linked, Track } from "./rows";
+import { around, asPatch, between, rangeIn, stretched, WORKING_TIME } from "./range";
+import type { Linked, Range, Track } from "./rows";
 import { TimeTotals } from "./summary";
 import "./timeline.css";
 import { Tracks } from "./tracks";
@@ -22,6 +23,7 @@ export const TIMELINE_KEYS: [string, string][] = [
   ["+ − w s", "zoom"],
   ["← → a d", "pan"],
   ["0", "the whole run"],
+  ["g", "the GPU's work, without start-up"],
   ["Esc", "clear the selection and the search"],
 ];
 
@@ -37,14 +39,14 @@ export function TimelinePage(): JSX.Element {
   const { lines, whole } = useMemo(() => {
     const tracks = all.filter((track) => !process || String(track.process) === process);
     return {
-      lines: layOut(tracks, !process && processes.size > 1),
+      lines: layOut(tracks, !process && processes.size > 1, tables.has("idle_gaps")),
       whole: {
         start: tracks.reduce((least, track) => Math.min(least, track.start), Infinity),
         end: tracks.reduce((most, track) => Math.max(most, track.end), 0),
       },
     };
   }, [process]);
-  const range = rangeIn(view, whole);
+  const range = rangeIn(view, whole, tables.rows<Range>("working_span")[0]!);
 
   const item = numberIn(view, "item");
   const selection = useLatest(
@@ -53,6 +55,10 @@ export function TimelinePage(): JSX.Element {
   );
   const marked = selection.value?.matching<Linked>("linked", "of", item ?? null) ?? [];
   const own = marked.find((box) => box.item === item);
+  const gapPlace = item === undefined ? (numberIn(view, "gap") ?? -1) : -1;
+  const gapRow = tables.rows("idle_gaps")[gapPlace];
+  const gap = gapRow && gapRange(gapRow);
+  const selected = own ?? gap;
 
   const zoom = (factor: number) => () => adjust(asPatch(stretched(range, 0.5, factor)));
   const pan = (right: number) => () => adjust(asPatch(between(range, right, 1 + right)));
@@ -63,9 +69,10 @@ export function TimelinePage(): JSX.Element {
     ...each("- s", zoom(2)),
     ...each("a ArrowLeft", pan(-0.2)),
     ...each("d ArrowRight", pan(0.2)),
-    0: () => go(ALL_TIME),
-    z: () => own && go(around(own)),
-    Escape: () => adjust({ item: "", search: "" }),
+    0: () => go(asPatch(whole)),
+    g: () => go(WORKING_TIME),
+    z: () => selected && go(around(selected)),
+    Escape: () => adjust({ item: "", gap: "", search: "" }),
   });
 
   return (
@@ -87,19 +94,22 @@ export function TimelinePage(): JSX.Element {
           <button aria-label="Zoom out" onClick={zoom(2)}>
             −
           </button>
-          <button onClick={() => go(ALL_TIME)}>Whole run</button>
+          <button onClick={() => go(WORKING_TIME)}>GPU's work</button>
+          <button onClick={() => go(asPatch(whole))}>Whole run</button>
         </div>
         <span class="faint" role="status">
           {duration(range.end - range.start)} of {duration(whole.end - whole.start)}
         </span>
-        <Notes kind="scope" class="faint" />
+        <Notes kinds={["scope", "timeline"]} class="faint" />
         <CutTable name="timeline_tracks" />
       </div>
-      <Tracks {...{ lines, range, marked }} />
+      <Tracks {...{ lines, range, marked, gap }} />
       {selection.error ? (
         <Problem text={selection.error} />
       ) : own ? (
         <Details own={own} tables={selection.value!} />
+      ) : gap ? (
+        <GapDetails at={gapPlace} />
       ) : (
         <TimeTotals onChoose={(name) => adjust({ search: name })} />
       )}

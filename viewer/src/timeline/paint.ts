@@ -20,6 +20,7 @@ export interface Scene {
 
 // What the program or the GPU does has colours, by name; the host's calls and waits are grey.
 function colourOf({ look, name }: Box, { palette, leading }: Scene, ink: Ink): string {
+  if (look === "lost") return ink.bad;
   if (look === "wait") return ink.waiting;
   if (look === "call") return ink.other;
   if (leading.includes(name)) return palette[leading.indexOf(name)]!;

@@ -3,10 +3,14 @@ import type { Range } from "./rows";
 
 const SHORTEST_NS = 100;
 
-export const ALL_TIME: Patch = { from: "", to: "" };
+/** The view in which the timeline opens; see src/view/timeline/working_span.h. */
+export const WORKING_TIME: Patch = { from: "", to: "" };
 
-export function rangeIn(view: View, whole: Range): Range {
-  const [start, end] = [numberIn(view, "from") ?? whole.start, numberIn(view, "to") ?? whole.end];
+export function rangeIn(view: View, whole: Range, working: Range): Range {
+  const [start, end] = [
+    numberIn(view, "from") ?? working.start,
+    numberIn(view, "to") ?? working.end,
+  ];
   const length = Math.max(Math.min(Math.round(end - start), whole.end - whole.start), SHORTEST_NS);
   const first = Math.max(Math.min(Math.round(start), whole.end - length), whole.start);
   return { start: first, end: first + length };

@@ -16,6 +16,8 @@ export interface Track extends Range {
   unit: string;
   /** The top of its scale. */
   peak: number;
+  /** The row of "gpus" whose stream it is. */
+  stream_of: number | null;
 }
 
 /** An interval; or `count` of them, with the name and `item` of the longest. */
@@ -23,7 +25,7 @@ export interface Box extends Range {
   track: number;
   row: number;
   name: string;
-  look: "named" | "call" | "wait";
+  look: "named" | "call" | "wait" | "lost";
   count: number;
   busy_ns: number;
   item: number;

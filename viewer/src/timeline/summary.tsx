@@ -97,10 +97,11 @@ export function TimeTotals({ onChoose }: { onChoose: (search: string) => void })
   const rows: Total[] = profile.tables.rows(name);
   const columns = useMemo(() => totalColumns(profile, rows), [rows]);
   const keys = useMemo(() => new Map(rows.map((row, at) => [row, String(at)])), [rows]);
-  const gpus = profile.tables.rows("gpus").filter((gpu) => gpu.end_ns !== null);
+  const gpus = profile.tables.rows("gpus").filter((gpu) => gpu.busy_share !== null);
   const sum = (part: (gpu: GpusRow) => number): number =>
     gpus.reduce((total, gpu) => total + part(gpu), 0);
-  const busy = sum((gpu) => gpu.busy_ns) / sum((gpu) => gpu.end_ns! - gpu.start_ns!);
+  const [busy, span] = [sum((gpu) => gpu.busy_ns), sum((gpu) => gpu.end_ns! - gpu.start_ns!)];
+  const steady = span - sum((gpu) => (gpu.start_up_idle_ns ?? 0) + (gpu.recording_idle_ns ?? 0));
   return (
     <section class="panel clickable totals">
       <div class="heading">
@@ -111,9 +112,10 @@ export function TimeTotals({ onChoose }: { onChoose: (search: string) => void })
           onChoose={(totals) => adjust({ totals, sort: "" })}
         />
         {gpus.length > 0 && (
-          <span class="faint clipped">
-            {gpus.length > 1 ? "The GPUs were" : "The GPU was"} busy for {percent(busy)} of the time
-            from the first work to the last.
+          <span class="faint clipped" title="Of the time from the first work to the last">
+            {gpus.length > 1 ? "The GPUs were" : "The GPU was"} busy for {percent(busy / span)} of
+            the time
+            {steady < span && `, or ${percent(busy / steady)} without start-up and recording`}.
           </span>
         )}
       </div>

@@ -1,6 +1,5 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import type { Tables } from "../data/tables";
 import { count, duration, instant, percent, real } from "../format";
 import { Canvas } from "../parts/canvas";
 import { type Point, Tooltip } from "../parts/notices";
@@ -55,26 +54,38 @@ function LevelText({ level, track }: { level: Level; track: Track }): JSX.Elemen
 }
 
 interface Props {
-  track: Track;
-  slice?: Tables;
+  label: string;
+  /** Without one, the boxes stand in one row. */
+  track?: Track;
+  boxes: Box[];
+  levels?: Level[];
   scene: Scene;
   onPick: (box: Box | undefined) => void;
   onOpen: (box: Box) => void;
 }
 
-export function TrackPlot({ track, slice, scene, onPick, onOpen }: Props): JSX.Element {
+export function TrackPlot({
+  label,
+  track,
+  boxes,
+  levels = [],
+  scene,
+  onPick,
+  onOpen,
+}: Props): JSX.Element {
   const [hover, setHover] = useState<{ at: Point; text: JSX.Element }>();
-  const boxes = slice?.matching<Box>("boxes", "track", track.track) ?? [];
-  const levels = slice?.matching<Level>("levels", "track", track.track) ?? [];
   const boxAt = (event: MouseEvent): Box | undefined => {
     const { top } = (event.currentTarget as HTMLElement).getBoundingClientRect();
     const row = Math.floor((event.clientY - top - PADDING_PX) / ROW_PX);
-    const inRow = boxes.filter((box) => box.row === Math.min(Math.max(row, 0), track.rows - 1));
+    const inRow = boxes.filter(
+      (box) => box.row === Math.min(Math.max(row, 0), (track?.rows ?? 1) - 1),
+    );
     return nearest(inRow, scene.range, event);
   };
   const follow = (event: PointerEvent): void => {
     const [box, level] = [boxAt(event), nearest(levels, scene.range, event)];
-    const text = (box && <BoxText box={box} />) ?? (level && <LevelText {...{ level, track }} />);
+    const text =
+      (box && <BoxText box={box} />) ?? (level && track && <LevelText {...{ level, track }} />);
     setHover(
       text && !event.buttons ? { at: { x: event.clientX, y: event.clientY }, text } : undefined,
     );
@@ -93,11 +104,11 @@ export function TrackPlot({ track, slice, scene, onPick, onOpen }: Props): JSX.E
       onDblClick={open}
     >
       <Canvas
-        label={`${track.group}, ${track.name}`}
+        label={label}
         draw={(pen, size, ink) =>
-          track.rows > 0
-            ? paintBoxes(pen, size, ink, scene, boxes)
-            : paintLevels(pen, size, ink, scene.range, levels, track.peak)
+          track?.rows === 0
+            ? paintLevels(pen, size, ink, scene.range, levels, track.peak)
+            : paintBoxes(pen, size, ink, scene, boxes)
         }
       />
       {hover && <Tooltip at={hover.at}>{hover.text}</Tooltip>}

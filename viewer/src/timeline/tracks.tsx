@@ -1,14 +1,16 @@
 import type { JSX } from "preact";
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { real } from "../format";
 import { useLatest, useProfile, useSize } from "../hooks";
 import { Problem } from "../parts/notices";
 import { TimeAxis } from "../threads/axes";
 import { wheelFactor } from "../threads/plot";
 import { useView } from "../view";
+import { gapBoxes } from "./gaps";
 import { type Line, PADDING_PX, ROW_PX } from "./layout";
+import type { Scene } from "./paint";
 import { around, asPatch, between, fraction, stretched } from "./range";
-import type { Linked, Range } from "./rows";
+import type { Box, Level, Linked, Range } from "./rows";
 import { TrackPlot } from "./track";
 
 const LEAST_DRAG_PX = 5;
@@ -27,6 +29,8 @@ interface Props {
   range: Range;
   /** The selected interval, and those that go with it. */
   marked: Linked[];
+  /** The selected idle gap. */
+  gap?: Range;
 }
 
 function Marks({ lines, range, marked }: Props): JSX.Element {
@@ -63,8 +67,34 @@ function Marks({ lines, range, marked }: Props): JSX.Element {
   );
 }
 
+function Band({
+  class: kind,
+  left,
+  right,
+}: {
+  class: string;
+  left: number;
+  right: number;
+}): JSX.Element {
+  const edge = (share: number): number => Math.min(Math.max(share, -0.1), 1.1) * 100;
+  return <div class={kind} style={{ inset: `0 ${100 - edge(right)}% 0 ${edge(left)}%` }} />;
+}
+
+interface GapsProps {
+  gpu: number;
+  scene: Scene;
+  onPick: (box: Box | undefined) => void;
+  onOpen: (box: Box) => void;
+}
+
+function GapPlot({ gpu, ...rest }: GapsProps): JSX.Element {
+  const { tables } = useProfile();
+  const boxes = useMemo(() => gapBoxes(tables, gpu), [gpu]);
+  return <TrackPlot label={`Idle gaps of GPU ${gpu}`} boxes={boxes} {...rest} />;
+}
+
 /** The tracks that are in sight, and all that the pointer does on them. */
-export function Tracks({ lines, range, marked }: Props): JSX.Element {
+export function Tracks({ lines, range, marked, gap }: Props): JSX.Element {
   const profile = useProfile();
   const { backend, palette } = profile;
   const leading = profile.tables
@@ -127,6 +157,10 @@ export function Tracks({ lines, range, marked }: Props): JSX.Element {
     if (across(event) >= 0) adjust(asPatch(stretched(range, across(event), wheelFactor(event))));
   };
 
+  const scene = { range, search, palette, leading };
+  const pick = (name: "item" | "gap") => (picked?: Box) =>
+    dragged.current || adjust({ item: "", gap: "", [name]: picked?.item });
+  const open = (picked: Box): void => go(around(picked));
   const last = lines.at(-1);
   return (
     <section class="panel tracks" aria-label="Tracks" aria-busy={slice.busy}>
@@ -144,10 +178,10 @@ export function Tracks({ lines, range, marked }: Props): JSX.Element {
           onPointerCancel={() => setDrag(undefined)}
           onWheel={turn}
         >
-          {near.map(({ top, height: tall, title, track }) => (
+          {near.map(({ top, height: tall, title, track, gapsOf }) => (
             <div
               key={top}
-              class={track ? "track" : "group"}
+              class={track || gapsOf !== undefined ? "track" : "group"}
               style={{ top: `${top}px`, height: `${tall}px` }}
             >
               <span class="clipped" title={title}>
@@ -160,23 +194,29 @@ export function Tracks({ lines, range, marked }: Props): JSX.Element {
               </span>
               {track && (
                 <TrackPlot
-                  track={track}
-                  slice={slice.value}
-                  scene={{ range, search, palette, leading }}
-                  onPick={(picked) => dragged.current || adjust({ item: picked?.item })}
-                  onOpen={(picked) => go(around(picked))}
+                  label={`${track.group}, ${track.name}`}
+                  {...{ track, scene }}
+                  boxes={slice.value?.matching<Box>("boxes", "track", track.track) ?? []}
+                  levels={slice.value?.matching<Level>("levels", "track", track.track)}
+                  onPick={pick("item")}
+                  onOpen={open}
                 />
+              )}
+              {gapsOf !== undefined && (
+                <GapPlot gpu={gapsOf} scene={scene} onPick={pick("gap")} onOpen={open} />
               )}
             </div>
           ))}
           <div ref={overlay} class="overlay">
             <Marks {...{ lines, range, marked }} />
-            {box && (
-              <div
-                class="zoom-box"
-                style={{ inset: `0 ${100 - box[1] * 100}% 0 ${box[0] * 100}%` }}
+            {gap && (
+              <Band
+                class="gap-band"
+                left={fraction(range, gap.start)}
+                right={fraction(range, gap.end)}
               />
             )}
+            {box && <Band class="zoom-box" left={box[0]} right={box[1]} />}
           </div>
         </div>
       </div>

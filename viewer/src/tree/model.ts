@@ -32,9 +32,7 @@ export function linkNodes(profile: Profile, root: TreeRow): Node[] {
   return [...byId.values()];
 }
 
-/** With a search, only the paths that lead to a match. */
-export function topDown(nodes: Node[], search: string): Entry[] {
-  const kept = new Set(nodes.filter((node) => matches(node.function, search)).flatMap(ancestors));
+export function topDown(nodes: Node[], kept: Set<Node>): Entry[] {
   const entries = (siblings: Node[]): Entry[] =>
     siblings
       .filter((node) => kept.has(node))

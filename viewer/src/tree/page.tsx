@@ -3,7 +3,7 @@ import { useMemo } from "preact/hooks";
 import { useProfile } from "../hooks";
 import { toThreads, toTree, UNZOOMED } from "../links";
 import { Link, Search, Select, Switch } from "../parts/controls";
-import { ancestors } from "../parts/flame";
+import { ancestors, searchTree } from "../parts/flame";
 import { Grid } from "../parts/grid";
 import { CutTable, Notes } from "../parts/notices";
 import { choiceIn, numberIn, useView } from "../view";
@@ -30,8 +30,9 @@ export function TreePage(): JSX.Element {
   const table = choiceIn(view, "table", ["top-down", "bottom-up", "flat"]);
   const search = view.get("search") ?? "";
 
+  const found = useMemo(() => searchTree(nodes, search), [nodes, search]);
   const entries = useMemo(
-    () => (table === "top-down" ? topDown(nodes, search) : bottomUp(profile, nodes, search)),
+    () => (table === "top-down" ? topDown(nodes, found.kept) : bottomUp(profile, nodes, search)),
     [nodes, table, search],
   );
   const all = measure.total(nodes[0]!);
@@ -74,11 +75,12 @@ export function TreePage(): JSX.Element {
             Show {node.code.short} in the threads
           </Link>
         )}
-        <Notes kind="scope" class="faint" />
+        <Notes kinds={["scope", "calls"]} class="faint" />
         <CutTable name="tree" />
       </div>
       <section class="panel wide">
         <CallFlames
+          key={root.node}
           root={byId("root") ?? nodes[0]!}
           {...{ measure, search }}
           selected={(other) => other === node || (!byId("node") && contexts.includes(other))}
@@ -100,6 +102,7 @@ export function TreePage(): JSX.Element {
         </div>
         <Grid
           key={`${root.node} ${table} ${search}`}
+          tree={`${root.node} ${table} ${search}`}
           label="Calls"
           rows={entries}
           columns={columns}
@@ -115,9 +118,9 @@ export function TreePage(): JSX.Element {
           childrenOf={table === "flat" ? undefined : (entry) => entry.children()}
           startsUnfolded={(entry) =>
             table === "top-down" &&
-            (search !== "" ||
+            (found.leading.has(entry.node!) ||
               path.includes(entry.node!) ||
-              measure.total(entry.totals) >= all * UNFOLDED_SHARE)
+              (!search && measure.total(entry.totals) >= all * UNFOLDED_SHARE))
           }
         />
       </section>

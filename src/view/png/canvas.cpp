@@ -1,4 +1,4 @@
-#include "view/threads/canvas.h"
+#include "view/png/canvas.h"
 
 #include <utf8.h>
 

@@ -1,27 +1,18 @@
-#include "view/threads/png_picture.h"
+#include "view/png/thread_png.h"
 
-#include <fmt/ranges.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <numeric>
 
 #include "analysis/kernel_labels.h"
 #include "analysis/wording.h"
-#include "view/threads/canvas.h"
+#include "view/png/drawing.h"
 
 namespace warpglass::view {
 namespace {
 
 using analysis::count_text;
-
-// The page's light theme: see viewer/src/theme.css.
-constexpr Rgb kPaper = 0xffffff;
-constexpr Rgb kInk = 0x1a2030;
-constexpr Rgb kFaintInk = 0x5b6478;
-constexpr Rgb kRule = 0xd5d9e2;
-constexpr Rgb kOther = 0x5b6478;
-constexpr Rgb kWaiting = 0xb4bccb;
-constexpr Rgb kFinished = 0xe2e5eb;
 
 constexpr int kWidth = 1600, kHeight = 900;
 constexpr int kLeft = 110, kPlotWidth = 1130;
@@ -44,15 +35,6 @@ Rgb shade(const Pixel& pixel) {
                    std::lerp(floor, 1.0, std::sqrt(pixel.running / alive)));
   }
   return blend(kPaper, colour, 0.75 + 0.25 * cover);
-}
-
-// 1, 2 or 5 times a power of ten.
-double round_step(double at_least) {
-  const double power = std::pow(10, std::floor(std::log10(std::max(at_least, 1.0))));
-  for (const double factor : {1, 2, 5}) {
-    if (factor * power >= at_least) return factor * power;
-  }
-  return 10 * power;
 }
 
 void draw_frame(Canvas& canvas, int top, int height) {
@@ -88,18 +70,6 @@ void draw_activity(Canvas& canvas, const Picture& picture) {
   canvas.write("waiting and finished", kLegendLeft, kStripTop + 32, {kFaintInk, 13});
 }
 
-void draw_time_axis(Canvas& canvas, double duration_ns) {
-  const double step = round_step(duration_ns / 10);
-  const int unit = std::min(static_cast<int>(std::log10(step * 10)) / 3, 3);
-  for (int tick = 0; tick * step <= duration_ns; ++tick) {
-    const int x = kLeft + static_cast<int>(tick * step / duration_ns * kPlotWidth);
-    canvas.fill(x, kTop + kPlotHeight, 1, 6, kFaintInk);
-    canvas.write(fmt::format("{:g} {}", tick * step / std::pow(1000, unit),
-                             std::array{"ns", "µs", "ms", "s"}[unit]),
-                 x, kTop + kPlotHeight + 22, {kFaintInk, 13, 0.5});
-  }
-}
-
 void draw_thread_axis(Canvas& canvas, const LaunchIndex& index, std::span<const ThreadCode> threads,
                       Order order) {
   const auto step = static_cast<size_t>(round_step(static_cast<double>(threads.size()) / 10));
@@ -125,13 +95,14 @@ void draw_legend(Canvas& canvas, const LaunchView& view, const LaneTotals& total
     canvas.write(text, kLegendLeft, y, {kFaintInk, 13});
     y += 26;
   };
-  const auto entry = [&](Rgb colour, std::string_view name, std::optional<uint64_t> ns) {
-    canvas.fill(kLegendLeft, y - 13, 16, 16, kRule);
-    canvas.fill(kLegendLeft + 1, y - 12, 14, 14, colour);
+  const auto share = [&](uint64_t ns) {
+    const auto part = analysis::ratio(ns, all_ns);
+    return part ? fmt::format("{:.1f}%", *part * 100) : "";
+  };
+  const auto entry = [&](Rgb colour, std::string_view name, std::string_view figure) {
+    draw_swatch(canvas, kLegendLeft, y, colour);
     canvas.write(name, kLegendLeft + 24, y, {kInk, 14, 0, kLegendRight - kLegendLeft - 84});
-    if (const auto share = ns ? analysis::ratio(*ns, all_ns) : std::nullopt) {
-      canvas.write(fmt::format("{:.1f}%", *share * 100), kLegendRight, y, {kInk, 14, 1});
-    }
+    canvas.write(figure, kLegendRight, y, {kInk, 14, 1});
     y += 26;
   };
   heading(fmt::format("Running, at call depth {}", depth));
@@ -144,26 +115,31 @@ void draw_legend(Canvas& canvas, const LaunchView& view, const LaneTotals& total
     const profile::SourceFunction& function = view.code.function(*owners[slot]);
     entry(kPalette[slot],
           analysis::short_name(function.name, 80) + (function.inlined ? " (inlined)" : ""),
-          slot_ns[slot]);
+          share(slot_ns[slot]));
   }
-  if (slot_ns[kOtherSlot] != 0) entry(kOther, "other functions", slot_ns[kOtherSlot]);
+  if (slot_ns[kOtherSlot] != 0) entry(kOther, "other functions", share(slot_ns[kOtherSlot]));
   y += 14;
   heading("Idle");
-  entry(kWaiting, "waiting for other lanes", totals.waiting_ns);
-  entry(kFinished, "finished before its warp", totals.finished_ns);
-  entry(kPaper, "not on an SM", std::nullopt);
+  const bool makes_calls = deepest(view.index.nodes()) > 0;
+  entry(kWaiting, "waiting for other lanes", makes_calls ? share(totals.waiting_ns) : "unknown");
+  entry(kFinished, "finished before its warp", share(totals.finished_ns));
+  entry(kPaper, "not on an SM", "");
   y += 14;
   heading("Shares are of the threads' time on an SM.");
   y -= 8;
   heading("The paler a colour, the more lanes idle.");
+  y -= 8;
+  if (!makes_calls) heading("Without calls, waiting cannot be seen.");
 }
 
 }  // namespace
 
-Bytes make_png(LaunchView& view, Order order, uint32_t depth,
-               const std::vector<std::string>& caveats) {
+Bytes make_thread_png(LaunchView& view, const ThreadLook& look,
+                      const std::vector<std::string>& caveats) {
   const LaunchIndex& index = view.index;
-  const Window window{view.threads(order), 0, static_cast<double>(index.duration_ns())};
+  const Order order = look.order;
+  const uint32_t depth = look.depth_in(index.nodes());
+  const Window window = view.whole(order);
   const Picture picture =
       draw_picture(index, window, node_slots_at_depth(index.nodes(), depth, view.slots), kPlotWidth,
                    kPlotHeight);
@@ -178,12 +154,10 @@ Bytes make_png(LaunchView& view, Order order, uint32_t depth,
       kLeft, 70, {kFaintInk, 15});
   draw_activity(canvas, picture);
   draw_threads(canvas, picture);
-  draw_time_axis(canvas, window.end_ns);
+  draw_time_axis(canvas, {kLeft, kPlotWidth, 0, window.end_ns}, kTop + kPlotHeight);
   draw_thread_axis(canvas, index, window.threads, order);
   draw_legend(canvas, view, picture.totals, depth);
-  canvas.write(
-      analysis::shortened(analysis::printable(fmt::to_string(fmt::join(caveats, " "))), 220), kLeft,
-      kHeight - 10, {kInk, 12});
+  draw_caveats(canvas, caveats, kLeft, kHeight - 10);
   return canvas.png();
 }
 
