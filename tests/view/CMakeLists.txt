@@ -19,3 +19,10 @@ foreach(script IN LISTS scripts)
   set_tests_properties(Viewer.${name} PROPERTIES LABELS view TIMEOUT 300
     ENVIRONMENT WARPGLASS_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 endforeach()
+
+# All of them pass in Firefox, but take twice as long there. These two reach the most pages and keys.
+foreach(name reach state)
+  add_test(NAME Viewer.firefox_${name} COMMAND ${NODE} ${PROJECT_SOURCE_DIR}/viewer/test/${name}.test.js)
+  set_tests_properties(Viewer.firefox_${name} PROPERTIES LABELS view TIMEOUT 300
+    ENVIRONMENT "WARPGLASS_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY};WARPGLASS_BROWSER=firefox")
+endforeach()

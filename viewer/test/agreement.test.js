@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { describe, test } from "node:test";
 import * as h from "./harness.js";
@@ -107,9 +108,13 @@ describe("the pages agree with the report and with themselves", h.IN_BROWSER, ()
     assert.deepEqual(await notesOn("Call tree"), []);
   });
 
-  test("a program that ran once for each recording is one process", async () => {
+  test("only the processes that use the GPU in one run count", async () => {
     const facts = async (profile) => (await visit(profile)).locator("h1 + p").innerText();
     assert.doesNotMatch(await facts(h.together("reruns", BOTTLENECKS, h.EXAMPLE)), /process/);
+    // The host's records of another run stand for a shell around the program.
+    const withShell = h.together("shell", join(h.ROOT, "tests/host/allocations.wgp"));
+    cpSync(join(h.recording("timeline-cpu"), "vm-2436.wgh"), join(withShell, "shell.wgh"));
+    assert.doesNotMatch(await facts(withShell), /process/);
     assert.match(await facts(h.recording("transport-ranks")), /4 processes/);
   });
 
@@ -176,13 +181,16 @@ describe("the pages agree with the report and with themselves", h.IN_BROWSER, ()
 
   test("a narrow box of a flame graph has its function's own name", async () => {
     const page = await visit(h.recording("timeline-cpu"), "page=host&measure=cpu_ns");
+    // No recording has such a name, so the function that takes 9% of the time is given one.
+    const document = await (await globalThis.fetch(page.url().replace(/#.*/, "document"))).text();
+    const body = document.replace("run_pipeline(char const*, int)", "at::add(at::Tensor const&)");
+    await page.route(/document/, (route) => route.fulfill({ body }));
+    await page.reload();
+    await h.settled(page);
     const labels = await page.locator(".flame button").allInnerTexts();
-    assert.ok(labels.filter(Boolean).length > 20);
-    const count = (label, letters) =>
-      [...label].filter((letter) => letters.includes(letter)).length;
     assert.deepEqual(
-      labels.filter((label) => count(label, ")>") > count(label, "(<")),
-      [],
+      new Set(labels.filter((label) => /^add|Tensor/.test(label))),
+      new Set(["add"]),
     );
   });
 });

@@ -6,7 +6,7 @@ import { tmpdir } from "node:os";
 import { delimiter, join, resolve } from "node:path";
 import process, { env } from "node:process";
 import { fileURLToPath, pathToFileURL } from "node:url";
-import { chromium } from "playwright-core";
+import { chromium, firefox } from "playwright-core";
 
 export const ROOT = resolve(fileURLToPath(import.meta.url), "../../..");
 export const recording = (name) => join(ROOT, `examples/recordings/${name}.wgp`);
@@ -76,22 +76,33 @@ export function savedPage(args) {
 /** The two ways to get the same page. */
 export const WAYS = { "from the server": serve, "from a saved page": savedPage };
 
-const chromiumPath =
-  env.CHROMIUM ??
-  ["chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"]
+function onPath(...names) {
+  return names
     .flatMap((name) => env.PATH.split(delimiter).map((folder) => join(folder, name)))
     .find(existsSync);
+}
+
+const IS_FIREFOX = env.WARPGLASS_BROWSER === "firefox";
+const executablePath = IS_FIREFOX
+  ? (env.FIREFOX ?? onPath("firefox-esr", "firefox"))
+  : (env.CHROMIUM ??
+    onPath("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"));
+const browserName = IS_FIREFOX ? "Firefox" : "Chromium";
 
 /** Options for a suite that needs a browser. */
 export const IN_BROWSER = {
-  skip: !chromiumPath && !env.CI && "there is no Chromium on PATH or in $CHROMIUM",
+  skip:
+    !executablePath &&
+    !env.CI &&
+    `there is no ${browserName} on PATH or in $${browserName.toUpperCase()}`,
 };
 
 export function startBrowser() {
-  return chromium.launch({
-    executablePath: chromiumPath,
-    args: ["--disable-gpu", "--disable-quic"],
-  });
+  // This channel drives a stock Firefox, by WebDriver BiDi. From 1.65 on, playwright-core sends it
+  // a command that Firefox 153 lacks.
+  return IS_FIREFOX
+    ? firefox.launch({ executablePath, channel: "moz-firefox" })
+    : chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
 }
 
 /** The page's `problems` are its errors, and its requests for anything but its own address. */
@@ -105,7 +116,8 @@ export async function openPage(browser, url, options = {}) {
     const own = [url.split("#")[0], "data:"].some((start) => request.url().startsWith(start));
     if (!own) page.problems.push(request.url());
   });
-  await page.goto(url);
+  // Firefox's driver cannot set the system's theme.
+  await page.goto(IS_FIREFOX && options.colorScheme ? `${url}&theme=${options.colorScheme}` : url);
   await settled(page);
   return page;
 }
@@ -127,6 +139,20 @@ export async function settled(page) {
 export async function click(locator) {
   await locator.click();
   await settled(locator.page());
+}
+
+/** Firefox's driver makes two single clicks of it, so there the event itself is sent after them. */
+export async function doubleClick(page, clientX, clientY) {
+  await page.mouse.dblclick(clientX, clientY);
+  if (!IS_FIREFOX) return;
+  await page.evaluate(
+    (point) => {
+      const { document, MouseEvent } = globalThis;
+      const target = document.elementFromPoint(point.clientX, point.clientY);
+      target.dispatchEvent(new MouseEvent("dblclick", { ...point, bubbles: true }));
+    },
+    { clientX, clientY },
+  );
 }
 
 export async function searchFor(page, words) {
@@ -157,7 +183,8 @@ export async function legend(page) {
 /** A point of the thread view, given as fractions of its sides. */
 export async function pointAt(page, x, y) {
   const box = await page.locator(".surface").boundingBox();
-  return [box.x + x * box.width, box.y + y * box.height];
+  // Firefox's pointer rests only on whole pixels.
+  return [box.x + x * box.width, box.y + y * box.height].map((at) => Math.ceil(at - 0.5));
 }
 
 export async function hover(page, x, y) {

@@ -18,10 +18,6 @@ for (const [way, start] of Object.entries(h.WAYS)) {
     });
     const open = async (state, options) =>
       (page = await h.openPage(browser, `${site.url}#${state}`, options));
-    const click = async (locator) => {
-      await locator.click();
-      await h.settled(page);
-    };
 
     test("the first has the advice, which leads to the call, its source and its threads", async () => {
       await open("");
@@ -29,7 +25,7 @@ for (const [way, start] of Object.entries(h.WAYS)) {
         await page.locator(".finding p").allInnerTexts(),
         advice.map(({ text }) => text),
       );
-      await click(
+      await h.click(
         page
           .locator(".finding", { hasText: "The long case is" })
           .getByText("See the call and its source")
@@ -42,9 +38,9 @@ for (const [way, start] of Object.entries(h.WAYS)) {
           `${((100 * collide.inclusive_warp_ns) / tables.tree[0].inclusive_warp_ns).toFixed(1)}%`,
         ),
       );
-      await click(page.getByRole("button", { name: "The function" }));
+      await h.click(page.getByRole("button", { name: "The function" }));
       assert.equal(await page.locator(".source h2").innerText(), "collision.cu");
-      await click(page.getByText("in the threads"));
+      await h.click(page.getByText("in the threads"));
       assert.deepEqual(
         Object.keys(await h.legend(page)).sort(),
         ["finished", "other", collide.function, "waiting"].sort(),
@@ -72,7 +68,7 @@ for (const [way, start] of Object.entries(h.WAYS)) {
             row.lanes_per_call,
           ]);
       assert.deepEqual(await shown(), sortedBy("exclusive_ns"));
-      await click(page.getByRole("button", { name: "Total", exact: true }));
+      await h.click(page.getByRole("button", { name: "Total", exact: true }));
       assert.deepEqual(await shown(), sortedBy("inclusive_ns"));
       await page.getByRole("searchbox").fill("cross section");
       await h.settled(page);
@@ -124,7 +120,7 @@ for (const [way, start] of Object.entries(h.WAYS)) {
         .map((row) => row.function)
         .find((one) => tables.tree.filter((row) => row.function === one).length > 1);
       await open(`page=tree&table=bottom-up&search=${encodeURIComponent(name)}`);
-      await click(page.locator(".fold").first());
+      await h.click(page.locator(".fold").first());
       const [callee, ...callers] = await h.gridRows(page, "Calls");
       assert.ok(callers.length > 1);
       for (const column of ["total", "self", "calls"])
@@ -139,7 +135,8 @@ for (const [way, start] of Object.entries(h.WAYS)) {
       assert.ok(
         Math.abs((await width("collide")) / (await width("track_particles")) - share) < 0.002,
       );
-      await page.locator(".flame button", { hasText: "collide" }).dblclick();
+      const box = await page.locator(".flame button", { hasText: "collide" }).boundingBox();
+      await h.doubleClick(page, box.x + 10, box.y + 10);
       await h.settled(page);
       assert.equal(await width("collide"), await width("track_particles"));
     });
@@ -184,12 +181,12 @@ for (const [way, start] of Object.entries(h.WAYS)) {
       }
       await h.press(page, "3");
       assert.match((await h.gridRows(page, "Calls"))[1].function, /^<b>größe<\/b>&amp;�x{4000}$/);
-      await click(page.getByRole("button", { name: "Bottom-up" }));
-      await click(page.locator(".fold").first());
+      await h.click(page.getByRole("button", { name: "Bottom-up" }));
+      await h.click(page.locator(".fold").first());
       const totals = (await h.gridRows(page, "Calls")).map((row) => row.total);
       assert.deepEqual(totals, [800, 800, 300, 1000], "the recursive function and its two callers");
       await h.press(page, "4");
-      await click(page.getByText("See the threads").last());
+      await h.click(page.getByText("See the threads").last());
       assert.match(await page.locator("[role=status]").innerText(), /^3 threads over 500 ns/);
       assert.equal(await page.title(), "markup.wgp · Warpglass");
     });

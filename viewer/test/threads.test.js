@@ -125,7 +125,7 @@ describe("the thread view", h.IN_BROWSER, () => {
 
       test("a double click leads to one warp, and its hover to a stack of the report's tree", async () => {
         await open(`${site.url}#page=threads&depth=3`);
-        await page.mouse.dblclick(...(await h.pointAt(page, 0.05, 0.1)));
+        await h.doubleClick(page, ...(await h.pointAt(page, 0.05, 0.1)));
         await page.getByText("32 threads over").waitFor();
         await h.settled(page);
 

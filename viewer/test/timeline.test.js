@@ -43,10 +43,6 @@ for (const [way, start] of Object.entries(h.WAYS)) {
       assert.deepEqual(page.problems, []);
       await page.close();
     });
-    const click = async (locator) => {
-      await locator.click();
-      await h.settled(page);
-    };
     const shown = async () => (await page.locator("[role=status]").innerText()).split(" of ");
 
     test("a kernel is drawn where the export has it, and leads to its call", async () => {
@@ -58,13 +54,13 @@ for (const [way, start] of Object.entries(h.WAYS)) {
         ),
       );
       assert.deepEqual(opaque, [255, 255]);
-      await click(streamOf(page, launch));
+      await h.click(streamOf(page, launch));
       const facts = await selectedFacts(page);
       assert.deepEqual([facts.grid, facts.correlation], [launch.grid, `${launch.correlation}`]);
       const mark = await page.locator(".overlay rect").first().getAttribute("x");
       assert.ok(Math.abs(parseFloat(mark) - 100 / 3) < 0.01, mark);
       assert.match(await page.getByLabel("This kernel").innerText(), /--timeline --calls/);
-      await click(page.getByLabel("Linked").getByRole("link"));
+      await h.click(page.getByLabel("Linked").getByRole("link"));
       assert.match(await page.locator(".details h2").innerText(), /^cuda.*Launch/);
       assert.equal((await selectedFacts(page)).correlation, `${launch.correlation}`);
     });
@@ -75,7 +71,7 @@ for (const [way, start] of Object.entries(h.WAYS)) {
         (await h.gridRows(page, "Totals")).map(({ name, total, times }) => [name, total, times]),
         tables.kernel_times.map(({ kernel, total_ns, launches }) => [kernel, total_ns, launches]),
       );
-      await click(page.getByText("See it on the timeline").first());
+      await h.click(page.getByText("See it on the timeline").first());
       const view = new Map(new globalThis.URLSearchParams(page.url().split("#")[1]));
       const { start_ns, end_ns } = advice.find((change) => change.start_ns !== null);
       assert.ok(view.get("from") < start_ns && view.get("to") > end_ns);
@@ -104,8 +100,8 @@ for (const [way, start] of Object.entries(h.WAYS)) {
       const launch = longest(launchesOf(profile));
       page = await h.openPage(browser, `${both.url}#${middleOf(launch)}&process=${launch.process}`);
       assert.equal(await page.getByLabel("Process").locator("option").count(), 1 + 4);
-      await click(streamOf(page, launch));
-      await click(page.getByLabel("This kernel").getByText("Threads"));
+      await h.click(streamOf(page, launch));
+      await h.click(page.getByLabel("This kernel").getByText("Threads"));
       assert.match(await page.locator("[role=status]").innerText(), /^32,768 threads/);
     });
   });
