@@ -65,7 +65,7 @@ export function ownName(name: string): string {
   const plain = name.replaceAll("(anonymous namespace)::", "");
   let [start, depth] = [0, 0];
   for (let at = 0; at < plain.length; at++) {
-    if (depth === 0 && /^operator\W/.test(plain.slice(at, at + 9)) && at === start)
+    if (at === start && /^operator\W/.test(plain.slice(at)))
       return plain.slice(start).replace(/^(operator(\(\))?[^(]*).*/, "$1");
     const letter = plain[at]!;
     // A blank before the bracket makes it a remark, as in "step (inlined)".
@@ -76,6 +76,12 @@ export function ownName(name: string): string {
     if (depth === 0 && plain.startsWith("::", at)) start = ++at + 1;
   }
   return plain.slice(start);
+}
+
+/** Without the kernel's namespace, which most of its functions share. */
+export function nameWithin(kernel: string, name: string): string {
+  const namespace = /^[^<]*::/.exec(kernel)?.[0] ?? "";
+  return name.startsWith(namespace) ? name.slice(namespace.length) : name;
 }
 
 export function fileName(path: string): string {

@@ -133,7 +133,7 @@ describe("the pages agree with the report and with themselves", h.IN_BROWSER, ()
         h.warpglass("report", profile),
       );
       const title = await (await visit(profile)).locator(".finding h2").first().innerText();
-      assert.ok(title.includes(`${line} about ${saving}`), title);
+      assert.ok(title.replace(/\s+/g, " ").includes(`${line} about ${saving}`), title);
     }
   });
 

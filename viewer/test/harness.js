@@ -108,7 +108,7 @@ export function startBrowser() {
 /** The page's `problems` are its errors, and its requests for anything but its own address. */
 export async function openPage(browser, url, options = {}) {
   const page = await browser.newPage({ viewport: { width: 1440, height: 860 }, ...options });
-  page.setDefaultTimeout(Number(env.WARPGLASS_TEST_TIMEOUT_MS ?? 60_000));
+  page.setDefaultTimeout(60_000);
   page.problems = [];
   page.on("pageerror", (error) => page.problems.push(error.message));
   page.on("console", (message) => message.type() === "error" && page.problems.push(message.text()));

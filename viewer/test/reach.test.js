@@ -20,7 +20,14 @@ describe("each answer can be reached", h.IN_BROWSER, () => {
       await page.getByLabel("Kernels").innerText(),
       /track_particles → \S*track_balanced/,
     );
-    assert.ok((await h.gridRows(page, "Calls")).length > 1);
+    const collide = (await h.gridRows(page, "Calls")).filter((call) =>
+      call.function.includes("collide"),
+    );
+    assert.deepEqual(
+      collide.map((call) => [call.old_calls, call.new_calls]),
+      [[99_600, 99_600]],
+      "though its caller was renamed too",
+    );
   });
 
   test("the counters that moved most lead, in words", async () => {
@@ -106,6 +113,7 @@ describe("each answer can be reached", h.IN_BROWSER, () => {
       );
       const share = (main.cpu_ns + main.blocked_ns) / (end_ns - start_ns);
       assert.ok(share > 0.9 && share < 1.2, `${share}`);
+      assert.match(await page.locator(".flame").innerText(), /leave_gpu_idle.*nanosleep/s);
       await page.getByLabel("Idle gap").selectOption("");
       await h.settled(page);
       assert.ok((await h.gridRows(page, "Host calls"))[0].cpu_ns > 3 * (end_ns - start_ns));
@@ -128,6 +136,12 @@ describe("each answer can be reached", h.IN_BROWSER, () => {
       await page.locator(".code [aria-current] .number").innerText(),
       rows[0].name.split(":").at(-1),
     );
+  });
+
+  test("a gap that the recording caused is not blamed on the host", async () => {
+    const page = await visit(python("explained"), "page=timeline&from=10430000000&to=10840000000");
+    await h.click(page.getByRole("img", { name: "Idle gaps of GPU 0" }));
+    assert.match(await page.locator(".details h2").innerText(), /held up by the recording/);
   });
 
   test("the timeline opens on the GPU's work, with the sensors last", async () => {

@@ -69,6 +69,17 @@ describe("the server", () => {
     assert.ok((await status(token, { method: "POST" })) >= 400);
   });
 
+  test("refuses a pair or a stretch of time that there is not", async () => {
+    for (const path of [
+      "pair?old=0&new=0",
+      "pair?old=-1&new=x",
+      "host?start=9&end=1",
+      "host?start=1e99",
+    ])
+      assert.equal(await status(token + path), 400, path);
+    assert.equal(await status(`${token}host?start=0&end=9`), 200);
+  });
+
   test("refuses seeded bad numbers with a reason, and lives on", async () => {
     const [{ process, context, launch }] = h.reportOf(h.EXAMPLE).tables.launches;
     const good = {

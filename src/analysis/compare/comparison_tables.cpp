@@ -97,7 +97,8 @@ Table diff_tree_table(const Comparison& comparison) {
        COLUMN_IF(parent, !row.ancestors.empty(), row.ancestors.back(),
                  "This is the caller's `node`."),
        COLUMN(depth, row.depth, "It lies this many calls below the kernel."),
-       COLUMN(function, row.function, "The function has this name."),
+       COLUMN(function, row.function,
+              "The function has this name, in the new profile if it is there."),
        COLUMN_IF(old_calls, row.sides[0], row.sides[0]->calls,
                  "Threads made this many calls in the old profile."),
        COLUMN_IF(new_calls, row.sides[1], row.sides[1]->calls,
@@ -118,7 +119,9 @@ Table diff_tree_table(const Comparison& comparison) {
            .in("lanes"),
        COLUMN_IF(new_mean_active_lanes, row.sides[1], row.sides[1]->mean_active_lanes(),
                  "This many were active in the new one.")
-           .in("lanes")},
+           .in("lanes"),
+       COLUMN_IF(old_function, row.sides[0], row.old_function,
+                 "It has this name in the old profile.")},
       [&comparison](auto add) {
         for (const ComparedKernel& pair : comparison.kernels) {
           std::vector<uint64_t> path;

@@ -19,7 +19,8 @@ struct NodeCost {
 };
 
 struct ComparedNode {
-  std::string_view function;
+  std::string_view function;      // its new name, if it has one
+  std::string_view old_function;  // empty if it is new
   uint32_t depth = 0;
   std::array<std::optional<NodeCost>, 2> sides;  // the old and the new
 
@@ -30,7 +31,8 @@ struct ComparedNode {
 };
 
 // Nodes are matched by the names of the functions on their paths, since call sites move with each
-// edit. The rows go depth first, and of siblings the one that changed most comes first.
+// edit. A function that is new takes the place of one that is gone, if they share half of their
+// callees. The rows go depth first, and of siblings the one that changed most comes first.
 std::vector<ComparedNode> compare_trees(const KernelAnalysis& old_kernel,
                                         const KernelAnalysis& new_kernel);
 

@@ -180,8 +180,12 @@ bool write_compared_tree(const ComparedKernel& pair, Sink& sink) {
   names.reserve(shown.size());
   for (const ComparedNode* node : shown) {
     const size_t indent = std::min<size_t>(node->depth, 10);
+    const bool is_renamed =
+        node->depth > 0 && node->sides[0] && node->old_function != node->function;
+    const std::string mark = is_renamed ? " (renamed)" : "";
     names.push_back(std::string(indent, ' ') +
-                    analysis::short_name(node->function, table.room_left() - indent));
+                    analysis::short_name(node->function, table.room_left() - indent - mark.size()) +
+                    mark);
   }
   table.add_column("<function", names);
   write_heading(sink, "Calls in a launch of " + pair_name(pair, kPageWidth / 2));

@@ -99,7 +99,10 @@ void visit_names(const Report& report, const analysis::Comparison& comparison,
   for (const auto& kernel : comparison.kernels) {
     add_other(kernel.name());
     if (kernel.before) add_other(kernel.before->name);
-    for (const analysis::ComparedNode& node : kernel.tree) add_other(node.function);
+    for (const analysis::ComparedNode& node : kernel.tree) {
+      add_other(node.function);
+      if (node.sides[0]) add_other(node.old_function);
+    }
   }
 }
 

@@ -168,7 +168,8 @@ TEST_F(Diff, CallTreesHaveTheTotalsOfBothReports) {
     std::map<std::string, double> calls;
     for (Row& node : rows_of(json, "diff_tree")) {
       if (node["depth"] != "0" && node[column] != "null")
-        calls[node["function"]] += std::stod(node[column]) * launches;
+        calls[node[column == "old_calls" ? "old_function" : "function"]] +=
+            std::stod(node[column]) * launches;
     }
     EXPECT_GT(calls.size(), 5U);
     const std::vector<Row> functions =

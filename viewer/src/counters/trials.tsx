@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import type { TrialsRow, VerdictsRow } from "../data/schema";
-import { counted, duration, words } from "../format";
+import { duration, words } from "../format";
 import { useProfile } from "../hooks";
 import { type Column, Grid } from "../parts/grid";
 import { Prose } from "../parts/notices";
@@ -66,9 +66,8 @@ export function Trials({ row }: { row: VerdictsRow }): JSX.Element | null {
       <div class="padded">
         <h2>Trials</h2>
         <p class="faint">
-          One launch was replayed on its own data, in {duration(replay.median_ns)} over{" "}
-          {counted(replay.runs, "run")}. A trial shows what a cost is worth, and may give wrong
-          results.
+          A replay of one launch takes {duration(replay.median_ns)}. A trial changes it to show what
+          a cost is worth.
         </p>
       </div>
       <Grid

@@ -46,12 +46,11 @@ export const FIGURES = [
 
 /** The figures that decided a verdict of the built-in rules. */
 function deciding({ verdict, cause }: VerdictsRow): Figure[] {
-  if (verdict === "balanced") return ["dram_pct", "sm_pct"];
+  if (cause === "occupancy") return ["dram_pct", "sm_pct", "occupancy_pct"];
+  if (verdict === "balanced" || verdict === "latency-bound") return ["dram_pct", "sm_pct"];
   if (verdict === "compute-bound") return ["sm_pct"];
-  if (cause === "shared") return ["l1_pct"];
-  return (["dram", "l2", "l1", "occupancy"] as const).flatMap((unit) =>
-    unit === cause ? (`${unit}_pct` as const) : [],
-  );
+  if (cause === "l1" || cause === "shared") return ["l1_pct"];
+  return cause === "dram" || cause === "l2" ? [`${cause}_pct`] : [];
 }
 
 /** The three figures of every verdict, after a cache's if that decided. */

@@ -1057,6 +1057,7 @@ export interface DiffTreeRow {
   new_exclusive_warp_ns: number | null;
   old_mean_active_lanes: number | null;
   new_mean_active_lanes: number | null;
+  old_function: string | null;
 }
 
 export interface DiffOperatorsRow {

@@ -104,26 +104,15 @@ export const METRIC_COLUMNS: Column<DiffMetricsRow>[] = [
   },
 ];
 
-function Name({ of }: { of: string }): JSX.Element {
-  return <span title={of}>{useProfile().short(of)}</span>;
-}
-
-function PairName({ row }: { row: DiffKernelsRow }): JSX.Element {
+/** With the old name before it, if that differs. */
+function Name({ of, was }: { of: string; was: string | null }): JSX.Element {
   const profile = useProfile();
-  const isRenamed =
-    row.old_kernel !== null && profile.short(row.old_kernel) !== profile.short(row.kernel);
+  const isRenamed = was !== null && profile.short(was) !== profile.short(of);
   return (
-    <>
-      {isRenamed && (
-        <>
-          <Name of={row.old_kernel!} /> →{" "}
-        </>
-      )}
-      <Name of={row.kernel} />{" "}
-      {(row.guessed || row.status !== "both") && (
-        <span class="badge">{row.guessed ? "renamed?" : row.status}</span>
-      )}
-    </>
+    <span title={of}>
+      {isRenamed && `${profile.short(was)} → `}
+      {profile.short(of)}
+    </span>
   );
 }
 
@@ -134,7 +123,14 @@ export function kernelColumns(kernels: DiffKernelsRow[]): Column<DiffKernelsRow>
       title: "Kernel",
       text: true,
       value: (row) => row.kernel,
-      show: (row) => <PairName row={row} />,
+      show: (row) => (
+        <>
+          <Name of={row.kernel} was={row.old_kernel} />{" "}
+          {(row.guessed || row.status !== "both") && (
+            <span class="badge">{row.guessed ? "renamed?" : row.status}</span>
+          )}
+        </>
+      ),
     },
     ...sides<DiffKernelsRow>("time", "mean time", (row, side) => row[`${side}_mean_ns`], duration),
     change("change"),
@@ -158,7 +154,7 @@ export const CALL_COLUMNS: Column<DiffTreeRow>[] = [
     title: "Function, for one launch",
     text: true,
     value: (row) => row.function,
-    show: (row) => <Name of={row.function} />,
+    show: (row) => <Name of={row.function} was={row.old_function} />,
   },
   ...sides<DiffTreeRow>(
     "warp_time",

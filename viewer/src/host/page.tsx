@@ -1,10 +1,9 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
-import type { HostTreeRow } from "../data/schema";
 import { count, duration, percent, place } from "../format";
 import { useLatest, useProfile } from "../hooks";
 import { Bar, Search, Swatch, Switch } from "../parts/controls";
-import { ancestors, type Branch, FlameGraph, searchTree } from "../parts/flame";
+import { ancestors, FlameGraph, searchTree } from "../parts/flame";
 import { type Column, Grid } from "../parts/grid";
 import { KernelLinks } from "../parts/kernel_links";
 import { CutTable, Problem } from "../parts/notices";
@@ -12,7 +11,9 @@ import { useInk } from "../theme";
 import { gapRange } from "../timeline/gaps";
 import { choiceIn, numberIn, useView } from "../view";
 import { GapChoice } from "./gap_choice";
+import { awaitedThread } from "./gap_thread";
 import "./host.css";
+import { type HostNode, linkRows } from "./model";
 
 const MEASURES = { gpu_ns: "GPU time", cpu_ns: "CPU time", blocked_ns: "Blocked" };
 type Measure = keyof typeof MEASURES;
@@ -32,31 +33,19 @@ const KINDS = [
   ["module", "module"],
 ] as const;
 
-interface Node extends HostTreeRow, Branch<Node> {}
-
-function linkRows(rows: HostTreeRow[]): Map<number, Node> {
-  const nodes = new Map<number, Node>();
-  for (const row of rows) {
-    const node = { ...row, caller: nodes.get(row.parent ?? -1), callees: [] };
-    node.caller?.callees.push(node);
-    nodes.set(row.node, node);
-  }
-  return nodes;
-}
-
-function whereabouts(node: Node): string {
+function whereabouts(node: HostNode): string {
   return [place(node) || node.module, node.inputs].filter(Boolean).join("  ");
 }
 
 function hostColumns(
-  top: Node,
+  top: HostNode,
   measures: Measure[],
-  name: (node: Node) => JSX.Element,
-): Column<Node>[] {
-  return [
+  name: (node: HostNode) => JSX.Element,
+): Column<HostNode>[] {
+  const columns: Column<HostNode>[] = [
     { id: "function", title: "Function", text: true, value: (node) => node.function, show: name },
     { id: "place", title: "Where", text: true, value: (node) => whereabouts(node) },
-    ...measures.map((id): Column<Node> => ({
+    ...measures.map((id): Column<HostNode> => ({
       id,
       title: MEASURES[id],
       help: "With callees",
@@ -70,6 +59,7 @@ function hostColumns(
       show: (node) => !!node.launches && count(node.launches),
     },
   ];
+  return columns.filter(({ id }) => id !== "launches" || measures.includes("gpu_ns"));
 }
 
 /** One tree from `main`, through each launch, into the kernel's functions. */
@@ -89,27 +79,37 @@ export function HostPage(): JSX.Element {
   const programs = useMemo(() => [...nodes.values()].filter((node) => !node.caller), [nodes]);
   const kinds = useMemo(() => new Set([...nodes.values()].map((node) => node.kind)), [nodes]);
   const recorded = MEASURE_IDS.filter((id) => programs.some((node) => node[id]));
-  const measure = choiceIn(view, "measure", recorded.length > 0 ? recorded : MEASURE_IDS);
-  const weight = (node: Node): number => node[measure] ?? 0;
+  const awaited = gap && awaitedThread(profile.tables, gap, programs);
+  const first =
+    awaited && awaited.blocked_ns > awaited.cpu_ns ? "blocked_ns" : (recorded[0] ?? "gpu_ns");
+  const measure = choiceIn(view, "measure", [first, ...recorded]);
+  const weight = (node: HostNode): number => node[measure] ?? 0;
   const search = view.get("search") ?? "";
 
   const chosen = nodes.get(numberIn(view, "frame") ?? -1);
   const path = ancestors(chosen);
-  const top = path.at(-1) ?? [...programs].sort((a, b) => weight(b) - weight(a))[0];
-  const zoomed = nodes.get(numberIn(view, "top") ?? -1);
+  const top =
+    path.at(-1) ?? awaited?.caller ?? [...programs].sort((a, b) => weight(b) - weight(a))[0];
+  const zoomed =
+    nodes.get(numberIn(view, "top") ?? -1) ??
+    (awaited && weight(awaited) > 0 ? awaited : undefined);
   const kernel = path.find((node) => node.kind === "kernel");
   const { kept, leading } = useMemo(() => searchTree([...nodes.values()], search), [nodes, search]);
+
+  const isWeighty = (node: HostNode): boolean =>
+    (!awaited || node === top || ancestors(node).includes(awaited)) &&
+    weight(node) >= weight(awaited ?? top!) * UNFOLDED_SHARE;
 
   const kindColour = (kind: string): string =>
     profile.palette[KINDS.findIndex(([id]) => id === (kind === "memset" ? "copy" : kind))] ??
     ink.other;
-  const name = (node: Node): JSX.Element => (
+  const name = (node: HostNode): JSX.Element => (
     <span class="name" title={node.function}>
       <Swatch colour={kindColour(node.kind)} />
       <span class="clipped">{profile.short(node.function)}</span>
     </span>
   );
-  const select = (node: Node): void => adjust({ frame: node.node });
+  const select = (node: HostNode): void => adjust({ frame: node.node });
 
   return (
     <div class="tree host" aria-busy={within.busy}>
@@ -183,7 +183,7 @@ export function HostPage(): JSX.Element {
             startsUnfolded={(node) =>
               leading.has(node) ||
               (node !== chosen && path.includes(node)) ||
-              (!search && weight(node) >= weight(top) * UNFOLDED_SHARE)
+              (!search && isWeighty(node))
             }
           />
         </section>

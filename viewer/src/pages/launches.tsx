@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import { launchKey } from "../data/rows";
 import type { LaunchesRow } from "../data/schema";
-import { count, counted, duration, matches } from "../format";
+import { count, counted, duration, instant, matches, UNKNOWN } from "../format";
 import { useProfile } from "../hooks";
 import { toCounters, toLaunch, toTimeline } from "../links";
 import { Bar, Link, Search } from "../parts/controls";
@@ -73,7 +73,7 @@ export function LaunchesPage(): JSX.Element {
         id: "start",
         title: "Start",
         value: (row) => row.start_ns,
-        show: (row) => duration(row.start_ns),
+        show: (row) => (row.start_ns === null ? UNKNOWN : instant(row.start_ns, 1000)),
       },
       {
         id: "duration",

@@ -1,5 +1,6 @@
 import type { ComponentChildren, JSX } from "preact";
 import type { NameRow } from "../data/rows";
+import { nameWithin } from "../format";
 import { useKeys, useProfile } from "../hooks";
 import { type Patch, useView } from "../view";
 
@@ -115,11 +116,11 @@ export function Swatch({ colour }: { colour: string }): JSX.Element {
 }
 
 /** A short name with its colour; the whole one shows on hover. */
-export function FunctionName({ code }: { code: NameRow }): JSX.Element {
+export function FunctionName({ code, kernel }: { code: NameRow; kernel: NameRow }): JSX.Element {
   return (
     <span class="name" title={code.name}>
       <Swatch colour={useProfile().colour(code.slot)} />
-      <span class="clipped">{code.short}</span>
+      <span class="clipped">{nameWithin(kernel.short, code.short)}</span>
     </span>
   );
 }

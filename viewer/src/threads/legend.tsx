@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import type { Still, ThreadSource } from "../data/backend";
-import { duration, matches, percent } from "../format";
+import { duration, matches, nameWithin, percent } from "../format";
 import { useProfile } from "../hooks";
 import { Link, Search, Swatch } from "../parts/controls";
 import { useView } from "../view";
@@ -89,9 +89,7 @@ export function Legend({
     picture.waitingNs + picture.finishedNs,
   );
   const coloured = launch.coloured(look);
-  const kernel = profile.function(launch.facts.kernel).name;
-  // Most functions share the kernel's, and the room is short.
-  const namespace = /^[^<]*::/.exec(profile.short(kernel))?.[0] ?? "";
+  const kernel = profile.function(launch.facts.kernel).short;
   const entries = [...times]
     .filter(([id, { ns }]) => ns > 0 || search || id === look.focus)
     .sort(([, a], [, b]) => b.ns - a.ns);
@@ -119,12 +117,7 @@ export function Legend({
                 aria-pressed={id === look.focus}
                 onClick={() => adjust({ focus: id === look.focus ? "" : id })}
               >
-                <Entry
-                  colour={colour}
-                  name={short.startsWith(namespace) ? short.slice(namespace.length) : short}
-                  ns={ns}
-                  all={all}
-                />
+                <Entry colour={colour} name={nameWithin(kernel, short)} ns={ns} all={all} />
               </button>
               <Link
                 to={toContext(profile, launch, busiest)}

@@ -115,7 +115,9 @@ export function TimeTotals({ onChoose }: { onChoose: (search: string) => void })
           <span class="faint clipped" title="Of the time from the first work to the last">
             {gpus.length > 1 ? "The GPUs were" : "The GPU was"} busy for {percent(busy / span)} of
             the time
-            {steady < span && `, or ${percent(busy / steady)} without start-up and recording`}.
+            {percent(busy / steady) !== percent(busy / span) &&
+              `, or ${percent(busy / steady)} without start-up and recording`}
+            .
           </span>
         )}
       </div>

@@ -1,4 +1,4 @@
-import type { CallTotals } from "../data/rows";
+import type { CallTotals, NameRow } from "../data/rows";
 import { count, duration, percent, place, real } from "../format";
 import { Bar, FunctionName } from "../parts/controls";
 import type { Column } from "../parts/grid";
@@ -13,7 +13,7 @@ function roughMark(totals: CallTotals): string {
 }
 
 /** `all` is the kernel's time. */
-export function treeColumns(measure: Measure, all: number): Column<Entry>[] {
+export function treeColumns(kernel: NameRow, measure: Measure, all: number): Column<Entry>[] {
   const time = (
     id: string,
     title: string,
@@ -55,7 +55,7 @@ export function treeColumns(measure: Measure, all: number): Column<Entry>[] {
       title: "Function",
       text: true,
       value: (entry) => entry.code.name,
-      show: (entry) => <FunctionName code={entry.code} />,
+      show: (entry) => <FunctionName code={entry.code} kernel={kernel} />,
     },
     {
       id: "place",

@@ -36,7 +36,7 @@ export function TreePage(): JSX.Element {
     [nodes, table, search],
   );
   const all = measure.total(nodes[0]!);
-  const columns = useMemo(() => treeColumns(measure, all), [measure, all]);
+  const columns = useMemo(() => treeColumns(nodes[0]!.code, measure, all), [nodes, measure]);
 
   // The selection is a calling context; or a function, for which its largest context stands.
   const byId = (name: string): Node | undefined =>
@@ -96,7 +96,7 @@ export function TreePage(): JSX.Element {
             choices={Object.entries(TABLES)}
             onChoose={(choice) => adjust({ table: choice, sort: "" })}
           />
-          <span class="faint clipped">
+          <span class="faint clipped" title={measure.help}>
             {table === "bottom-up" ? "Unfold a function to see its callers." : measure.help}
           </span>
         </div>
