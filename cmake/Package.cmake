@@ -15,7 +15,7 @@ install(DIRECTORY docs examples probes rules DESTINATION . PATTERN CMakeLists.tx
 # to which those refer.
 foreach(package fonts-dejavu-core libcli11-dev libdw-dev libelf-dev libevent-dev libfmt-dev liblz4-dev
     libpng-dev libprotozero-dev libsqlite3-dev libstb-dev libstdc++6 libtomlplusplus-dev
-    libutfcpp-dev libxxhash-dev libzstd-dev nlohmann-json3-dev zlib1g-dev)
+    libutfcpp-dev libxxhash-dev libzstd-dev nlohmann-json3-dev robin-map-dev zlib1g-dev)
   get_filename_component(notice /usr/share/doc/${package}/copyright REALPATH)
   string(REGEX REPLACE "-dev$" "" library ${package})
   install(FILES ${notice} DESTINATION licenses RENAME ${library}.txt

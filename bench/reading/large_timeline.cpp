@@ -1,9 +1,13 @@
 // Writes large profiles for bench/timeline_reading.py and bench/trace_reading.py.
+#include <algorithm>
 #include <cstdio>
 #include <random>
 #include <utility>
 
 #include "base/error.h"
+#include "base/files.h"
+#include "format/python/records.h"
+#include "format/sensors/records.h"
 #include "format/timeline/codec.h"
 
 namespace {
@@ -50,34 +54,126 @@ void write_launches(uint64_t launches, const fs::path& folder) {
   file.write(ChunkType::kEnd, {});
 }
 
-// Copies the files of a real profile in turn, each as another rank, with eight on a host.
-void write_ranks(uint32_t ranks, const fs::path& folder, const fs::path& real) {
+// Moves each of a real rank's chunks on by whole rounds of its run, as if it had gone on.
+class Repeater {
+ public:
+  explicit Repeater(const fs::path& file) {
+    for (format::ChunkReader source(file); const auto header = source.next();) {
+      if (header->type != ChunkType::kTimelineBatch) continue;
+      decode_batch(source.payload(), batch_);
+      for (const auto& call : batch_.calls) {
+        times_ = {std::min(times_.first_ns, call.start_ns), std::max(times_.last_ns, call.end_ns)};
+        calls_ = std::max(calls_, call.correlation);
+      }
+    }
+  }
+
+  [[nodiscard]] uint64_t shift_ns(uint32_t round) const {
+    return round * (times_.last_ns - times_.first_ns);
+  }
+
+  void write(const format::ChunkHeader& header, const Bytes& payload, uint32_t round,
+             format::ChunkWriter& copy) {
+    const auto shift = [&](auto& record) {
+      if constexpr (requires { record.time_ns; }) record.time_ns += shift_ns(round);
+      if constexpr (requires { record.end_ns; })
+        record.start_ns += shift_ns(round), record.end_ns += shift_ns(round);
+      if constexpr (requires { record.correlation; }) record.correlation += round * calls_;
+    };
+    if (round == 0) {
+      copy.write(header.type, payload, header.times);
+    } else if (header.type == ChunkType::kTimelineBatch) {
+      decode_batch(payload, batch_);
+      batch_.allocations.clear();
+      for_each_list(batch_, [&](auto& records) { std::ranges::for_each(records, shift); });
+      copy.write(header.type, encode(batch_), time_bounds(batch_));
+    } else if (header.type == ChunkType::kPython) {
+      format::python::Batch python = format::python::decode_batch(payload);
+      python.frames.clear();
+      for (auto& call : python.calls) call.id += uint64_t{round} * calls_;
+      std::ranges::for_each(python.samples, shift);
+      std::ranges::for_each(python.blocks, shift);
+      copy.write(header.type, encode(python));
+    } else if (header.type == ChunkType::kSensors) {
+      format::SensorReadings sensors = format::decode_sensor_readings(payload);
+      std::ranges::for_each(sensors.readings, shift);
+      copy.write(header.type, encode(sensors));
+    }
+  }
+
+ private:
+  format::timeline::Batch batch_;
+  format::TimeBounds times_{UINT64_MAX, 0};
+  uint32_t calls_ = 0;
+};
+
+// What is the same in all copies of a rank: its chunks, without the file's own header.
+Bytes repeated_chunks(const fs::path& file, uint32_t rounds, const fs::path& scratch) {
+  Repeater repeater(file);
+  format::ChunkWriter copy(scratch);
+  const auto header_bytes = static_cast<ptrdiff_t>(fs::file_size(scratch));
+  for (uint32_t round = 0; round < rounds; ++round) {
+    for (format::ChunkReader source(file); const auto header = source.next();) {
+      if (header->type == ChunkType::kTimelineWindow) {
+        format::timeline::Window window = format::timeline::decode_window(source.payload());
+        if (window.end_ns != 0) window.end_ns += repeater.shift_ns(round);
+        copy.write(header->type, encode(window));
+      } else if (header->type != ChunkType::kProcess &&
+                 header->type != ChunkType::kTimelineDefinitions) {
+        repeater.write(*header, source.payload(), round, copy);
+      }
+    }
+  }
+  Bytes chunks = read_file(scratch);
+  fs::remove(scratch);
+  chunks.erase(chunks.begin(), chunks.begin() + header_bytes);
+  return chunks;
+}
+
+// Copies the files of a real profile in turn, each as another rank with a GPU of its own, and with
+// eight on a host.
+void write_ranks(uint32_t ranks, const fs::path& folder, const fs::path& real, uint32_t rounds) {
   const std::vector<fs::path> files = format::list_chunk_files(real);
   if (files.empty()) fail("{} is not a profile", real.string());
+  std::vector<Bytes> bodies;
+  bodies.reserve(files.size());
+  for (const fs::path& file : files)
+    bodies.push_back(repeated_chunks(file, rounds, folder / "scratch"));
   for (uint32_t rank = 0; rank < ranks; ++rank) {
-    format::ChunkReader source(files[rank % files.size()]);
-    format::ChunkWriter copy(folder / fmt::format("rank-{}.wgc", rank));
-    while (const auto header = source.next()) {
-      Bytes payload = source.payload();
+    const fs::path path = folder / fmt::format("rank-{}.wgc", rank);
+    format::ChunkWriter copy(path);
+    for (format::ChunkReader source(files[rank % files.size()]);
+         const auto header = source.next();) {
       if (header->type == ChunkType::kProcess) {
-        format::Process process = format::decode_process(payload);
+        format::Process process = format::decode_process(source.payload());
         process.host = fmt::format("node{}", rank / 8);
         process.rank = rank;
         process.ranks = ranks;
-        payload = encode(process);
+        copy.write(header->type, encode(process));
+      } else if (header->type == ChunkType::kTimelineDefinitions) {
+        auto definitions = format::timeline::decode_definitions(source.payload());
+        for (auto& gpu : definitions.gpus) gpu.uuid += fmt::format("-{}", rank);
+        copy.write(header->type, encode(definitions));
       }
-      copy.write(header->type, payload, header->times);
     }
+    const Bytes& body = bodies[rank % files.size()];
+    if (!std::ofstream(path, std::ios::app | std::ios::binary)
+             .write(reinterpret_cast<const char*>(body.data()), std::ssize(body))
+             .flush())
+      fail("cannot write {}", path.string());
   }
 }
 
 }  // namespace
 
 int main(int count, char** arguments) try {
-  if (count != 3 && count != 4) fail("usage: large_timeline OUT LAUNCHES | OUT RANKS REAL_PROFILE");
+  if (count < 3 || count > 5)
+    fail("usage: large_timeline OUT LAUNCHES | OUT RANKS REAL_PROFILE [ROUNDS]");
   fs::create_directories(arguments[1]);
   if (count == 3) write_launches(std::stoul(arguments[2]), arguments[1]);
-  if (count == 4) write_ranks(std::stoul(arguments[2]), arguments[1], arguments[3]);
+  if (count > 3)
+    write_ranks(std::stoul(arguments[2]), arguments[1], arguments[3],
+                count == 5 ? std::stoul(arguments[4]) : 1);
   return 0;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());

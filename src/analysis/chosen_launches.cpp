@@ -4,13 +4,14 @@
 
 #include <algorithm>
 
+#include "analysis/job/job_sums.h"
 #include "analysis/kernel_labels.h"
+#include "analysis/report.h"
 #include "analysis/wording.h"
 #include "base/error.h"
 #include "profile/counters/sm_counts.h"
 #include "profile/narrowing.h"
 #include "profile/probes/probe_results.h"
-#include "profile/timeline/timeline.h"
 
 namespace warpglass::analysis {
 namespace {
@@ -62,21 +63,21 @@ void require_match(const profile::LaunchSieve& sieve, std::string_view noun) {
   fail("no {} matches {}.\n  {}", noun, printable(sieve.choice.flags), what_is_there(sieve));
 }
 
-void require_timed_match(const profile::Profile& profile, const profile::LaunchChoice& choice) {
-  if (choice.flags.empty() || profile::may_have_unlisted_launches(profile)) return;
+void require_timed_match(const Report& report, const profile::LaunchChoice& choice) {
+  if (choice.flags.empty() || profile::may_have_unlisted_launches(report.profile)) return;
   profile::LaunchSieve sieve(choice);
-  profile::offer_timed_launches(profile, sieve);
+  profile::offer_traced_launches(report.profile, sieve);
+  for (const std::string_view kernel : report.job().kernel_names())
+    sieve.keeps(std::string(kernel));
   require_match(sieve, "launch");
 }
 
-profile::Profile open_chosen(const std::filesystem::path& path,
-                             const profile::LaunchChoice& choice) {
-  profile::Profile opened = profile::open_profile(path);
-  if (choice.flags.empty()) return opened;
+void keep_chosen(profile::Profile& profile, const profile::LaunchChoice& choice,
+                 std::span<const std::string_view> timed_kernels) {
+  if (choice.flags.empty()) return;
   profile::LaunchSieve sieve(choice);
-  profile::narrow(opened, sieve);
-  if (!profile::may_have_unlisted_launches(opened)) require_match(sieve, "launch");
-  return opened;
+  profile::narrow(profile, sieve, timed_kernels);
+  if (!profile::may_have_unlisted_launches(profile)) require_match(sieve, "launch");
 }
 
 std::vector<std::string> choice_notes(const profile::Profile& profile) {
@@ -89,7 +90,7 @@ std::vector<std::string> choice_notes(const profile::Profile& profile) {
   if (has_sums && profile.choice.names_launches()) {
     note += " Samples, probes and values by SM are sums over all launches of their kernels.";
   }
-  if (!profile::timeline::timeline_of(profile).empty()) {
+  if (!profile::timeline::outline_of(profile).processes.empty()) {
     note +=
         " The timeline lists every launch of those kernels; its other figures and its findings "
         "are of the whole program.";

@@ -6,6 +6,7 @@
 
 #include "analysis/counters/metric_mean.h"
 #include "analysis/timeline/summary.h"
+#include "profile/timeline/reader.h"
 
 namespace warpglass::analysis {
 namespace {
@@ -91,12 +92,12 @@ void add_sampled(const Report& report, std::map<std::string, KernelSummary>& ker
   }
 }
 
-void add_timed(const TimelineSummary& summary, std::map<std::string, KernelSummary>& kernels) {
+void add_timed(const Report& report, std::map<std::string, KernelSummary>& kernels) {
+  const auto& summary = report.part<TimelineSummary>();
   std::set<std::string> devices;
   for (size_t gpu = 0; gpu < summary.model.gpus.size(); ++gpu) {
     if (summary.uses.gpus[gpu].processes != 0) devices.insert(summary.model.gpus[gpu].name);
   }
-  std::vector<KernelSummary*> by_name(summary.model.names.size());
   for (const timeline::KernelTotal& total : summary.totals.kernels) {
     KernelSummary& kernel = kernels[summary.model.names[total.name]];
     kernel.launches = total.times.count;
@@ -105,12 +106,16 @@ void add_timed(const TimelineSummary& summary, std::map<std::string, KernelSumma
     kernel.devices = devices;
     kernel.ranks = total.ranks.size();
     kernel.launch_ns.clear();
-    by_name[total.name] = &kernel;
   }
-  summary.model.visit_launches([&](const timeline::Launch& launch) {
-    const timeline::Detail& detail = summary.model.details[launch.kernel.detail];
-    by_name[launch.kernel.name]->launch_ns[{detail.grid, detail.block}].push_back(
-        static_cast<float>(launch.kernel.duration_ns()));
+  profile::timeline::visit_stretches(report.profile, [&](const timeline::Timeline& model) {
+    std::vector<KernelSummary*> by_name(model.names.size());
+    model.visit_launches([&](const timeline::Launch& launch) {
+      const timeline::Detail& detail = model.details[launch.kernel.detail];
+      KernelSummary*& kernel = by_name[launch.kernel.name];
+      if (kernel == nullptr) kernel = &kernels[model.names[launch.kernel.name]];
+      kernel->launch_ns[{detail.grid, detail.block}].push_back(
+          static_cast<float>(launch.kernel.duration_ns()));
+    });
   });
 }
 
@@ -160,7 +165,7 @@ std::vector<KernelSummary> summarize_kernels(const Report& report, const Report&
   };
   if (kernels.empty() || !other.part<TimelineSummary>().model.empty() ||
       std::ranges::all_of(report.profile.processes, is_of_timeline)) {
-    add_timed(report.part<TimelineSummary>(), kernels);
+    add_timed(report, kernels);
   }
   add_sampled(report, kernels);
   std::vector<KernelSummary> list;

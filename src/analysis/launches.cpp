@@ -6,6 +6,7 @@
 #include "analysis/report.h"
 #include "analysis/timeline/merged_work.h"
 #include "analysis/wording.h"
+#include "profile/timeline/reader.h"
 
 namespace warpglass::analysis {
 namespace {
@@ -82,9 +83,10 @@ void add_measured_rows(const Report& report, RowAdder<LaunchRow> add) {
 }
 
 void add_timed_rows(const profile::Profile& profile, RowAdder<LaunchRow> add) {
-  const timeline::Timeline& model = profile::timeline::timeline_of(profile);
-  for (const timeline::Process& process : model.processes) {
-    std::map<uint32_t, uint64_t> launches_by_context;
+  std::map<uint32_t, uint64_t> launches_by_context;
+  profile::timeline::visit_stretches(profile, [&](const timeline::Timeline& model) {
+    const timeline::Process& process = model.processes[0];
+    if (model.stretch.start_ns == 0) launches_by_context.clear();
     const auto add_work = [&](const timeline::OwnedTrack& stream, const timeline::Interval& work) {
       if (work.kind != timeline::Kind::kKernel) return;
       const timeline::Detail& detail = model.details[work.detail];
@@ -111,8 +113,9 @@ void add_timed_rows(const profile::Profile& profile, RowAdder<LaunchRow> add) {
       }
       if (profile.shows_kernel(model.names[work.name])) add(row);
     };
-    timeline::visit_merged(timeline::tracks_of(process, timeline::TrackKind::kStream), add_work);
-  }
+    timeline::visit_merged(model, timeline::tracks_of(process, timeline::TrackKind::kStream),
+                           add_work);
+  });
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 
 #include "analysis/chosen_launches.h"
 #include "analysis/host/host_report.h"
+#include "analysis/job/job_sums.h"
 #include "analysis/limiter/limiter_report.h"
 #include "analysis/notes.h"
 #include "analysis/probes/probe_cures.h"
@@ -36,7 +37,20 @@ Report::Report(const std::filesystem::path& path, const std::vector<std::string>
 
 Report::Report(const std::filesystem::path& path, rules::RuleSet loaded_rules,
                const profile::LaunchChoice& choice)
-    : rules(std::move(loaded_rules)), profile(open_chosen(path, choice)) {}
+    : rules(std::move(loaded_rules)), profile(profile::open_profile(path)) {
+  // Opening reads none of the timeline's records, so only their sums tell of damage to them.
+  for (const auto& [process, damage] : job().sums.damage) {
+    profile::RecordedProcess& recorded = profile.processes[process->file];
+    if (recorded.damaged_chunks == 0) recorded.first_damage = damage.first;
+    recorded.damaged_chunks += damage.chunks;
+  }
+  keep_chosen(profile, choice, job().kernel_names());
+}
+
+const job::JobSums& Report::job() const {
+  if (!job_) job_ = std::make_shared<job::JobSums>(profile);
+  return *job_;
+}
 
 const profile::Trace& Report::trace() const {
   if (!trace_) trace_ = profile::replay(profile);

@@ -15,6 +15,10 @@
 
 namespace warpglass::analysis {
 
+namespace job {
+class JobSums;
+}
+
 // A profile and the analyses of it. Each is made when it is first asked for and is then kept, so
 // the profile's files must stay, and only one thread may ask. The analyses point into each other,
 // so a report stays where it was made.
@@ -44,6 +48,7 @@ class Report {
   void replay(profile::ThreadObserver& observer) const;
 
   // These replay nothing.
+  const job::JobSums& job() const;
   const SourcePages& sources() const;
   const Configurations& configurations() const;
   const std::vector<Diagnosis>& diagnoses() const;
@@ -61,6 +66,7 @@ class Report {
   }
 
  private:
+  mutable std::shared_ptr<const job::JobSums> job_;
   mutable std::optional<profile::Trace> trace_;
   mutable std::optional<std::vector<KernelAnalysis>> kernels_;
   mutable std::optional<std::vector<LossRow>> losses_;

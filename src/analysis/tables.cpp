@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
+#include "analysis/job/job_sums.h"
 #include "analysis/wording.h"
 #include "base/error.h"
-#include "profile/timeline/timeline.h"
 
 namespace warpglass::analysis {
 
@@ -60,7 +60,7 @@ std::vector<std::string> export_table(const std::filesystem::path& profile, std:
   }
   const Report report(profile, rule_folders);
   if (name.empty()) {
-    const bool has_timeline = !profile::timeline::timeline_of(report.profile).empty();
+    const bool has_timeline = !report.job().model().empty();
     name = has_timeline && report.kernels().empty() ? "kernel_times" : "functions";
   }
   const std::vector<Table> tables = report_tables(report);

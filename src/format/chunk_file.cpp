@@ -65,6 +65,7 @@ ChunkReader::ChunkReader(const std::filesystem::path& path, const FileKind& kind
   std::error_code error;
   size_ = std::filesystem::file_size(path, error);
   if (error) fail("cannot read {}: {}", path.string(), error.message());
+  file_.rdbuf()->pubsetbuf(nullptr, 0);  // or each header would cost the reading of a buffer
   file_.open(path, std::ios::binary);
   if (!file_) fail("cannot read {}: {}", path.string(), system_error_text());
 
@@ -116,14 +117,15 @@ std::optional<ChunkHeader> ChunkReader::next() {
   return std::nullopt;
 }
 
-Bytes ChunkReader::payload() {
-  const uint64_t start = position_ - current_.stored_size;
-  Bytes stored = read_at(start, current_.stored_size);
-  if (XXH3_64bits(stored.data(), stored.size()) != current_.payload_checksum) {
-    fail("it is damaged (the chunk at byte {} has a wrong checksum)", start - sizeof current_);
+Bytes ChunkReader::payload_at(const ChunkPlace& place) {
+  const ChunkHeader& header = place.header;
+  const uint64_t start = place.end - header.stored_size;
+  Bytes stored = read_at(start, header.stored_size);
+  if (XXH3_64bits(stored.data(), stored.size()) != header.payload_checksum) {
+    fail("it is damaged (the chunk at byte {} has a wrong checksum)", start - sizeof header);
   }
-  if (current_.raw_size == 0) return stored;
-  return zstd_decompress(stored, current_.raw_size);
+  if (header.raw_size == 0) return stored;
+  return zstd_decompress(stored, header.raw_size);
 }
 
 bool could_be_chunk_file(const std::filesystem::path& path, const FileKind& kind) {

@@ -16,6 +16,7 @@ namespace warpglass::format {
 constexpr uint32_t kFormatVersion = 1;
 constexpr uint32_t kMaxChunkBytes = uint32_t{1} << 30;
 constexpr const char* kFileExtension = ".wgc";
+constexpr const char* kSummaryExtension = ".wgr";
 
 // Captures are made of chunks too.
 struct FileKind {
@@ -40,6 +41,11 @@ struct ChunkHeader {
   uint32_t header_checksum;
   TimeBounds times;
   uint64_t payload_checksum;
+};
+
+struct ChunkPlace {
+  ChunkHeader header;
+  uint64_t end = 0;  // in its file
 };
 
 // Appends to a new file. Each chunk reaches the system at once, so a killed process keeps every
@@ -72,7 +78,10 @@ class ChunkReader {
   // The next chunk, or nothing at the end of the file, at a cut or at a damaged header.
   std::optional<ChunkHeader> next();
   // The payload of the chunk that next() gave last. Throws Error if it is damaged.
-  Bytes payload();
+  Bytes payload() { return payload_at(place()); }
+  // To come back to that chunk, with any reader of the same file.
+  [[nodiscard]] ChunkPlace place() const { return {current_, position_}; }
+  Bytes payload_at(const ChunkPlace& place);
 
   // Why next() stopped early, such as "it is cut off at byte 4096"; empty if it did not.
   [[nodiscard]] const std::string& problem() const { return problem_; }

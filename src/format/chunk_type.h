@@ -66,6 +66,9 @@ enum class ChunkType : uint32_t {
   // source_archive.h, in files of their own
   kSourceFile = 64,  // a path and its SourceText
   kListing = 65,     // a ListingKey and its Listing
+
+  // analysis/job/summary_files.h, in a file of its own that no other build reads
+  kSummary = 66,
 };
 
 }  // namespace warpglass::format

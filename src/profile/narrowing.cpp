@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "profile/timeline/timeline.h"
-
 namespace warpglass::profile {
 namespace {
 
@@ -14,18 +12,9 @@ bool keeps_traced(const Profile& profile, uint32_t index, const RecordedLaunch& 
   return sieve.keeps(profile.code.function(kernel).name, {index, launch.context, launch.number});
 }
 
-void offer_timeline_kernels(const Profile& profile, LaunchSieve& sieve) {
-  const timeline::Timeline& model = timeline::timeline_of(profile);
-  std::vector<bool> is_offered(model.names.size());
-  model.visit_launches([&](const timeline::Launch& launch) {
-    if (!is_offered[launch.kernel.name]) sieve.keeps(model.names[launch.kernel.name]);
-    is_offered[launch.kernel.name] = true;
-  });
-}
-
 }  // namespace
 
-void narrow(Profile& profile, LaunchSieve& sieve) {
+void narrow(Profile& profile, LaunchSieve& sieve, std::span<const std::string_view> timed_kernels) {
   for (uint32_t index = 0; index < profile.processes.size(); ++index) {
     std::erase_if(profile.processes[index].launches, [&](const RecordedLaunch& launch) {
       return !keeps_traced(profile, index, launch, sieve);
@@ -41,18 +30,17 @@ void narrow(Profile& profile, LaunchSieve& sieve) {
   for (const auto& part : profile.parts) part->narrow(profile, sieve);
   std::erase_if(profile.measurements.sampled,
                 [&](const SampledKernel& sampled) { return !sieve.keeps(sampled.kernel); });
-  offer_timeline_kernels(profile, sieve);
+  for (const std::string_view kernel : timed_kernels) sieve.keeps(std::string(kernel));
   profile.choice = sieve.choice;
   profile.chosen_kernels = sieve.kept_kernels;
 }
 
-void offer_timed_launches(const Profile& profile, LaunchSieve& sieve) {
+void offer_traced_launches(const Profile& profile, LaunchSieve& sieve) {
   for (uint32_t index = 0; index < profile.processes.size(); ++index) {
     for (const RecordedLaunch& launch : profile.processes[index].launches) {
       keeps_traced(profile, index, launch, sieve);
     }
   }
-  offer_timeline_kernels(profile, sieve);
 }
 
 bool may_have_unlisted_launches(const Profile& profile) {

@@ -23,8 +23,7 @@ class Part {
   // The chunk is of profile.processes.back(). Throws Error if it is damaged.
   virtual void read(const format::ChunkHeader& header, format::ChunkReader& reader,
                     Profile& profile) = 0;
-  // After the last file, in the order of the list. Profile::timeline is whole by then, and a part
-  // may add tracks and series to its processes; they are arranged afterwards.
+  // After the last file, in the order of the list.
   virtual void finish(Profile& /*profile*/) {}
   // Drops what it holds of the kernels and launches that the sieve does not keep.
   virtual void narrow(const Profile& /*profile*/, LaunchSieve& /*sieve*/) {}

@@ -14,10 +14,8 @@
 #include "profile/live/live_counters.h"
 #include "profile/ncu/import.h"
 #include "profile/probes/probe_results.h"
-#include "profile/python/python_file.h"
 #include "profile/replay/replays.h"
-#include "profile/sensors/sensors.h"
-#include "profile/timeline/reader.h"
+#include "profile/timeline/outline.h"
 
 namespace warpglass::profile {
 namespace {
@@ -25,17 +23,12 @@ namespace {
 namespace fs = std::filesystem;
 using format::ChunkType;
 
-// The timeline comes first, since the others add to it.
+// The outline comes first, since the others need it. The host may have the whole timeline read.
 std::vector<std::shared_ptr<Part>> new_parts() {
   return {
-      timeline::new_reader(),
-      std::make_shared<Sensors>(),
-      std::make_shared<live::LiveCounters>(),
-      std::make_shared<SmCountSums>(),
-      std::make_shared<python::PythonFiles>(),
-      std::make_shared<host::Host>(),
-      std::make_shared<LimiterRuns>(),
-      std::make_shared<Replays>(),
+      std::make_shared<timeline::Outline>(),    std::make_shared<host::Host>(),
+      std::make_shared<live::LiveCounters>(),   std::make_shared<SmCountSums>(),
+      std::make_shared<LimiterRuns>(),          std::make_shared<Replays>(),
       std::make_shared<probes::ProbeResults>(),
   };
 }
@@ -264,7 +257,6 @@ Profile open_profile(const fs::path& path, SourceLines lines) {
   profile.code.apply_folding();
   for (RecordedProcess& process : profile.processes) process.probes.apply_folding(profile.code);
   for (const auto& part : profile.parts) part->finish(profile);
-  if (profile.timeline) timeline::arrange_additions(*profile.timeline);
   return profile;
 }
 

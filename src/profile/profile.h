@@ -17,7 +17,7 @@
 namespace warpglass::profile {
 
 namespace timeline {
-struct Timeline;
+struct WholeTimeline;
 }
 
 // What many launches have in common, kept once: a program may make millions of them.
@@ -59,7 +59,8 @@ struct RecordedProcess {
   [[nodiscard]] FunctionId kernel_of(const LaunchShape& shape) const;
 };
 
-// A profile's metadata and timeline. Opening one skips over the events; replay() reads those.
+// A profile's metadata. Opening one skips over the traced events, which replay() reads, and over
+// the timeline's records, which a timeline::Reader does.
 struct Profile {
   std::filesystem::path path;
   Code code;
@@ -71,7 +72,7 @@ struct Profile {
   std::string ncu_program;
   std::vector<std::string> import_notes;
   size_t ncu_cut_line = 0;
-  std::shared_ptr<timeline::Timeline> timeline;  // may be null; see timeline_of()
+  mutable std::shared_ptr<timeline::WholeTimeline> timeline;  // see timeline_of()
   std::vector<std::shared_ptr<Part>> parts;
   // Of a profile that was narrowed: a replay passes over the other launches.
   LaunchChoice choice;

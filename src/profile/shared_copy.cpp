@@ -176,7 +176,8 @@ std::vector<std::string> write_shared_copy(const fs::path& profile, const fs::pa
   }
   CopyForSharing copier(open_profile(profile, SourceLines::kSkip));
   for (const fs::path& file : format::list_profile_files(profile)) {
-    if (file.extension() != format::kSourceExtension)
+    if (file.extension() != format::kSourceExtension &&
+        file.extension() != format::kSummaryExtension)
       copier.copy_file(file, copy / file.filename());
   }
   Sources sources = load_sources(profile);

@@ -203,8 +203,7 @@ void Investigation::measure(const Recorder& record, RecordOptions options,
 void Investigation::rerun_for(const analysis::Report& timeline,
                               const std::set<std::string>& kernels) {
   const auto is_wanted = [&](const std::string& name) { return kernels.contains(name); };
-  for (const analysis::Focus& focus :
-       analysis::choose_focuses(timeline.part<analysis::TimelineSummary>(), is_wanted)) {
+  for (const analysis::Focus& focus : analysis::choose_focuses(timeline, is_wanted)) {
     RecordOptions options = options_;
     options.kernel = focus.kernel;
     options.launch_skip = focus.launch_skip;

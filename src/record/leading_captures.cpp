@@ -6,6 +6,7 @@
 
 #include "analysis/wording.h"
 #include "base/names.h"
+#include "profile/timeline/reader.h"
 
 namespace warpglass::record {
 namespace {
@@ -19,15 +20,19 @@ bool is_alike(uint64_t one_ns, uint64_t other_ns) {
   return std::max(one_ns, other_ns) <= 2 * std::min(one_ns, other_ns) + kSlackNs;
 }
 
-LeadingCapture best_for(const analysis::TimelineSummary& summary,
+LeadingCapture best_for(const analysis::Report& report,
                         const analysis::timeline::KernelTotal& kernel,
                         const std::vector<FoundCapture>& captures) {
-  LeadingCapture best{.kernel = summary.model.names[kernel.name]};
+  LeadingCapture best{.kernel = report.part<analysis::TimelineSummary>().model.names[kernel.name]};
   std::vector<uint64_t> lengths;
-  summary.model.visit_launches([&](const analysis::timeline::Launch& launch) {
-    if (launch.kernel.name == kernel.name) lengths.push_back(launch.kernel.duration_ns());
-  });
-  best.longest_ns = std::ranges::max(lengths);
+  profile::timeline::visit_stretches(
+      report.profile, [&](const analysis::timeline::Timeline& model) {
+        model.visit_launches([&](const analysis::timeline::Launch& launch) {
+          if (model.names[launch.kernel.name] == best.kernel)
+            lengths.push_back(launch.kernel.duration_ns());
+        });
+      });
+  best.longest_ns = kernel.times.max_ns;
   best.capture.launch.symbol = best.kernel;
   best.capture.refusal =
       "no launch of it was captured. It may run in a conditional graph node or on another host, be "
@@ -67,7 +72,7 @@ std::vector<LeadingCapture> captures_of_leaders(const analysis::Report& timeline
   const auto& summary = timeline.part<analysis::TimelineSummary>();
   std::vector<LeadingCapture> leading;
   for (const auto* kernel : analysis::leading_kernels(summary, is_wanted))
-    leading.push_back(best_for(summary, *kernel, captures));
+    leading.push_back(best_for(timeline, *kernel, captures));
   return leading;
 }
 

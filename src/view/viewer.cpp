@@ -2,6 +2,7 @@
 
 #include "analysis/wording.h"
 #include "base/error.h"
+#include "profile/timeline/whole_timeline.h"
 
 namespace warpglass::view {
 namespace {

@@ -57,10 +57,9 @@ KernelTimes kernel_times(const Report& report) {
   for (const timeline::KernelTotal& kernel : summary.totals.kernels) {
     times.emplace(summary.model.names[kernel.name], kernel.times.total_ns);
   }
-  if (const timeline::Paging paging = timeline::find_paging(summary.model);
-      paging.worst_kernel != 0) {
-    double& ns = times[summary.model.names[paging.worst_kernel]];
-    ns -= std::min<double>(ns, paging.worst_kernel_ns);
+  if (const auto [kernel, waiting_ns] = summary.paging.worst_kernel(); kernel != 0) {
+    double& ns = times[summary.model.names[kernel]];
+    ns -= std::min<double>(ns, waiting_ns);
   }
   times.merge(counted_times(report));
   for (const auto& kernel : report.kernels())

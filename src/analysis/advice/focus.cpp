@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "base/names.h"
+#include "profile/timeline/reader.h"
 
 namespace warpglass::analysis {
 namespace {
@@ -30,19 +31,22 @@ struct MatchedLaunch {
 };
 
 // In the order of their calls. The filter takes a name's overloads too.
-std::vector<MatchedLaunch> matched_launches(const TimelineSummary& summary,
+std::vector<MatchedLaunch> matched_launches(const profile::Profile& profile,
                                             const timeline::Process& process,
                                             const std::vector<std::string>& names) {
-  std::map<timeline::NameId, uint32_t> kernels;
-  for (const timeline::KernelTotal& total : summary.totals.kernels) {
-    const auto name = std::ranges::find(names, without_signature(summary.model.names[total.name]));
-    if (name != names.end()) kernels[total.name] = name - names.begin();
-  }
   std::vector<MatchedLaunch> launches;
-  summary.model.visit_launches([&](const timeline::Launch& launch) {
-    const auto kernel = kernels.find(launch.kernel.name);
-    if (&launch.process != &process || kernel == kernels.end()) return;
-    launches.push_back({launch.kernel.correlation, kernel->second, launch.kernel.duration_ns()});
+  profile::timeline::visit_stretches(profile, [&](const timeline::Timeline& model) {
+    if (model.processes[0].file != process.file) return;
+    std::map<timeline::NameId, uint32_t> kernels;
+    model.visit_launches([&](const timeline::Launch& launch) {
+      const auto [kernel, is_new] = kernels.try_emplace(launch.kernel.name);
+      if (is_new)
+        kernel->second =
+            std::ranges::find(names, without_signature(model.names[kernel->first])) - names.begin();
+      if (kernel->second != names.size())
+        launches.push_back(
+            {launch.kernel.correlation, kernel->second, launch.kernel.duration_ns()});
+    });
   });
   std::ranges::stable_sort(launches, {}, &MatchedLaunch::correlation);
   return launches;
@@ -60,10 +64,10 @@ uint64_t typical_length(const std::vector<MatchedLaunch>& launches, uint32_t ker
   return lengths[std::ranges::lower_bound(sums, sums.back() / 2) - sums.begin()];
 }
 
-std::optional<Focus> shortest_stretch(const TimelineSummary& summary,
+std::optional<Focus> shortest_stretch(const profile::Profile& profile,
                                       const timeline::Process& process,
                                       const std::vector<std::string>& names) {
-  const std::vector<MatchedLaunch> launches = matched_launches(summary, process, names);
+  const std::vector<MatchedLaunch> launches = matched_launches(profile, process, names);
   std::vector<uint64_t> typical_ns(names.size());
   for (uint32_t at = 0; at < names.size(); ++at) typical_ns[at] = typical_length(launches, at);
   std::vector<int64_t> latest(names.size(), -1);
@@ -101,7 +105,8 @@ std::vector<const timeline::KernelTotal*> leading_kernels(const TimelineSummary&
   return leading;
 }
 
-std::vector<Focus> choose_focuses(const TimelineSummary& summary, const WantedKernels& is_wanted) {
+std::vector<Focus> choose_focuses(const Report& report, const WantedKernels& is_wanted) {
+  const auto& summary = report.part<TimelineSummary>();
   std::vector<std::string> names;
   std::vector<const timeline::Process*> processes;
   for (const timeline::KernelTotal* kernel : leading_kernels(summary, is_wanted)) {
@@ -111,10 +116,10 @@ std::vector<Focus> choose_focuses(const TimelineSummary& summary, const WantedKe
     processes.push_back(kernel->slowest);
   }
   if (names.empty()) return {};
-  if (auto together = shortest_stretch(summary, *processes[0], names)) return {*together};
+  if (auto together = shortest_stretch(report.profile, *processes[0], names)) return {*together};
   std::vector<Focus> focuses;
   for (size_t at = 0; at < names.size(); ++at) {
-    if (auto alone = shortest_stretch(summary, *processes[at], {names[at]}))
+    if (auto alone = shortest_stretch(report.profile, *processes[at], {names[at]}))
       focuses.push_back(*alone);
   }
   return focuses;

@@ -25,6 +25,6 @@ struct Focus {
 // The shortest stretch of launches that has a typical one of each leading kernel. If that is too
 // long, one launch of each by itself. Typical is within a factor of two of the length at which half
 // of the kernel's time lies in longer launches.
-std::vector<Focus> choose_focuses(const TimelineSummary& summary, const WantedKernels& is_wanted);
+std::vector<Focus> choose_focuses(const Report& report, const WantedKernels& is_wanted);
 
 }  // namespace warpglass::analysis

@@ -18,10 +18,11 @@ std::map<std::string_view, double> operator_times(const PythonReport& side, bool
   }
   std::map<std::string_view, double> times;
   for (const auto& total : totals) {
-    const double ns = !in_step ? total.second : typical(side.steps, [&](const Step& step) {
-      const auto found = step.operator_ns.find(total.first);
-      return found != step.operator_ns.end() ? found->second : 0;
-    });
+    const auto typical_ns = side.typical_operators.find(total.first);
+    const double ns = !in_step ? total.second
+                      : typical_ns != side.typical_operators.end()
+                          ? python::median_of(typical_ns->second)
+                          : 0;
     if (ns > 0) times[side.model.names[total.first]] = ns;
   }
   return times;

@@ -102,8 +102,7 @@ void add_totals(const Report& old_report, const Report& new_report, bool of_whol
     return;
   }
   const auto has_whole_graphs = [](const Report& report) {
-    return std::ranges::any_of(report.part<TimelineSummary>().model.details,
-                               &timeline::Detail::is_whole_graph);
+    return report.part<TimelineSummary>().has_whole_graphs;
   };
   const auto has_nodes = [](const Report& report) {
     return std::ranges::any_of(report.part<TimelineSummary>().totals.graphs,

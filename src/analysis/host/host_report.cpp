@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
+#include "analysis/job/job_sums.h"
 #include "analysis/kernel_labels.h"
 #include "analysis/wording.h"
-#include "profile/timeline/timeline.h"
 
 namespace warpglass::analysis {
 namespace {
@@ -132,9 +132,8 @@ void HostReport::add_notes(std::vector<std::string>& notes) const {
 }
 
 HostReport::HostReport(const Report& report)
-    : host(report.profile.part<profile::host::Host>()),
-      tree(build_host_tree(host, profile::timeline::timeline_of(report.profile).names,
-                           report.kernels())),
+    : host(report.job().host()),
+      tree(build_host_tree(host, report.job().model().names, report.kernels())),
       functions(host_function_rows(tree)),
       threads(host_thread_rows(host)),
       calls(blocking_call_rows(host)) {}

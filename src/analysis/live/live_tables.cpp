@@ -2,6 +2,7 @@
 #include "analysis/report.h"
 #include "analysis/wording.h"
 #include "profile/live/live_counters.h"
+#include "profile/timeline/whole_timeline.h"
 
 namespace warpglass::analysis {
 
@@ -31,8 +32,8 @@ std::vector<Table> live_tables(const Report& report) {
        COLUMN(overlap_occupancy_pct, row->beside_others.occupancy,
               "This part of its warp slots was then in use.")},
       [&report](auto add) {
-        const auto& names = profile::timeline::timeline_of(report.profile).names;
         for (const auto& kernel : report.profile.part<profile::live::LiveCounters>().kernels) {
+          const auto& names = profile::timeline::timeline_of(report.profile).names;
           add({names[kernel.name], kernel});
         }
       })};

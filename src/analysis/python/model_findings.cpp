@@ -1,7 +1,5 @@
 #include <fmt/format.h>
 
-#include <set>
-
 #include "analysis/python/python_report.h"
 #include "analysis/timeline/summary.h"
 #include "analysis/wording.h"
@@ -9,52 +7,17 @@
 namespace warpglass::analysis::python {
 namespace {
 
-using timeline::CodeLine, timeline::Interval, timeline::Origin;
-
-// The parts of their roofs that good kernels reach. See docs/reference/python.md.
-constexpr double kProductPart = 0.6;
-constexpr double kAttentionPart = 0.3;
-constexpr double kMemoryPart = 0.7;
+using timeline::Origin;
 
 constexpr double kLeastSavedShare = 0.05;
 // Nearly every model has some such chains, and compiling has a price.
 constexpr double kLeastFusedShare = 0.15;
 constexpr double kLeastSavedNs = 500'000;
 
-// The work that has one fault, and what curing it would save.
-class Fault {
- public:
-  void add(const CodeLine& line, double work_ns, double saved_ns, const timeline::Process& process,
-           const Interval& instance) {
-    all_ns += work_ns;
-    all_saved_ns += saved_ns;
-    AtLine& at = lines_[line];
-    at.saved_ns += saved_ns;
-    if (at.instance == nullptr || instance.duration_ns() > at.instance->duration_ns())
-      at = {at.saved_ns, &process, &instance};
-  }
-  void add(const WorkGroup& group, double saved_ns) {
-    add(group.origin->line, static_cast<double>(group.gpu_ns), saved_ns, *group.process,
-        *group.longest);
-  }
-
-  struct AtLine {
-    double saved_ns = 0;
-    const timeline::Process* process = nullptr;
-    const Interval* instance = nullptr;
-  };
-  // There must be one.
-  [[nodiscard]] const std::pair<const CodeLine, AtLine>& worst() const {
-    return *std::ranges::max_element(lines_, {},
-                                     [](const auto& each) { return each.second.saved_ns; });
-  }
-
-  double all_ns = 0;
-  double all_saved_ns = 0;
-
- private:
-  std::map<CodeLine, AtLine> lines_;
-};
+void add_to_fault(Fault& fault, const WorkGroup& group, double saved_share) {
+  const auto ns = static_cast<double>(group.gpu_ns);
+  fault.add(fault.lines[group.origin->line], ns, saved_share * ns, group.longest);
+}
 
 class ModelFindings {
  public:
@@ -64,7 +27,6 @@ class ModelFindings {
     const auto& summary = report.part<TimelineSummary>();
     run_ns_ = static_cast<double>(summary.has_every_kernel ? summary.uses.all.steady_ns()
                                                            : python_.all.gpu_ns);
-    for (const WorkGroup& group : python_.groups) classes_[{group.origin, group.name}] = group.of;
     add_slow_attention();
     add_slow_products();
     add_unfused_chains();
@@ -74,22 +36,11 @@ class ModelFindings {
 
  private:
   [[nodiscard]] const std::string& text(timeline::NameId name) const { return model_.names[name]; }
-  [[nodiscard]] KernelClass class_of(const Interval& work) const {
-    return classes_.at({&model_.origin_of(work), work.name});
-  }
   [[nodiscard]] bool is_unfused_attention(const Origin& origin) const {
-    return text(origin.attention).ends_with("_math") || attention_lines_.contains(origin.line);
+    return python_.sums.is_unfused_attention(model_, origin);
   }
   [[nodiscard]] std::string inputs_text(const Origin& origin) const {
     return shortened(printable(text(origin.inputs)), 80);
-  }
-
-  template <typename Visit>
-  void visit_streams(Visit visit) const {
-    for (const timeline::Process& process : model_.processes) {
-      for (const auto& stream : timeline::tracks_of(process, timeline::TrackKind::kStream))
-        visit(process, *stream.track);
-    }
   }
 
   // `describe` gets the origin of the worst line's longest work.
@@ -97,7 +48,8 @@ class ModelFindings {
   void report(std::string_view kind, const Fault& fault, double least_share,
               std::string_view subject, Describe describe) {
     if (fault.all_saved_ns < std::max(kLeastSavedNs, least_share * run_ns_)) return;
-    const auto& [line, worst] = fault.worst();
+    const auto& [line, worst] = *std::ranges::max_element(
+        fault.lines, {}, [](const auto& each) { return each.second.saved_ns; });
     findings.push_back(
         {kind,
          "",
@@ -106,49 +58,16 @@ class ModelFindings {
          fmt::format("{} {} of the time ({}). {}", subject,
                      percent_text(std::min(fault.all_ns / run_ns_, 1.0)),
                      duration_text(std::llround(fault.all_ns)),
-                     describe(model_.origin_of(*worst.instance))),
-         Moment{worst.process->file, worst.instance->start_ns, worst.instance->end_ns},
+                     describe(model_.origins[worst.longest.origin])),
+         Moment{worst.longest.process->file, worst.longest.start_ns, worst.longest.end_ns},
          {text(line.file), line.line},
          Saving{fault.all_saved_ns}});
-  }
-
-  // A batched product, a softmax over its result and another such product. Gives the time that a
-  // fused kernel would take for all of them.
-  double find_written_attention(const timeline::Track& stream) {
-    double fused_ns = 0;
-    std::vector<const Origin*> since_product;
-    bool has_softmax = false;
-    for (const Interval& work : stream.intervals) {
-      const Origin& origin = model_.origin_of(work);
-      if (origin.is_backward || origin.continues || origin.line.line == 0) continue;
-      const std::string& op = text(origin.op);
-      const bool is_batched = op == "aten::bmm" || op == "aten::baddbmm";
-      if (is_batched && has_softmax) {
-        since_product.push_back(&origin);
-        for (const Origin* each : since_product) attention_lines_.insert(each->line);
-        const std::optional<Cost> half = product_cost(op, parse_inputs(text(origin.inputs)));
-        const timeline::Gpu& gpu = model_.gpus[stream.gpu];
-        fused_ns += half ? roofs_of(gpu, half->type, true)
-                               .least_ns({2 * half->flops}, kAttentionPart)
-                               .value_or(INFINITY)
-                         : INFINITY;
-      }
-      const bool opens = is_batched && !has_softmax;
-      if (is_batched || class_of(work) == KernelClass::kProduct)
-        since_product.clear(), has_softmax = false;
-      if (opens || !since_product.empty()) since_product.push_back(&origin);
-      has_softmax |= !since_product.empty() && op == "aten::_softmax";
-    }
-    return fused_ns;
   }
 
   void add_slow_attention() {
     // The backward pass adds two and a half times the forward pass's arithmetic.
     constexpr double kWithBackward = 3.5;
-    double fused_ns = 0;
-    visit_streams([&](const timeline::Process&, const timeline::Track& stream) {
-      fused_ns += find_written_attention(stream);
-    });
+    const double fused_ns = python_.sums.fused_attention_ns;
     GroupSum all;
     for (const WorkGroup& group : python_.groups) {
       if (is_unfused_attention(*group.origin)) all.add(group);
@@ -158,8 +77,7 @@ class ModelFindings {
         1.0);
     Fault unfused;
     for (const WorkGroup& group : python_.groups) {
-      if (is_unfused_attention(*group.origin))
-        unfused.add(group, (1 - kept) * static_cast<double>(group.gpu_ns));
+      if (is_unfused_attention(*group.origin)) add_to_fault(unfused, group, 1 - kept);
     }
     report("slow_attention", unfused, kLeastSavedShare,
            "Attention by separate products and softmax takes", [&](const Origin& origin) {
@@ -192,8 +110,7 @@ class ModelFindings {
                  : 0;
     if (!(saved > 0) || sum.origin().is_trial) return;
     for (const WorkGroup* group : groups_of_operators_.at({sum.origin().op, sum.origin().inputs})) {
-      if (!is_unfused_attention(*group->origin))
-        fault.add(*group, saved * static_cast<double>(group->gpu_ns));
+      if (!is_unfused_attention(*group->origin)) add_to_fault(fault, *group, saved);
     }
   }
 
@@ -245,49 +162,15 @@ class ModelFindings {
            });
   }
 
-  // A fused kernel reads the chain's inputs and writes its result, which takes about as long as its
-  // two longest links do.
   void add_unfused_chains() {
-    constexpr size_t kShortestChain = 3;
-    Fault fault;
-    uint64_t chains = 0;
-    uint64_t links = 0;
-    visit_streams([&](const timeline::Process& process, const timeline::Track& stream) {
-      std::vector<const Interval*> chain;
-      const auto end_chain = [&] {
-        std::ranges::sort(chain, std::greater(), &Interval::duration_ns);
-        double all_ns = 0;
-        for (const Interval* work : chain) all_ns += static_cast<double>(work->duration_ns());
-        if (chain.size() >= kShortestChain && all_ns > 0) {
-          const double saved =
-              1 - static_cast<double>(chain[0]->duration_ns() + chain[1]->duration_ns()) / all_ns;
-          for (const Interval* work : chain) {
-            const auto ns = static_cast<double>(work->duration_ns());
-            fault.add(model_.origin_of(*work).line, ns, saved * ns, process, *work);
-          }
-          ++chains;
-          links += chain.size();
-        }
-        chain.clear();
-      };
-      for (const Interval& work : stream.intervals) {
-        const Origin& origin = model_.origin_of(work);
-        const KernelClass of = class_of(work);
-        if (work.kind == timeline::Kind::kMemset) continue;
-        const bool fuses = (of == KernelClass::kElementwise || of == KernelClass::kReduction) &&
-                           origin.op != 0 && !origin.is_compiled && !origin.is_trial &&
-                           !is_unfused_attention(origin);
-        fuses ? chain.push_back(&work) : end_chain();
-      }
-      end_chain();
-    });
-    report("unfused_elementwise", fault, kLeastFusedShare,
+    const WorkSums& sums = python_.sums;
+    report("unfused_elementwise", sums.chain_fault, kLeastFusedShare,
            "Chains of elementwise kernels and reductions take", [&](const Origin&) {
              return fmt::format(
                  "There are {} of {} each on average, and every kernel passes its result on "
                  "through memory. "
                  "Try torch.compile, on the model or on this function, which fuses them.",
-                 counted(chains, "chain"), counted(links / chains, "kernel"));
+                 counted(sums.chains, "chain"), counted(sums.chain_links / sums.chains, "kernel"));
            });
   }
 
@@ -304,8 +187,6 @@ class ModelFindings {
   const timeline::Timeline& model_;
   const OperatorGroups groups_of_operators_ = group_by_operator();
   double run_ns_ = 0;
-  std::map<std::pair<const Origin*, timeline::NameId>, KernelClass> classes_;
-  std::set<CodeLine> attention_lines_;
 };
 
 }  // namespace

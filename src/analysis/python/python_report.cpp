@@ -1,7 +1,7 @@
 #include "analysis/python/python_report.h"
 
+#include "analysis/job/job_sums.h"
 #include "analysis/numbers.h"
-#include "analysis/timeline/summary.h"
 
 namespace warpglass::analysis::python {
 namespace {
@@ -13,31 +13,6 @@ std::vector<Sum> heaviest_first(const Map& sums) {
   for (const auto& [key, sum] : sums) list.push_back(sum);
   std::ranges::stable_sort(list, std::greater(), &Sum::gpu_ns);
   return list;
-}
-
-std::vector<WorkGroup> group_work(const timeline::Timeline& model) {
-  std::map<std::tuple<uint32_t, timeline::NameId, uint32_t>, WorkGroup> groups;
-  for (const timeline::Process& process : model.processes) {
-    for (const timeline::OwnedTrack& stream :
-         timeline::tracks_of(process, timeline::TrackKind::kStream)) {
-      for (const timeline::Interval& work : stream.track->intervals) {
-        WorkGroup& group =
-            groups[{model.details[work.detail].origin, work.name, stream.track->gpu}];
-        if (group.launches == 0)
-          group = {{},
-                   &model.origin_of(work),
-                   work.name,
-                   class_of(model, work),
-                   &model.gpus[stream.track->gpu]};
-        const uint64_t ns = work.duration_ns();
-        group.add({1, ns, work.kind == timeline::Kind::kKernel ? ns : 0,
-                   group.origin->is_backward ? ns : 0});
-        if (group.longest == nullptr || ns > group.longest->duration_ns())
-          group.process = &process, group.longest = &work;
-      }
-    }
-  }
-  return heaviest_first<WorkGroup>(groups);
 }
 
 template <typename Sum, typename Key>
@@ -79,13 +54,6 @@ std::vector<ModuleSum> sum_modules(const timeline::Timeline& model,
 
 }  // namespace
 
-void WorkSum::add(const WorkSum& more) {
-  launches += more.launches;
-  gpu_ns += more.gpu_ns;
-  kernel_ns += more.kernel_ns;
-  backward_ns += more.backward_ns;
-}
-
 void GroupSum::add(const WorkGroup& group) {
   WorkSum::add(group);
   if (!group.origin->continues) calls += group.launches;
@@ -108,9 +76,15 @@ bool OperatorSum::is_memory_bound() const {
 }
 
 PythonReport::PythonReport(const Report& report)
-    : model(profile::timeline::timeline_of(report.profile)) {
+    : model(report.job().model()),
+      sums(report.job().sums.python),
+      steps(report.job().sums.steps.steps),
+      typical_operators(report.job().sums.steps.operators) {
   if (std::ranges::none_of(model.origins, &timeline::Origin::is_python)) return;
-  groups = group_work(model);
+  groups.reserve(sums.groups.size());
+  for (const SummedWork& work : sums.groups)
+    groups.push_back({work, &model.origins[work.longest.origin], &model.gpus[work.gpu_id]});
+  std::ranges::stable_sort(groups, std::greater(), &WorkGroup::gpu_ns);
   for (const WorkGroup& group : groups) {
     all.add(group);
     if (group.origin->line.line != 0) attributed_kernel_ns += group.kernel_ns;
@@ -126,7 +100,6 @@ PythonReport::PythonReport(const Report& report)
   for (OperatorSum& sum : operators) add_cost(model, sum);
   classes = sum_by<GroupSum>(groups, [](const WorkGroup& group) { return group.of; });
   modules = sum_modules(model, groups);
-  steps = find_steps(model, report.part<TimelineSummary>().uses.long_gaps);
 }
 
 }  // namespace warpglass::analysis::python

@@ -1,30 +1,16 @@
 #pragma once
 
-#include "analysis/python/kernel_classes.h"
 #include "analysis/python/operator_costs.h"
 #include "analysis/python/steps.h"
+#include "analysis/python/work_sums.h"
 #include "analysis/report.h"
 
 // Which lines, operators and modules of a Python program does the GPU's time come from?
 namespace warpglass::analysis::python {
 
-struct WorkSum {
-  uint64_t launches = 0;  // of kernels, copies and memsets
-  uint64_t gpu_ns = 0;
-  uint64_t kernel_ns = 0;
-  uint64_t backward_ns = 0;
-
-  void add(const WorkSum& more);
-};
-
-// All work of one name that has the same origin and ran on one GPU.
-struct WorkGroup : WorkSum {
+struct WorkGroup : SummedWork {
   const timeline::Origin* origin = nullptr;
-  timeline::NameId name = 0;
-  KernelClass of = KernelClass::kOther;
   const timeline::Gpu* gpu = nullptr;
-  const timeline::Process* process = nullptr;  // these two are of its longest
-  const timeline::Interval* longest = nullptr;
 };
 
 // Some groups. The heaviest of them stands for all where they differ.
@@ -57,6 +43,7 @@ struct PythonReport {
   explicit PythonReport(const Report& report);
 
   const timeline::Timeline& model;
+  const WorkSums& sums;
   std::vector<WorkGroup> groups;
   WorkSum all;
   uint64_t attributed_kernel_ns = 0;  // that has a line
@@ -64,7 +51,8 @@ struct PythonReport {
   std::vector<OperatorSum> operators;  // by name and inputs
   std::vector<GroupSum> classes;
   std::vector<ModuleSum> modules;
-  std::vector<Step> steps;
+  const std::vector<Step>& steps;
+  const TypicalOperators& typical_operators;
 };
 
 // Those that come from what the model computes, and not from the GPU's idle time.

@@ -2,7 +2,7 @@
 #include "analysis/numbers.h"
 #include "analysis/python/python_report.h"
 #include "analysis/timeline/interval_tables.h"
-#include "analysis/timeline/memory_peaks.h"
+#include "analysis/timeline/summary.h"
 
 namespace warpglass::analysis {
 namespace python {
@@ -129,6 +129,8 @@ Table classes_table(const Report& report) {
       each_of(report, &PythonReport::classes));
 }
 
+constexpr std::array kWaysToFindSteps{"marks", "optimizer", "repetition"};
+
 Table steps_table(const Report& report) {
   return declare_table<Step>(
       {"steps",
@@ -138,7 +140,7 @@ Table steps_table(const Report& report) {
       {timeline::kProcessColumn,
        COLUMN(step, row.number, "The step has this number, counted from 0."),
        COLUMN(
-           found_by, row.found_by,
+           found_by, kWaysToFindSteps[static_cast<size_t>(row.found_by)],
            "Steps were found by the `marks` of `step()`, by the `optimizer`, or by `repetition`."),
        COLUMN(start_ns, row.start_ns, "The work of the step before ended at this time."),
        COLUMN(duration_ns, row.own_ns(),
@@ -155,7 +157,6 @@ struct HolderRow : timeline::MemoryHolder {
 };
 
 std::vector<Table> memory_tables(const Report& report) {
-  const timeline::Timeline& model = profile::timeline::timeline_of(report.profile);
   return {
       declare_table<timeline::MemoryPeak>(
           {"memory_peaks",
@@ -170,7 +171,7 @@ std::vector<Table> memory_tables(const Report& report) {
            COLUMN(time_ns, row.time_ns, "That was first so at this time."),
            COLUMN_IF(reserved_bytes, row.is_pytorchs, row.reserved_bytes,
                      "PyTorch held at most this much, with the blocks that it keeps for later.")},
-          [&model](auto add) { add.all(timeline::find_memory_peaks(model)); }),
+          [&report](auto add) { add.all(report.part<TimelineSummary>().memory_peaks); }),
       declare_table<HolderRow>(
           {"memory_lines",
            "It has a row for each line that had allocated some of the memory at a peak. Lines are "
@@ -191,10 +192,11 @@ std::vector<Table> memory_tables(const Report& report) {
            COLUMN_IF(blocks, row.blocks != 0, row.blocks,
                      "That was this many blocks. It is unknown for what was allocated while "
                      "recording was off.")},
-          [&model](auto add) {
-            for (const timeline::MemoryPeak& peak : timeline::find_memory_peaks(model)) {
+          [&report](auto add) {
+            const auto& summary = report.part<TimelineSummary>();
+            for (const timeline::MemoryPeak& peak : summary.memory_peaks) {
               for (const timeline::MemoryHolder& holder : peak.holders)
-                add({holder, peak, peak.process, model.names});
+                add({holder, peak, peak.process, summary.model.names});
             }
           })};
 }

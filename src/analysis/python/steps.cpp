@@ -1,108 +1,13 @@
 #include "analysis/python/steps.h"
 
-#include <span>
-
 #include <set>
+#include <span>
 
 namespace warpglass::analysis::python {
 namespace {
 
-using timeline::Interval, timeline::OwnedTrack, timeline::Process, timeline::Timeline,
-    timeline::TrackKind;
-
-// Host times. The first step begins at the first, and the last ends at the last.
-using Edges = std::vector<uint64_t>;
-
-// The ends of the ranges of one name: the first in that domain that starts so.
-Edges ends_of_ranges(const Timeline& timeline, const Process& process, std::string_view domain,
-                     std::string_view start) {
-  Edges edges{0};
-  timeline::NameId chosen = 0;
-  visit_merged(timeline::tracks_of(process, TrackKind::kRanges),
-               [&](const OwnedTrack&, const Interval& range) {
-                 if (chosen == 0 && timeline.names[range.name].starts_with(start) &&
-                     timeline.names[timeline.details[range.detail].domain] == domain)
-                   chosen = range.name;
-                 if (chosen != 0 && range.name == chosen && range.start_ns >= edges.back())
-                   edges.push_back(range.end_ns);
-               });
-  return edges;
-}
-
-// A loop of n steps launches from most places a multiple of n times.
-Edges edges_of_repetition(const Timeline& timeline, const Process& process) {
-  constexpr size_t kFewestSteps = 3;
-  constexpr double kLeastRepeated = 0.7;
-  struct Place {
-    Edges calls;
-    uint64_t launches = 0;
-  };
-  std::map<std::tuple<timeline::CodeLine, timeline::NameId, timeline::NameId, bool>, Place> places;
-  uint64_t all_launches = 0;
-  visit_merged(timeline::tracks_of(process, TrackKind::kCalls),
-               [&](const OwnedTrack&, const Interval& call) {
-                 const timeline::Origin& origin = timeline.origin_of(call);
-                 if (!call.link || !origin.is_python || origin.is_trial) return;
-                 Place& place = places[{origin.line, origin.module, origin.op, origin.is_backward}];
-                 place.calls.push_back(call.start_ns);
-                 place.launches += process.count_work(call);
-                 all_launches += process.count_work(call);
-               });
-  std::set<size_t, std::greater<>> counts;
-  for (const auto& [key, place] : places) counts.insert(place.calls.size());
-  for (const size_t steps : counts) {
-    uint64_t repeated = 0;
-    const Edges* first = nullptr;
-    for (const auto& [key, place] : places) {
-      if (place.calls.size() % steps == 0) repeated += place.launches;
-      if (place.calls.size() == steps && (first == nullptr || place.calls[0] < first->front()))
-        first = &place.calls;
-    }
-    if (first == nullptr || steps < kFewestSteps ||
-        static_cast<double>(repeated) < kLeastRepeated * static_cast<double>(all_launches))
-      continue;
-    Edges edges = *first;
-    edges.push_back(UINT64_MAX);
-    return edges;
-  }
-  return {};
-}
-
-// None unless they hold half of the work, as they do not if the optimizer's step was only captured
-// into a graph.
-std::vector<Step> steps_between(const Edges& edges, const Timeline& timeline,
-                                const Process& process, std::string_view found_by) {
-  if (edges.size() < 2) return {};
-  std::vector<Step> steps(edges.size() - 1, {{UINT64_MAX, 0}, &process, 0, found_by});
-  int64_t inside_less_outside = 0;
-  for (const OwnedTrack& stream : timeline::tracks_of(process, TrackKind::kStream)) {
-    for (const Interval& work : stream.track->intervals) {
-      if (!work.link || timeline.origin_of(work).is_trial) continue;
-      const auto after = std::ranges::upper_bound(edges, process.at(work.link).start_ns);
-      const bool is_inside = after != edges.begin() && after != edges.end();
-      inside_less_outside += is_inside ? 1 : -1;
-      if (!is_inside) continue;
-      Step& step = steps[after - edges.begin() - 1];
-      step.start_ns = std::min(step.start_ns, work.start_ns);
-      step.end_ns = std::max(step.end_ns, work.end_ns);
-      step.gpu_ns += work.duration_ns();
-      step.operator_ns[timeline.origin_of(work).op] += work.duration_ns();
-      ++step.launches;
-    }
-  }
-  if (inside_less_outside < 0) return {};
-  std::erase_if(steps, [](const Step& step) { return step.launches == 0; });
-  for (size_t at = 1; at < steps.size(); ++at) {
-    const uint64_t first_work_ns = steps[at].start_ns;
-    steps[at].number = at;
-    steps[at].start_ns = std::min(steps[at - 1].end_ns, steps[at].end_ns);
-    for (const timeline::Span& pause : process.pauses) {
-      if (pause.end_ns > steps[at].start_ns && pause.end_ns <= first_work_ns)
-        steps[at].start_ns = pause.end_ns;
-    }
-  }
-  return steps;
-}
+using timeline::Interval, timeline::NameId, timeline::OwnedTrack, timeline::Process,
+    timeline::Timeline, timeline::TrackKind;
 
 // A program with several optimizers, such as a GAN, makes a round of unlike parts in each step.
 size_t parts_in_round(const std::vector<Step>& parts) {
@@ -120,34 +25,223 @@ size_t parts_in_round(const std::vector<Step>& parts) {
   return 1;
 }
 
-std::vector<Step> steps_of_optimizers(const Timeline& timeline, const Process& process) {
-  const Edges ends = ends_of_ranges(timeline, process, "PyTorch", "Optimizer.step#");
-  const size_t parts = parts_in_round(steps_between(ends, timeline, process, ""));
-  Edges edges;
-  for (size_t at = 0; at < ends.size(); at += parts) edges.push_back(ends[at]);
-  return steps_between(edges, timeline, process, "optimizer");
+// Calls `visit` with each piece of the stretch's work that has its call, and with that call.
+template <typename Visit>
+void visit_launched(const Timeline& timeline, const Process& process, Visit visit) {
+  for (const OwnedTrack& stream : timeline::tracks_of(process, TrackKind::kStream)) {
+    for (const Interval& work : timeline.in_stretch(*stream.track)) {
+      if (work.link && !timeline.origin_of(work).is_trial) visit(work, process.at(work.link));
+    }
+  }
 }
 
 }  // namespace
 
-std::vector<Step> find_steps(const Timeline& timeline,
-                             const std::vector<timeline::Gap>& long_gaps) {
-  std::vector<Step> all;
-  for (const Process& process : timeline.processes) {
-    std::vector<Step> steps = steps_between(ends_of_ranges(timeline, process, "Warpglass", "step"),
-                                            timeline, process, "marks");
-    if (steps.empty()) steps = steps_of_optimizers(timeline, process);
-    if (steps.empty())
-      steps =
-          steps_between(edges_of_repetition(timeline, process), timeline, process, "repetition");
-    for (const timeline::Gap& gap : long_gaps) {
-      const auto step = std::ranges::lower_bound(steps, gap.end_ns, {}, &Step::end_ns);
-      if (gap.process == &process && step != steps.end() && step->start_ns <= gap.start_ns)
-        step->recording_ns += gap.recording_ns;
-    }
-    std::ranges::move(steps, std::back_inserter(all));
+// Sums work by the edges of time between which it was launched.
+class StepFinder::Division {
+ public:
+  // Its edges are the ends of the ranges of one name: the first in that domain that starts so.
+  void add_ends_of_ranges(const Timeline& timeline, const Process& process, std::string_view domain,
+                          std::string_view start) {
+    visit_merged(timeline, timeline::tracks_of(process, TrackKind::kRanges),
+                 [&](const OwnedTrack&, const Interval& range) {
+                   if (range_ == 0 && timeline.names[range.name].starts_with(start) &&
+                       timeline.names[timeline.details[range.detail].domain] == domain)
+                     range_ = range.name;
+                   if (range_ != 0 && range.name == range_ && range.start_ns >= edges_.back())
+                     add_edge(range.end_ns);
+                 });
   }
-  return all;
+
+  void add_edge(uint64_t time_ns) {
+    edges_.push_back(std::max(time_ns, edges_.back()));
+    parts_.push_back(kEmpty);
+  }
+
+  void add(const Interval& work, const Interval& call, NameId op) {
+    if (call.start_ns < edges_[at_] ||
+        (at_ + 1 < edges_.size() && call.start_ns >= edges_[at_ + 1]))
+      at_ = std::ranges::upper_bound(edges_, call.start_ns) - edges_.begin() - 1;
+    add_to(parts_[at_], {{work.start_ns, work.end_ns}, nullptr, 0, {}, 0, work.duration_ns(), 1});
+    if (at_ >= kPartsWithOperators) return;
+    if (op >= operator_indexes_.size()) operator_indexes_.resize(op + 1);
+    if (operator_indexes_[op] == 0)
+      operators_.push_back(op), operator_indexes_[op] = operators_.size();
+    operator_ns_.resize(std::max(operator_ns_.size(), at_ + 1));
+    operator_ns_[at_].resize(operators_.size());
+    operator_ns_[at_][operator_indexes_[op] - 1] += work.duration_ns();
+  }
+
+  // Each `together` parts from the `first` on are a step. The part after the last edge is none.
+  // There are no steps unless they hold half of the work, as they do not if the optimizer's step
+  // was only captured into a graph.
+  [[nodiscard]] StepSums steps(const Process& process, Step::FoundBy found_by, size_t first = 0,
+                               size_t together = 1) const {
+    StepSums sums;
+    std::vector<std::vector<double>> operator_ns(operators_.size());
+    int64_t inside_less_outside = 0;
+    for (const Step& part : parts_) inside_less_outside -= static_cast<int64_t>(part.launches);
+    for (size_t at = first; at + together < parts_.size(); at += together) {
+      Step step{kEmpty, &process, static_cast<uint32_t>(sums.steps.size()), found_by};
+      for (const Step& part : std::span(parts_).subspan(at, together)) add_to(step, part);
+      if (step.launches == 0) continue;
+      inside_less_outside += 2 * static_cast<int64_t>(step.launches);
+      if (!sums.steps.empty()) start_after(sums.steps.back(), step);
+      sums.steps.push_back(step);
+      for (size_t op = 0; op < operators_.size() && at + together <= kPartsWithOperators; ++op)
+        operator_ns[op].push_back(time_of(op, at, at + together));
+    }
+    if (inside_less_outside < 0 || sums.steps.empty()) return {};
+    for (size_t op = 0; op < operators_.size(); ++op) {
+      std::vector<double>& times = operator_ns[op];
+      if (times.size() > 1) times.erase(times.begin());  // as in typical()
+      if (!times.empty()) sums.operators[operators_[op]] = {median_of(std::move(times))};
+    }
+    return sums;
+  }
+
+ private:
+  static constexpr Step kEmpty{{UINT64_MAX, 0}};
+  // An operator's typical time is of the steps among these.
+  static constexpr size_t kPartsWithOperators = 1024;
+
+  static void add_to(Step& step, const Step& more) {
+    step.start_ns = std::min(step.start_ns, more.start_ns);
+    step.end_ns = std::max(step.end_ns, more.end_ns);
+    step.gpu_ns += more.gpu_ns;
+    step.launches += more.launches;
+  }
+
+  static void start_after(const Step& before, Step& step) {
+    const std::vector<timeline::Span>& pauses = step.process->pauses;
+    const auto later = std::ranges::upper_bound(pauses, step.start_ns, {}, &timeline::Span::end_ns);
+    step.start_ns = std::min(before.end_ns, step.end_ns);
+    if (later != pauses.begin()) step.start_ns = std::max(step.start_ns, std::prev(later)->end_ns);
+  }
+
+  [[nodiscard]] double time_of(size_t op, size_t from, size_t to) const {
+    uint64_t ns = 0;
+    for (size_t at = from; at < std::min(to, operator_ns_.size()); ++at)
+      ns += op < operator_ns_[at].size() ? operator_ns_[at][op] : 0;
+    return static_cast<double>(ns);
+  }
+
+  NameId range_ = 0;
+  std::vector<uint64_t> edges_{0};  // on the host; each part begins at one
+  std::vector<Step> parts_{kEmpty};
+  size_t at_ = 0;
+  std::vector<NameId> operators_;
+  std::vector<size_t> operator_indexes_;            // by name; one more than in operators_
+  std::vector<std::vector<uint64_t>> operator_ns_;  // by part, then as in operators_
+};
+
+StepFinder::StepFinder(const Process& process)
+    : process_(process),
+      by_marks_(std::make_unique<Division>()),
+      by_optimizer_(std::make_unique<Division>()) {}
+
+StepFinder::~StepFinder() = default;
+
+void StepFinder::add_stretch(const Timeline& timeline) {
+  const Process& process = timeline.processes[timeline.place_of(process_)];
+  if (by_repetition_) {
+    std::set<uint64_t> edges;
+    visit_launched(timeline, process, [&](const Interval& work, const Interval& call) {
+      const uint32_t origin = timeline.details[call.detail].origin;
+      if (origin < begins_steps_.size() && begins_steps_[origin] && &process.at(call.link) == &work)
+        edges.insert(call.start_ns);
+    });
+    for (const uint64_t edge : edges) by_repetition_->add_edge(edge);
+    visit_launched(timeline, process, [&](const Interval& work, const Interval& call) {
+      by_repetition_->add(work, call, timeline.origin_of(work).op);
+    });
+    if (!timeline.is_last_stretch()) return;
+    by_repetition_->add_edge(UINT64_MAX);
+    found_ = by_repetition_->steps(process_, Step::FoundBy::kRepetition, 1);
+    return;
+  }
+  by_marks_->add_ends_of_ranges(timeline, process, "Warpglass", "step");
+  by_optimizer_->add_ends_of_ranges(timeline, process, "PyTorch", "Optimizer.step#");
+  places_.resize(timeline.origins.size());
+  visit_launched(timeline, process, [&](const Interval& work, const Interval& call) {
+    const NameId op = timeline.origin_of(work).op;
+    by_marks_->add(work, call, op);
+    by_optimizer_->add(work, call, op);
+    Place& place = places_[timeline.details[call.detail].origin];
+    ++place.launches;
+    place.calls += &process.at(call.link) == &work ? 1 : 0;
+    place.first_ns = std::min(place.first_ns, call.start_ns);
+  });
+}
+
+// A loop of n steps launches from most places a multiple of n times.
+std::vector<bool> StepFinder::origins_that_begin_steps(const Timeline& timeline) const {
+  constexpr size_t kFewestSteps = 3;
+  constexpr double kLeastRepeated = 0.7;
+  const auto key_of = [](const timeline::Origin& origin) {
+    return std::tuple(origin.line, origin.module, origin.op, origin.is_backward);
+  };
+  const auto counts = [](const timeline::Origin& origin) {
+    return origin.is_python && !origin.is_trial;
+  };
+  std::map<decltype(key_of({})), Place> places;
+  uint64_t all_launches = 0;
+  for (size_t origin = 0; origin < places_.size(); ++origin) {
+    const Place& more = places_[origin];
+    if (more.calls == 0 || !counts(timeline.origins[origin])) continue;
+    Place& place = places[key_of(timeline.origins[origin])];
+    place = {place.calls + more.calls, place.launches + more.launches,
+             std::min(place.first_ns, more.first_ns)};
+    all_launches += more.launches;
+  }
+  std::set<uint64_t, std::greater<>> call_counts;
+  for (const auto& [key, place] : places) call_counts.insert(place.calls);
+  for (const uint64_t steps : call_counts) {
+    uint64_t repeated = 0;
+    const decltype(places)::value_type* first = nullptr;
+    for (const auto& entry : places) {
+      const Place& place = entry.second;
+      if (place.calls % steps == 0) repeated += place.launches;
+      if (place.calls == steps && (first == nullptr || place.first_ns < first->second.first_ns))
+        first = &entry;
+    }
+    if (first == nullptr || steps < kFewestSteps ||
+        static_cast<double>(repeated) < kLeastRepeated * static_cast<double>(all_launches))
+      continue;
+    std::vector<bool> begins;
+    begins.reserve(timeline.origins.size());
+    for (const timeline::Origin& origin : timeline.origins)
+      begins.push_back(counts(origin) && key_of(origin) == first->first);
+    return begins;
+  }
+  return {};
+}
+
+bool StepFinder::needs_second_pass(const Timeline& timeline) {
+  using enum Step::FoundBy;
+  found_ = by_marks_->steps(process_, kMarks);
+  if (found_.steps.empty()) {
+    const size_t parts = parts_in_round(by_optimizer_->steps(process_, kOptimizer).steps);
+    found_ = by_optimizer_->steps(process_, kOptimizer, 0, parts);
+  }
+  if (found_.steps.empty()) begins_steps_ = origins_that_begin_steps(timeline);
+  if (!begins_steps_.empty()) by_repetition_ = std::make_unique<Division>();
+  return by_repetition_ != nullptr;
+}
+
+StepSums StepFinder::finish(const std::vector<timeline::GpuUseFinder::Delay>& delays) {
+  for (const auto& delay : delays) {
+    if (delay.process != &process_) continue;
+    const auto step = std::ranges::lower_bound(found_.steps, delay.end_ns, {}, &Step::end_ns);
+    if (step != found_.steps.end() && step->start_ns <= delay.start_ns)
+      step->recording_ns += delay.recording_ns;
+  }
+  return std::move(found_);
+}
+
+void StepSums::add(StepSums&& more) {
+  timeline::move_to_end(steps, more.steps);
+  for (auto& [op, times] : more.operators) timeline::move_to_end(operators[op], times);
 }
 
 double median_of(std::vector<double> values) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/timeline/gpu_use.h"
+#include "analysis/timeline/gap_finder.h"
 
 // Which parts of a Python program's run are its steps?
 namespace warpglass::analysis::python {
@@ -8,22 +8,59 @@ namespace warpglass::analysis::python {
 // Work belongs to the step in which it was launched. A step lasts on the GPU from the end of the
 // one before, or of a pause in the recording, to the end of its own last work.
 struct Step : timeline::Span {
+  enum class FoundBy : uint8_t { kMarks, kOptimizer, kRepetition };
+
   const timeline::Process* process = nullptr;
-  uint64_t number = 0;
-  std::string_view found_by;  // "marks", "optimizer" or "repetition"
+  uint32_t number = 0;
+  FoundBy found_by = FoundBy::kMarks;
   uint64_t recording_ns = 0;  // for which the recording was paused, or left the GPU idle
   uint64_t gpu_ns = 0;
   uint64_t launches = 0;
-  std::map<timeline::NameId, uint64_t> operator_ns;
 
   [[nodiscard]] uint64_t own_ns() const {
     return duration_ns() - std::min(recording_ns, duration_ns());
   }
 };
 
-// By process, and then in order.
-std::vector<Step> find_steps(const timeline::Timeline& timeline,
-                             const std::vector<timeline::Gap>& long_gaps);
+// For each operator, its time in the typical step of each process that has it.
+using TypicalOperators = std::map<timeline::NameId, std::vector<double>>;
+
+struct StepSums {
+  std::vector<Step> steps;  // by process, and then in order
+  TypicalOperators operators;
+
+  void add(StepSums&& more);
+};
+
+// For one process.
+class StepFinder {
+ public:
+  explicit StepFinder(const timeline::Process& process);
+  ~StepFinder();
+
+  void add_stretch(const timeline::Timeline& timeline);
+  // After the last stretch. If only repetition shows the steps, all stretches must be added again,
+  // and may then be those of another reader of the same processes.
+  bool needs_second_pass(const timeline::Timeline& timeline);
+  StepSums finish(const std::vector<timeline::GpuUseFinder::Delay>& delays);
+
+ private:
+  class Division;
+  struct Place {
+    uint64_t calls = 0;
+    uint64_t launches = 0;
+    uint64_t first_ns = UINT64_MAX;
+  };
+
+  [[nodiscard]] std::vector<bool> origins_that_begin_steps(
+      const timeline::Timeline& timeline) const;
+
+  const timeline::Process& process_;
+  std::unique_ptr<Division> by_marks_, by_optimizer_, by_repetition_;
+  std::vector<Place> places_;       // by origin
+  std::vector<bool> begins_steps_;  // by origin, in the second pass
+  StepSums found_;
+};
 
 // 0 if there are none.
 double median_of(std::vector<double> values);

@@ -30,30 +30,26 @@ uint64_t throttle_bits(std::optional<uint64_t> reasons) {
   return bits;
 }
 
-void count_throttled_readings(GpuSensorRow& row, uint32_t process) {
-  std::optional<Moment> stretch;
-  const auto length = [](const std::optional<Moment>& moment) {
-    return moment ? moment->end_ns - moment->start_ns : 0;
-  };
-  for (size_t i = 0; i < row.all->readings.size(); ++i) {
-    if (!row.all->at_work[i]) continue;
-    ++row.at_work;
-    const format::SensorReading& reading = row.all->readings[i];
+}  // namespace
+
+void count_throttled_readings(const profile::GpuReadings& all, GpuSensorSum& sum) {
+  timeline::Instance held;
+  for (const profile::GpuReadings::Taken& reading : all.readings) {
+    if (!reading.at_work) continue;
+    ++sum.at_work;
     const uint64_t bits = throttle_bits(reading.reasons);
     if (bits == 0) {
-      stretch.reset();
+      held = {};
       continue;
     }
-    ++row.throttled;
-    row.reasons |= bits;
-    if (reading.sm_mhz) row.throttled_sm_mhz.add(static_cast<double>(*reading.sm_mhz));
-    if (!stretch) stretch = Moment{process, reading.time_ns};
-    stretch->end_ns = reading.time_ns + format::kSensorRefreshNs;
-    if (length(stretch) > length(row.longest_throttling)) row.longest_throttling = stretch;
+    ++sum.throttled;
+    sum.reasons |= bits;
+    if (reading.sm_mhz) sum.throttled_sm_mhz.add(static_cast<double>(*reading.sm_mhz));
+    if (held.process == nullptr) held = {{reading.time_ns}, all.process};
+    held.end_ns = reading.time_ns + format::kSensorRefreshNs;
+    sum.longest_throttling.keep_longer(held);
   }
 }
-
-}  // namespace
 
 std::string throttle_reasons_text(uint64_t reasons) {
   std::vector<std::string_view> names;
@@ -63,23 +59,21 @@ std::string throttle_reasons_text(uint64_t reasons) {
   return fmt::format("{}", fmt::join(names, ", "));
 }
 
-std::optional<Finding> find_throttling(GpuSensorRow& row, uint32_t process) {
+std::optional<Finding> find_throttling(const GpuSensorRow& row) {
   constexpr uint64_t kFewestReadings = 2;
   constexpr double kLeastShare = 0.05;
   constexpr double kLeastDrop = 0.02;
-  count_throttled_readings(row, process);
   if (row.throttled < kFewestReadings || ratio(row.throttled, row.at_work) < kLeastShare) return {};
   std::string clock;
   std::optional<Saving> saving;
   if (const SensorRange& held = row.throttled_sm_mhz; held.readings != 0) {
-    const auto full =
-        std::max(static_cast<double>(row.all->limits.sm_mhz.value_or(0)), row.sm_mhz.most);
+    const auto full = std::max(static_cast<double>(row.limits.sm_mhz.value_or(0)), row.sm_mhz.most);
     if (held.mean > full * (1 - kLeastDrop)) return {};
     clock = fmt::format(" The SM clock then averaged {:.0f} of {:.0f} MHz, and fell to {:.0f}.",
                         held.mean, full, held.least);
     // The estimate supposes that the work's speed follows the SM clock.
     const double held_ns =
-        *ratio(row.throttled, row.all->readings.size()) * static_cast<double>(row.duration_ns);
+        *ratio(row.throttled, row.readings) * static_cast<double>(row.duration_ns);
     if (full > 0) saving = Saving{held_ns * (1 - held.mean / full)};
   }
   const auto gravest = std::find_if(kThrottleReasons.begin(), kThrottleReasons.end(),
@@ -89,7 +83,8 @@ std::optional<Finding> find_throttling(GpuSensorRow& row, uint32_t process) {
       .text = fmt::format("{} was throttled in {} of the {} taken while it worked: {}.{} {}",
                           row.label, count_text(row.throttled), counted(row.at_work, "reading"),
                           throttle_reasons_text(row.reasons), clock, gravest->advice),
-      .moment = row.longest_throttling,
+      .moment = Moment{row.longest_throttling.process->file, row.longest_throttling.start_ns,
+                       row.longest_throttling.end_ns},
       .saving = saving};
 }
 

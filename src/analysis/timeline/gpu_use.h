@@ -18,29 +18,55 @@ enum class GapCause : uint8_t {
 };
 constexpr size_t kGapCauses = 6;
 
+// Of the thread that launched the work after the gap. Each name is 0 unless it took half of the
+// gap's own stretch.
+struct HostDoing {
+  uint32_t thread = kNone;
+  NameId range = 0;  // the innermost; of another thread if this one has none
+  NameId call = 0;   // of a library, or else of CUDA; summed over the calls of that name
+  uint64_t in_calls_ns = 0;
+  CodeLine line;  // of Python, where samples found the program for most of their time
+  bool in_loader = false;
+};
+
 // A time in which a GPU ran no kernel, copy or memset of any process.
 struct Gap : Span {
   GapCause cause = GapCause::kOther;
   uint32_t gpu = 0;
   const Process* process = nullptr;  // that of `next`
-  const Interval* next = nullptr;    // the work that ends it
-  const Interval* wait = nullptr;    // the call in which next's thread waited for the GPU before
-  uint64_t recording_ns = 0;         // the part of it for which the recording held that thread up
-  Span own;                          // its longest stretch without that
+  NameId next = 0;                   // the work that ends it
+  NameId wait = 0;  // the call in which next's thread waited for the GPU before, if it did
+  uint64_t recording_ns = 0;  // the part of it for which the recording held that thread up
+  Span own;                   // its longest stretch without that
+  HostDoing doing;            // in a long one
 
   // What it would have taken unrecorded.
   [[nodiscard]] uint64_t own_ns() const { return duration_ns() - recording_ns; }
 };
 
 // Launches that follow each other closely, with the GPU idle for much of the time between.
-struct Stretch : Span {
-  const Process* process = nullptr;
+struct LaunchBurst : Instance {
   uint64_t gaps = 0;
   uint64_t launches = 0;
   uint64_t idle_ns = 0;
   uint64_t busy_ns = 0;
   uint64_t graph_launches = 0;  // among `gaps`
   uint64_t call_ns = 0;         // of the calls that ended its gaps
+
+  // It stays the same instance.
+  void add(const LaunchBurst& more);
+};
+
+// The long gaps in which the GPU waited for a host that did the same thing.
+struct GapGroup {
+  using Key = std::tuple<NameId, NameId, CodeLine>;  // a range and a call, or else a line
+
+  Times times;
+  Gap longest;
+  uint64_t in_calls_ns = 0;
+  uint64_t after_waits = 0;
+
+  void add(const GapGroup& more);
 };
 
 // The short gaps that followed the calls of one name.
@@ -48,11 +74,14 @@ struct SyncCost {
   Times gaps;
   uint64_t after_results = 0;  // those in which the last work was a copy to the host
   uint64_t dense_ns = 0;       // of those that took a tenth as long as the work since the last
-  Gap longest;
-  std::map<const Origin*, Times> origins;
+  Instance longest;
+  std::map<uint32_t, Times> origins;
+
+  void add(const SyncCost& more);
 };
 
 struct GpuUse {
+  uint32_t gpu = 0;
   Span span;  // from its first work to its last
   uint64_t busy_ns = 0;
   uint64_t kernel_ns = 0;  // with a kernel running
@@ -69,20 +98,27 @@ struct GpuUse {
 struct GpuUses {
   static constexpr size_t kMaxLongGaps = 20'000;
 
-  std::vector<GpuUse> gpus;         // as in the timeline
-  GpuUse all;                       // their sums, with a span from 0
-  std::vector<Gap> long_gaps;       // the longest, in order
-  uint64_t host_gaps = 0;           // how many there are of kHost
+  std::vector<GpuUse> gpus;    // those that had work; after finish(), as in the timeline
+  GpuUse all;                  // their sums, with a span from 0, after finish()
+  std::vector<Gap> long_gaps;  // the longest, in order after finish()
+  std::map<GapGroup::Key, GapGroup> host_gaps;
   uint64_t unstarted_ns = 0;        // the long gaps of kOther
   uint64_t graph_recording_ns = 0;  // of kRecording, in the launches of graphs
-  Stretch stretches;                // their sums
-  Stretch worst_stretch;
+  LaunchBurst bursts;               // their sums
+  LaunchBurst worst_burst;
   std::map<NameId, SyncCost> syncs;
-  std::map<CodeLine, uint64_t>
-      late_launch_ns;  // the short gaps, by the entry of the work that ends them
-};
+  // The short gaps, by the entry of the work that ends them.
+  std::map<CodeLine, uint64_t> late_launch_ns;
 
-GpuUses find_gpu_uses(const Timeline& timeline);
+  void add_long_gap(const Gap& gap);
+  void keep_longest_gaps();
+  // They must be of other GPUs.
+  void add(GpuUses&& more);
+  void finish(const Timeline& timeline);
+
+ private:
+  uint64_t shortest_kept_ns_ = 0;
+};
 
 std::string_view cause_name(GapCause cause);
 

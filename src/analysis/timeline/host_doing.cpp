@@ -3,8 +3,8 @@
 namespace warpglass::analysis::timeline {
 namespace {
 
-uint32_t launching_thread(const Gap& gap) {
-  return gap.next->link ? gap.process->tracks[gap.next->link.track].thread : kNone;
+uint32_t launching_thread(const GapInStretch& gap) {
+  return gap.work->link ? gap.process->tracks[gap.work->link.track].thread : kNone;
 }
 
 bool is_set_up_call(std::string_view name) {
@@ -17,8 +17,8 @@ bool is_set_up_call(std::string_view name) {
 }
 
 // For a gap that is too short for a sample: the line from which the calls on both its sides came.
-CodeLine line_around(const Timeline& timeline, const Gap& gap) {
-  const IntervalRef next = gap.next->link;
+CodeLine line_around(const Timeline& timeline, const GapInStretch& gap) {
+  const IntervalRef next = gap.work->link;
   if (!next || !timeline.origin_of(gap.process->at(next)).is_python) return {};
   const Origin& after = timeline.origin_of(gap.process->at(next));
   for (uint32_t index = next.index; index-- > 0;) {
@@ -81,7 +81,7 @@ bool HostTracks::has_own_range(const Timeline& timeline, Span gap) const {
   return found;
 }
 
-std::vector<Span> HostTracks::held_up(const Gap& gap) const {
+std::vector<Span> HostTracks::held_up(const GapInStretch& gap) const {
   std::vector<Span> spans;
   for (const OwnedTrack& owned : overheads_) {
     if (owned.track->thread != launching_thread(gap)) continue;
@@ -114,8 +114,8 @@ Span graph_recording_of(const Timeline& timeline, const Process& process, const 
   return {call.end_ns - ns, call.end_ns};
 }
 
-HostDoing HostTracks::doing(const Timeline& timeline, Gap gap) const {
-  if (gap.cause != GapCause::kRecording) static_cast<Span&>(gap) = gap.own;
+HostDoing HostTracks::doing(const Timeline& timeline, GapInStretch gap) const {
+  if (gap.own_ns() >= kLongGapNs) static_cast<Span&>(gap) = gap.own;
   HostDoing doing{launching_thread(gap)};
   std::map<NameId, uint64_t> in_libraries;
   std::pair<bool, uint64_t> best{true, UINT64_MAX};
@@ -134,8 +134,8 @@ HostDoing HostTracks::doing(const Timeline& timeline, Gap gap) const {
   }
   std::map<NameId, uint64_t> in_calls;
   Coverage in_any_call;
-  if (gap.next->link) {
-    const Track& calls = gap.process->tracks[gap.next->link.track];
+  if (gap.work->link) {
+    const Track& calls = gap.process->tracks[gap.work->link.track];
     calls.visit(gap.start_ns, gap.end_ns, [&](const Interval& call) {
       in_calls[call.name] += overlap_ns(call, gap);
       in_any_call.add(std::max(call.start_ns, gap.start_ns), std::min(call.end_ns, gap.end_ns));
@@ -155,17 +155,6 @@ HostDoing HostTracks::doing(const Timeline& timeline, Gap gap) const {
   doing.call = name_with_half(in_libraries, gap);
   if (doing.call == 0) doing.call = name_with_half(in_calls, gap);
   return doing;
-}
-
-std::vector<HostDoing> explain_gaps(const Timeline& timeline, const std::vector<Gap>& gaps) {
-  std::map<const Process*, HostTracks> hosts;
-  std::vector<HostDoing> explained;
-  explained.reserve(gaps.size());
-  for (const Gap& gap : gaps) {
-    explained.push_back(
-        hosts.try_emplace(gap.process, *gap.process).first->second.doing(timeline, gap));
-  }
-  return explained;
 }
 
 }  // namespace warpglass::analysis::timeline

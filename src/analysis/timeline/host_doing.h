@@ -5,15 +5,9 @@
 // What was the host doing while a GPU stood idle?
 namespace warpglass::analysis::timeline {
 
-// Of the thread that launched the work after the gap. Each name is 0 unless it took half of the
-// gap's own stretch.
-struct HostDoing {
-  uint32_t thread = kNone;
-  NameId range = 0;  // the innermost; of another thread if this one has none
-  NameId call = 0;   // of a library, or else of CUDA; summed over the calls of that name
-  uint64_t in_calls_ns = 0;
-  CodeLine line;  // of Python, where samples found the program for most of their time
-  bool in_loader = false;
+// A gap, while the stretch that has its end is being read.
+struct GapInStretch : Gap {
+  const Interval* work = nullptr;  // that ends it
 };
 
 class HostTracks {
@@ -25,8 +19,8 @@ class HostTracks {
   // Whether a range of the program takes half of the gap, little else, and makes nothing ready.
   [[nodiscard]] bool has_own_range(const Timeline& timeline, Span gap) const;
   // When CUPTI held up the thread that launched the work after the gap, in order.
-  [[nodiscard]] std::vector<Span> held_up(const Gap& gap) const;
-  [[nodiscard]] HostDoing doing(const Timeline& timeline, Gap gap) const;
+  [[nodiscard]] std::vector<Span> held_up(const GapInStretch& gap) const;
+  [[nodiscard]] HostDoing doing(const Timeline& timeline, GapInStretch gap) const;
 
  private:
   std::vector<OwnedTrack> calls_;
@@ -39,8 +33,5 @@ bool was_paused_in(const Gap& gap);
 
 // The part of a graph's launch that recording adds; empty for other work.
 Span graph_recording_of(const Timeline& timeline, const Process& process, const Interval& work);
-
-// One for each gap.
-std::vector<HostDoing> explain_gaps(const Timeline& timeline, const std::vector<Gap>& gaps);
 
 }  // namespace warpglass::analysis::timeline

@@ -2,6 +2,7 @@
 
 #include "analysis/report.h"
 #include "analysis/wording.h"
+#include "profile/timeline/whole_timeline.h"
 
 namespace warpglass::analysis {
 namespace timeline {
@@ -33,10 +34,9 @@ struct AllocationRow : Allocation {
   std::string_view memory_name;
 };
 
-void add_intervals(const IntervalCut& cut, RowAdder<IntervalRow> add) {
+void add_intervals(const IntervalCut& cut, uint64_t& next_track, uint64_t& next_id,
+                   RowAdder<IntervalRow> add) {
   const Timeline& timeline = cut.timeline();
-  uint64_t next_track = 0;
-  uint64_t next_id = 0;
   for (const Process& process : timeline.processes) {
     std::vector<uint64_t> first_ids;
     for (const Track& track : process.tracks) {
@@ -53,7 +53,7 @@ void add_intervals(const IntervalCut& cut, RowAdder<IntervalRow> add) {
   }
 }
 
-Table allocations_table(const Timeline& timeline) {
+Table allocations_table(const profile::Profile& profile) {
   return declare_table<AllocationRow>(
       {"allocations",
        "It has a row for each allocation and each release of memory.",
@@ -68,17 +68,22 @@ Table allocations_table(const Timeline& timeline) {
        COLUMN(bytes, row.bytes, "It has this size."),
        COLUMN_IF(correlation, row.correlation != 0, row.correlation,
                  "The call has the same number in `intervals`.")},
-      [&timeline](auto add) {
-        for (const Process& process : timeline.processes) {
-          for (const auto& each : process.allocations)
+      [&profile](auto add) {
+        profile::timeline::visit_stretches(profile, [&](const Timeline& timeline) {
+          const Process& process = timeline.processes[0];
+          for (const auto& each : timeline.allocations_in_stretch(process))
             add({each, &process, timeline.names[each.memory]});
-        }
+        });
       });
 }
 
 }  // namespace
 
-Table tracks_table(const Timeline& timeline) {
+Cuts only(const IntervalCut& cut) {
+  return [&cut](const auto& visit) { visit(cut); };
+}
+
+Table tracks_table(const Cuts& cuts) {
   return declare_table<TrackRow>(
       {"tracks",
        "It has a row for each line of the timeline, such as a stream or a thread's calls.",
@@ -100,15 +105,17 @@ Table tracks_table(const Timeline& timeline) {
        COLUMN_IF(stream, row.track->stream != kNone, row.track->stream,
                  "The track is of this stream."),
        COLUMN(intervals, row.track->intervals.size(), "It has this many intervals.")},
-      [&timeline](auto add) {
+      [cuts](auto add) {
         uint64_t id = 0;
-        for (const Process& process : timeline.processes) {
-          for (const Track& track : process.tracks) add({{&process, &track}, id++});
-        }
+        cuts([&](const IntervalCut& cut) {
+          for (const Process& process : cut.timeline().processes) {
+            for (const Track& track : process.tracks) add({{&process, &track}, id++});
+          }
+        });
       });
 }
 
-Table track_samples_table(const IntervalCut& cut) {
+Table track_samples_table(const Cuts& cuts) {
   return declare_table<SampleRow>(
       {"track_samples",
        "It has a row for each sample of power, a clock, memory or a live counter.",
@@ -119,18 +126,20 @@ Table track_samples_table(const IntervalCut& cut) {
        COLUMN_IF(gpu, row.series.gpu != kNone, row.series.gpu, "It is of this row of `gpus`."),
        COLUMN(time_ns, row.time_ns, "It was taken at this time."),
        COLUMN(value, row.value, "The quantity had this value.")},
-      [&cut](auto add) {
-        for (const Process& process : cut.timeline().processes) {
-          for (const Series& series : process.series) {
-            for (const auto& [time_ns, value] : series.samples) {
-              if (cut.time_ns().has(time_ns)) add({&process, series, time_ns, value});
+      [cuts](auto add) {
+        cuts([&](const IntervalCut& cut) {
+          for (const Process& process : cut.timeline().processes) {
+            for (const Series& series : process.series) {
+              for (const auto& [time_ns, value] : series.samples) {
+                if (cut.time_ns().has(time_ns)) add({&process, series, time_ns, value});
+              }
             }
           }
-        }
+        });
       });
 }
 
-Table intervals_table(const IntervalCut& cut, bool name_ids) {
+Table intervals_table(const Cuts& cuts, bool name_ids) {
   const ColumnOf<IntervalRow> name =
       COLUMN(name, row.names[row.name], "The kernel, call or range has this name.");
   const ColumnOf<IntervalRow> name_id =
@@ -170,7 +179,11 @@ Table intervals_table(const IntervalCut& cut, bool name_ids) {
        COLUMN_IF(detail, row.details.domain != 0 || row.details.text != 0,
                  row.names[row.details.domain != 0 ? row.details.domain : row.details.text],
                  "This is a range's domain, a call's library, or whatever else is known of it.")},
-      [&cut](auto add) { add_intervals(cut, add); });
+      [cuts](auto add) {
+        uint64_t next_track = 0;
+        uint64_t next_id = 0;
+        cuts([&](const IntervalCut& cut) { add_intervals(cut, next_track, next_id, add); });
+      });
 }
 
 Table interval_names_table(const Timeline& timeline) {
@@ -186,13 +199,13 @@ Table interval_names_table(const Timeline& timeline) {
 }  // namespace timeline
 
 std::vector<Table> interval_tables(const Report& report) {
-  struct Whole : timeline::IntervalCut {
-    explicit Whole(const Report& of)
-        : IntervalCut(profile::timeline::timeline_of(of.profile), {}, UINT64_MAX) {}
+  const timeline::Cuts all = [&report](const auto& visit) {
+    profile::timeline::visit_whole_timelines(report.profile, [&](const timeline::Timeline& whole) {
+      visit(timeline::IntervalCut(whole, {}, UINT64_MAX));
+    });
   };
-  const timeline::IntervalCut& whole = report.part<Whole>();
-  return {timeline::allocations_table(whole.timeline()), timeline::tracks_table(whole.timeline()),
-          intervals_table(whole), track_samples_table(whole)};
+  return {timeline::allocations_table(report.profile), timeline::tracks_table(all),
+          timeline::intervals_table(all), timeline::track_samples_table(all)};
 }
 
 }  // namespace warpglass::analysis

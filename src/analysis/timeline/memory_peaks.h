@@ -3,6 +3,7 @@
 #include <span>
 
 #include "analysis/timeline/merged_work.h"
+#include "base/flat_map.h"
 
 // How much memory was held at most, and which lines had allocated it?
 namespace warpglass::analysis::timeline {
@@ -28,11 +29,37 @@ struct MemoryPeak {
   [[nodiscard]] std::string_view allocator() const { return is_pytorchs ? "pytorch" : "cuda"; }
 };
 
-// For each process and GPU that of PyTorch's allocator, if it was followed, and that of CUDA's.
-std::vector<MemoryPeak> find_memory_peaks(const Timeline& timeline);
+// For each process and GPU, finds the peak of PyTorch's allocator, if it was followed, and that of
+// CUDA's. A peak is the first moment at which most was held while recording was on, since the
+// allocations of other times are known just in part.
+class MemoryPeakFinder {
+ public:
+  void add_stretch(const Timeline& timeline);
 
-// The first after which most was held while recording was on, since the allocations of other times
-// are known just in part. Null if there is none.
-const Block* peak_of(std::span<const Block> blocks, const Process& process);
+  [[nodiscard]] std::vector<MemoryPeak> peaks() const;
+  // Of CUDA's allocator, on all GPUs together.
+  [[nodiscard]] uint64_t peak_device_bytes(const Process& process) const;
+
+ private:
+  // Of one allocator on one GPU.
+  struct Pool {
+    MemoryPeak peak;
+    FlatMap<Block> last_at;      // by address
+    size_t living = 0;           // of those
+    std::vector<Block> pending;  // the last waits for the next, which tells how long it held
+
+    void settle(const Timeline& timeline);
+    void apply(std::span<const Block> blocks);
+  };
+  struct OfProcess {
+    profile::timeline::DeviceBlocks device_blocks;
+    std::map<std::pair<bool, uint32_t>, Pool> pools;  // by whether it is CUDA's, and the GPU
+    Pool all_gpus;
+    std::map<uint32_t, uint64_t> held_bytes;
+  };
+
+  std::vector<OfProcess> processes_;
+  const Timeline* timeline_ = nullptr;
+};
 
 }  // namespace warpglass::analysis::timeline

@@ -20,12 +20,30 @@ struct OwnedTrack {
   const Track* track = nullptr;
 };
 
-// Calls `visit(owned_track, interval)` for the intervals of all the tracks, in the order of their
-// starts. It copies none of them.
+// Something that happened once, and stands for others like it.
+struct Instance : Span {
+  const Process* process = nullptr;  // null if there is none
+  uint32_t origin = 0;
+
+  // Of equally long ones, the first stays.
+  void keep_longer(const Instance& other) {
+    if (other.process != nullptr && (process == nullptr || other.duration_ns() > duration_ns()))
+      *this = other;
+  }
+};
+
+template <typename Item>
+void move_to_end(std::vector<Item>& all, std::vector<Item>& more) {
+  all.insert(all.end(), std::make_move_iterator(more.begin()), std::make_move_iterator(more.end()));
+}
+
+// Calls `visit(owned_track, interval)` for the intervals of all the tracks in the timeline's
+// stretch, in the order of their starts. It copies none of them.
 template <typename Visit>
-void visit_merged(const std::vector<OwnedTrack>& tracks, Visit visit) {
+void visit_merged(const Timeline& timeline, const std::vector<OwnedTrack>& tracks, Visit visit) {
   struct Cursor {
     const Interval* next;
+    const Interval* last;
     const OwnedTrack* owner;
   };
   const auto later = [](const Cursor& a, const Cursor& b) {
@@ -33,14 +51,15 @@ void visit_merged(const std::vector<OwnedTrack>& tracks, Visit visit) {
   };
   std::vector<Cursor> heap;
   for (const OwnedTrack& owned : tracks) {
-    if (!owned.track->intervals.empty()) heap.push_back({owned.track->intervals.data(), &owned});
+    const std::span<const Interval> own = timeline.in_stretch(*owned.track);
+    if (!own.empty()) heap.push_back({own.data(), &own.back(), &owned});
   }
   std::make_heap(heap.begin(), heap.end(), later);
   while (!heap.empty()) {
     std::pop_heap(heap.begin(), heap.end(), later);
     Cursor& cursor = heap.back();
     visit(*cursor.owner, *cursor.next);
-    if (cursor.next++ == &cursor.owner->track->intervals.back()) {
+    if (cursor.next++ == cursor.last) {
       heap.pop_back();
     } else {
       std::push_heap(heap.begin(), heap.end(), later);

@@ -1,7 +1,6 @@
 #include <fmt/ranges.h>
 
 #include "analysis/timeline/summary.h"
-#include "analysis/timeline/transfers.h"
 #include "analysis/wording.h"
 
 namespace warpglass::analysis {
@@ -53,14 +52,6 @@ class ProgramFindings {
   std::vector<Finding> findings;
 
  private:
-  // The long gaps in which the host did the same thing.
-  struct GapGroup {
-    Times times;
-    size_t longest = 0;  // in GpuUses::long_gaps
-    uint64_t in_calls_ns = 0;
-    uint64_t after_waits = 0;
-  };
-
   [[nodiscard]] double steady_share(uint64_t ns) const {
     return share_of(ns, uses_.all.steady_ns());
   }
@@ -89,21 +80,9 @@ class ProgramFindings {
   }
 
   [[nodiscard]] std::vector<GapGroup> gap_groups() const {
-    std::map<std::tuple<NameId, NameId, CodeLine>, GapGroup> groups;
-    for (size_t i = 0; i < uses_.long_gaps.size(); ++i) {
-      const Gap& gap = uses_.long_gaps[i];
-      if (gap.cause != GapCause::kHost) continue;
-      const HostDoing& doing = summary_.doings[i];
-      GapGroup& group =
-          doing.line.line != 0 ? groups[{0, 0, doing.line}] : groups[{doing.range, doing.call, {}}];
-      if (gap.own_ns() > group.times.max_ns) group.longest = i;
-      group.times.add(gap.own_ns());
-      group.in_calls_ns += doing.in_calls_ns;
-      group.after_waits += gap.wait != nullptr ? 1 : 0;
-    }
     std::vector<GapGroup> list;
-    list.reserve(groups.size());
-    for (const auto& [key, group] : groups) list.push_back(group);
+    list.reserve(uses_.host_gaps.size());
+    for (const auto& [key, group] : uses_.host_gaps) list.push_back(group);
     std::stable_sort(list.begin(), list.end(), [](const GapGroup& a, const GapGroup& b) {
       return a.times.total_ns > b.times.total_ns;
     });
@@ -111,7 +90,7 @@ class ProgramFindings {
   }
 
   [[nodiscard]] std::string doing_text(const GapGroup& group) const {
-    const HostDoing& doing = summary_.doings[group.longest];
+    const HostDoing& doing = group.longest.doing;
     if (doing.line.line != 0) {
       return fmt::format("at {}{}", shortened(printable(model_.line_text(doing.line)), 60),
                          doing.in_loader   ? ", waiting for a DataLoader"
@@ -129,8 +108,8 @@ class ProgramFindings {
   // What the samples of the host show for a group's longest gap. A worker that is blocked often
   // waits for the main thread.
   [[nodiscard]] std::string sampled_text(const GapGroup& group) const {
-    const Gap& gap = uses_.long_gaps[group.longest];
-    const uint32_t thread = summary_.doings[group.longest].thread;
+    const Gap& gap = group.longest;
+    const uint32_t thread = group.longest.doing.thread;
     if (!model_.host_activity || thread == kNone) return "";
     const auto activity_of = [&](uint32_t id) {
       return shortened(
@@ -145,7 +124,7 @@ class ProgramFindings {
   }
 
   [[nodiscard]] std::string gap_advice(const GapGroup& group) const {
-    const HostDoing& doing = summary_.doings[group.longest];
+    const HostDoing& doing = group.longest.doing;
     if (doing.in_loader) {
       return "Try more num_workers, with persistent_workers and pin_memory, or less work for each "
              "item.";
@@ -161,13 +140,13 @@ class ProgramFindings {
       return "Try doing that once, and keeping the result.";
     }
     constexpr uint64_t kManyGaps = 1000;
-    const Interval* const wait = uses_.long_gaps[group.longest].wait;
+    const NameId wait = group.longest.wait;
     std::string advice =
-        wait != nullptr && 2 * group.after_waits > group.times.count
+        wait != 0 && 2 * group.after_waits > group.times.count
             ? fmt::format(
                   "It had first waited in {}. Try doing its work before that wait, while "
                   "the GPU is busy, or on another thread.",
-                  call_text(model_, wait->name))
+                  call_text(model_, wait))
         : group.times.count >= kManyGaps && group.times.mean_ns() < kLeastCostNs
             ? "The gaps are many and short, so the host cannot keep up. Try a CUDA graph, or more "
               "work in each launch."
@@ -182,26 +161,24 @@ class ProgramFindings {
     const uint64_t idle_ns = uses_.all.idle(GapCause::kHost);
     const std::vector<GapGroup> groups = gap_groups();
     if (!matters(idle_ns) || groups.empty()) return;
-    const Gap& longest = *std::ranges::max_element(uses_.long_gaps, {}, [](const Gap& gap) {
-      return gap.cause == GapCause::kHost ? gap.own_ns() : 0;
-    });
+    GapGroup all;
+    for (const GapGroup& group : groups) all.add(group);
+    const Gap& longest = all.longest;
     std::string text = fmt::format(
         "The GPU waits for the host for {}, in {}; {} {}, {}. The host is ", cost_text(idle_ns),
-        counted(uses_.host_gaps, "idle gap"),
-        uses_.host_gaps == 1 ? "it takes" : "the longest takes", duration_text(longest.own_ns()),
+        counted(all.times.count, "idle gap"),
+        all.times.count == 1 ? "it takes" : "the longest takes", duration_text(longest.own_ns()),
         place_text(*longest.process, longest.start_ns));
-    const bool has_all = uses_.long_gaps.size() < GpuUses::kMaxLongGaps;
     for (size_t i = 0; i < std::min(groups.size(), kMaxGroups); ++i) {
       const uint64_t ns = groups[i].times.total_ns;
       if (i != 0 && share_of(ns, idle_ns) < kLeastShare) break;
       text += (i == 0 ? "" : "; ") + doing_text(groups[i]);
       std::vector<std::string> remarks{sampled_text(groups[i])};
-      if (groups.size() > 1)
-        remarks.insert(remarks.begin(), (has_all ? "" : "over ") + duration_text(ns));
+      if (groups.size() > 1) remarks.insert(remarks.begin(), duration_text(ns));
       std::erase(remarks, "");
       if (!remarks.empty()) text += fmt::format(" ({})", fmt::join(remarks, "; "));
     }
-    const HostDoing& most = summary_.doings[groups[0].longest];
+    const HostDoing& most = groups[0].longest.doing;
     findings.push_back({most.in_loader ? "starved_loader" : "idle_gaps", "", "",
                         steady_share(idle_ns), text + ". " + gap_advice(groups[0]),
                         moment_of(*longest.process, longest.start_ns, longest.end_ns),
@@ -209,8 +186,8 @@ class ProgramFindings {
   }
 
   void add_launch_bound() {
-    const Stretch& all = uses_.stretches;
-    const Stretch& worst = uses_.worst_stretch;
+    const LaunchBurst& all = uses_.bursts;
+    const LaunchBurst& worst = uses_.worst_burst;
     if (!matters(all.idle_ns, kLeastShareIfSevere)) return;
     const char* const advice =
         2 * all.graph_launches > all.gaps
@@ -250,8 +227,9 @@ class ProgramFindings {
             : "Most of these waits follow no copy to the host. A stream runs its work in order "
               "anyway, so try removing them, unless the host or another process needs the result.";
     std::map<CodeLine, uint64_t> on_lines;
-    const Origin* worst = cost.origins.begin()->first;
-    for (const auto& [origin, gaps] : cost.origins) {
+    const Origin* worst = &model_.origins[cost.origins.begin()->first];
+    for (const auto& [id, gaps] : cost.origins) {
+      const Origin* const origin = &model_.origins[id];
       if ((on_lines[origin->line] += gaps.total_ns) >= on_lines[worst->line]) worst = origin;
     }
     const std::string& op = model_.names[worst->op];
@@ -271,7 +249,7 @@ class ProgramFindings {
   void add_pageable_copies() {
     // Copies before the first kernel and after the last are made once, so they are weighed against
     // the run with its start-up.
-    const Transfers copies = find_transfers(model_);
+    const Transfers& copies = summary_.transfers;
     const uint64_t ns = copies.pageable.total_ns;
     const double share = share_of(ns, uses_.all.span.duration_ns());
     if (!matters(copies.pageable_between_kernels_ns, kLeastShareIfEasy) &&
@@ -291,7 +269,7 @@ class ProgramFindings {
              cost_text(ns),
              copies.pageable.count == 1 ? "1 copy" : count_text(copies.pageable.count) + " copies",
              size_text(copies.pageable_bytes), rate_text(copies.pageable_bytes, ns), pinned),
-         moment_of(*copies.longest_process, copies.longest.start_ns, copies.longest.end_ns)});
+         moment_of(*copies.longest.process, copies.longest.start_ns, copies.longest.end_ns)});
     // The same bytes would still take their time at the rate of the run's pinned copies.
     const double if_pinned_ns = static_cast<double>(copies.pageable_bytes) *
                                 ratio(copies.pinned_ns, copies.pinned_bytes).value_or(0);
@@ -300,7 +278,7 @@ class ProgramFindings {
 
   void add_page_faults() {
     constexpr uint64_t kLeastFaults = 100;
-    const Paging paging = find_paging(model_);
+    const Paging& paging = summary_.paging;
     if (paging.gpu_faults + paging.cpu_faults < kLeastFaults ||
         !matters(paging.serving_ns, kLeastShareIfSevere))
       return;
@@ -310,10 +288,11 @@ class ProgramFindings {
         cost_text(paging.serving_ns), counted(paging.gpu_faults, "fault"),
         count_text(paging.cpu_faults), size_text(paging.to_device_bytes),
         size_text(paging.to_host_bytes));
-    const std::string& kernel = model_.names[paging.worst_kernel];
-    if (paging.worst_kernel != 0) {
+    const auto [worst, worst_ns] = paging.worst_kernel();
+    const std::string& kernel = model_.names[worst];
+    if (worst != 0) {
       text += fmt::format(" Most time is lost in {}: faults are served during {} of it.",
-                          summary_.labels.label(kernel), duration_text(paging.worst_kernel_ns));
+                          summary_.labels.label(kernel), duration_text(worst_ns));
     }
     text += 2 * paging.to_host_bytes > paging.to_device_bytes
                 ? " Pages go back and forth: try keeping the host off that data between kernels, "
@@ -321,7 +300,7 @@ class ProgramFindings {
                 : " Try cudaMemPrefetchAsync before the kernel, or filling the data on the GPU.";
     findings.push_back(
         {"page_faults", kernel, "", steady_share(paging.serving_ns), text,
-         moment_of(*paging.longest_process, paging.longest.start_ns, paging.longest.end_ns)});
+         moment_of(*paging.longest.process, paging.longest.start_ns, paging.longest.end_ns)});
   }
 
   // Collectives last until the slowest rank arrives, so they hide an imbalance and are left out.

@@ -4,7 +4,9 @@
 
 #include <set>
 
+#include "analysis/job/job_sums.h"
 #include "analysis/wording.h"
+#include "profile/timeline/whole_timeline.h"
 
 namespace warpglass::analysis {
 namespace {
@@ -58,7 +60,7 @@ void add_timeline_scope(const TimelineSummary& summary, const profile::Profile& 
         "The timeline is of a part of the run, chosen by --delay, --duration, cudaProfilerStart "
         "and cudaProfilerStop, or Python's profile().");
   }
-  if (std::ranges::any_of(summary.model.details, &timeline::Detail::is_whole_graph)) {
+  if (summary.has_whole_graphs) {
     scope.emplace_back(
         "Graphs were timed as a whole. Each launch of one counts as a kernel, with the pauses "
         "between its nodes.");
@@ -79,12 +81,11 @@ void add_timeline_scope(const TimelineSummary& summary, const profile::Profile& 
   add_missing_ranks(summary.model, profile, scope);
   if (const uint64_t ns = summary.uses.graph_recording_ns;
       summary.has_every_kernel && 50 * ns > summary.uses.all.steady_ns()) {
-    const bool by_nodes =
-        std::ranges::none_of(summary.model.details, &timeline::Detail::is_whole_graph);
     scope.push_back(fmt::format(
         "Recording slows the launch of a graph. That left the GPU idle for about {}, which is "
         "charged to the recording.{}",
-        duration_text(ns), by_nodes ? " `record --graphs whole` costs far less." : ""));
+        duration_text(ns),
+        !summary.has_whole_graphs ? " `record --graphs whole` costs far less." : ""));
   }
 }
 
@@ -134,21 +135,24 @@ void add_timeline_method(const TimelineSummary& summary, const profile::Profile&
 }
 
 void add_timeline_losses(const profile::Profile& profile, std::vector<LossRow>& losses) {
-  if (const uint64_t unread = profile::timeline::timeline_of(profile).unread_records; unread != 0) {
-    losses.insert(
-        losses.begin(),
-        {"timeline_too_long", Severity::kError, "", unread,
-         fmt::format("{} were not read, since the limit is {}. Record less with --delay and "
-                     "--duration, or put some ranks' files in a folder of their own.",
-                     counted(unread, "record"), count_text(timeline::Timeline::kMaxRecords))});
-  }
+  if (!profile.timeline || profile.timeline->is_last_stretch()) return;
+  losses.insert(
+      losses.begin(),
+      {"timeline_too_long", Severity::kError, "", 1,
+       fmt::format("Only the first {} of the timeline are shown, since that is {}. The "
+                   "report's sums are whole unless --cpu was recorded. Choose ranks with --rank.",
+                   duration_text(profile.timeline->stretch.end_ns),
+                   counted(profile::timeline::WholeTimeline::kMaxRecords, "record"))});
 }
 
 TimelineSummary::TimelineSummary(const Report& report)
-    : model(profile::timeline::timeline_of(report.profile)),
-      totals(timeline::sum_totals(model)),
-      uses(timeline::find_gpu_uses(model)),
-      doings(timeline::explain_gaps(model, uses.long_gaps)),
+    : model(report.job().model()),
+      totals(timeline::totals_of(report.job().sums.totals, model)),
+      uses(report.job().sums.uses),
+      transfers(report.job().sums.transfers),
+      paging(report.job().sums.paging),
+      memory_peaks(report.job().sums.memory_peaks),
+      has_whole_graphs(report.job().sums.has_whole_graphs),
       labels(all_kernel_names(*this)),
       has_every_kernel(std::ranges::none_of(report.profile.processes, filters_kernels) &&
                        std::ranges::none_of(report.profile.processes, has_unseen_work)) {

@@ -2,19 +2,23 @@
 
 #include "analysis/kernel_labels.h"
 #include "analysis/report.h"
-#include "analysis/timeline/host_doing.h"
+#include "analysis/timeline/gpu_use.h"
+#include "analysis/timeline/memory_peaks.h"
+#include "analysis/timeline/transfers.h"
 
 namespace warpglass::analysis {
 
-// What the whole program did, from its timeline. It takes one pass over the intervals for the
-// totals and one over the GPUs' work for the gaps.
+// What the whole program did, from the sums of its timeline.
 struct TimelineSummary {
   explicit TimelineSummary(const Report& report);
 
-  const timeline::Timeline& model;
+  const timeline::Timeline& model;  // it has the names, origins and processes, and may lack tracks
   timeline::Totals totals;
-  timeline::GpuUses uses;
-  std::vector<timeline::HostDoing> doings;  // in each of the long gaps
+  const timeline::GpuUses& uses;
+  const timeline::Transfers& transfers;
+  const timeline::Paging& paging;
+  const std::vector<timeline::MemoryPeak>& memory_peaks;
+  bool has_whole_graphs;
   KernelLabels labels;
   // False if a filter left kernels out, or kernels launched work that has no record. The gaps
   // between the others then mean nothing.

@@ -141,7 +141,7 @@ Table graphs_table(const Report& report) {
 
 struct GpuRow : GpuUse {
   uint64_t id;
-  const Gpu& gpu;
+  const Gpu& device;
   bool knows_gaps;
 };
 
@@ -152,10 +152,11 @@ Table gpus_table(const Report& report) {
        "shares and the idle times are unknown if the timeline lacks some kernels.",
        {"gpu"}},
       {COLUMN(gpu, row.id, "The other tables know the GPU by this number."),
-       COLUMN(host, row.gpu.host, "It is in this host."),
-       COLUMN(ordinal, row.gpu.ordinal, "The first process that has it knows it by this number."),
-       COLUMN(device, row.gpu.name, "It has this name."),
-       COLUMN(uuid, row.gpu.uuid, "It has this UUID."),
+       COLUMN(host, row.device.host, "It is in this host."),
+       COLUMN(ordinal, row.device.ordinal,
+              "The first process that has it knows it by this number."),
+       COLUMN(device, row.device.name, "It has this name."),
+       COLUMN(uuid, row.device.uuid, "It has this UUID."),
        COLUMN(processes, row.processes, "This many processes gave it work."),
        COLUMN_IF(start_ns, row.processes != 0, row.span.start_ns,
                  "Its first work started at this time."),
@@ -208,7 +209,6 @@ Table processes_table(const Report& report) {
 }
 
 struct GapRow : Gap {
-  const HostDoing& doing;
   const profile::timeline::Names& names;
 };
 
@@ -234,18 +234,17 @@ Table idle_gaps_table(const Report& report) {
                  "Calls of this function held half of the gap or more."),
        COLUMN(in_calls_ns, row.doing.in_calls_ns,
               "The thread spent this much of the gap in recorded calls."),
-       COLUMN_IF(after_call, row.wait && row.wait->name != 0, row.names[row.wait->name],
+       COLUMN_IF(after_call, row.wait != 0, row.names[row.wait],
                  "The thread had waited for the GPU in this call before."),
-       COLUMN(next, row.names[row.next->name], "This work ends the gap."),
+       COLUMN(next, row.names[row.next], "This work ends the gap."),
        COLUMN(recording_ns, row.recording_ns, "The recording caused this part of the gap."),
        COLUMN_IF(file, row.doing.line.line != 0, row.names[row.doing.line.file],
                  "Python was in this file for most of the gap."),
        COLUMN_IF(line, row.doing.line.line != 0, row.doing.line.line, "It was on this line.")},
       [&report](auto add) {
         const auto& summary = report.part<TimelineSummary>();
-        for (size_t at = 0; summary.has_every_kernel && at < summary.doings.size(); ++at) {
-          add({summary.uses.long_gaps[at], summary.doings[at], summary.model.names});
-        }
+        if (!summary.has_every_kernel) return;
+        for (const Gap& gap : summary.uses.long_gaps) add({gap, summary.model.names});
       });
 }
 

@@ -1,170 +1,178 @@
 #include "analysis/timeline/totals.h"
-
-#include <utility>
-
-#include "analysis/timeline/memory_peaks.h"
+#include "base/flat_map.h"
 
 namespace warpglass::analysis::timeline {
 namespace {
 
 template <typename Total, typename Key>
 void sort_most_first(std::vector<Total>& totals, Key key) {
-  std::stable_sort(totals.begin(), totals.end(),
-                   [&](const Total& a, const Total& b) { return key(a) > key(b); });
+  std::ranges::stable_sort(totals, std::greater(), key);
 }
 
-class NamedSums {
- public:
-  NamedTotal& of(const Interval& interval, NameId variant) {
-    const uint64_t key = uint64_t{interval.name} << 32 | variant;
-    auto& indexes = indexes_[interval.kind == Kind::kMark];
-    const auto [known, is_new] = indexes.try_emplace(key, totals_.size());
-    if (is_new) totals_.push_back({interval.kind, interval.name, variant});
-    return totals_[known->second];
+std::vector<NamedTotal> listed(const TotalSums& sums,
+                               std::initializer_list<TotalSums::List> lists) {
+  std::vector<NamedTotal> totals;
+  for (const TotalSums::List list : lists) {
+    for (const auto& [key, total] : sums.named[list]) totals.push_back(total);
   }
-
-  std::vector<NamedTotal> take() {
-    sort_most_first(totals_, [](const NamedTotal& total) {
-      return std::pair(total.kind == Kind::kLibraryCall ? total.load.gpu_ns : 0,
-                       total.times.total_ns);
-    });
-    return std::move(totals_);
-  }
-
- private:
-  std::vector<NamedTotal> totals_;
-  std::array<std::unordered_map<uint64_t, size_t>, 2> indexes_;  // a mark may have a range's name
-};
-
-uint64_t peak_device_bytes(const Timeline& timeline, const Process& process) {
-  std::vector<Block> blocks = timeline.device_blocks(process);
-  std::map<uint32_t, uint64_t> held;
-  uint64_t on_all_gpus = 0;
-  for (Block& block : blocks) {
-    on_all_gpus += block.allocated_bytes - std::exchange(held[block.gpu], block.allocated_bytes);
-    block.allocated_bytes = on_all_gpus;
-  }
-  const Block* const peak = peak_of(blocks, process);
-  return peak != nullptr ? peak->allocated_bytes : 0;
+  sort_most_first(totals, [](const NamedTotal& total) {
+    return std::tuple(total.kind == Kind::kLibraryCall ? total.load.gpu_ns : 0,
+                      total.times.total_ns, ~total.name, ~total.variant);
+  });
+  return totals;
 }
 
-class TotalsMaker {
- public:
-  explicit TotalsMaker(const Timeline& timeline)
-      : timeline_(timeline), kernel_indexes_(timeline.names.size(), kNone) {}
-
-  void add(const Process& process) {
-    ProcessTotal& total = totals_.processes.emplace_back(ProcessTotal{&process});
-    total.peak_device_bytes = peak_device_bytes(timeline_, process);
-    for (const Track& track : process.tracks) {
-      if (track.kind == TrackKind::kProjected || track.kind == TrackKind::kOther) continue;
-      for (const Interval& interval : track.intervals) add(track, interval, total);
+// The processes of a rank follow each other.
+void add_kernels(Totals& totals) {
+  std::map<NameId, KernelTotal> kernels;
+  const Process* rank = nullptr;
+  for (const ProcessTotal& total : totals.processes) {
+    totals.all_kernels.add(total.kernels);
+    if (total.by_kernel.empty()) continue;
+    if (rank == nullptr || !rank->rank || total.process->rank != rank->rank) {
+      rank = total.process;
+      ++totals.ranks;
     }
-    totals_.all_kernels.add(total.kernels);
-    for (const auto& [key, node] : nodes_) add_node(process, key.first, node);
-    nodes_.clear();
-  }
-
-  Totals take() {
-    for (KernelTotal& kernel : totals_.kernels) {
-      for (const RankTimes& rank : kernel.ranks) {
-        if (kernel.slowest == nullptr || rank.times.total_ns > kernel.over_ranks.max_ns) {
-          kernel.slowest = rank.process;
-        }
-        kernel.times.add(rank.times);
-        kernel.over_ranks.add(rank.times.total_ns);
-      }
+    for (const auto& [name, times] : total.by_kernel) {
+      std::vector<RankTimes>& ranks =
+          kernels.try_emplace(name, KernelTotal{name}).first->second.ranks;
+      if (ranks.empty() || ranks.back().process != rank) ranks.push_back({rank});
+      ranks.back().times.add(times);
     }
-    sort_most_first(totals_.kernels, [](const KernelTotal& each) { return each.times.total_ns; });
-    totals_.kernel_names = totals_.kernels.size();
-    sort_most_first(totals_.graphs, [](const GraphTotal& graph) { return graph.gpu_ns; });
-    totals_.copies = copies_.take();
-    totals_.calls = calls_.take();
-    totals_.library_calls = library_calls_.take();
-    totals_.ranges = ranges_.take();
-    totals_.paging = paging_.take();
-    totals_.overheads = overheads_.take();
-    return std::move(totals_);
   }
+  for (auto& [name, kernel] : kernels) {
+    for (const RankTimes& each : kernel.ranks) {
+      if (kernel.slowest == nullptr || each.times.total_ns > kernel.over_ranks.max_ns)
+        kernel.slowest = each.process;
+      kernel.times.add(each.times);
+      kernel.over_ranks.add(each.times.total_ns);
+    }
+    totals.kernels.push_back(std::move(kernel));
+  }
+  sort_most_first(totals.kernels, [](const KernelTotal& each) { return each.times.total_ns; });
+  totals.kernel_names = totals.kernels.size();
+}
 
- private:
-  void add(const Track& track, const Interval& interval, ProcessTotal& process) {
-    const Detail& detail = timeline_.details[interval.detail];
+TotalSums::List list_of(const Track& track, const Interval& interval) {
+  if (track.kind == TrackKind::kCalls) return TotalSums::kCalls;
+  if (track.kind == TrackKind::kStream) return TotalSums::kCopies;
+  if (track.kind == TrackKind::kOverhead) return TotalSums::kOverheads;
+  if (track.kind != TrackKind::kRanges) return TotalSums::kPaging;
+  return interval.kind == Kind::kLibraryCall ? TotalSums::kLibraryCalls
+         : interval.kind == Kind::kMark      ? TotalSums::kMarks
+                                             : TotalSums::kRanges;
+}
+
+}  // namespace
+
+void NamedTotal::add(const NamedTotal& more) {
+  times.add(more.times);
+  bytes += more.bytes;
+  faults += more.faults;
+  failures += more.failures;
+  load.launches += more.load.launches;
+  load.gpu_ns += more.load.gpu_ns;
+  load.other_threads_gpu_ns += more.load.other_threads_gpu_ns;
+}
+
+NamedTotal& TotalSums::of(List list, Kind kind, NameId name, NameId variant) {
+  const auto [known, is_new] = named[list].try_emplace(uint64_t{name} << 32 | variant);
+  if (is_new) known->second = {kind, name, variant};
+  return known->second;
+}
+
+void TotalSums::add(TotalSums&& more) {
+  for (uint8_t list = 0; list < kLists; ++list) {
+    for (const auto& [key, total] : more.named[list])
+      of(List{list}, total.kind, total.name, total.variant).add(total);
+  }
+  move_to_end(graphs, more.graphs);
+  move_to_end(processes, more.processes);
+}
+
+Totals totals_of(const TotalSums& sums, const Timeline& timeline) {
+  using enum TotalSums::List;
+  Totals totals{.copies = listed(sums, {kCopies}),
+                .calls = listed(sums, {kCalls}),
+                .library_calls = listed(sums, {kLibraryCalls}),
+                .ranges = listed(sums, {kRanges, kMarks}),
+                .paging = listed(sums, {kPaging}),
+                .overheads = listed(sums, {kOverheads}),
+                .graphs = sums.graphs,
+                .processes = sums.processes};
+  const auto place = [&](const auto& total) { return timeline.place_of(*total.process); };
+  std::ranges::stable_sort(totals.processes, {}, place);
+  std::ranges::stable_sort(totals.graphs, {}, place);
+  sort_most_first(totals.graphs, [](const GraphTotal& graph) { return graph.gpu_ns; });
+  add_kernels(totals);
+  return totals;
+}
+
+void TotalsFinder::add_stretch(const Timeline& timeline) {
+  sums_.processes.resize(timeline.processes.size());
+  for (size_t at = 0; at < timeline.processes.size(); ++at) {
+    sums_.processes[at].process = &timeline.processes[at];
+    for (const Track& track : timeline.processes[at].tracks) {
+      if (track.kind != TrackKind::kProjected && track.kind != TrackKind::kOther)
+        add(timeline, track, sums_.processes[at]);
+    }
+  }
+}
+
+void TotalsFinder::add(const Timeline& timeline, const Track& track, ProcessTotal& process) {
+  // A range from an earlier stretch may have work in this one.
+  for (size_t at = 0; at < track.loads.size(); ++at) {
+    const Interval& range = track.intervals[at];
+    if (track.loads[at].launches == 0 && track.loads[at].other_threads_gpu_ns == 0) continue;
+    sums_.of(list_of(track, range), range.kind, range.name, timeline.details[range.detail].domain)
+        .add({.load = track.loads[at]});
+  }
+  FlatMap<Times> by_kernel;
+  FlatMap<NamedTotal*> calls;
+  for (const Interval& interval : timeline.in_stretch(track)) {
+    const Detail& detail = timeline.details[interval.detail];
     const uint64_t ns = interval.duration_ns();
     if (detail.graph != 0) {
-      NodeTotal& node = nodes_[{detail.graph, {detail.node, interval.name}}];
+      NodeTotal& node =
+          nodes_[{&process - sums_.processes.data(), detail.graph, detail.node, interval.name}];
       if (node.times.count == 0)
         node = {detail.node, interval.kind, interval.name, {}, detail.is_whole_graph()};
       node.times.add(ns);
     }
     if (interval.kind == Kind::kKernel) {
-      process.kernels.add(ns);
-      kernel_in_rank(interval.name, *process.process).add(ns);
+      by_kernel[interval.name].add(ns);
     } else if (track.kind == TrackKind::kCalls) {
       ++process.calls;
-      NamedTotal& total = calls_.of(interval, 0);
-      total.times.add(ns);
-      total.failures += detail.status != 0 ? 1 : 0;
-    } else if (track.kind == TrackKind::kRanges) {
-      NamedSums& sums = interval.kind == Kind::kLibraryCall ? library_calls_ : ranges_;
-      NamedTotal& total = sums.of(interval, detail.domain);
-      const Load& load = track.loads[track.index_of(interval)];
-      total.times.add(ns);
-      total.load.launches += load.launches;
-      total.load.gpu_ns += load.gpu_ns;
-      total.load.other_threads_gpu_ns += load.other_threads_gpu_ns;
+      NamedTotal*& total = calls[interval.name];
+      if (total == nullptr) total = &sums_.of(TotalSums::kCalls, interval.kind, interval.name, 0);
+      total->times.add(ns);
+      total->failures += detail.status != 0 ? 1 : 0;
     } else {
       if (track.kind == TrackKind::kStream) process.copy_ns += ns;
-      NamedSums& sums = track.kind == TrackKind::kStream     ? copies_
-                        : track.kind == TrackKind::kOverhead ? overheads_
-                                                             : paging_;
-      NamedTotal& total = sums.of(interval, detail.text);
-      total.times.add(ns);
-      total.bytes += detail.bytes;
-      total.faults += detail.faults;
+      sums_
+          .of(list_of(track, interval), interval.kind, interval.name,
+              track.kind == TrackKind::kRanges ? detail.domain : detail.text)
+          .add({.times = {1, ns, ns, ns}, .bytes = detail.bytes, .faults = detail.faults});
     }
   }
-
-  // The processes of a rank follow each other.
-  Times& kernel_in_rank(NameId name, const Process& process) {
-    if (rank_ == nullptr || (rank_ != &process && (!process.rank || process.rank != rank_->rank))) {
-      rank_ = &process;
-      ++totals_.ranks;
-    }
-    uint32_t& index = kernel_indexes_[name];
-    if (index == kNone) {
-      index = static_cast<uint32_t>(totals_.kernels.size());
-      totals_.kernels.push_back({name});
-    }
-    std::vector<RankTimes>& ranks = totals_.kernels[index].ranks;
-    if (ranks.empty() || ranks.back().process != rank_) ranks.push_back({rank_});
-    return ranks.back().times;
+  for (const auto& [name, times] : by_kernel) {
+    process.kernels.add(times);
+    process.by_kernel[name].add(times);
   }
+}
 
-  void add_node(const Process& process, uint32_t graph, const NodeTotal& node) {
-    auto& graphs = totals_.graphs;
-    if (graphs.empty() || graphs.back().process != &process || graphs.back().graph != graph) {
-      graphs.push_back({&process, graph});
-    }
+TotalSums TotalsFinder::finish() {
+  auto& graphs = sums_.graphs;
+  for (const auto& [key, node] : nodes_) {
+    const Process* const process = sums_.processes[std::get<0>(key)].process;
+    const uint32_t graph = std::get<1>(key);
+    if (graphs.empty() || graphs.back().process != process || graphs.back().graph != graph)
+      graphs.push_back({process, graph});
     graphs.back().launches = std::max(graphs.back().launches, node.times.count);
     graphs.back().gpu_ns += node.times.total_ns;
     if (!node.is_whole_graph) graphs.back().nodes.push_back(node);
   }
-
-  const Timeline& timeline_;
-  Totals totals_;
-  std::vector<uint32_t> kernel_indexes_;  // by name
-  const Process* rank_ = nullptr;
-  std::map<std::pair<uint32_t, std::pair<uint64_t, NameId>>, NodeTotal> nodes_;  // of one process
-  NamedSums copies_, calls_, library_calls_, ranges_, paging_, overheads_;
-};
-
-}  // namespace
-
-Totals sum_totals(const Timeline& timeline) {
-  TotalsMaker maker(timeline);
-  for (const Process& process : timeline.processes) maker.add(process);
-  return maker.take();
+  return std::move(sums_);
 }
 
 }  // namespace warpglass::analysis::timeline

@@ -47,6 +47,8 @@ struct NamedTotal {
   uint64_t faults = 0;
   uint64_t failures = 0;
   Load load;
+
+  void add(const NamedTotal& more);
 };
 
 struct NodeTotal {
@@ -71,6 +73,7 @@ struct ProcessTotal {
   uint64_t copy_ns = 0;  // with memsets
   uint64_t calls = 0;
   uint64_t peak_device_bytes = 0;
+  std::map<NameId, Times> by_kernel;
 };
 
 // Lists are by time, the most first, but for the processes, which are in the timeline's order.
@@ -89,6 +92,40 @@ struct Totals {
   std::vector<ProcessTotal> processes;
 };
 
-Totals sum_totals(const Timeline& timeline);
+// The same of some processes, in no order.
+struct TotalSums {
+  enum List : uint8_t {
+    kCopies,
+    kCalls,
+    kLibraryCalls,
+    kRanges,
+    kMarks,
+    kPaging,
+    kOverheads,
+    kLists
+  };
+
+  std::array<std::unordered_map<uint64_t, NamedTotal>, kLists> named;  // by name and variant
+  std::vector<GraphTotal> graphs;
+  std::vector<ProcessTotal> processes;
+
+  NamedTotal& of(List list, Kind kind, NameId name, NameId variant);
+  void add(TotalSums&& more);
+};
+
+Totals totals_of(const TotalSums& sums, const Timeline& timeline);
+
+class TotalsFinder {
+ public:
+  void add_stretch(const Timeline& timeline);
+  TotalSums finish();
+
+ private:
+  void add(const Timeline& timeline, const Track& track, ProcessTotal& process);
+
+  TotalSums sums_;
+  // By process, graph, node and name.
+  std::map<std::tuple<size_t, uint32_t, uint64_t, NameId>, NodeTotal> nodes_;
+};
 
 }  // namespace warpglass::analysis::timeline

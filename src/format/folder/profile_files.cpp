@@ -41,7 +41,7 @@ std::vector<fs::path> files_of_newest_run(const fs::path& profile) {
 bool has_profile_extension(const fs::path& file) {
   const fs::path extension = file.extension();
   return extension == kFileExtension || extension == kSourceExtension ||
-         extension == host::kExtension;
+         extension == host::kExtension || extension == kSummaryExtension;
 }
 
 std::vector<fs::path> profile_files_in(const fs::path& folder) {

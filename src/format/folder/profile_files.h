@@ -6,7 +6,7 @@
 // Which files make up a profile. See docs/contributing/format.md.
 namespace warpglass::format {
 
-// One of the extensions of a profile's three kinds of file.
+// One of the extensions of a profile's four kinds of file.
 bool has_profile_extension(const std::filesystem::path& file);
 
 // Those with such an extension that stand in this very folder, by name.

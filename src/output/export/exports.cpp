@@ -4,9 +4,11 @@
 
 #include "analysis/calls/threads.h"
 #include "analysis/chosen_launches.h"
+#include "analysis/job/job_sums.h"
 #include "analysis/launches.h"
 #include "analysis/tables.h"
 #include "analysis/timeline/interval_tables.h"
+#include "analysis/timeline/summary.h"
 #include "analysis/wording.h"
 #include "base/error.h"
 #include "output/export/csv.h"
@@ -47,21 +49,19 @@ bool is_of_intervals(const ExportRequest& request) {
 bool has_calls(const Report& report) { return report.trace().tree.size() != 0; }
 
 void require_calls(const Report& report, const ExportRequest& request) {
-  if (has_calls(report)) return analysis::require_timed_match(report.profile, request.ranges);
+  if (has_calls(report)) return analysis::require_timed_match(report, request.ranges);
   fail("{} holds no traced calls, which this export needs.\n  {}", request.profile.string(),
        "Record with `warpglass record --calls`. --format sqlite or csv gives its other tables.");
 }
 
-bool has_timeline(const Report& report) {
-  return !profile::timeline::timeline_of(report.profile).empty();
-}
+bool has_timeline(const Report& report) { return !report.job().model().empty(); }
 
 // --launch and --threads choose among traced threads; the other flags cut a timeline too.
 void require_something_to_cut(const Report& report, const ExportRequest& request) {
   const analysis::Ranges& ranges = request.ranges;
   const bool names_threads = ranges.names_launches() || ranges.threads != analysis::Range();
   if (names_threads || !has_timeline(report)) return require_calls(report, request);
-  analysis::require_timed_match(report.profile, ranges);
+  analysis::require_timed_match(report, ranges);
 }
 
 // An interval is two events.
@@ -71,6 +71,9 @@ IntervalCut cut_intervals(const Report& report, const ExportRequest& request, Cu
   IntervalCut cut(profile::timeline::timeline_of(report.profile), request.ranges,
                   events == UINT64_MAX ? events : events / 2);
   if (!cut.note().empty()) notes.push_back(cut.note());
+  std::vector<analysis::LossRow> losses;
+  analysis::add_timeline_losses(report.profile, losses);
+  for (const analysis::LossRow& loss : losses) notes.push_back(loss.text);
   return cut;
 }
 
@@ -105,7 +108,8 @@ Notes export_one_table(const ExportRequest& request) {
     require_something_to_cut(report, request);
     Notes notes = notes_on(report);
     const IntervalCut cut = cut_intervals(report, request, analysis::kNoCutLimit, notes);
-    write(request.table == "intervals" ? intervals_table(cut) : track_samples_table(cut));
+    write(request.table == "intervals" ? analysis::timeline::intervals_table(only(cut))
+                                       : analysis::timeline::track_samples_table(only(cut)));
     return notes;
   }
   require_calls(report, request);
@@ -213,9 +217,9 @@ Notes export_sqlite(const ExportRequest& request) {
   for (const auto& table : report_tables(report, analysis::Reach::kViewer)) writer.add(table);
   Notes notes = has_calls(report) ? add_thread_tables(report, request, writer) : notes_on(report);
   const IntervalCut intervals = cut_intervals(report, request, kSqliteIntervalLimit, notes);
-  writer.add(analysis::timeline::tracks_table(intervals.timeline()));
-  writer.add(track_samples_table(intervals));
-  writer.add_intervals(intervals_table(intervals, true),
+  writer.add(analysis::timeline::tracks_table(only(intervals)));
+  writer.add(analysis::timeline::track_samples_table(only(intervals)));
+  writer.add_intervals(analysis::timeline::intervals_table(only(intervals), true),
                        analysis::timeline::interval_names_table(intervals.timeline()));
   writer.add(analysis::declare_table<std::string>(
       {"export_notes", "It has the report's notes, and says what the export leaves out."},

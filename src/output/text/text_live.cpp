@@ -6,6 +6,7 @@
 #include "analysis/wording.h"
 #include "output/text/text_layout.h"
 #include "profile/live/live_counters.h"
+#include "profile/timeline/whole_timeline.h"
 
 namespace warpglass::output {
 namespace {

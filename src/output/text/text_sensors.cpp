@@ -40,7 +40,7 @@ void write_range_energy(std::span<const analysis::RangeEnergyRow> ranges, Sink& 
         fmt::format("{}{}{}", row.domain, row.domain.empty() ? "" : "@", row.name);
     table.add({analysis::duration_text(row.duration_ns), row.energy.text(),
                analysis::count_text(row.ranges), analysis::count_text(row.left_out),
-               std::to_string(row.gpu->gpu), analysis::shortened(analysis::printable(name), 48)});
+               std::to_string(row.gpu), analysis::shortened(analysis::printable(name), 48)});
   }
   sink.write("\n");
   table.write(sink);

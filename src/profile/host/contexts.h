@@ -58,6 +58,7 @@ class Contexts {
   ContextId graft(ContextId onto, ContextId context, ContextId base = kThreadStart);
 
   const Context& operator[](ContextId id) const { return contexts_[id]; }
+  [[nodiscard]] size_t size() const { return contexts_.size(); }
 
   // The innermost context that is not the system's, as `load` for a `read` in a std::ifstream, and
   // the context that it calls there. Both are kThreadStart if there is none.

@@ -6,10 +6,8 @@
 
 #include "profile/host/activity.h"
 #include "profile/host/host_file.h"
-#include "profile/host/origins.h"
 #include "profile/profile.h"
-#include "profile/python/python_file.h"
-#include "profile/timeline/timeline.h"
+#include "profile/timeline/whole_timeline.h"
 
 namespace warpglass::profile::host {
 namespace {
@@ -112,7 +110,7 @@ std::vector<timeline::Span> windows_of(const Profile& profile, const std::string
     return !each.description.selection.from_start;
   };
   if (std::ranges::none_of(profile.processes, is_switched)) return {{0, UINT64_MAX}};
-  const auto& processes = profile.timeline->processes;
+  const auto& processes = timeline::outline_of(profile).processes;
   const bool has_own = std::ranges::any_of(
       processes, [&](auto& each) { return each.host == host && each.pid == pid; });
   std::map<uint64_t, uint64_t> ends_ns;  // by start
@@ -143,38 +141,34 @@ std::string_view Process::name() const {
                                                               : first->second.name;
 }
 
+bool Host::has_sampled(const timeline::Process& process) const {
+  const auto seen = processes.find({process.host, process.pid});
+  return seen != processes.end() && seen->second.recording != nullptr;
+}
+
 void Host::finish(Profile& profile) {
   const Windows windows = std::bind_front(windows_of, std::cref(profile));
   for (const auto& file : format::host::list_files(profile.path))
     read_host_file(file, windows, *this);
-  const auto& python = profile.part<python::PythonFiles>().files;
-  if (recordings.empty() && python.empty()) return;
+  if (recordings.empty()) return;
   for (auto& [id, process] : processes) {
     std::ranges::sort(process.launches, {}, [](const Launch& launch) {
       return std::pair(launch.correlation, launch.time_ns);
     });
   }
 
-  Timeline& timeline = *profile.timeline;
+  profile.timeline = std::make_shared<timeline::WholeTimeline>(profile, *this);
+  timeline::WholeTimeline& timeline = *profile.timeline;
   ThreadTracks tracks(contexts, timeline);
   std::map<std::string, uint64_t> origins_ns;
   std::set<const Process*> shown;
   for (timeline::Process& traced : timeline.processes) {
     origins_ns.try_emplace(traced.host, traced.origin_ns);
+    if (!has_sampled(traced)) ++unseen_processes;
     const auto seen = processes.find({traced.host, traced.pid});
-    const bool is_sampled = seen != processes.end() && seen->second.recording != nullptr;
-    const auto stacks = python.find(traced.file);
-    if (!is_sampled && !recordings.empty()) ++unseen_processes;
-    if (!is_sampled && stacks == python.end()) continue;
-    Process& process = processes[{traced.host, traced.pid}];
-    process.pid = traced.pid;
-    process.rank = traced.rank;
-    if (!is_sampled) process.threads[traced.pid].name = "python";
-    const format::python::Batch none;
-    join_origins(traced, process, stacks != python.end() ? stacks->second : none, *this, timeline);
-    if (shown.insert(&process).second && is_sampled) tracks.add(process, traced);
+    if (seen != processes.end() && shown.insert(&seen->second).second && has_sampled(traced))
+      tracks.add(seen->second, traced);
   }
-  if (recordings.empty()) return;
   if (origins_ns.empty()) origins_ns[recordings.begin()->second.run.host] = first_host_time(*this);
   for (auto& [id, process] : processes) {
     process.launches = std::vector<Launch>();
@@ -182,6 +176,7 @@ void Host::finish(Profile& profile) {
     if (shown.contains(&process) || origin == origins_ns.end()) continue;
     add_process_without_gpu(process, origin->second, tracks, timeline);
   }
+  timeline.arrange_additions();
 
   timeline.host_activity = [this](const timeline::Process& traced, uint32_t thread,
                                   uint64_t from_ns, uint64_t to_ns) -> std::string {

@@ -5,7 +5,7 @@
 #include "format/host/records.h"
 #include "profile/host/contexts.h"
 #include "profile/part.h"
-#include "profile/timeline/track.h"
+#include "profile/timeline/timeline.h"
 
 // What `record --cpu` and `record --python` saw of the host. Times are those of the recording:
 // CLOCK_MONOTONIC.
@@ -80,6 +80,8 @@ struct Launch {
 };
 
 struct Process {
+  static constexpr const char* kOnlyPython = "python";  // the name of one that was not sampled
+
   const Recording* recording = nullptr;  // null if only its Python stacks were recorded
   uint32_t pid = 0;
   std::optional<uint32_t> rank;
@@ -97,8 +99,11 @@ class Host final : public Part {
   // The host has files of its own.
   void read(const format::ChunkHeader& /*header*/, format::ChunkReader& /*reader*/,
             Profile& /*profile*/) override {}
-  // Reads those, joins launches with their work, and adds the threads' tracks to the timeline.
+  // Reads those. If there are any, it reads the whole timeline with them, and adds the threads'
+  // tracks to it.
   void finish(Profile& profile) override;
+
+  [[nodiscard]] bool has_sampled(const timeline::Process& process) const;
 
   Contexts contexts;
   std::map<std::string, Recording> recordings;                    // by the file's name

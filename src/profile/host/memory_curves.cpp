@@ -15,7 +15,7 @@ void add_memory_curves(const timeline::Timeline& timeline, timeline::Process& pr
     add(block.gpu, "Memory reserved by PyTorch", block.time_ns, block.reserved_bytes);
   }
   if (process.blocks.empty() && !process.lacks_allocations) {
-    for (const timeline::Block& block : timeline.device_blocks(process))
+    for (const timeline::Block& block : timeline::DeviceBlocks().of_stretch(timeline, process))
       add(block.gpu, "Device memory", block.time_ns, block.allocated_bytes);
   }
   for (auto& [key, curve] : curves)

@@ -27,9 +27,9 @@ bool is_programs(const timeline::Timeline& timeline, const timeline::Interval& r
 
 }  // namespace
 
-RangeContexts::RangeContexts(const timeline::Timeline& timeline, const timeline::Process& process,
-                             Contexts& contexts)
-    : contexts_(contexts) {
+void RangeContexts::read_ranges(const timeline::Timeline& timeline,
+                                const timeline::Process& process) {
+  changes_.clear();
   for (const timeline::Track& track : process.tracks) {
     if (track.kind != timeline::TrackKind::kRanges) continue;
     auto& changes = changes_[track.thread];
@@ -48,7 +48,7 @@ RangeContexts::RangeContexts(const timeline::Timeline& timeline, const timeline:
       const Function function{without_numbers(timeline.names[range.name]), "",
                               Function::Role::kRange};
       open.emplace_back(range.end_ns,
-                        contexts.add({open.back().second, contexts.function(function)}));
+                        contexts_.add({open.back().second, contexts_.function(function)}));
       changes.emplace_back(range.start_ns, open.back().second);
     }
     close_until(UINT64_MAX);
@@ -61,8 +61,10 @@ ContextId RangeContexts::note(ContextId stack, uint32_t thread, uint64_t time_ns
   const auto after = std::ranges::upper_bound(changes->second, time_ns, {},
                                               &std::pair<uint64_t, ContextId>::first);
   if (after == changes->second.begin()) return kThreadStart;
-  const ContextId root = root_of(stack);
   const ContextId ranges = std::prev(after)->second;
+  if (ranges == kThreadStart || !noted_.insert(uint64_t{ranges} << 32 | stack).second)
+    return ranges;
+  const ContextId root = root_of(stack);
   for (ContextId range = ranges; range != kThreadStart; range = contexts_[range].caller) {
     ContextId& shared = shared_by_stacks_.try_emplace({range, root}, stack).first->second;
     for (ContextId other = stack; other != shared;) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/flat_map.h"
 #include "profile/host/contexts.h"
 #include "profile/timeline/timeline.h"
 
@@ -10,8 +11,10 @@ namespace warpglass::profile::host {
 // out, so that "step 1" and "step 2" are one range.
 class RangeContexts {
  public:
-  RangeContexts(const timeline::Timeline& timeline, const timeline::Process& process,
-                Contexts& contexts);
+  explicit RangeContexts(Contexts& contexts) : contexts_(contexts) {}
+
+  // For each stretch, before its stacks are noted.
+  void read_ranges(const timeline::Timeline& timeline, const timeline::Process& process);
 
   // Gives the ranges that the thread was in when it had this stack.
   ContextId note(ContextId stack, uint32_t thread, uint64_t time_ns);
@@ -27,6 +30,7 @@ class RangeContexts {
   std::map<uint32_t, std::vector<std::pair<uint64_t, ContextId>>> changes_;
   // By ranges and outermost function, since Python's stacks and cut ones do not start at `main`.
   std::map<std::pair<ContextId, ContextId>, ContextId> shared_by_stacks_;
+  FlatSet noted_;  // each pair of ranges and a stack
 };
 
 }  // namespace warpglass::profile::host

@@ -4,6 +4,7 @@
 #include "format/chunk_file.h"
 #include "profile/live/tracks.h"
 #include "profile/profile.h"
+#include "profile/timeline/whole_timeline.h"
 
 namespace warpglass::profile::live {
 namespace {
@@ -47,8 +48,8 @@ void LiveCounters::read(const format::ChunkHeader& header, format::ChunkReader& 
 }
 
 void LiveCounters::finish(Profile& profile) {
-  if (!profile.timeline || sources_.empty()) return;
-  timeline::Timeline& timeline = *profile.timeline;
+  if (sources_.empty()) return;
+  timeline::WholeTimeline& timeline = timeline::timeline_of(profile);
   std::map<uint32_t, std::vector<const Source*>> by_gpu;
   for (const auto& [key, source] : sources_) {
     const timeline::Process* const process = timeline.process_of_file(source.file);
@@ -65,6 +66,7 @@ void LiveCounters::finish(Profile& profile) {
                      [](const Source* a, const Source* b) { return a->first_ns < b->first_ns; });
     read_gpu(profile, gpu, sources, users[gpu]);
   }
+  timeline.arrange_additions();
   std::stable_sort(kernels.begin(), kernels.end(),
                    [](const auto& a, const auto& b) { return a.total_ns > b.total_ns; });
 }

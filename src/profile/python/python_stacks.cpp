@@ -16,13 +16,6 @@ bool has_part(std::string_view text, std::string_view part) { return text.find(p
 
 std::string_view base_name(std::string_view path) { return path.substr(path.rfind('/') + 1); }
 
-// torch.compile names its files by a hash.
-bool is_generated_file(std::string_view path) {
-  constexpr size_t kHashedName = 55;
-  const std::string_view name = base_name(path);
-  return name.size() == kHashedName && name.starts_with('c') && !has_part(name, "_");
-}
-
 // What only passes a call on: a stack reads better without it.
 bool is_plumbing(std::string_view path) {
   return path.ends_with("/torch/nn/modules/module.py") || has_part(path, "/warpglass/_guest/") ||
@@ -31,6 +24,12 @@ bool is_plumbing(std::string_view path) {
 }
 
 }  // namespace
+
+bool is_generated_file(std::string_view path) {
+  constexpr size_t kHashedName = 55;
+  const std::string_view name = base_name(path);
+  return name.size() == kHashedName && name.starts_with('c') && !has_part(name, "_");
+}
 
 bool is_framework_file(std::string_view path) {
   // The others stand for code that a user typed or passed to the interpreter.
@@ -48,12 +47,12 @@ bool is_framework_file(std::string_view path) {
   return std::ranges::find(kFrameworks, package) != kFrameworks.end();
 }
 
-PythonStacks::PythonStacks(const format::python::Batch& file, host::Contexts& contexts,
-                           timeline::Names& names)
-    : file_(file), contexts_(contexts), names_(names) {
-  for (const auto& compiled : file.compiled) compiled_[{compiled.file, compiled.line}] = &compiled;
-  stacks_.reserve(file.frames.size() + 1);
-  for (const Frame& frame : file.frames) {
+void PythonStacks::update() {
+  for (; compiled_lines_ < file_.compiled.size(); ++compiled_lines_) {
+    const auto& compiled = file_.compiled[compiled_lines_];
+    compiled_[{compiled.file, compiled.line}] = compiled_lines_;
+  }
+  for (const Frame& frame : std::span(file_.frames).subspan(stacks_.size() - 1)) {
     Stack stack = stacks_[frame.caller];
     stack.origin.is_python = true;
     if (frame.kind == Kind::kThread) {
@@ -77,9 +76,10 @@ PythonStacks::PythonStacks(const format::python::Batch& file, host::Contexts& co
 }
 
 const format::python::CompiledLine* PythonStacks::compiled_at(const Frame& frame) const {
+  if (compiled_.empty()) return nullptr;
   const auto after = compiled_.upper_bound({frame.detail, frame.number});
   return after != compiled_.begin() && std::prev(after)->first.first == frame.detail
-             ? std::prev(after)->second
+             ? &file_.compiled[std::prev(after)->second]
              : nullptr;
 }
 

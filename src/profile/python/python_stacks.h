@@ -10,6 +10,9 @@ namespace warpglass::profile::python {
 // models counts as the user's, wherever it is installed.
 bool is_framework_file(std::string_view path);
 
+// torch.compile names its files by a hash.
+bool is_generated_file(std::string_view path);
+
 // Turns one file's frames into stacks as their author thinks of them: with one frame for each call
 // into a framework, and with the lines that compiled code stands for.
 class PythonStacks {
@@ -24,7 +27,11 @@ class PythonStacks {
     bool is_generated = false;  // what it launches is a kernel of torch.compile's
   };
 
-  PythonStacks(const format::python::Batch& file, host::Contexts& contexts, timeline::Names& names);
+  PythonStacks(const format::python::Batch& file, host::Contexts& contexts, timeline::Names& names)
+      : file_(file), contexts_(contexts), names_(names) {}
+
+  // Takes in the frames that the file has gained.
+  void update();
 
   const Stack& operator[](format::python::FrameId frame) const { return stacks_[frame]; }
 
@@ -40,7 +47,8 @@ class PythonStacks {
   const format::python::Batch& file_;
   host::Contexts& contexts_;
   timeline::Names& names_;
-  std::map<std::pair<std::string_view, uint32_t>, const format::python::CompiledLine*> compiled_;
+  std::map<std::pair<std::string, uint32_t>, size_t> compiled_;
+  size_t compiled_lines_ = 0;
   std::vector<Stack> stacks_{1};
 };
 

@@ -2,10 +2,6 @@
 
 #include <algorithm>
 
-#include "format/chunk_file.h"
-#include "profile/profile.h"
-#include "profile/timeline/timeline.h"
-
 namespace warpglass::profile {
 namespace {
 
@@ -40,47 +36,37 @@ void add_sensor_series(uint32_t gpu, const GpuReadings& all, timeline::Process& 
 
 }  // namespace
 
-void Sensors::read(const format::ChunkHeader& header, format::ChunkReader& reader,
-                   Profile& profile) {
-  if (header.type != format::ChunkType::kSensors) return;
-  format::SensorReadings chunk = format::decode_sensor_readings(reader.payload());
-  chunks_[profile.processes.size() - 1].push_back(std::move(chunk));
+void Sensors::add(const timeline::Process& process, const format::SensorReadings& chunk) {
+  const auto gpu = process.gpus.find(chunk.gpu);
+  if (gpu == process.gpus.end()) return;
+  GpuReadings& all = gpus.try_emplace(gpu->second, GpuReadings{.process = &process}).first->second;
+  if (chunk.problem.empty()) {
+    all.limits = chunk.limits;
+  } else {
+    all.problem = chunk.problem;
+  }
+  for (SensorReading reading : chunk.readings) {
+    reading.time_ns = process.time_of(reading.time_ns);
+    all.readings.push_back({reading, &process});
+  }
 }
 
-void Sensors::finish(Profile& profile) {
-  if (!profile.timeline) return;
-  std::deque<timeline::Process>& processes = profile.timeline->processes;
-  std::map<uint32_t, std::vector<std::pair<SensorReading, bool>>> gathered;
-  for (uint32_t index = 0; index < processes.size(); ++index) {
-    const timeline::Process& process = processes[index];
-    for (const format::SensorReadings& chunk : chunks_[process.file]) {
-      const auto known = process.gpus.find(chunk.gpu);
-      if (known == process.gpus.end()) continue;
-      const uint32_t gpu = known->second;
-      GpuReadings& all = gpus.try_emplace(gpu, GpuReadings{.process = index}).first->second;
-      if (chunk.problem.empty()) {
-        all.limits = chunk.limits;
-      } else {
-        all.problem = chunk.problem;
-      }
-      for (SensorReading reading : chunk.readings) {
-        reading.time_ns = process.time_of(reading.time_ns);
-        gathered[gpu].emplace_back(reading, has_work_about(process, gpu, reading.time_ns));
-      }
-    }
+void Sensors::sort() {
+  for (auto& [gpu, all] : gpus) std::ranges::stable_sort(all.readings, {}, &SensorReading::time_ns);
+}
+
+void Sensors::note_work(const timeline::Timeline& timeline) {
+  for (auto& [gpu, all] : gpus) {
+    auto next = std::ranges::lower_bound(all.readings, timeline.stretch.start_ns, {},
+                                         &SensorReading::time_ns);
+    for (; next != all.readings.end() && timeline.stretch.holds(next->time_ns); ++next)
+      next->at_work = has_work_about(*next->process, gpu, next->time_ns);
   }
-  chunks_.clear();
-  for (auto& [gpu, readings] : gathered) {
-    std::stable_sort(readings.begin(), readings.end(), [](const auto& a, const auto& b) {
-      return a.first.time_ns < b.first.time_ns;
-    });
-    GpuReadings& all = gpus[gpu];
-    for (const auto& [reading, at_work] : readings) {
-      all.readings.push_back(reading);
-      all.at_work.push_back(at_work);
-    }
-    add_sensor_series(gpu, all, processes[all.process]);
-  }
+}
+
+void Sensors::add_series(timeline::Timeline& timeline) const {
+  for (const auto& [gpu, all] : gpus)
+    add_sensor_series(gpu, all, *timeline.process_of_file(all.process->file));
 }
 
 }  // namespace warpglass::profile

@@ -3,30 +3,33 @@
 #include <map>
 
 #include "format/sensors/records.h"
-#include "profile/part.h"
+#include "profile/timeline/timeline.h"
 
 namespace warpglass::profile {
 
 struct GpuReadings {
+  struct Taken : format::SensorReading {
+    const timeline::Process* process = nullptr;
+    bool at_work = false;  // its process had work on the GPU about then
+  };
+
   format::SensorLimits limits;
-  // Of all processes that used the GPU, by time, which is the timeline's.
-  std::vector<format::SensorReading> readings;
-  std::vector<bool> at_work;  // for each: did its process have work on the GPU about then?
-  uint32_t process = 0;       // the first of them, in Timeline::processes
-  std::string problem;        // why some process could not read them
+  std::vector<Taken> readings;  // of all processes that used the GPU, by the timeline's time
+  const timeline::Process* process = nullptr;  // the first of them
+  std::string problem;                         // why some process could not read them
 };
 
-// The readings of the GPUs' sensors. It also gives them to the timeline as series.
-class Sensors : public Part {
+// The readings of the GPUs' sensors beside a timeline.
+class Sensors {
  public:
-  void read(const format::ChunkHeader& header, format::ChunkReader& reader,
-            Profile& profile) override;
-  void finish(Profile& profile) override;
+  void add(const timeline::Process& process, const format::SensorReadings& chunk);
+  // After the last chunk.
+  void sort();
+  // For each stretch.
+  void note_work(const timeline::Timeline& timeline);
+  void add_series(timeline::Timeline& timeline) const;
 
   std::map<uint32_t, GpuReadings> gpus;  // by their index in Timeline::gpus
-
- private:
-  std::map<uint32_t, std::vector<format::SensorReadings>> chunks_;  // by file
 };
 
 }  // namespace warpglass::profile

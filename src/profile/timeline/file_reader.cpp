@@ -1,7 +1,12 @@
 #include "profile/timeline/file_reader.h"
 
+#include <bit>
+
+#include <utility>
+
 #include <fmt/format.h>
 
+#include "base/error.h"
 #include "base/names.h"
 #include "profile/timeline/links.h"
 
@@ -31,7 +36,7 @@ NameId Dictionary::demangled(NameId symbol) {
 size_t Dictionary::DetailHash::operator()(const Detail& detail) const {
   size_t hash = 0;
   const auto mix = [&hash](uint64_t high, uint64_t low) {
-    hash = (hash ^ hash >> 29 ^ high << 32 ^ low) * 0x9E3779B97F4A7C15;
+    hash = std::rotl(hash, 11) + (high << 32 ^ low) * 0x9E3779B97F4A7C15;
   };
   for (size_t i = 0; i < 3; ++i) mix(detail.grid[i], detail.block[i]);
   mix(detail.registers, detail.static_shared_bytes);
@@ -41,7 +46,7 @@ size_t Dictionary::DetailHash::operator()(const Detail& detail) const {
   mix(detail.faults, detail.stream);
   mix(detail.colour, detail.status);
   mix(detail.domain, detail.text);
-  return hash;
+  return MixedHash()(hash);
 }
 
 uint32_t Dictionary::detail(const Detail& detail) {
@@ -50,25 +55,15 @@ uint32_t Dictionary::detail(const Detail& detail) {
   return known->second;
 }
 
-uint32_t Dictionary::gpu(const Gpu& gpu) {
-  const std::string identity = gpu.uuid.empty() ? std::to_string(gpu.ordinal) : gpu.uuid;
-  const auto [known, is_new] = gpus_.try_emplace({gpu.host, identity}, timeline_.gpus.size());
-  if (is_new) timeline_.gpus.push_back(gpu);
-  return known->second;
-}
-
 void FileReader::add(const recorded::Definitions& definitions) {
   recorded::NameId id = definitions.first_name;
   for (const std::string& name : definitions.names) {
-    texts_[id++] = {dictionary_.name(name), name.find("Synchronize") != std::string::npos};
+    const auto has = [&name](const char* part) { return name.find(part) != std::string::npos; };
+    const Text text = texts_[id++] = {dictionary_.name(name), has("Synchronize")};
+    if (has("Launch") || has("Memcpy") || has("Memset")) launching_calls_.insert(text.id);
   }
-  for (const recorded::Gpu& gpu : definitions.gpus) {
-    process_.gpus[gpu.id] =
-        dictionary_.gpu({process_.host, gpu.uuid, gpu.name, gpu.id, gpu.sm_count, gpu.arch});
-  }
-  for (const recorded::GpuSpeed& speed : definitions.speeds)
-    dictionary_.set_speed(gpu_of(speed.gpu), speed);
   for (const auto& [thread, name] : definitions.threads) process_.thread_names[thread] = name;
+  std::erase_if(process_.thread_names, [](const auto& entry) { return entry.second.empty(); });
   for (const auto& [stream, name] : definitions.streams) stream_names_[stream] = name;
 }
 
@@ -76,6 +71,16 @@ void FileReader::add(const recorded::Batch& batch) {
   recorded::for_each_list(batch, [this](const auto& records) {
     for (const auto& record : records) this->add_record(record);
   });
+  // Batches overlap in time. Merging each at once spares the sorting of whole tracks.
+  for (auto& [key, held] : tracks_) {
+    const auto added = held.intervals.begin() + static_cast<ptrdiff_t>(held.in_order);
+    held.in_order = held.intervals.size();
+    if (added == held.intervals.end()) continue;
+    if (!std::is_sorted(added, held.intervals.end(), starts_before))
+      std::stable_sort(added, held.intervals.end(), starts_before);
+    std::inplace_merge(std::upper_bound(held.intervals.begin(), added, *added, starts_before),
+                       added, held.intervals.end(), starts_before);
+  }
 }
 
 FileReader::Text FileReader::text_of(recorded::NameId name) {
@@ -85,43 +90,48 @@ FileReader::Text FileReader::text_of(recorded::NameId name) {
 }
 
 uint32_t FileReader::gpu_of(uint32_t ordinal) {
-  const auto [known, is_new] = process_.gpus.try_emplace(ordinal);
-  if (is_new) known->second = dictionary_.gpu({.host = process_.host, .ordinal = ordinal});
-  return known->second;
+  if (last_gpu_.first == ordinal && last_gpu_.second != kNone) return last_gpu_.second;
+  const auto known = process_.gpus.find(ordinal);
+  if (known == process_.gpus.end()) fail("it is damaged (GPU {} is not defined)", ordinal);
+  return (last_gpu_ = *known).second;
 }
 
-std::vector<Interval>& FileReader::intervals_of(const TrackKey& key) {
+void FileReader::add_interval(const TrackKey& key, Interval interval) {
+  if (last_track_ == nullptr || last_track_->first != key)
+    last_track_ = &*tracks_.try_emplace(key).first;
   // Room that is never written costs no memory, while moving millions of intervals costs time.
   constexpr size_t kManyIntervals = 1 << 16;
-  std::vector<Interval>& intervals = tracks_[key];
+  std::vector<Interval>& intervals = last_track_->second.intervals;
   if (intervals.size() >= kManyIntervals && intervals.size() == intervals.capacity()) {
     intervals.reserve(4 * intervals.size());
   }
-  return intervals;
+  interval.start_ns = process_.time_of(interval.start_ns);
+  interval.end_ns = std::max(interval.start_ns, process_.time_of(interval.end_ns));
+  intervals.push_back(interval);
 }
 
 void FileReader::add_record(const recorded::Call& call) {
   const Text text = text_of(call.name);
-  intervals_of({TrackKind::kCalls, call.thread, 0})
-      .push_back({.start_ns = call.start_ns,
-                  .end_ns = call.end_ns,
-                  .name = text.id,
-                  .detail = call.result == 0 ? 0 : dictionary_.detail({.status = call.result}),
-                  .correlation = call.correlation,
-                  .kind = text.synchronizes ? Kind::kSync : Kind::kCall});
+  add_interval({TrackKind::kCalls, call.thread, 0},
+               {.start_ns = call.start_ns,
+                .end_ns = call.end_ns,
+                .name = text.id,
+                .detail = call.result == 0 ? 0 : dictionary_.detail({.status = call.result}),
+                .correlation = call.correlation,
+                .kind = text.synchronizes ? Kind::kSync : Kind::kCall});
 }
 
 void FileReader::add_work(const recorded::Work& work, Kind kind, NameId name, Detail detail) {
   detail.context = work.context;
   detail.graph = work.graph;
   detail.node = work.node;
-  intervals_of({TrackKind::kStream, work.gpu, work.stream})
-      .push_back({.start_ns = work.start_ns,
-                  .end_ns = work.end_ns,
-                  .name = name,
-                  .detail = dictionary_.detail(detail),
-                  .correlation = work.correlation,
-                  .kind = kind});
+  add_interval({TrackKind::kStream, gpu_of(work.gpu), work.stream},
+               {.start_ns = work.start_ns,
+                .end_ns = work.end_ns,
+                .name = name,
+                .detail = dictionary_.detail(detail),
+                .correlation = work.correlation,
+                .kind = kind});
 }
 
 void FileReader::add_record(const recorded::Kernel& kernel) {
@@ -162,7 +172,7 @@ void FileReader::add_record(const recorded::Sync& sync) {
 void FileReader::add_record(const recorded::Allocation& allocation) {
   const NameId memory = dictionary_.name(memory_word(allocation.memory));
   process_.allocations.push_back(
-      {allocation.time_ns, allocation.address, allocation.bytes, memory,
+      {process_.time_of(allocation.time_ns), allocation.address, allocation.bytes, memory,
        allocation.gpu == recorded::kNoGpu ? kNone : gpu_of(allocation.gpu), allocation.correlation,
        allocation.is_release});
   call_details_.emplace_back(allocation.correlation,
@@ -180,17 +190,18 @@ void FileReader::add_record(const recorded::Paging& paging) {
   const char* const cause = word_for(paging.cause, {"", "requested", "page fault", "driver's guess",
                                                     "eviction", "access counters"});
   const bool on_host = paging.kind == Paging::Kind::kCpuFault;
-  intervals_of({TrackKind::kUnifiedMemory, on_host ? recorded::kNoGpu : paging.gpu, migrates})
-      .push_back({.start_ns = paging.start_ns,
-                  .end_ns = paging.end_ns,
-                  .name = dictionary_.name(name),
-                  .detail = dictionary_.detail({.bytes = paging.bytes,
-                                                .faults = paging.faults,
-                                                .text = dictionary_.name(cause),
-                                                .requested = paging.cause == Paging::Cause::kUser}),
-                  .kind = migrates ? Kind::kMigration
-                          : faults ? Kind::kPageFaults
-                                   : Kind::kOther});
+  add_interval({TrackKind::kUnifiedMemory,
+                on_host || paging.gpu == recorded::kNoGpu ? kNone : gpu_of(paging.gpu), migrates},
+               {.start_ns = paging.start_ns,
+                .end_ns = paging.end_ns,
+                .name = dictionary_.name(name),
+                .detail = dictionary_.detail({.bytes = paging.bytes,
+                                              .faults = paging.faults,
+                                              .text = dictionary_.name(cause),
+                                              .requested = paging.cause == Paging::Cause::kUser}),
+                .kind = migrates ? Kind::kMigration
+                        : faults ? Kind::kPageFaults
+                                 : Kind::kOther});
 }
 
 void FileReader::add_record(const recorded::Range& range) {
@@ -201,13 +212,13 @@ void FileReader::add_record(const recorded::Range& range) {
       dictionary_.text(domain) != "NCCL") {
     threads_with_ranges_.insert(range.thread);
   }
-  intervals_of({TrackKind::kRanges, range.thread, 0})
-      .push_back({.start_ns = range.start_ns,
-                  .end_ns = range.end_ns,
-                  .name = text_of(range.name).id,
-                  .detail = dictionary_.detail(
-                      {.colour = range.colour, .domain = domain, .unclosed = range.is_open}),
-                  .kind = kKinds.at(static_cast<size_t>(range.kind))});
+  add_interval({TrackKind::kRanges, range.thread, 0},
+               {.start_ns = range.start_ns,
+                .end_ns = range.end_ns,
+                .name = text_of(range.name).id,
+                .detail = dictionary_.detail(
+                    {.colour = range.colour, .domain = domain, .unclosed = range.is_open}),
+                .kind = kKinds.at(static_cast<size_t>(range.kind))});
 }
 
 void FileReader::add_record(const recorded::Overhead& overhead) {
@@ -215,13 +226,13 @@ void FileReader::add_record(const recorded::Overhead& overhead) {
   const char* const name =
       word_for(overhead.kind, {"Recording", "Compiling PTX", "Loading a module",
                                "Loading a function", "Launch queue full"});
-  intervals_of({TrackKind::kOverhead, overhead.thread == 0 ? kNone : overhead.thread, 0})
-      .push_back({.start_ns = overhead.start_ns,
-                  .end_ns = overhead.end_ns,
-                  .name = dictionary_.name(name),
-                  .kind = overhead.kind == Cause::kRecording           ? Kind::kRecording
-                          : overhead.kind == Cause::kCommandBufferFull ? Kind::kQueueFull
-                                                                       : Kind::kLoading});
+  add_interval({TrackKind::kOverhead, overhead.thread == 0 ? kNone : overhead.thread, 0},
+               {.start_ns = overhead.start_ns,
+                .end_ns = overhead.end_ns,
+                .name = dictionary_.name(name),
+                .kind = overhead.kind == Cause::kRecording           ? Kind::kRecording
+                        : overhead.kind == Cause::kCommandBufferFull ? Kind::kQueueFull
+                                                                     : Kind::kLoading});
 }
 
 Track FileReader::new_track(const TrackKey& key) {
@@ -230,54 +241,92 @@ Track FileReader::new_track(const TrackKey& key) {
     const std::string& label = stream_names_[part];
     return {.kind = kind,
             .name = fmt::format("Stream {}{}", part, label.empty() ? "" : " (" + label + ")"),
-            .gpu = gpu_of(owner),
+            .gpu = owner,
             .stream = part};
   }
   if (kind == TrackKind::kUnifiedMemory) {
-    return {.kind = kind,
-            .name = part != 0 ? "Migrations" : "Page faults",
-            .gpu = owner == recorded::kNoGpu ? kNone : gpu_of(owner)};
+    return {.kind = kind, .name = part != 0 ? "Migrations" : "Page faults", .gpu = owner};
   }
   return {.kind = kind,
           .name = word_for(kind, {"NVTX and libraries", "CUDA calls", "Overhead"}),
           .thread = owner};
 }
 
-void FileReader::set_bounds() {
-  process_.start_ns = windows_.empty() ? UINT64_MAX : windows_.begin()->first;
-  uint64_t paused_ns = 0;
-  for (const auto& [start_ns, window] : windows_) {
-    if (paused_ns != 0 && paused_ns < start_ns) process_.pauses.push_back({paused_ns, start_ns});
-    paused_ns = window.end_ns;
-    process_.end_ns = std::max({process_.end_ns, start_ns, window.end_ns});
-    process_.cut_at_end = window.cut_at_end;
-  }
-  process_.cut_at_start = !windows_.empty() && windows_.begin()->second.cut_at_start;
-  process_.lacks_allocations = (process_.cut_at_start || !process_.pauses.empty()) &&
-                               !windows_.begin()->second.follows_allocations;
-  for (const Track& track : process_.tracks) {
-    process_.start_ns = std::min(process_.start_ns, track.intervals.front().start_ns);
-    process_.end_ns = std::max(process_.end_ns, track.reach_ns.back());
-  }
-  process_.start_ns = std::min(process_.start_ns, process_.end_ns);
-}
-
-void FileReader::finish() {
-  for (auto& [key, intervals] : tracks_) {
+void FileReader::make_tracks(Span stretch) {
+  last_track_ = nullptr;
+  std::erase_if(tracks_, [](const auto& entry) { return entry.second.intervals.empty(); });
+  for (auto& [key, held] : tracks_) {
     Track& track = process_.tracks.emplace_back(new_track(key));
-    track.intervals = std::move(intervals);
+    track.intervals = std::move(held.intervals);
     track.arrange();
   }
-  std::erase_if(process_.thread_names, [](const auto& entry) { return entry.second.empty(); });
   std::ranges::stable_sort(process_.allocations, {}, &Allocation::time_ns);
-  set_bounds();
-  link_calls(process_, call_details_);
-  project_ranges(process_, threads_with_ranges_);
+  link_calls(process_, std::exchange(call_details_, {}));
+  project_ranges(process_, threads_with_ranges_, stretch);
 }
 
-std::optional<int64_t> FileReader::wall_clock_offset_ns() const {
-  if (windows_.empty()) return std::nullopt;
-  return windows_.begin()->second.realtime_offset_ns;
+// Later work needs its call, the ranges around that, and all that happened since the last work.
+uint64_t FileReader::oldest_needed_ns(const Timeline& timeline) const {
+  // A launch that is older than this and has no work yet is taken to make none.
+  constexpr size_t kMostQueuedCalls = 16'384;
+  uint64_t oldest_ns = timeline.stretch.end_ns;
+  const auto need = [&](const Interval& work) {
+    oldest_ns =
+        std::min({oldest_ns, work.start_ns, (work.link ? process_.at(work.link) : work).start_ns});
+  };
+  const Interval* last_work = nullptr;
+  for (const Track& track : process_.tracks) {
+    const auto later =
+        std::ranges::lower_bound(track.intervals, timeline.stretch.end_ns, {}, &Interval::start_ns);
+    const std::span earlier(track.intervals.begin(), later);
+    if (track.kind == TrackKind::kStream) {
+      std::for_each(later, track.intervals.end(), need);
+      if (earlier.empty()) continue;
+      // The rest of a graph's nodes may still come.
+      if (earlier.back().end_ns >= timeline.stretch.start_ns) need(earlier.back());
+      if (last_work == nullptr || earlier.back().end_ns > last_work->end_ns)
+        last_work = &earlier.back();
+    } else if (track.kind == TrackKind::kCalls) {
+      for (const Interval& call : earlier.last(std::min(earlier.size(), kMostQueuedCalls))) {
+        if (!call.link && call.start_ns >= whole_from_ns_ && launching_calls_.contains(call.name))
+          oldest_ns = std::min(oldest_ns, call.start_ns);
+      }
+    }
+  }
+  if (last_work != nullptr) need(*last_work);
+  return oldest_ns;
+}
+
+FileReader::Kept FileReader::end_stretch(const Timeline& timeline) {
+  // Of each track. The analyses look a few calls back, and a GPU may idle for hours.
+  constexpr ptrdiff_t kFewestKept = 64;
+  constexpr ptrdiff_t kMostKept = 65'536;
+  const uint64_t end_ns = timeline.stretch.end_ns;
+  whole_from_ns_ = std::max(whole_from_ns_, oldest_needed_ns(timeline));
+  Kept kept{.whole_from_ns = whole_from_ns_};
+  auto track = process_.tracks.begin();
+  for (auto& [key, held] : tracks_) {
+    std::vector<Interval>& intervals = held.intervals = std::move(track++->intervals);
+    const Interval* const later =
+        std::to_address(std::ranges::lower_bound(intervals, end_ns, {}, &Interval::start_ns));
+    std::erase_if(intervals, [&](const Interval& interval) {
+      const ptrdiff_t age = later - &interval;
+      return process_.end_ns < end_ns ||
+             (age > kFewestKept && interval.end_ns < (age > kMostKept ? end_ns : whole_from_ns_));
+    });
+    for (Interval& interval : intervals) {
+      interval.link = {};
+      if (interval.correlation != 0 && interval.start_ns >= whole_from_ns_)
+        kept.first_call = std::min(kept.first_call, interval.correlation);
+    }
+    kept.intervals += held.in_order = intervals.size();
+  }
+  process_.tracks.clear();
+  process_.further_work.clear();
+  std::erase_if(process_.allocations,
+                [&](const Allocation& each) { return each.time_ns < end_ns; });
+  if (kept.first_call == UINT32_MAX) kept.first_call = 0;
+  return kept;
 }
 
 }  // namespace warpglass::profile::timeline

@@ -1,9 +1,9 @@
 #pragma once
 
 #include <set>
-
 #include <tuple>
 
+#include "base/flat_map.h"
 #include "format/timeline/records.h"
 #include "profile/timeline/timeline.h"
 
@@ -19,11 +19,6 @@ class Dictionary {
   [[nodiscard]] const std::string& text(NameId name) const { return timeline_.names[name]; }
   NameId demangled(NameId symbol);
   uint32_t detail(const Detail& detail);
-  uint32_t gpu(const Gpu& gpu);
-  void set_speed(uint32_t gpu, const format::timeline::GpuSpeed& speed) {
-    timeline_.gpus[gpu].clock_khz = speed.clock_khz;
-    timeline_.gpus[gpu].dram_bytes_per_s = speed.dram_bytes_per_s;
-  }
 
  private:
   struct DetailHash {
@@ -32,31 +27,35 @@ class Dictionary {
 
   Timeline& timeline_;
   std::vector<NameId> demangled_;  // by symbol; 0 until it is asked for
-  std::unordered_map<Detail, uint32_t, DetailHash> details_;
-  std::map<std::pair<std::string, std::string>, uint32_t> gpus_;
+  FlatMap<uint32_t, Detail, DetailHash> details_;
 };
 
-// Turns the records of one file into the tracks of a process. Times stay those of the file.
+// Turns the records of one file into the tracks of a process.
 class FileReader {
  public:
   FileReader(Process& process, Dictionary& dictionary)
       : process_(process), dictionary_(dictionary) {}
 
-  void add(const format::timeline::Window& window) { windows_[window.start_ns] = window; }
   void add(const format::timeline::Definitions& definitions);
+  // Throws Error if it uses a GPU that the process lacks.
   void add(const format::timeline::Batch& batch);
-  // Arranges and links the tracks.
-  void finish();
+  // Gives the process the tracks, arranged and linked.
+  void make_tracks(Span stretch);
 
-  // What turns the file's times into those of its host's wall clock, if it says.
-  [[nodiscard]] std::optional<int64_t> wall_clock_offset_ns() const;
+  struct Kept {
+    size_t intervals = 0;
+    uint64_t whole_from_ns = 0;
+    uint32_t first_call = UINT32_MAX;  // by its correlation, of those since then
+  };
+  // Takes the tracks back, without what later stretches do not need.
+  Kept end_stretch(const Timeline& timeline);
 
  private:
   struct Text {
     NameId id = 0;
     bool synchronizes = false;
   };
-  // For a stream or unified memory the ordinal of a GPU comes second, and for the rest a thread.
+  // For a stream or unified memory a GPU comes second, and for the rest a thread.
   using TrackKey = std::tuple<TrackKind, uint32_t, uint32_t>;
 
   void add_record(const format::timeline::Call& call);
@@ -72,18 +71,26 @@ class FileReader {
 
   Text text_of(format::timeline::NameId name);
   uint32_t gpu_of(uint32_t ordinal);
-  std::vector<Interval>& intervals_of(const TrackKey& key);
+  void add_interval(const TrackKey& key, Interval interval);
   Track new_track(const TrackKey& key);
-  void set_bounds();
+  [[nodiscard]] uint64_t oldest_needed_ns(const Timeline& timeline) const;
+
+  struct Held {
+    std::vector<Interval> intervals;
+    size_t in_order = 0;  // the others are of the batch that is being added
+  };
 
   Process& process_;
   Dictionary& dictionary_;
-  std::unordered_map<format::timeline::NameId, Text> texts_;
-  std::map<uint64_t, format::timeline::Window> windows_;  // by start
+  FlatMap<Text> texts_;
+  FlatSet launching_calls_;
   std::map<uint32_t, std::string> stream_names_;
   std::set<uint32_t> threads_with_ranges_;
-  std::map<TrackKey, std::vector<Interval>> tracks_;
+  std::map<TrackKey, Held> tracks_;
+  std::pair<const TrackKey, Held>* last_track_ = nullptr;
   std::vector<std::pair<uint32_t, uint32_t>> call_details_;  // each after its call's correlation
+  std::pair<uint32_t, uint32_t> last_gpu_{0, kNone};         // with its ordinal first
+  uint64_t whole_from_ns_ = 0;  // no interval that ends later has been dropped
 };
 
 }  // namespace warpglass::profile::timeline

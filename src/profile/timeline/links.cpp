@@ -15,19 +15,24 @@ class CallIndex {
     for (uint32_t id = 0; id < process.tracks.size(); ++id) {
       const Track& track = process.tracks[id];
       if (track.kind != TrackKind::kCalls) continue;
-      if (calls_.empty()) calls_.reserve(track.intervals.size());
+      const auto earlier = static_cast<ptrdiff_t>(calls_.size());
+      calls_.reserve(calls_.size() + track.intervals.size());
       for (const Interval& call : track.intervals) {
         if (call.correlation != 0) calls_.push_back({call.correlation, {id, track.index_of(call)}});
       }
-    }
-    if (!std::ranges::is_sorted(calls_, {}, &CorrelatedInterval::first)) {
-      std::ranges::stable_sort(calls_, {}, &CorrelatedInterval::first);
+      const auto added = calls_.begin() + earlier;
+      if (!std::ranges::is_sorted(added, calls_.end(), {}, &CorrelatedInterval::first))
+        std::ranges::stable_sort(added, calls_.end(), {}, &CorrelatedInterval::first);
+      std::ranges::inplace_merge(calls_, added, {}, &CorrelatedInterval::first);
     }
   }
 
   // Quickest where each is a little greater than the last.
   IntervalRef find(uint32_t correlation) {
     constexpr size_t kNear = 16;
+    if (last_ + 1 < calls_.size() && calls_[last_].first < correlation &&
+        calls_[last_ + 1].first == correlation)
+      return calls_[++last_].second;
     auto from = calls_.begin();
     auto to = calls_.end();
     if (last_ + kNear < calls_.size() && calls_[last_].first <= correlation &&
@@ -63,7 +68,8 @@ struct WorkSum {
 // Sums the work of a thread's calls in any span of time, in time logarithmic in their number.
 class LaunchedWork {
  public:
-  LaunchedWork(const Process& process, const Track& calls) : process_(process), calls_(calls) {
+  LaunchedWork(const Process& process, const Track& calls, Span stretch)
+      : process_(process), calls_(calls), stretch_(stretch) {
     std::vector<WorkSum> level((calls.intervals.size() + kFanOut - 1) / kFanOut);
     for (size_t i = 0; i < calls.intervals.size(); ++i) level[i / kFanOut].add(of_call(i));
     while (level.size() > 1) {
@@ -101,13 +107,15 @@ class LaunchedWork {
     WorkSum sum;
     process_.visit_work(call, [&](IntervalRef place) {
       const Interval& work = process_.at(place);
-      sum.add({work.start_ns, work.end_ns, work.duration_ns(), 1});
+      if (stretch_.holds(work.start_ns))
+        sum.add({work.start_ns, work.end_ns, work.duration_ns(), 1});
     });
     return sum;
   }
 
   const Process& process_;
   const Track& calls_;
+  Span stretch_;
   std::vector<std::vector<WorkSum>> levels_;
 };
 
@@ -217,14 +225,14 @@ void link_calls(Process& process, const std::vector<std::pair<uint32_t, uint32_t
   }
 }
 
-void project_ranges(Process& process, const std::set<uint32_t>& with_ranges) {
+void project_ranges(Process& process, const std::set<uint32_t>& with_ranges, Span stretch) {
   const auto recorded = static_cast<uint32_t>(process.tracks.size());
   if (std::ranges::count(process.tracks, TrackKind::kRanges, &Track::kind) == 0) return;
   std::vector<LaunchedWork> threads;
   const Callers callers = find_autograd_callers(process);
   for (const Track& track : process.tracks) {
     if (track.kind != TrackKind::kCalls) continue;
-    if (!threads.emplace_back(process, track).has_any()) threads.pop_back();
+    if (!threads.emplace_back(process, track, stretch).has_any()) threads.pop_back();
   }
   const uint32_t only_gpu = process.only_gpu();
   for (uint32_t id = 0; id < recorded; ++id) {

@@ -14,7 +14,7 @@ void link_calls(Process& process, const std::vector<std::pair<uint32_t, uint32_t
 // ranges that were open when its call began: the push/pop ranges and library calls of the call's
 // thread, and the start/end ranges of any thread. The work of PyTorch's autograd threads also
 // belongs to the push/pop ranges of the thread for which they work. `with_ranges` are the threads
-// in which the program itself pushes ranges.
-void project_ranges(Process& process, const std::set<uint32_t>& with_ranges);
+// in which the program itself pushes ranges. Only work that starts in the stretch counts.
+void project_ranges(Process& process, const std::set<uint32_t>& with_ranges, Span stretch);
 
 }  // namespace warpglass::profile::timeline

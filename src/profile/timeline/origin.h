@@ -35,7 +35,10 @@ struct Origin {
   bool in_loader = false;
   bool in_optimizer = false;
 
-  auto operator<=>(const Origin&) const = default;  // NOLINT(modernize-use-nullptr)
+  bool operator==(const Origin&) const = default;
+  struct Hash {
+    size_t operator()(const Origin& origin) const;
+  };
 };
 
 // An allocator hands out memory, or takes it back. The totals are of its GPU, afterwards.

@@ -1,174 +1,189 @@
 #include "profile/timeline/reader.h"
 
+#include "base/error.h"
 #include "format/timeline/codec.h"
+#include "profile/host/origins.h"
 #include "profile/profile.h"
+#include "profile/sensors/sensors.h"
 #include "profile/timeline/file_reader.h"
 
 namespace warpglass::profile::timeline {
-namespace {
 
-// The sums are unsigned, so that a damaged offset wraps around.
-struct HostClock {
-  uint64_t offset_ns = 0;  // to the wall clock
-  Span ranks{UINT64_MAX, 0};
-};
-
-void shift_times(Process& process) {
-  const auto shift = [&process](auto& span) {
-    span.start_ns = process.time_of(span.start_ns);
-    span.end_ns = std::max(span.start_ns, process.time_of(span.end_ns));
-  };
-  shift(process);
-  for (Span& pause : process.pauses) shift(pause);
-  for (Allocation& each : process.allocations) each.time_ns = process.time_of(each.time_ns);
-  for (Track& track : process.tracks) {
-    for (Interval& interval : track.intervals) shift(interval);
-    for (uint64_t& end_ns : track.block_ends_ns) end_ns = process.time_of(end_ns);
-    for (uint64_t& end_ns : track.reach_ns) end_ns = process.time_of(end_ns);
-  }
-}
-
-// Gives what turns each process's times into common ones. The wall clock may be stepped or slewed
-// during a run, so all processes of a host take the offset of its first.
-std::vector<uint64_t> common_offsets(Timeline& timeline,
-                                     const std::vector<std::optional<int64_t>>& recorded) {
-  constexpr uint64_t kOtherBootNs = 10'000'000'000;
-  std::map<std::string_view, HostClock> hosts;
-  for (size_t i = 0; i < recorded.size(); ++i) {
-    if (recorded[i])
-      hosts.try_emplace(timeline.processes[i].host, HostClock{uint64_t(*recorded[i])});
-  }
-  std::vector<uint64_t> offsets;
-
-  for (const Process& process : timeline.processes) {
-    HostClock& host = hosts[process.host];
-    const uint64_t own = recorded[offsets.size()].value_or(host.offset_ns);
-    const bool same_boot = own - host.offset_ns + kOtherBootNs < 2 * kOtherBootNs;
-    offsets.push_back(same_boot ? host.offset_ns : own);
-    if (!process.rank) continue;
-
-    host.ranks.start_ns = std::min(host.ranks.start_ns, process.start_ns + offsets.back());
-    host.ranks.end_ns = std::max(host.ranks.end_ns, process.end_ns + offsets.back());
-  }
-  // The ranks of a job run together. The host that starts in the middle is taken to be right.
-  std::vector<Span> spans;
-  for (const auto& [name, host] : hosts) {
-    if (host.ranks.end_ns != 0) spans.push_back(host.ranks);
-  }
-  if (spans.empty()) return offsets;
-  std::ranges::sort(spans, {}, &Span::start_ns);
-  const Span middle = spans[spans.size() / 2];
-  const auto is_apart = [middle](const HostClock& host) {
-    return host.ranks.end_ns != 0 &&
-           (host.ranks.start_ns > middle.end_ns || host.ranks.end_ns < middle.start_ns);
-  };
-  for (const auto& [name, host] : hosts) {
-    if (is_apart(host)) timeline.moved_hosts.emplace_back(name);
-  }
-  for (size_t i = 0; i < offsets.size(); ++i) {
-    const HostClock& host = hosts[timeline.processes[i].host];
-    if (is_apart(host)) offsets[i] += middle.start_ns - host.ranks.start_ns;
-  }
-  return offsets;
-}
-
-class TimelineReader final : public Part {
+class Reader::State {
  public:
-  void read(const format::ChunkHeader& header, format::ChunkReader& reader,
-            Profile& profile) override {
-    if (header.type == format::ChunkType::kTimelineWindow) {
-      file_of(profile).add(format::timeline::decode_window(reader.payload()));
-    } else if (header.type == format::ChunkType::kTimelineDefinitions) {
-      file_of(profile).add(format::timeline::decode_definitions(reader.payload()));
-    } else if (header.type == format::ChunkType::kTimelineBatch) {
-      format::timeline::decode_batch(reader.payload(), batch_);
-      const size_t records = format::timeline::record_count(batch_);
-      if ((records_ += records) > Timeline::kMaxRecords) {
-        timeline_->unread_records += records;
-      } else {
-        file_of(profile).add(batch_);
+  State(const Profile& profile, Timeline& timeline, host::Host& host)
+      : profile_(profile), timeline_(timeline) {
+    timeline.stretch = {};
+    for (Process& process : timeline.processes) {
+      Source& source = sources.emplace_back(process, dictionary_);
+      attempt(source, [&] { list_chunks(source); });
+      if (process.has_python || host.has_sampled(process))
+        source.origins.emplace(process, source.python, host, timeline);
+    }
+    sensors.sort();
+    std::ranges::stable_sort(batches_, {}, &PendingBatch::first_ns);
+  }
+
+  bool next(size_t records) {
+    if (timeline_.is_last_stretch()) return false;
+    size_t held = 0;
+    if (timeline_.stretch.end_ns != 0) {
+      for (Source& source : sources) {
+        const FileReader::Kept kept = source.records.end_stretch(timeline_);
+        held += kept.intervals;
+        source.python.drop_before(source.process, kept.first_call, kept.whole_from_ns);
+      }
+    }
+    // What is held is gone through again in each stretch, so it must not be the most of one.
+    read_batches(std::max(records, held));
+    for (Source& source : sources) {
+      source.records.make_tracks(timeline_.stretch);
+      if (!source.origins) continue;
+      read_python(source);
+      source.origins->join_stretch();
+    }
+    sensors.note_work(timeline_);
+    return true;
+  }
+
+  struct Source {
+    Source(Process& of, Dictionary& dictionary) : process(of), records(of, dictionary) {}
+
+    Process& process;
+    FileReader records;
+    std::deque<format::ChunkPlace> python_chunks;  // those that are yet to be read
+    python::PythonFile python;
+    std::optional<host::OriginJoiner> origins;
+    Damage damage;
+  };
+
+  std::deque<Source> sources;
+  Sensors sensors;
+  uint64_t all_bytes = 0;
+  uint64_t read_bytes = 0;
+
+ private:
+  struct PendingBatch {
+    uint64_t first_ns;
+    Source* source;
+    format::ChunkPlace place;
+  };
+
+  static void attempt(Source& source, auto step) {
+    try {
+      step();
+    } catch (const Error& error) {
+      if (source.damage.chunks++ == 0) source.damage.first = error.what();
+    }
+  }
+
+  // Only one file is open at a time, since there may be more than the system allows.
+  format::ChunkReader& file_of(const Source& source) {
+    if (open_source_ != &source) {
+      open_source_ = nullptr;
+      file_.emplace(profile_.processes[source.process.file].file);
+      open_source_ = &source;
+    }
+    return *file_;
+  }
+
+  void list_chunks(Source& source) {
+    using enum format::ChunkType;
+    format::ChunkReader& file = file_of(source);
+    // The file of a program that still runs has grown since the outline was made.
+    const uint64_t bytes = profile_.processes[source.process.file].bytes;
+    for (auto header = file.next(); header && file.position() <= bytes; header = file.next()) {
+      if (header->type == kTimelineBatch) {
+        batches_.push_back({source.process.time_of(header->times.first_ns), &source, file.place()});
+        all_bytes += header->stored_size;
+      } else if (header->type == kPython) {
+        source.python_chunks.push_back(file.place());
+      } else if (header->type == kTimelineDefinitions) {
+        attempt(source,
+                [&] { source.records.add(format::timeline::decode_definitions(file.payload())); });
+      } else if (header->type == kSensors) {
+        attempt(source, [&] {
+          sensors.add(source.process, format::decode_sensor_readings(file.payload()));
+        });
       }
     }
   }
 
-  void finish(Profile& profile) override {
-    finish_file();
+  // In the order of their first times, so that a long range is there from its start, though it was
+  // written at its end.
+  void read_batches(size_t records) {
+    // The clocks of the host and the GPU differ a little, and some analyses look ahead.
+    constexpr uint64_t kLookaheadNs = 2'000'000;
+    Span& stretch = timeline_.stretch = {timeline_.stretch.end_ns, UINT64_MAX};
+    for (size_t read = 0; next_batch_ < batches_.size(); ++next_batch_) {
+      const auto& [first_ns, source, place] = batches_[next_batch_];
+      if (read >= records && first_ns > stretch.start_ns + kLookaheadNs) {
+        stretch.end_ns = first_ns - kLookaheadNs;
+        return;
+      }
+      read_bytes += place.header.stored_size;
+      attempt(*source, [&, &source = *source, &place = place] {
+        decode_batch(file_of(source).payload_at(place), batch_);
+        read += record_count(batch_);
+        source.records.add(batch_);
+      });
+    }
     batch_ = {};
-    place_in_time();
-    auto& processes = timeline_->processes;
-    const auto order = [](const Process& process) {
-      return std::tuple(process.rank.value_or(kNone), std::string_view(process.host),
-                        process.start_ns, process.file);
+  }
+
+  void read_python(Source& source) {
+    auto& chunks = source.python_chunks;
+    const auto payload = [&](const format::ChunkPlace& place) {
+      return file_of(source).payload_at(place);
     };
-    std::sort(processes.begin(), processes.end(),
-              [&](const Process& a, const Process& b) { return order(a) < order(b); });
-    for (uint32_t i = 0; i < processes.size(); ++i) {
-      timeline_->processes_by_file[processes[i].file] = i;
-    }
-    profile.timeline = timeline_;
+    const uint64_t last_call = python::last_call_in(timeline_, source.process);
+    for (; !chunks.empty() && !source.python.is_past(last_call); chunks.pop_front())
+      attempt(source, [&] { source.python.add([&] { return payload(chunks.front()); }); });
+    if (!source.python.needs_later_definitions()) return;
+    for (const format::ChunkPlace& place : chunks)
+      source.python.add_definitions([&] { return payload(place); });
   }
 
- private:
-  FileReader& file_of(const Profile& profile) {
-    const auto file = static_cast<uint32_t>(profile.processes.size() - 1);
-    if (file_ && timeline_->processes.back().file == file) return *file_;
-    finish_file();
-    const format::Process& described = profile.processes.back().description;
-    Process& process = timeline_->processes.emplace_back();
-    process.file = file;
-    process.host = described.host;
-    process.pid = described.pid;
-    if (described.ranks != 0) process.rank = described.rank;
-    return file_.emplace(process, dictionary_);
-  }
-
-  void finish_file() {
-    if (!file_) return;
-    file_->finish();
-    offsets_ns_.push_back(file_->wall_clock_offset_ns());
-    file_.reset();
-  }
-
-  void place_in_time() {
-    auto& processes = timeline_->processes;
-    const std::vector<uint64_t> offsets = common_offsets(*timeline_, offsets_ns_);
-    // A file that was cut before its first time must not pull the start towards 0.
-    uint64_t origin_ns = UINT64_MAX;
-    for (size_t i = 0; i < offsets.size(); ++i) {
-      if (processes[i].end_ns == 0) continue;
-      origin_ns = std::min(origin_ns, processes[i].start_ns + offsets[i]);
-    }
-    for (size_t i = 0; i < offsets.size(); ++i) {
-      processes[i].origin_ns = origin_ns - offsets[i];
-      if (processes[i].end_ns != 0) shift_times(processes[i]);
-      timeline_->end_ns = std::max(timeline_->end_ns, processes[i].end_ns);
-    }
-  }
-
-  std::shared_ptr<Timeline> timeline_ = std::make_shared<Timeline>();
-  Dictionary dictionary_{*timeline_};
-  std::optional<FileReader> file_;
-  std::vector<std::optional<int64_t>> offsets_ns_;  // by process
+  const Profile& profile_;
+  Timeline& timeline_;
+  Dictionary dictionary_{timeline_};
+  std::vector<PendingBatch> batches_;
+  size_t next_batch_ = 0;
   format::timeline::Batch batch_;
-  uint64_t records_ = 0;
+  std::optional<format::ChunkReader> file_;
+  const Source* open_source_ = nullptr;
 };
 
-}  // namespace
+Reader::Reader(const Profile& profile, std::span<const uint32_t> processes, Timeline& timeline,
+               host::Host& host) {
+  outline_of(profile).copy_to(timeline, processes);
+  state_ = std::make_unique<State>(profile, timeline, host);
+}
 
-std::shared_ptr<Part> new_reader() { return std::make_shared<TimelineReader>(); }
+Reader::~Reader() = default;
 
-void arrange_additions(Timeline& timeline) {
-  for (Process& process : timeline.processes) {
-    for (Track& track : process.tracks) {
-      if (track.rows != 0 || track.intervals.empty()) continue;
-      track.arrange();
-      timeline.end_ns = std::max(timeline.end_ns, track.reach_ns.back());
-    }
-    for (Series& series : process.series) {
-      std::ranges::stable_sort(series.samples, {}, &Series::Sample::time_ns);
-      if (series.samples.empty()) continue;
-      timeline.end_ns = std::max(timeline.end_ns, series.samples.back().time_ns);
-    }
+bool Reader::next(size_t records) { return state_->next(records); }
+
+double Reader::progress() const {
+  return state_->read_bytes == state_->all_bytes
+             ? 1
+             : static_cast<double>(state_->read_bytes) / static_cast<double>(state_->all_bytes);
+}
+
+const Sensors& Reader::sensors() const { return state_->sensors; }
+
+std::vector<Damage> Reader::damage() const {
+  std::vector<Damage> all;
+  all.reserve(state_->sources.size());
+  for (const State::Source& source : state_->sources) all.push_back(source.damage);
+  return all;
+}
+
+void visit_stretches(const Profile& profile, const std::function<void(const Timeline&)>& visitor) {
+  for (const uint32_t process : outline_of(profile).all()) {
+    Timeline timeline;
+    host::Host host;
+    for (Reader reader(profile, {&process, 1}, timeline, host); reader.next();) visitor(timeline);
   }
 }
 

@@ -4,8 +4,6 @@
 
 #include <algorithm>
 
-#include "profile/profile.h"
-
 namespace warpglass::profile::timeline {
 namespace {
 
@@ -36,6 +34,12 @@ void describe_detail(const Detail& detail, const Names& names, std::vector<Field
   if (detail.domain != 0) fields.push_back({"domain", names[detail.domain]});
   if (detail.unclosed) fields.push_back({"note", "still open when the recording ended"});
   if (detail.text != 0) fields.push_back({"detail", names[detail.text]});
+}
+
+template <typename Item>
+std::span<const Item> part_in(Span span, const std::vector<Item>& items, uint64_t Item::*time) {
+  return {std::ranges::lower_bound(items, span.start_ns, {}, time),
+          std::ranges::lower_bound(items, span.end_ns, {}, time)};
 }
 
 }  // namespace
@@ -79,11 +83,33 @@ uint32_t Timeline::add_text_detail(std::string_view text) {
   return known->second;
 }
 
+size_t Origin::Hash::operator()(const Origin& origin) const {
+  size_t hash = origin.continues;
+  for (const uint32_t part : {origin.line.file, origin.line.line, origin.entry.line, origin.op,
+                              origin.inputs, origin.module})
+    hash = (hash ^ hash >> 29 ^ part) * 0x9E3779B97F4A7C15;
+  return hash;
+}
+
+uint32_t Timeline::add_origin(const Origin& origin) {
+  const auto [known, is_new] = origin_ids.try_emplace(origin, origins.size());
+  if (is_new) origins.push_back(origin);
+  return known->second;
+}
+
+std::span<const Interval> Timeline::in_stretch(const Track& track) const {
+  return part_in(stretch, track.intervals, &Interval::start_ns);
+}
+
+std::span<const Allocation> Timeline::allocations_in_stretch(const Process& process) const {
+  return part_in(stretch, process.allocations, &Allocation::time_ns);
+}
+
 void Timeline::visit_launches(const std::function<void(const Launch&)>& visitor) const {
   for (const Process& process : processes) {
     for (const Track& track : process.tracks) {
       if (track.kind != TrackKind::kStream) continue;
-      for (const Interval& work : track.intervals) {
+      for (const Interval& work : in_stretch(track)) {
         if (work.kind != Kind::kKernel) continue;
         visitor({process, track, work, work.link ? &process.at(work.link) : nullptr,
                  work.link ? process.tracks[work.link.track].thread : kNone});
@@ -124,17 +150,16 @@ std::string Timeline::line_text(const CodeLine& line) const {
   return line.line == 0 ? "" : fmt::format("{}:{}", file.substr(file.rfind('/') + 1), line.line);
 }
 
-std::vector<Block> Timeline::device_blocks(const Process& process) const {
+std::vector<Block> DeviceBlocks::of_stretch(const Timeline& timeline, const Process& process) {
   std::vector<Block> blocks;
-  std::unordered_map<uint64_t, std::pair<uint32_t, uint64_t>> living;  // with their GPUs and sizes
-  std::map<uint32_t, uint64_t> held;
-  for (const Allocation& each : process.allocations) {
-    if (names[each.memory] != "device" && names[each.memory] != "array") continue;
-    if (const auto old = living.extract(each.address))
-      held[old.mapped().first] -= old.mapped().second;
+  for (const Allocation& each : timeline.allocations_in_stretch(process)) {
+    const std::string& memory = timeline.names[each.memory];
+    if (memory != "device" && memory != "array") continue;
+    if (const auto old = living_.extract(each.address))
+      held_[old.mapped().first] -= old.mapped().second;
     const uint64_t bytes = each.frees ? 0 : each.bytes;
-    if (bytes != 0) living[each.address] = {each.gpu, bytes};
-    const uint64_t total = held[each.gpu] += bytes;
+    if (bytes != 0) living_[each.address] = {each.gpu, bytes};
+    const uint64_t total = held_[each.gpu] += bytes;
     blocks.push_back({each.time_ns, each.address, bytes, total, total, each.gpu, each.origin});
   }
   return blocks;
@@ -156,11 +181,6 @@ std::string_view kind_name(Kind kind) {
       {"kernel", "copy", "memset", "call", "sync", "range", "start_end_range", "mark",
        "library_call", "page_faults", "migration", "loading", "queue_full", "recording", "other"});
   return kNames[static_cast<size_t>(kind)];
-}
-
-const Timeline& timeline_of(const Profile& profile) {
-  static const Timeline kEmpty;
-  return profile.timeline ? *profile.timeline : kEmpty;
 }
 
 }  // namespace warpglass::profile::timeline

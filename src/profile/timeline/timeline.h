@@ -5,17 +5,15 @@
 #include <deque>
 #include <map>
 #include <optional>
+#include <span>
 #include <string_view>
 #include <unordered_map>
 #include <variant>
 
 #include "profile/timeline/origin.h"
 
-namespace warpglass::profile {
-struct Profile;
-}
-
-// What a whole program did, on one clock. It is all in memory: 40 bytes for each interval.
+// What a program did, on one clock. An interval takes 40 bytes, so a long run is read a stretch at
+// a time: see reader.h.
 namespace warpglass::profile::timeline {
 
 // Each text once, however many intervals and processes have it. The views stay valid.
@@ -92,6 +90,9 @@ struct Span {
   uint64_t end_ns = 0;
 
   [[nodiscard]] uint64_t duration_ns() const { return end_ns - start_ns; }
+  [[nodiscard]] bool holds(uint64_t time_ns) const {
+    return start_ns <= time_ns && time_ns < end_ns;
+  }
 };
 
 struct Process {
@@ -107,6 +108,7 @@ struct Process {
   std::vector<Span> pauses;   // from cudaProfilerStop to the next cudaProfilerStart
   bool cut_at_start = false;  // by --delay or cudaProfilerStart
   bool cut_at_end = false;
+  bool has_python = false;
   bool lacks_allocations = false;                // those made while recording was off
   uint64_t origin_ns = 0;                        // the timeline's start, on the clock of its file
   std::map<uint32_t, uint32_t> gpus;             // from its own ordinals to Timeline::gpus
@@ -115,7 +117,7 @@ struct Process {
   std::deque<Track> tracks;
   std::deque<Series> series;
   std::vector<Allocation> allocations;  // by time
-  std::vector<Block> blocks;            // by time, of PyTorch's caching allocator
+  std::vector<Block> blocks;            // of PyTorch's caching allocator in the stretch, by time
   // Where a call has more than one piece of work, as a graph's launch does: all but the first, each
   // with the correlation, by which they are sorted.
   std::vector<std::pair<uint32_t, IntervalRef>> further_work;
@@ -169,15 +171,14 @@ struct Field {
 // Processes of one host share a clock. Those of different hosts are set side by side by their wall
 // clocks, which may disagree: compare durations across hosts, never times.
 struct Timeline {
-  static constexpr uint64_t kMaxRecords = 250'000'000;
-
   Names names;  // those of kernels are demangled
   std::vector<Detail> details{1};
   std::vector<Origin> origins{1};  // the first is that of which nothing is known
-  std::vector<Gpu> gpus;
-  std::deque<Process> processes;  // by rank, then by host and start
+  std::span<const Gpu> gpus;       // the outline's
+  std::deque<Process> processes;   // by rank, then by host and start
   uint64_t end_ns = 0;
-  uint64_t unread_records = 0;  // past kMaxRecords
+  // The tracks have all intervals that start in this time, and some others around them.
+  Span stretch{0, UINT64_MAX};
   // Those whose wall clock put their ranks apart from the first host's. They are moved beside them.
   std::vector<std::string> moved_hosts;
 
@@ -190,15 +191,22 @@ struct Timeline {
   [[nodiscard]] const Origin& origin_of(const Interval& interval) const {
     return origins[details[interval.detail].origin];
   }
+  // Those that start in the stretch. Over all stretches, that is each interval once.
+  [[nodiscard]] std::span<const Interval> in_stretch(const Track& track) const;
+  [[nodiscard]] std::span<const Allocation> allocations_in_stretch(const Process& process) const;
+  [[nodiscard]] bool is_last_stretch() const { return stretch.end_ns == UINT64_MAX; }
   // "train.py:12"; empty if the line is not known.
   [[nodiscard]] std::string line_text(const CodeLine& line) const;
-  // The allocations of device memory, in the form of PyTorch's.
-  [[nodiscard]] std::vector<Block> device_blocks(const Process& process) const;
+  // Its index among the processes. Those without a file all have the one after the last.
+  [[nodiscard]] size_t place_of(const Process& process) const {
+    return process.file == kNone ? processes.size() : processes_by_file.at(process.file);
+  }
   // Null if that file holds no timeline.
   [[nodiscard]] Process* process_of_file(uint32_t file);
   // For Interval::detail, on a track of TrackKind::kOther.
   uint32_t add_text_detail(std::string_view text);
-  // By process, then stream, then start.
+  uint32_t add_origin(const Origin& origin);
+  // Those of the stretch, by process, then stream, then start.
   void visit_launches(const std::function<void(const Launch&)>& visitor) const;
   // What there is to say about an interval besides its name and times.
   [[nodiscard]] std::vector<Field> describe(const Process& process, IntervalRef place) const;
@@ -208,12 +216,20 @@ struct Timeline {
 
   std::unordered_map<uint32_t, uint32_t> processes_by_file;
   std::unordered_map<NameId, uint32_t> details_by_text;
+  std::unordered_map<Origin, uint32_t, Origin::Hash> origin_ids{{Origin{}, 0}};
+};
+
+// Gives a process's allocations of device memory in the form of PyTorch's, stretch by stretch.
+class DeviceBlocks {
+ public:
+  std::vector<Block> of_stretch(const Timeline& timeline, const Process& process);
+
+ private:
+  std::unordered_map<uint64_t, std::pair<uint32_t, uint64_t>> living_;  // with their GPUs and sizes
+  std::map<uint32_t, uint64_t> held_;
 };
 
 // "kernel", "library_call", "page_faults", as the tables have them.
 std::string_view kind_name(Kind kind);
-
-// An empty one if the profile has none.
-const Timeline& timeline_of(const Profile& profile);
 
 }  // namespace warpglass::profile::timeline

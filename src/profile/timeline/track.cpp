@@ -5,11 +5,7 @@
 namespace warpglass::profile::timeline {
 namespace {
 
-constexpr size_t kIntervalsInBlock = 256;
-
-bool starts_before(const Interval& a, const Interval& b) {
-  return a.start_ns != b.start_ns ? a.start_ns < b.start_ns : a.end_ns > b.end_ns;
-}
+constexpr size_t kIntervalsInBlock = 16;
 
 // Recorded intervals are nearly in order, and an insertion sort then takes one pass.
 void sort_intervals(std::vector<Interval>& intervals) {

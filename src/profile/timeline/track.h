@@ -52,7 +52,12 @@ struct Interval {
 };
 static_assert(sizeof(Interval) == 40);
 
-// The work that was launched while a range or library call was open.
+// The order of a track.
+inline bool starts_before(const Interval& a, const Interval& b) {
+  return a.start_ns != b.start_ns ? a.start_ns < b.start_ns : a.end_ns > b.end_ns;
+}
+
+// The stretch's work that was launched while a range or library call was open.
 struct Load {
   uint64_t launches = 0;  // kernels, copies and memsets
   uint64_t gpu_ns = 0;    // the sum of their times
@@ -84,9 +89,9 @@ struct Track {
   std::vector<Interval> intervals;  // by start, and the longer first
   std::vector<Load> loads;          // for kRanges, one for each interval
 
-  // Sorts the intervals, gives them rows and indexes them. Reading a profile ends with this.
+  // Sorts the intervals, gives them rows and indexes them.
   void arrange();
-  // Shows, in order, the intervals that meet [from_ns, to_ns]. It skips the others 256 at a time.
+  // Shows, in order, the intervals that meet [from_ns, to_ns]. It skips the others 16 at a time.
   void visit(uint64_t from_ns, uint64_t to_ns,
              const std::function<void(const Interval&)>& visitor) const;
   [[nodiscard]] uint32_t index_of(const Interval& interval) const {
@@ -94,7 +99,7 @@ struct Track {
   }
 
   uint16_t rows = 0;
-  std::vector<uint64_t> block_ends_ns;  // the latest end in each 256 intervals
+  std::vector<uint64_t> block_ends_ns;  // the latest end in each 16 intervals
   std::vector<uint64_t> reach_ns;       // and in all up to there
 };
 

@@ -10,6 +10,7 @@
 #include "analysis/tables.h"
 #include "analysis/wording.h"
 #include "profile/source/sources.h"
+#include "profile/timeline/whole_timeline.h"
 #include "view/page/scope_notes.h"
 #include "view/page/table_json.h"
 #include "view/timeline/track_list.h"

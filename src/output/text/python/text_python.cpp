@@ -3,7 +3,7 @@
 #include <fmt/ranges.h>
 
 #include "analysis/python/python_report.h"
-#include "analysis/timeline/memory_peaks.h"
+#include "analysis/timeline/summary.h"
 #include "output/text/text_layout.h"
 
 namespace warpglass::output {
@@ -109,9 +109,9 @@ void write_python(const analysis::Report& report, Sink& sink) {
 
 void write_memory(const analysis::Report& report, Sink& sink) {
   using analysis::size_text, analysis::timeline::MemoryHolder, analysis::timeline::MemoryPeak;
-  const auto& model = profile::timeline::timeline_of(report.profile);
+  const auto& model = report.part<analysis::TimelineSummary>().model;
   if (model.origins.size() == 1) return;
-  const std::vector<MemoryPeak> peaks = analysis::timeline::find_memory_peaks(model);
+  const auto& peaks = report.part<analysis::TimelineSummary>().memory_peaks;
   if (peaks.empty()) return;
   const MemoryPeak& peak = *std::ranges::max_element(peaks, {}, [](const MemoryPeak& each) {
     return std::pair(each.is_pytorchs, each.allocated_bytes);

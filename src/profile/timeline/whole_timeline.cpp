@@ -1,0 +1,58 @@
+#include "profile/timeline/whole_timeline.h"
+
+#include "profile/host/host.h"
+#include "profile/host/memory_curves.h"
+#include "profile/profile.h"
+
+namespace warpglass::profile::timeline {
+
+WholeTimeline::WholeTimeline(const Profile& profile, host::Host& host)
+    : WholeTimeline(profile, outline_of(profile).all(), host, kMaxRecords) {}
+
+WholeTimeline::WholeTimeline(const Profile& profile, std::span<const uint32_t> chosen,
+                             host::Host& host, size_t most_records) {
+  Reader reader(profile, chosen, *this, host);
+  reader.next(most_records);
+  sensors = reader.sensors();
+  damage = reader.damage();
+  sensors.add_series(*this);
+  for (Process& process : processes) {
+    if (host.processes.contains({process.host, process.pid}))
+      host::add_memory_curves(*this, process);
+  }
+  arrange_additions();
+}
+
+void WholeTimeline::arrange_additions() {
+  for (Process& process : processes) {
+    for (Track& track : process.tracks) {
+      if (track.rows != 0 || track.intervals.empty()) continue;
+      track.arrange();
+      end_ns = std::max(end_ns, track.reach_ns.back());
+    }
+    for (Series& series : process.series) {
+      std::ranges::stable_sort(series.samples, {}, &Series::Sample::time_ns);
+      if (series.samples.empty()) continue;
+      end_ns = std::max(end_ns, series.samples.back().time_ns);
+    }
+  }
+}
+
+WholeTimeline& timeline_of(const Profile& profile) {
+  if (!profile.timeline) {
+    host::Host unused;
+    profile.timeline = std::make_shared<WholeTimeline>(profile, unused);
+  }
+  return *profile.timeline;
+}
+
+void visit_whole_timelines(const Profile& profile,
+                           const std::function<void(const Timeline&)>& visitor) {
+  if (profile.timeline) return visitor(*profile.timeline);
+  for (const uint32_t process : outline_of(profile).all()) {
+    host::Host unused;
+    visitor(WholeTimeline(profile, {&process, 1}, unused, SIZE_MAX));
+  }
+}
+
+}  // namespace warpglass::profile::timeline
