@@ -108,11 +108,12 @@ class Repeater {
 };
 
 // What is the same in all copies of a rank: its chunks, without the file's own header.
-Bytes repeated_chunks(const fs::path& file, uint32_t rounds, const fs::path& scratch) {
+Bytes repeated_chunks(const fs::path& file, uint64_t launches, const fs::path& scratch) {
   Repeater repeater(file);
   format::ChunkWriter copy(scratch);
   const auto header_bytes = static_cast<ptrdiff_t>(fs::file_size(scratch));
-  for (uint32_t round = 0; round < rounds; ++round) {
+  uint64_t written = 0;
+  for (uint32_t round = 0; round == 0 || written < launches; ++round) {
     for (format::ChunkReader source(file); const auto header = source.next();) {
       if (header->type == ChunkType::kTimelineWindow) {
         format::timeline::Window window = format::timeline::decode_window(source.payload());
@@ -120,7 +121,10 @@ Bytes repeated_chunks(const fs::path& file, uint32_t rounds, const fs::path& scr
         copy.write(header->type, encode(window));
       } else if (header->type != ChunkType::kProcess &&
                  header->type != ChunkType::kTimelineDefinitions) {
+        if (round != 0 && written >= launches) continue;
         repeater.write(*header, source.payload(), round, copy);
+        if (header->type == ChunkType::kTimelineBatch)
+          written += format::timeline::count_kernels(source.payload());
       }
     }
   }
@@ -132,13 +136,13 @@ Bytes repeated_chunks(const fs::path& file, uint32_t rounds, const fs::path& scr
 
 // Copies the files of a real profile in turn, each as another rank with a GPU of its own, and with
 // eight on a host.
-void write_ranks(uint32_t ranks, const fs::path& folder, const fs::path& real, uint32_t rounds) {
+void write_ranks(uint32_t ranks, const fs::path& folder, const fs::path& real, uint64_t launches) {
   const std::vector<fs::path> files = format::list_chunk_files(real);
   if (files.empty()) fail("{} is not a profile", real.string());
   std::vector<Bytes> bodies;
   bodies.reserve(files.size());
   for (const fs::path& file : files)
-    bodies.push_back(repeated_chunks(file, rounds, folder / "scratch"));
+    bodies.push_back(repeated_chunks(file, launches, folder / "scratch"));
   for (uint32_t rank = 0; rank < ranks; ++rank) {
     const fs::path path = folder / fmt::format("rank-{}.wgc", rank);
     format::ChunkWriter copy(path);
@@ -168,12 +172,12 @@ void write_ranks(uint32_t ranks, const fs::path& folder, const fs::path& real, u
 
 int main(int count, char** arguments) try {
   if (count < 3 || count > 5)
-    fail("usage: large_timeline OUT LAUNCHES | OUT RANKS REAL_PROFILE [ROUNDS]");
+    fail("usage: large_timeline OUT LAUNCHES | OUT RANKS REAL_PROFILE [LAUNCHES]");
   fs::create_directories(arguments[1]);
   if (count == 3) write_launches(std::stoul(arguments[2]), arguments[1]);
   if (count > 3)
     write_ranks(std::stoul(arguments[2]), arguments[1], arguments[3],
-                count == 5 ? std::stoul(arguments[4]) : 1);
+                count == 5 ? std::stoul(arguments[4]) : 0);
   return 0;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());

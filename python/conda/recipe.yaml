@@ -27,7 +27,7 @@ requirements:
     - cuda-nvdisasm
     - cuda-nvrtc
     - pandas
-    - pyarrow
+    - pyarrow >=19
     - python >=3.10
 
 tests:

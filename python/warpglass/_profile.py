@@ -1,46 +1,23 @@
 """A profile on disk, and what can be asked of it."""
 
-import functools
-import io
 import json
 import os
 import shutil
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from . import _partitions
 from ._command import Error, PathLike, run
 from ._notebook import profile_html
+from ._tables import columns_of_tables, lines_of, read_table
 
 if TYPE_CHECKING:
+    import dask.dataframe
+    import distributed
     import pyarrow
 
 _SLOWER_THAN_ALLOWED = 3
-_ARROW_TYPES = {"boolean": "bool", "integer": "int64", "real": "float64", "text": "string"}
-# Addresses and ids use all 64 bits. All else is signed, so that a difference can be negative.
-_UNSIGNED_COLUMNS = {"address", "node"}
-
-
-@functools.cache
-def _columns_of_tables() -> dict[str, list[dict[str, str]]]:
-    tables: dict[str, list[dict[str, str]]] = json.loads(
-        run("export", "--format=schema", os.devnull).stdout
-    )
-    return tables
-
-
-def _arrow_schema(name: str) -> "pyarrow.Schema":
-    import pyarrow
-
-    return pyarrow.schema(
-        pyarrow.field(
-            column["name"],
-            "uint64"
-            if column["name"] in _UNSIGNED_COLUMNS and column["type"] == "integer"
-            else _ARROW_TYPES[column["type"]],
-            metadata={"unit": column["unit"], "meaning": column["meaning"]},
-        )
-        for column in _columns_of_tables()[name]
-    )
 
 
 class Profile:
@@ -59,25 +36,37 @@ class Profile:
 
     @property
     def table_names(self) -> list[str]:
-        return list(_columns_of_tables())
+        return list(columns_of_tables())
 
-    def _lines_of(self, table: str) -> bytes:
-        return run("export", "--format=jsonl", f"--table={table}", self.path).stdout
+    @property
+    def ranks(self) -> list[int | None]:
+        """Those of a job, in order. None stands for the processes outside a job."""
+        return _partitions.ranks_of(self.path)
 
     def rows(self, table: str) -> list[dict[str, Any]]:
         """A table as plain dictionaries. An unknown value is None."""
-        return [json.loads(line) for line in self._lines_of(table).splitlines()]
+        return [json.loads(line) for line in lines_of(self.path, table).splitlines()]
 
     def table(self, name: str) -> "pyarrow.Table":
         """A table with its declared types. Each field has its unit and meaning as metadata."""
-        import pyarrow.json
+        return read_table(self.path, name)
 
-        lines = self._lines_of(name)
-        schema = _arrow_schema(name)
-        if not lines:
-            return schema.empty_table()
-        options = pyarrow.json.ParseOptions(explicit_schema=schema)
-        return pyarrow.json.read_json(io.BytesIO(lines), parse_options=options).cast(schema)
+    def to_dask(self, name: str) -> "dask.dataframe.DataFrame":
+        """A table with a partition for each rank, and a column `rank`. Workers read the profile."""
+        return _partitions.dask_frame(self.path, name)
+
+    def to_parquet(
+        self,
+        folder: PathLike,
+        tables: Iterable[str] | None = None,
+        client: "distributed.Client | None" = None,
+    ) -> None:
+        """Writes FOLDER/TABLE/rank=N/part.parquet, on this machine or on a Dask cluster."""
+        _partitions.write_parquet(self.path, Path(folder).absolute(), tables, client)
+
+    def summarize(self, client: "distributed.Client") -> None:
+        """Has a Dask cluster make the ranks' summaries, so that a report has only to add them."""
+        _partitions.summarize(self.path, client)
 
     @property
     def advice(self) -> list[dict[str, Any]]:

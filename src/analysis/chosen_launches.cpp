@@ -81,7 +81,14 @@ void keep_chosen(profile::Profile& profile, const profile::LaunchChoice& choice,
 }
 
 std::vector<std::string> choice_notes(const profile::Profile& profile) {
-  if (profile.choice.flags.empty()) return {};
+  std::vector<std::string> notes;
+  if (!profile.ranks.text.empty()) {
+    notes.push_back(
+        fmt::format("Only the processes that match --rank {} were read. A GPU counts as idle while "
+                    "it ran other processes' work.",
+                    printable(profile.ranks.text)));
+  }
+  if (profile.choice.flags.empty()) return notes;
   std::string note = fmt::format("This report is only of the launches that match {}.",
                                  printable(profile.choice.flags));
   const bool has_sums = !profile.measurements.sampled.empty() ||
@@ -95,7 +102,8 @@ std::vector<std::string> choice_notes(const profile::Profile& profile) {
         " The timeline lists every launch of those kernels; its other figures and its findings "
         "are of the whole program.";
   }
-  return {note};
+  notes.push_back(note);
+  return notes;
 }
 
 }  // namespace warpglass::analysis

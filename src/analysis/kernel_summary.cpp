@@ -6,7 +6,7 @@
 
 #include "analysis/counters/metric_mean.h"
 #include "analysis/timeline/summary.h"
-#include "profile/timeline/reader.h"
+#include "profile/timeline/whole_timeline.h"
 
 namespace warpglass::analysis {
 namespace {

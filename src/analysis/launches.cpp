@@ -6,7 +6,7 @@
 #include "analysis/report.h"
 #include "analysis/timeline/merged_work.h"
 #include "analysis/wording.h"
-#include "profile/timeline/reader.h"
+#include "profile/timeline/whole_timeline.h"
 
 namespace warpglass::analysis {
 namespace {
@@ -82,39 +82,44 @@ void add_measured_rows(const Report& report, RowAdder<LaunchRow> add) {
   }
 }
 
+void add_timed_rows(const profile::Profile& profile, const timeline::Timeline& model,
+                    const timeline::Process& process,
+                    std::map<uint32_t, uint64_t>& launches_by_context, RowAdder<LaunchRow> add) {
+  const auto add_work = [&](const timeline::OwnedTrack& stream, const timeline::Interval& work) {
+    if (work.kind != timeline::Kind::kKernel) return;
+    const timeline::Detail& detail = model.details[work.detail];
+    LaunchRow row{.source = "timeline",
+                  .kernel = model.names[work.name],
+                  .process = process.file,
+                  .context = detail.context,
+                  .number = ++launches_by_context[detail.context],
+                  .start_ns = work.start_ns,
+                  .duration_ns = work.duration_ns(),
+                  .device = model.gpus[stream.track->gpu].name,
+                  .host = process.host,
+                  .pid = process.pid,
+                  .rank = process.rank,
+                  .owner = &process,
+                  .stream = stream.track,
+                  .work = &work,
+                  .detail = &detail};
+    if (!detail.is_whole_graph()) {
+      row.grid = &detail.grid;
+      row.block = &detail.block;
+      row.threads = 1;
+      for (size_t i = 0; i < 3; ++i) *row.threads *= uint64_t{detail.grid[i]} * detail.block[i];
+    }
+    if (profile.shows_kernel(model.names[work.name])) add(row);
+  };
+  timeline::visit_merged(model, timeline::tracks_of(process, timeline::TrackKind::kStream),
+                         add_work);
+}
+
 void add_timed_rows(const profile::Profile& profile, RowAdder<LaunchRow> add) {
-  std::map<uint32_t, uint64_t> launches_by_context;
+  std::map<uint32_t, std::map<uint32_t, uint64_t>> launches;  // by file and context
   profile::timeline::visit_stretches(profile, [&](const timeline::Timeline& model) {
-    const timeline::Process& process = model.processes[0];
-    if (model.stretch.start_ns == 0) launches_by_context.clear();
-    const auto add_work = [&](const timeline::OwnedTrack& stream, const timeline::Interval& work) {
-      if (work.kind != timeline::Kind::kKernel) return;
-      const timeline::Detail& detail = model.details[work.detail];
-      LaunchRow row{.source = "timeline",
-                    .kernel = model.names[work.name],
-                    .process = process.file,
-                    .context = detail.context,
-                    .number = ++launches_by_context[detail.context],
-                    .start_ns = work.start_ns,
-                    .duration_ns = work.duration_ns(),
-                    .device = model.gpus[stream.track->gpu].name,
-                    .host = process.host,
-                    .pid = process.pid,
-                    .rank = process.rank,
-                    .owner = &process,
-                    .stream = stream.track,
-                    .work = &work,
-                    .detail = &detail};
-      if (!detail.is_whole_graph()) {
-        row.grid = &detail.grid;
-        row.block = &detail.block;
-        row.threads = 1;
-        for (size_t i = 0; i < 3; ++i) *row.threads *= uint64_t{detail.grid[i]} * detail.block[i];
-      }
-      if (profile.shows_kernel(model.names[work.name])) add(row);
-    };
-    timeline::visit_merged(model, timeline::tracks_of(process, timeline::TrackKind::kStream),
-                           add_work);
+    for (const timeline::Process& process : model.processes)
+      add_timed_rows(profile, model, process, launches[process.file], add);
   });
 }
 

@@ -5,6 +5,7 @@
 #include "analysis/chosen_launches.h"
 #include "analysis/host/host_report.h"
 #include "analysis/job/job_sums.h"
+#include "analysis/job/rank_comparison.h"
 #include "analysis/limiter/limiter_report.h"
 #include "analysis/notes.h"
 #include "analysis/probes/probe_cures.h"
@@ -36,8 +37,10 @@ Report::Report(const std::filesystem::path& path, const std::vector<std::string>
     : Report(path, rules::load_rules(rule_folders), choice) {}
 
 Report::Report(const std::filesystem::path& path, rules::RuleSet loaded_rules,
-               const profile::LaunchChoice& choice)
-    : rules(std::move(loaded_rules)), profile(profile::open_profile(path)) {
+               const profile::LaunchChoice& choice, const job::Effort& effort)
+    : rules(std::move(loaded_rules)),
+      profile(profile::open_profile(path, profile::SourceLines::kRead, choice.ranks)),
+      job_(std::make_shared<job::JobSums>(profile, effort)) {
   // Opening reads none of the timeline's records, so only their sums tell of damage to them.
   for (const auto& [process, damage] : job().sums.damage) {
     profile::RecordedProcess& recorded = profile.processes[process->file];
@@ -130,6 +133,7 @@ const std::vector<Finding>& Report::findings() const {
   if (findings_) return *findings_;
   std::vector<Finding> findings = verdict_findings(diagnoses());
   append(findings, part<TimelineSummary>().findings);
+  append(findings, part<job::RankComparison>().findings);
   append(findings, python::model_findings(*this));
   append(findings, find_findings(kernels()));
   append(findings, part<SensorReport>().findings);

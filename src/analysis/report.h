@@ -9,6 +9,7 @@
 
 #include "analysis/advice/findings.h"
 #include "analysis/counters/diagnosis.h"
+#include "analysis/job/effort.h"
 #include "analysis/losses.h"
 #include "analysis/source/source_page.h"
 #include "profile/calls/thread_observer.h"
@@ -30,7 +31,7 @@ class Report {
                   const std::vector<std::string>& rule_folders = {},
                   const profile::LaunchChoice& choice = {});
   Report(const std::filesystem::path& path, rules::RuleSet loaded_rules,
-         const profile::LaunchChoice& choice = {});
+         const profile::LaunchChoice& choice = {}, const job::Effort& effort = {});
   Report() = default;  // of nothing
   Report(const Report&) = delete;
   Report& operator=(const Report&) = delete;

@@ -32,6 +32,7 @@ std::vector<Table> report_tables(const Report& report, Reach last) {
   ADD_TABLES(source_tables, "Samples by source line");
   ADD_TABLES(summary_tables, "The timeline");
   ADD_TABLES(interval_tables, "The timeline");
+  ADD_TABLES(job_tables, "The ranks of a job");
   ADD_TABLES(sensor_tables, "Power and clocks");
   ADD_TABLES(live_tables, "Counters");
   ADD_TABLES(host_tables, "The host");
@@ -50,27 +51,30 @@ std::vector<std::string_view> table_names() {
   return names;
 }
 
-std::vector<std::string> export_table(const std::filesystem::path& profile, std::string_view name,
-                                      const std::function<void(const Table&)>& write,
-                                      const std::vector<std::string>& rule_folders) {
-  const std::vector<std::string_view> names = table_names();
-  if (!name.empty() && std::ranges::find(names, name) == names.end()) {
-    fail("there is no table named '{}'.\n  The tables are: {}.", printable(name),
-         fmt::join(names, ", "));
+std::vector<std::string> export_tables(const std::filesystem::path& profile,
+                                       std::vector<std::string> names,
+                                       const std::function<void(const Table&)>& write,
+                                       const std::vector<std::string>& rule_folders,
+                                       const profile::RankChoice& ranks) {
+  const std::vector<std::string_view> known = table_names();
+  for (const std::string& name : names) {
+    if (std::ranges::find(known, name) == known.end())
+      fail("there is no table named '{}'.\n  The tables are: {}.", printable(name),
+           fmt::join(known, ", "));
   }
-  const Report report(profile, rule_folders);
-  if (name.empty()) {
-    const bool has_timeline = !report.job().model().empty();
-    name = has_timeline && report.kernels().empty() ? "kernel_times" : "functions";
-  }
+  const Report report(profile, rule_folders, {.ranks = ranks});
+  if (names.empty())
+    names.emplace_back(!report.job().model().empty() && report.kernels().empty() ? "kernel_times"
+                                                                                 : "functions");
   const std::vector<Table> tables = report_tables(report);
-  write(*std::ranges::find(tables, name, &Table::name));
+  for (const std::string& name : names) write(*std::ranges::find(tables, name, &Table::name));
   std::vector<std::string> lines = report.scope();
   if (const std::vector<LossRow> losses = report.losses_so_far(); !is_complete(losses)) {
     lines.push_back(fmt::format("The profile is incomplete. {}\n  `--table losses` lists {}.",
                                 losses[0].text, losses.size() == 1 ? "this" : "all losses"));
   }
-  if (name == "functions" && report.kernels().empty() && !report.diagnoses().empty()) {
+  if (names == std::vector<std::string>{"functions"} && report.kernels().empty() &&
+      !report.diagnoses().empty()) {
     lines.emplace_back("The profile has no traced calls. Try `--table verdicts`.");
   }
   return lines;

@@ -14,20 +14,8 @@ void append_blob(Bytes& bytes, ByteView blob) {
   append_bytes(bytes, blob);
 }
 
-uint64_t ByteReader::long_varint(uint8_t first) {
-  uint64_t value = first & 0x7f;
-  for (int shift = 7; shift < 64; shift += 7) {
-    const uint8_t next = byte();
-    value |= static_cast<uint64_t>(next & 0x7f) << shift;
-    if (next < 0x80) return value;
-  }
-  fail("it is damaged (a number is longer than 64 bits)");
-}
-
-uint32_t ByteReader::varint32() {
-  const uint64_t value = varint();
-  if (value > UINT32_MAX) fail("it is damaged (a number is longer than 32 bits)");
-  return static_cast<uint32_t>(value);
+void ByteReader::fail_as_too_long(int bits) {
+  fail("it is damaged (a number is longer than {} bits)", bits);
 }
 
 size_t ByteReader::count() {

@@ -101,11 +101,23 @@ class ByteReader {
   }
 
   uint64_t varint() {
-    const uint8_t first = byte();
-    return first < 0x80 ? first : long_varint(first);
+    uint8_t next = byte();
+    if (next < 0x80) return next;
+    uint64_t value = next & 0x7f;
+    for (int shift = 7; shift < 64; shift += 7) {
+      next = byte();
+      value |= static_cast<uint64_t>(next & 0x7f) << shift;
+      if (next < 0x80) return value;
+    }
+    fail_as_too_long(64);
   }
 
-  uint32_t varint32();
+  uint32_t varint32() {
+    const uint64_t value = varint();
+    if (value > UINT32_MAX) fail_as_too_long(32);
+    return static_cast<uint32_t>(value);
+  }
+
   // The length of a list whose items take a byte or more each, so that it is safe to allocate.
   size_t count();
   ByteView blob();
@@ -113,7 +125,7 @@ class ByteReader {
   [[nodiscard]] bool at_end() const { return position_ == bytes_.size(); }
 
  private:
-  uint64_t long_varint(uint8_t first);
+  [[noreturn]] static void fail_as_too_long(int bits);
 
   ByteView bytes_;
   size_t position_ = 0;

@@ -66,10 +66,12 @@ void add_export(CommandLine& command_line) {
   verb.text("--format", "FORMAT", options.format, "The format to write")
       .required()
       .one_of(output::export_formats());
-  verb.text("--table", "NAME", options.table,
-            fmt::format("For csv and jsonl, one of these (the default is functions, or for a "
-                        "timeline kernel_times): {}",
-                        fmt::join(analysis::table_names(), ", ")));
+  verb.text(
+      "--table", "NAME", options.table,
+      fmt::format(
+          "For csv and jsonl, one of these (the default is functions, or for a "
+          "timeline kernel_times), or several with commas, for a file each in the folder of -o: {}",
+          fmt::join(analysis::table_names(), ", ")));
   verb.text("-o,--output", "PATH", options.output,
             "The file to write, or - for stdout, the default; for hpctoolkit, a folder");
   verb.texts("--rules", "DIR", options.rules, "Also apply the rules in DIR/*.toml");

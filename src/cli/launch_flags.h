@@ -7,7 +7,7 @@
 
 namespace warpglass::cli {
 
-// --kernel and --launch, for each verb that chooses launches from a saved profile.
+// --kernel, --launch and --rank, for each verb that chooses launches from a saved profile.
 class LaunchFlags {
  public:
   // `effect` starts their help, as "Report only" does.
@@ -18,6 +18,7 @@ class LaunchFlags {
  private:
   std::string kernel_;
   std::string launch_;
+  std::string rank_;
 };
 
 }  // namespace warpglass::cli

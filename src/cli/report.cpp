@@ -5,6 +5,7 @@
 #include "cli/output_check.h"
 #include "cli/verbs.h"
 #include "output/json.h"
+#include "output/sarif.h"
 #include "output/text/text.h"
 #include "output/text/text_advice.h"
 
@@ -17,10 +18,12 @@ struct ReportOptions {
   LaunchFlags launches;
   bool json = false;
   bool editor = false;
+  bool sarif = false;
 };
 
 int run_report(const ReportOptions& options) {
-  if (options.json && options.editor) fail("choose one of --json and --editor");
+  if (int{options.json} + int{options.editor} + int{options.sarif} > 1)
+    fail("choose one of --json, --editor and --sarif");
   const std::optional<profile::LaunchChoice> choice = options.launches.choice();
   if (!choice) return kUsageError;
   check_output("-", {options.profile}, options.rules);
@@ -30,6 +33,8 @@ int run_report(const ReportOptions& options) {
     output::write_json(report, sink);
   } else if (options.editor) {
     output::write_for_editor(report, sink);
+  } else if (options.sarif) {
+    output::write_sarif(report, sink);
   } else {
     output::write_text(report, sink);
   }
@@ -49,6 +54,7 @@ void add_report(CommandLine& command_line) {
   options.launches.add_to(verb, "Report only");
   verb.flag("--json", options.json, "Print the advice and the tables as JSON");
   verb.flag("--editor", options.editor, "Print only losses and advice, each as FILE:LINE: message");
+  verb.flag("--sarif", options.sarif, "Print the same as SARIF, for editors and code review");
   verb.texts("--rules", "DIR", options.rules, "Also apply the rules in DIR/*.toml");
   verb.footer(
       "Examples:\n"

@@ -61,6 +61,16 @@ KernelTest kernel_test(const std::string& pattern, const char* flag) {
   };
 }
 
+RankChoice parse_rank_choice(const std::string& text) {
+  if (text.empty()) return {};
+  if (text == "none") return {text, {RankChoice::kNoRank, RankChoice::kNoRank}};
+  const std::optional<Range> range = parse_range(text);
+  if (!range || range->first > UINT32_MAX)
+    fail("--rank: cannot use '{}'.\n  Give a rank, a rising range such as 8-15 or 8-, or `none`.",
+         without_escapes(text));
+  return {text, {range->first, std::min<uint64_t>(range->last, UINT32_MAX)}};
+}
+
 LaunchChoice parse_launch_choice(const std::string& kernel, const std::string& launch) {
   LaunchChoice choice{.kernels = kernel_test(kernel)};
   if (!kernel.empty()) choice.flags = fmt::format("--kernel '{}'", kernel);

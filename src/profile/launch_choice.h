@@ -43,12 +43,28 @@ struct LaunchId {
   auto operator<=>(const LaunchId&) const = default;  // NOLINT(modernize-use-nullptr)
 };
 
+// What --rank chooses. The other processes are not read at all.
+struct RankChoice {
+  static constexpr uint64_t kNoRank = UINT64_MAX;
+
+  std::string text;  // as it was given; empty if all processes are chosen
+  Range ranks;
+
+  [[nodiscard]] bool has(std::optional<uint32_t> rank) const {
+    return ranks.has(rank ? *rank : kNoRank);
+  }
+};
+
+// A range, or "none" for the processes outside a job. Throws Error.
+RankChoice parse_rank_choice(const std::string& text);
+
 struct LaunchChoice {
   std::string flags;   // as they were given, for messages; empty if all launches are chosen
   KernelTest kernels;  // empty for all
   Range processes;
   Range contexts;
   Range launches;
+  RankChoice ranks;  // it is no part of `flags`
 
   [[nodiscard]] bool has_kernel(const std::string& name) const { return !kernels || kernels(name); }
   [[nodiscard]] bool has(const std::string& kernel, const LaunchId& id) const {

@@ -52,10 +52,20 @@ class MetadataPass {
   void read(format::ChunkReader& reader) {
     while (const auto header = reader.next()) {
       try {
-        read_chunk(*header, reader);
+        if (is_chosen() || header->type == ChunkType::kProcess) {
+          read_chunk(*header, reader);
+        } else if (!profile_.parts.empty()) {
+          // Times and GPUs keep the numbers that they have in the whole job.
+          if (header->type == ChunkType::kEvents) note_time(header->times.first_ns);
+          profile_.parts[0]->read(*header, reader, profile_);
+        }
       } catch (const Error& error) {
         if (process_.damaged_chunks++ == 0) process_.first_damage = error.what();
       }
+    }
+    if (!is_chosen()) {
+      process_ = {.file = process_.file, .description = process_.description, .ended = true};
+      return;
     }
     process_.bytes = reader.size();
     process_.stop_cause = reader.problem();
@@ -68,6 +78,8 @@ class MetadataPass {
   }
 
  private:
+  [[nodiscard]] bool is_chosen() const { return profile_.ranks.has(process_.rank()); }
+
   void read_chunk(const format::ChunkHeader& header, format::ChunkReader& reader) {
     switch (header.type) {
       case ChunkType::kProcess:
@@ -233,10 +245,25 @@ uint32_t Profile::block_sampling() const {
   return sampling;
 }
 
-Profile open_profile(const fs::path& path, SourceLines lines) {
-  if (may_be_ncu_output(path)) return open_ncu_output(path);
-  Profile profile{.path = path};
-  const std::vector<fs::path> files = files_of_profile(path);
+Profile open_profile(const fs::path& path, SourceLines lines, const RankChoice& ranks) {
+  Profile profile = may_be_ncu_output(path)
+                        ? open_ncu_output(path)
+                        : open_files(path, files_of_profile(path), lines, ranks);
+  std::set<uint32_t> present;
+  for (const RecordedProcess& process : profile.processes) {
+    if (ranks.has(process.rank())) return profile;
+    if (process.rank()) present.insert(*process.rank());
+  }
+  if (ranks.text.empty() || (present.empty() && ranks.has({}))) return profile;
+  fail("no process matches --rank {}.\n  {}", ranks.text,
+       present.empty()
+           ? "This profile is not of a job."
+           : fmt::format("The ranks go from {} to {}.", *present.begin(), *present.rbegin()));
+}
+
+Profile open_files(const fs::path& path, const std::vector<fs::path>& files, SourceLines lines,
+                   const RankChoice& ranks) {
+  Profile profile{.path = path, .ranks = ranks};
   profile.processes.reserve(files.size());
   if (lines == SourceLines::kRead) profile.parts = new_parts();
   MeasurementReader measured(profile.measurements);

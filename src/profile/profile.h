@@ -55,6 +55,9 @@ struct RecordedProcess {
   std::string first_damage;  // what was wrong with the first of them
   std::string stop_cause;    // why the rest of the file cannot be read; empty if it can
 
+  [[nodiscard]] std::optional<uint32_t> rank() const {
+    return description.ranks != 0 ? std::optional(description.rank) : std::nullopt;
+  }
   [[nodiscard]] std::optional<size_t> launch_index(uint32_t context, uint32_t number) const;
   [[nodiscard]] FunctionId kernel_of(const LaunchShape& shape) const;
 };
@@ -74,6 +77,7 @@ struct Profile {
   size_t ncu_cut_line = 0;
   mutable std::shared_ptr<timeline::WholeTimeline> timeline;  // see timeline_of()
   std::vector<std::shared_ptr<Part>> parts;
+  RankChoice ranks;  // the other processes keep their numbers, and have only a description
   // Of a profile that was narrowed: a replay passes over the other launches.
   LaunchChoice choice;
   std::set<std::string> chosen_kernels;
@@ -103,6 +107,11 @@ enum class SourceLines : uint8_t { kRead, kSkip };
 
 // The path is a profile's folder or Nsight Compute's output, in a file or a pipe. Throws Error if
 // it is neither, or if none of its files can be opened. Lesser damage is noted in the result.
-Profile open_profile(const std::filesystem::path& path, SourceLines lines = SourceLines::kRead);
+Profile open_profile(const std::filesystem::path& path, SourceLines lines = SourceLines::kRead,
+                     const RankChoice& ranks = {});
+// The same for some of a folder's files.
+Profile open_files(const std::filesystem::path& path,
+                   const std::vector<std::filesystem::path>& files,
+                   SourceLines lines = SourceLines::kRead, const RankChoice& ranks = {});
 
 }  // namespace warpglass::profile

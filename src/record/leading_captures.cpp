@@ -6,7 +6,7 @@
 
 #include "analysis/wording.h"
 #include "base/names.h"
-#include "profile/timeline/reader.h"
+#include "profile/timeline/whole_timeline.h"
 
 namespace warpglass::record {
 namespace {

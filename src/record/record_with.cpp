@@ -3,6 +3,7 @@
 #include <csignal>
 #include <cstring>
 
+#include "analysis/job/job_sums.h"
 #include "analysis/recording_summary.h"
 #include "base/error.h"
 #include "format/chunk_file.h"
@@ -92,8 +93,8 @@ int record_with(const RecordOptions& options,
   const std::string& program = options.command.at(0);
   if (!can_run(program)) return kProgramNotFound;
   // A rank that records a part of itself waits for no other.
-  format::ProfileFolder folder(
-      options.profile, options.is_for_caller ? format::Job() : format::Job::from_environment());
+  const format::Job job = options.is_for_caller ? format::Job() : format::Job::from_environment();
+  format::ProfileFolder folder(options.profile, job);
   const ExitStatus status = run(folder);
   if (status.signal != 0) {
     tell_user(fmt::format("{} was ended by a signal: {}", program, strsignal(status.signal)));
@@ -101,6 +102,9 @@ int record_with(const RecordOptions& options,
   if (may_have_code) save_source_text(folder);
   bool has_profile = false;
   try {
+    // With --cpu, a report reads the whole timeline anyway.
+    if (folder.is_one_rank() && !options.cpu)
+      analysis::job::keep_summaries(folder.path(), job.rank);
     has_profile = finish_and_summarize(options, folder);
   } catch (const std::exception& error) {  // the exit status stays the program's
     tell_user(

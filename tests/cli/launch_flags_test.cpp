@@ -13,6 +13,7 @@
 #include "format/limiter/limiter_records.h"
 #include "format/measurement_records.h"
 #include "profile/timeline/timeline.h"
+#include "profile/timeline/whole_timeline.h"
 
 namespace warpglass::test {
 namespace {

@@ -1,6 +1,7 @@
 // examples/timeline on an H100, as it was recorded; and anew, where there is a GPU.
 #include "host/host_run.h"
 #include "profile/timeline/timeline.h"
+#include "profile/timeline/whole_timeline.h"
 
 namespace warpglass::test {
 namespace {

@@ -3,7 +3,7 @@
 #include <numeric>
 
 #include "base/names.h"
-#include "profile/timeline/reader.h"
+#include "profile/timeline/whole_timeline.h"
 
 namespace warpglass::analysis {
 namespace {
@@ -36,9 +36,9 @@ std::vector<MatchedLaunch> matched_launches(const profile::Profile& profile,
                                             const std::vector<std::string>& names) {
   std::vector<MatchedLaunch> launches;
   profile::timeline::visit_stretches(profile, [&](const timeline::Timeline& model) {
-    if (model.processes[0].file != process.file) return;
     std::map<timeline::NameId, uint32_t> kernels;
     model.visit_launches([&](const timeline::Launch& launch) {
+      if (launch.process.file != process.file) return;
       const auto [kernel, is_new] = kernels.try_emplace(launch.kernel.name);
       if (is_new)
         kernel->second =

@@ -5,6 +5,9 @@
 #include "analysis/job/summary_codec.h"
 #include "analysis/job/summary_files.h"
 #include "base/ordered_jobs.h"
+#include "base/process.h"
+#include "format/chunk_file.h"
+#include "format/folder/profile_files.h"
 
 namespace warpglass::analysis::job {
 namespace {
@@ -16,9 +19,11 @@ Bytes summary_of(const profile::Profile& profile, std::span<const uint32_t> grou
                  const Effort& effort) {
   const SummaryFile file(profile, group);
   if (std::optional<Bytes> kept = file.read()) return std::move(*kept);
-  timeline::Timeline timeline;
-  profile::host::Host host;
-  Sums sums = reduce(profile, group, timeline, host, effort.records_in_stretch);
+  const size_t records = effort.records_in_stretch != 0
+                             ? effort.records_in_stretch
+                             : profile::timeline::Reader::kRecordsInStretch;
+  const std::unique_ptr<Reduced> reduced = reduce(profile, group, records);
+  auto& [timeline, host, sums] = *reduced;
   std::vector<const Process*> processes;
   processes.reserve(group.size());
   for (const Process& process : timeline.processes) processes.push_back(&process);
@@ -67,7 +72,7 @@ JobSums::JobSums(const profile::Profile& profile, const Effort& effort) {
       add(all, *kept);
     } else {
       add_all(profile, effort);
-      if (all.size() > 1 && file.is_worth_keeping())
+      if (all.size() > 1 && profile.ranks.text.empty() && file.is_worth_keeping())
         file.write(encode_summary(sums, merged_model_, processes_of(all), merged_host_));
     }
     merged_model_.end_ns = std::max(merged_model_.end_ns, sums.end_ns);
@@ -75,6 +80,7 @@ JobSums::JobSums(const profile::Profile& profile, const Effort& effort) {
   sums.uses.finish(*model_);
   const auto place = [this](const auto& item) { return model_->place_of(*item.process); };
   std::ranges::stable_sort(sums.memory_peaks, {}, place);
+  std::ranges::stable_sort(sums.activities, {}, place);
   if (!std::ranges::is_sorted(sums.steps.steps, {}, place))
     std::ranges::stable_sort(sums.steps.steps, {}, place);
 }
@@ -151,10 +157,19 @@ std::vector<std::string_view> JobSums::kernel_names() const {
   return names;
 }
 
-void keep_summaries(const profile::Profile& profile) {
-  for (const uint32_t process : outline_of(profile).all()) {
-    if (SummaryFile(profile, {&process, 1}).is_worth_keeping())
-      summary_of(profile, {&process, 1}, {});
+void keep_summaries(const std::filesystem::path& folder, uint32_t rank) {
+  std::vector<std::filesystem::path> files = format::profile_files_in(folder);
+  // If each rank opened the files of all, a job's end would grow with the square of its size.
+  std::erase_if(files, [host = this_host()](const std::filesystem::path& file) {
+    std::error_code error;
+    return file.extension() != format::kFileExtension ||
+           !file.filename().string().starts_with(host) ||
+           std::filesystem::file_size(file, error) < SummaryFile::kLeastRecordedBytes;
+  });
+  const profile::Profile own =
+      profile::open_files(folder, files, profile::SourceLines::kRead, {"own", {rank, rank}});
+  for (const uint32_t process : outline_of(own).all()) {
+    if (SummaryFile(own, {&process, 1}).is_worth_keeping()) summary_of(own, {&process, 1}, {});
   }
 }
 

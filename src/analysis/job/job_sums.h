@@ -1,14 +1,9 @@
 #pragma once
 
+#include "analysis/job/effort.h"
 #include "analysis/job/sums.h"
-#include "base/cores.h"
 
 namespace warpglass::analysis::job {
-
-struct Effort {
-  unsigned threads = usable_cores();
-  size_t records_in_stretch = profile::timeline::Reader::kRecordsInStretch;
-};
 
 // The sums of a profile's timeline. Each process is reduced by itself, or with those that share its
 // GPUs, and their summaries are added in the outline's order, so any number of threads gives the
@@ -41,7 +36,7 @@ class JobSums {
   const profile::host::Host* host_ = &merged_host_;
 };
 
-// Keeps the summary of each of the profile's processes, so that a report need not make them.
-void keep_summaries(const profile::Profile& profile);
+// Makes and keeps the summaries of a rank's processes, whose files are in the job's folder.
+void keep_summaries(const std::filesystem::path& folder, uint32_t rank);
 
 }  // namespace warpglass::analysis::job

@@ -150,6 +150,13 @@ void list(auto& field, timeline::MemoryPeak& peak) {
   });
 }
 
+void list(auto& field, timeline::RankActivity& activity) {
+  field.process(activity.process);
+  field(activity.gpus, activity.computing_ns, activity.communicating_ns, activity.exposed_ns,
+        activity.computing_in_slice_ns, activity.exposed_in_slice_ns);
+  list(field, activity.longest_exposed);
+}
+
 void list(auto& field, python::WorkSums& sums) {
   field.each(sums.groups, [&](python::SummedWork& group) {
     field(group.launches, group.gpu_ns, group.kernel_ns, group.backward_ns);
@@ -175,7 +182,7 @@ void list(auto& field, python::StepSums& sums) {
     list(field, static_cast<timeline::Span&>(step));
     field.process(step.process);
     field.kind(step.found_by, python::Step::FoundBy::kRepetition);
-    field(step.number, step.recording_ns, step.gpu_ns, step.launches);
+    field(step.number, step.recording_ns, step.gpu_ns, step.launches, step.communication_ns);
   });
   field.entries(sums.operators, [&](timeline::NameId& op, std::vector<double>& times) {
     field.names(op);
@@ -210,6 +217,7 @@ void list(auto& field, Sums& sums) {
   list(field, sums.transfers);
   list(field, sums.paging);
   field.each(sums.memory_peaks, [&](timeline::MemoryPeak& peak) { list(field, peak); });
+  field.each(sums.activities, [&](timeline::RankActivity& activity) { list(field, activity); });
   list(field, sums.python);
   list(field, sums.steps);
   list(field, sums.sensors);

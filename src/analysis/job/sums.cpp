@@ -8,7 +8,8 @@ using timeline::Process, timeline::Timeline;
 // Shows each stretch to every analysis.
 class Reduction {
  public:
-  explicit Reduction(const Timeline& timeline) : timeline_(timeline) {
+  Reduction(const Timeline& timeline, timeline::KernelsOnGpus known)
+      : timeline_(timeline), uses_(std::move(known)) {
     for (const Process& process : timeline.processes) {
       if (process.has_python) steps_.emplace_back(process);
     }
@@ -19,6 +20,7 @@ class Reduction {
     uses_.add_stretch(timeline_, progress);
     transfers_.add_stretch(timeline_);
     memory_.add_stretch(timeline_);
+    activities_.add_stretch(timeline_);
     work_.add_stretch(timeline_);
     for (python::StepFinder& finder : steps_) finder.add_stretch(timeline_);
     sensors_.add_stretch(timeline_, sensors);
@@ -28,6 +30,10 @@ class Reduction {
       }
       if (!process.blocks.empty()) end_ns_ = std::max(end_ns_, process.blocks.back().time_ns);
     }
+  }
+
+  [[nodiscard]] std::optional<timeline::KernelsOnGpus> correction() const {
+    return uses_.correction();
   }
 
   // `read_again` shows all stretches to its argument once more.
@@ -47,6 +53,7 @@ class Reduction {
               .transfers = transfers_.transfers,
               .paging = transfers_.paging,
               .memory_peaks = memory_.peaks(),
+              .activities = activities_.finish(),
               .python = work_.finish(),
               .sensors = sensors_.finish(sensors),
               .has_whole_graphs =
@@ -70,11 +77,34 @@ class Reduction {
   timeline::GpuUseFinder uses_;
   timeline::TransferFinder transfers_;
   timeline::MemoryPeakFinder memory_;
+  timeline::RankActivityFinder activities_;
   python::WorkFinder work_;
   std::deque<python::StepFinder> steps_;
   SensorFinder sensors_;
   uint64_t end_ns_ = 0;
 };
+
+std::unique_ptr<Reduced> reduce_with(timeline::KernelsOnGpus known, const profile::Profile& profile,
+                                     std::span<const uint32_t> processes,
+                                     size_t records_in_stretch) {
+  using profile::timeline::Reader;
+  auto reduced = std::make_unique<Reduced>();
+  const Timeline& timeline = reduced->timeline;
+  Reader reader(profile, processes, reduced->timeline, reduced->host);
+  Reduction reduction(timeline, std::move(known));
+  while (reader.next(records_in_stretch))
+    reduction.add_stretch(reader.sensors(), reader.progress());
+  if (auto kernels = reduction.correction())
+    return reduce_with(std::move(*kernels), profile, processes, records_in_stretch);
+  reduced->sums = reduction.finish(reader.sensors(), reader.damage(), [&](auto visit) {
+    if (timeline.stretch.start_ns == 0) return visit(timeline);
+    Reduced again;
+    for (Reader second(profile, processes, again.timeline, again.host);
+         second.next(records_in_stretch);)
+      visit(again.timeline);
+  });
+  return reduced;
+}
 
 }  // namespace
 
@@ -84,6 +114,7 @@ void Sums::add(Sums&& more, const Timeline& timeline) {
   transfers.add(more.transfers);
   paging.add(more.paging);
   timeline::move_to_end(memory_peaks, more.memory_peaks);
+  timeline::move_to_end(activities, more.activities);
   python.add(more.python, timeline);
   steps.add(std::move(more.steps));
   sensors.add(std::move(more.sensors));
@@ -92,24 +123,13 @@ void Sums::add(Sums&& more, const Timeline& timeline) {
   end_ns = std::max(end_ns, more.end_ns);
 }
 
-Sums reduce(const profile::Profile& profile, std::span<const uint32_t> processes,
-            Timeline& timeline, profile::host::Host& host, size_t records_in_stretch) {
-  using profile::timeline::Reader;
-  Reader reader(profile, processes, timeline, host);
-  Reduction reduction(timeline);
-  while (reader.next(records_in_stretch))
-    reduction.add_stretch(reader.sensors(), reader.progress());
-  return reduction.finish(reader.sensors(), reader.damage(), [&](auto visit) {
-    if (timeline.stretch.start_ns == 0) return visit(timeline);
-    Timeline again;
-    profile::host::Host unused;
-    for (Reader second(profile, processes, again, unused); second.next(records_in_stretch);)
-      visit(again);
-  });
+std::unique_ptr<Reduced> reduce(const profile::Profile& profile,
+                                std::span<const uint32_t> processes, size_t records_in_stretch) {
+  return reduce_with({}, profile, processes, records_in_stretch);
 }
 
 Sums reduce(const profile::timeline::WholeTimeline& timeline) {
-  Reduction reduction(timeline);
+  Reduction reduction(timeline, {});
   reduction.add_stretch(timeline.sensors, 1);
   return reduction.finish(timeline.sensors, timeline.damage, [&](auto visit) { visit(timeline); });
 }

@@ -4,6 +4,7 @@
 #include "analysis/python/work_sums.h"
 #include "analysis/sensors/sensor_sums.h"
 #include "analysis/timeline/memory_peaks.h"
+#include "analysis/timeline/rank_activity.h"
 #include "analysis/timeline/transfers.h"
 #include "profile/host/host.h"
 #include "profile/timeline/whole_timeline.h"
@@ -18,6 +19,7 @@ struct Sums {
   timeline::Transfers transfers;
   timeline::Paging paging;
   std::vector<timeline::MemoryPeak> memory_peaks;
+  std::vector<timeline::RankActivity> activities;
   python::WorkSums python;
   python::StepSums steps;
   SensorSums sensors;
@@ -28,10 +30,16 @@ struct Sums {
   void add(Sums&& more, const timeline::Timeline& timeline);
 };
 
-// Reads these processes of the outline into an empty timeline and an empty host, a stretch of so
-// many records at a time.
-Sums reduce(const profile::Profile& profile, std::span<const uint32_t> processes,
-            timeline::Timeline& timeline, profile::host::Host& host, size_t records_in_stretch);
+// Sums with the timeline that they refer to, and with the work by context.
+struct Reduced {
+  timeline::Timeline timeline;
+  profile::host::Host host;
+  Sums sums;
+};
+
+// Reads these processes of the outline, a stretch of so many records at a time.
+std::unique_ptr<Reduced> reduce(const profile::Profile& profile,
+                                std::span<const uint32_t> processes, size_t records_in_stretch);
 
 Sums reduce(const profile::timeline::WholeTimeline& timeline);
 

@@ -58,11 +58,19 @@ class StepFinder::Division {
     parts_.push_back(kEmpty);
   }
 
-  void add(const Interval& work, const Interval& call, NameId op) {
+  void add(const Timeline& timeline, const Interval& work, const Interval& call) {
+    const NameId op = timeline.origin_of(work).op;
     if (call.start_ns < edges_[at_] ||
         (at_ + 1 < edges_.size() && call.start_ns >= edges_[at_ + 1]))
       at_ = std::ranges::upper_bound(edges_, call.start_ns) - edges_.begin() - 1;
-    add_to(parts_[at_], {{work.start_ns, work.end_ns}, nullptr, 0, {}, 0, work.duration_ns(), 1});
+    add_to(parts_[at_], {{work.start_ns, work.end_ns},
+                         nullptr,
+                         0,
+                         {},
+                         0,
+                         work.duration_ns(),
+                         1,
+                         timeline.details[work.detail].communicates ? work.duration_ns() : 0});
     if (at_ >= kPartsWithOperators) return;
     if (op >= operator_indexes_.size()) operator_indexes_.resize(op + 1);
     if (operator_indexes_[op] == 0)
@@ -110,6 +118,7 @@ class StepFinder::Division {
     step.end_ns = std::max(step.end_ns, more.end_ns);
     step.gpu_ns += more.gpu_ns;
     step.launches += more.launches;
+    step.communication_ns += more.communication_ns;
   }
 
   static void start_after(const Step& before, Step& step) {
@@ -153,7 +162,7 @@ void StepFinder::add_stretch(const Timeline& timeline) {
     });
     for (const uint64_t edge : edges) by_repetition_->add_edge(edge);
     visit_launched(timeline, process, [&](const Interval& work, const Interval& call) {
-      by_repetition_->add(work, call, timeline.origin_of(work).op);
+      by_repetition_->add(timeline, work, call);
     });
     if (!timeline.is_last_stretch()) return;
     by_repetition_->add_edge(UINT64_MAX);
@@ -164,9 +173,8 @@ void StepFinder::add_stretch(const Timeline& timeline) {
   by_optimizer_->add_ends_of_ranges(timeline, process, "PyTorch", "Optimizer.step#");
   places_.resize(timeline.origins.size());
   visit_launched(timeline, process, [&](const Interval& work, const Interval& call) {
-    const NameId op = timeline.origin_of(work).op;
-    by_marks_->add(work, call, op);
-    by_optimizer_->add(work, call, op);
+    by_marks_->add(timeline, work, call);
+    by_optimizer_->add(timeline, work, call);
     Place& place = places_[timeline.details[call.detail].origin];
     ++place.launches;
     place.calls += &process.at(call.link) == &work ? 1 : 0;

@@ -16,6 +16,7 @@ struct Step : timeline::Span {
   uint64_t recording_ns = 0;  // for which the recording was paused, or left the GPU idle
   uint64_t gpu_ns = 0;
   uint64_t launches = 0;
+  uint64_t communication_ns = 0;  // of gpu_ns
 
   [[nodiscard]] uint64_t own_ns() const {
     return duration_ns() - std::min(recording_ns, duration_ns());

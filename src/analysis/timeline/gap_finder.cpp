@@ -100,11 +100,16 @@ class BurstFinder {
 // gaps wait for those, with all that their own stretch told of them.
 class GpuUseFinder::GapFinder {
  public:
-  GapFinder(const Timeline& timeline, uint32_t gpu, GpuUses& uses, std::vector<Delay>& delays)
-      : timeline_(timeline), uses_(uses), delays_(delays), use_{gpu}, bursts_(uses, use_) {}
+  GapFinder(const Timeline& timeline, uint32_t gpu, GpuUses& uses, std::vector<Delay>& delays,
+            const KernelsOnGpus& known)
+      : timeline_(timeline),
+        known_(known),
+        uses_(uses),
+        delays_(delays),
+        use_{gpu},
+        bursts_(uses, use_) {}
 
   void walk(const std::vector<OwnedTrack>& streams, double part_read) {
-    part_read_ = part_read;
     std::vector<Progress*> of_stream;
     for (const OwnedTrack& stream : streams) {
       Progress& progress = progress_[stream.process->file];
@@ -113,12 +118,31 @@ class GpuUseFinder::GapFinder {
       for (const Interval& work : timeline_.in_stretch(*stream.track)) {
         if (work.kind == Kind::kKernel) progress.read.add(work.duration_ns());
       }
+      const auto known = known_.find({use_.gpu, stream.process->file});
+      const auto guess = [part_read](uint64_t read) {
+        return part_read < 1 ? static_cast<uint64_t>(static_cast<double>(read) / part_read) : read;
+      };
+      progress.all = known != known_.end()
+                         ? known->second
+                         : Times{guess(progress.read.count), guess(progress.read.total_ns)};
       of_stream.push_back(&progress);
     }
     visit_merged(timeline_, streams, [&](const OwnedTrack& stream, const Interval& work) {
       if (work.kind == Kind::kCopy && timeline_.names[work.name] == "Copy host to host") return;
       add(*of_stream[&stream - streams.data()], *stream.process, work);
     });
+  }
+
+  // Gives whether the guesses have led to the same as the true numbers would.
+  bool count_kernels(KernelsOnGpus& kernels) const {
+    bool was_right = true;
+    for (const auto& [file, progress] : progress_) {
+      kernels[{use_.gpu, file}] = progress.read;
+      was_right &= !progress.seemed_only_to_copy || progress.read.count == 0;
+      for (const auto& [run, seemed_early] : progress.judged)
+        was_right &= is_early(run, progress.read) == seemed_early;
+    }
+    return was_right;
   }
 
   GpuUse finish() {
@@ -139,7 +163,7 @@ class GpuUseFinder::GapFinder {
 
  private:
   struct Waiting {
-    Gap gap;
+    GapInStretch gap;  // its work may be gone
     WorkDone before;
     uint64_t last_ns = 0;  // the length of the work that ended at its start
     uint64_t call_ns = 0;  // these two are of the call that launched the work at its end
@@ -156,7 +180,10 @@ class GpuUseFinder::GapFinder {
   struct Progress {
     std::optional<HostTracks> host;  // of the stretch
     Times read;                      // its kernels, up to the stretch's end
+    Times all;                       // known, or guessed from those
     Times run;
+    std::vector<std::pair<Times, bool>> judged;  // each `run` that was held against `all`
+    bool seemed_only_to_copy = false;
     FlatSet seen;                     // their names, each with its graph
     std::vector<Waiting> waiting;     // for the next kernel
     std::vector<Waiting> setting_up;  // for a new one, without which the set-up was a repetition
@@ -174,14 +201,13 @@ class GpuUseFinder::GapFinder {
     if (!last_) {
       use_.span = {work.start_ns, work.start_ns};
     } else if (work.start_ns > use_.span.end_ns) {
-      Waiting& waiting = progress.waiting.emplace_back();
+      static constexpr Waiting kBlank;  // to copy it is quicker than to clear so many bytes
+      Waiting& waiting = progress.waiting.emplace_back(kBlank);
+      waiting.gap.process = &process;
+      waiting.gap.work = &work;
       waiting.in_graph = in_graph;
       waiting.before_graph = graph != 0;
-      describe(
-          *progress.host,
-          {{{use_.span.end_ns, work.start_ns}, GapCause::kOther, use_.gpu, &process, work.name},
-           &work},
-          is_new || !is_kernel, waiting);
+      describe(*progress.host, is_new || !is_kernel, waiting);
     }
     if (!last_ || work.end_ns >= use_.span.end_ns) {
       last_ = work;
@@ -193,13 +219,18 @@ class GpuUseFinder::GapFinder {
       in_kernels_.add(work.start_ns, work.end_ns);
       settle_waiting(progress, is_new);
       progress.run.add(work.duration_ns());
-    } else if (progress.read.count == 0 || progress.waiting.size() == kMostWaiting) {
+    } else if (progress.all.count == 0 || progress.waiting.size() == kMostWaiting) {
+      progress.seemed_only_to_copy |= progress.all.count == 0;
       settle_waiting(progress, false);  // a program that only copies has no start-up to tell by
     }
   }
 
-  void describe(const HostTracks& host, GapInStretch gap, bool may_precede_new_kernel,
-                Waiting& waiting) {
+  void describe(const HostTracks& host, bool may_precede_new_kernel, Waiting& waiting) {
+    GapInStretch& gap = waiting.gap;
+    gap.start_ns = gap.own.start_ns = use_.span.end_ns;
+    gap.end_ns = gap.own.end_ns = gap.work->start_ns;
+    gap.gpu = use_.gpu;
+    gap.next = gap.work->name;
     take_out_recording(host, gap);
     const Interval* const call = gap.work->link ? &gap.process->at(gap.work->link) : nullptr;
     waiting.before = {busy_.ns(), launches_};
@@ -221,7 +252,6 @@ class GpuUseFinder::GapFinder {
       waiting.sets_up = (may_precede_new_kernel || gap.duration_ns() >= kLeastSetUpNs) &&
                         host.sets_up(timeline_, gap);
     }
-    waiting.gap = static_cast<const Gap&>(gap);
   }
 
   void settle_waiting(Progress& progress, bool before_new_kernel) {
@@ -244,21 +274,20 @@ class GpuUseFinder::GapFinder {
     progress.setting_up.clear();
   }
 
-  // For a gap before a kernel's first launch: whether most of the program is still to come. The
-  // part that has not been read is taken to be like the rest.
-  [[nodiscard]] bool warms_up(const Progress& progress, const Gap& gap) const {
+  static bool is_early(const Times& run, const Times& all) {
     constexpr uint64_t kLeastKernelsInLoop = 12;
+    return all.count >= kLeastKernelsInLoop && 3 * run.count < all.count &&
+           3 * run.total_ns < all.total_ns;
+  }
+
+  // For a gap before a kernel's first launch: whether most of the program is still to come.
+  static bool warms_up(Progress& progress, const Gap& gap) {
     if (progress.run.count == 0) return true;
-    const auto is_early = [this](uint64_t run, uint64_t read) {
-      return 3 * static_cast<double>(run) * part_read_ < static_cast<double>(read);
-    };
-    return !gap.process->cut_at_start && progress.read.count >= kLeastKernelsInLoop &&
-           is_early(progress.run.count, progress.read.count) &&
-           is_early(progress.run.total_ns, progress.read.total_ns);
+    return !gap.process->cut_at_start &&
+           progress.judged.emplace_back(progress.run, is_early(progress.run, progress.all)).second;
   }
 
   void take_out_recording(const HostTracks& host, GapInStretch& gap) {
-    gap.own = gap;
     const bool is_long = gap.duration_ns() >= kLongGapNs;
     if (is_long && was_paused_in(gap)) return take_out({gap}, gap);
     std::vector<Span> held_up = is_long ? host.held_up(gap) : std::vector<Span>();
@@ -330,13 +359,13 @@ class GpuUseFinder::GapFinder {
   }
 
   const Timeline& timeline_;
+  const KernelsOnGpus& known_;
   GpuUses& uses_;
   std::vector<Delay>& delays_;
   GpuUse use_;
   BurstFinder bursts_;
   std::map<uint32_t, Progress> progress_;  // by file
   std::vector<uint64_t> late_launch_ns_;   // by origin
-  double part_read_ = 1;
   Coverage busy_;
   Coverage in_kernels_;
   uint64_t launches_ = 0;
@@ -344,7 +373,7 @@ class GpuUseFinder::GapFinder {
   std::optional<Interval> last_;
 };
 
-GpuUseFinder::GpuUseFinder() = default;
+GpuUseFinder::GpuUseFinder(KernelsOnGpus known) : known_(std::move(known)) {}
 GpuUseFinder::~GpuUseFinder() = default;
 
 void GpuUseFinder::add_stretch(const Timeline& timeline, double progress) {
@@ -355,9 +384,16 @@ void GpuUseFinder::add_stretch(const Timeline& timeline, double progress) {
   }
   for (const auto& [gpu, of_gpu] : streams) {
     std::unique_ptr<GapFinder>& finder = by_gpu_[gpu];
-    if (!finder) finder = std::make_unique<GapFinder>(timeline, gpu, uses_, delays);
+    if (!finder) finder = std::make_unique<GapFinder>(timeline, gpu, uses_, delays, known_);
     finder->walk(of_gpu, progress);
   }
+}
+
+std::optional<KernelsOnGpus> GpuUseFinder::correction() const {
+  KernelsOnGpus kernels;
+  bool was_right = true;
+  for (const auto& [gpu, finder] : by_gpu_) was_right &= finder->count_kernels(kernels);
+  return was_right || !known_.empty() ? std::nullopt : std::optional(kernels);
 }
 
 GpuUses GpuUseFinder::finish() {

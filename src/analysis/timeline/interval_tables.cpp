@@ -70,9 +70,10 @@ Table allocations_table(const profile::Profile& profile) {
                  "The call has the same number in `intervals`.")},
       [&profile](auto add) {
         profile::timeline::visit_stretches(profile, [&](const Timeline& timeline) {
-          const Process& process = timeline.processes[0];
-          for (const auto& each : timeline.allocations_in_stretch(process))
-            add({each, &process, timeline.names[each.memory]});
+          for (const Process& process : timeline.processes) {
+            for (const auto& each : timeline.allocations_in_stretch(process))
+              add({each, &process, timeline.names[each.memory]});
+          }
         });
       });
 }

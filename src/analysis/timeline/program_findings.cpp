@@ -46,7 +46,6 @@ class ProgramFindings {
     }
     add_pageable_copies();
     add_page_faults();
-    add_slow_rank();
   }
 
   std::vector<Finding> findings;
@@ -301,44 +300,6 @@ class ProgramFindings {
     findings.push_back(
         {"page_faults", kernel, "", steady_share(paging.serving_ns), text,
          moment_of(*paging.longest.process, paging.longest.start_ns, paging.longest.end_ns)});
-  }
-
-  // Collectives last until the slowest rank arrives, so they hide an imbalance and are left out.
-  void add_slow_rank() {
-    std::map<uint32_t, RankTimes> ranks;
-    for (const KernelTotal& kernel : summary_.totals.kernels) {
-      if (model_.names[kernel.name].find("nccl") != std::string::npos) continue;
-      for (const RankTimes& rank : kernel.ranks) {
-        if (!rank.process->rank) continue;
-        ranks.try_emplace(*rank.process->rank, RankTimes{rank.process})
-            .first->second.times.add(rank.times);
-      }
-    }
-    Times all;
-    const RankTimes* slowest = nullptr;
-    for (const auto& [number, rank] : ranks) {
-      if (rank.times.total_ns > all.max_ns) slowest = &rank;
-      all.add(rank.times.total_ns);
-    }
-    if (all.count < 2 || slowest == nullptr) return;
-    const uint64_t excess_ns = all.max_ns - std::min(all.mean_ns(), all.max_ns);
-    // Ranks that take turns on a GPU stretch each other's kernels by chance.
-    const double least_excess = uses_.all.processes > 1 ? 0.5 : 0.2;
-    const double share = share_of(excess_ns * uses_.gpus.size(), uses_.all.steady_ns());
-    if (excess_ns < kLeastCostNs || share < kLeastShareIfEasy ||
-        share_of(excess_ns, all.mean_ns()) < least_excess) {
-      return;
-    }
-    const Process& process = *slowest->process;
-    findings.push_back(
-        {"slow_rank", "", "", share,
-         fmt::format("The kernels of {} take {}, against {} on the average rank and {} on the "
-                     "quickest. Ranks that exchange data wait for it. Try sharing the work more "
-                     "evenly; if it is even, look at that rank's GPU.",
-                     shortened(printable(process.label()), 40), duration_text(all.max_ns),
-                     duration_text(all.mean_ns()), duration_text(all.min_ns)),
-         moment_of(process, process.start_ns, process.end_ns)});
-    findings.back().saving = Saving{share * static_cast<double>(uses_.all.steady_ns())};
   }
 
   const TimelineSummary& summary_;

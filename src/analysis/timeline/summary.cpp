@@ -38,7 +38,7 @@ void add_missing_ranks(const timeline::Timeline& model, const profile::Profile& 
     present.insert(*process.rank);
     ranks = std::max(ranks, profile.processes[process.file].description.ranks);
   }
-  if (present.size() >= ranks) return;
+  if (present.size() >= ranks || !profile.ranks.text.empty()) return;
   uint32_t first = 0;
   while (present.contains(first)) ++first;
   scope.push_back(fmt::format(

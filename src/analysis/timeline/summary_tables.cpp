@@ -184,6 +184,7 @@ Table gpus_table(const Report& report) {
       [&report](auto add) {
         const auto& summary = report.part<TimelineSummary>();
         for (uint64_t id = 0; id < summary.uses.gpus.size(); ++id) {
+          if (summary.uses.gpus[id].processes == 0 && !report.profile.ranks.text.empty()) continue;
           add({summary.uses.gpus[id], id, summary.model.gpus[id], summary.has_every_kernel});
         }
       });

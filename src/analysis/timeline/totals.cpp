@@ -17,7 +17,7 @@ std::vector<NamedTotal> listed(const TotalSums& sums,
   }
   sort_most_first(totals, [](const NamedTotal& total) {
     return std::tuple(total.kind == Kind::kLibraryCall ? total.load.gpu_ns : 0,
-                      total.times.total_ns, ~total.name, ~total.variant);
+                      total.times.total_ns, total.load.gpu_ns, ~total.name, ~total.variant);
   });
   return totals;
 }

@@ -43,6 +43,6 @@ void list_fields(auto& field, Is<Batch> auto& batch) {
 }
 
 Bytes encode(const Batch& batch) { return encode_fields(batch); }
-Batch decode_batch(ByteView payload) { return decode_fields<Batch>(payload); }
+[[gnu::flatten]] Batch decode_batch(ByteView payload) { return decode_fields<Batch>(payload); }
 
 }  // namespace warpglass::format::python

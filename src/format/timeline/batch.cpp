@@ -27,15 +27,16 @@ void append_column(Bytes& list, const ColumnValues& values) {
 }
 
 // Gives whether all rows have one value, which then only the first holds.
-bool read_column(ByteView column, ColumnValues& values, uint64_t most) {
+[[gnu::flatten]] bool read_column(ByteView column, ColumnValues& values, uint64_t most) {
   ByteReader reader(column);
   uint64_t value = 0;
   size_t row = 0;
-  for (; row < values.size() && !reader.at_end(); ++row) {
-    value += unzigzag(reader.varint());
-    if (value > most) fail("it is damaged (a field of the timeline holds {})", value);
-    values[row] = value;
+  uint64_t greatest = 0;
+  for (const std::span rows(values); row < rows.size() && !reader.at_end(); ++row) {
+    rows[row] = value += unzigzag(reader.varint());
+    greatest = std::max(greatest, value);
   }
+  if (greatest > most) fail("it is damaged (a field of the timeline holds {})", greatest);
   const bool constant = row <= 1;
   std::fill_n(values.data() + row, constant ? 1 - row : values.size() - row, value);
   return constant;

@@ -1,5 +1,9 @@
 #include "output/export/exports.h"
 
+#include <set>
+
+#include <ranges>
+
 #include <algorithm>
 
 #include "analysis/calls/threads.h"
@@ -44,6 +48,23 @@ bool asks_for_a_part(const ExportRequest& request) {
 
 bool is_of_intervals(const ExportRequest& request) {
   return request.table == "intervals" || request.table == "track_samples";
+}
+
+Report report_for(const ExportRequest& request) {
+  return Report(request.profile, request.rule_folders, {.ranks = request.ranges.ranks});
+}
+
+std::vector<std::string> tables_of(const ExportRequest& request) {
+  std::vector<std::string> names;
+  for (const auto& name : std::views::split(request.table, ',')) {
+    if (!name.empty()) names.emplace_back(name.begin(), name.end());
+  }
+  return names;
+}
+
+// With a comma, even after one name, each table gets a file in the folder.
+bool is_to_folder(const ExportRequest& request) {
+  return request.table.find(',') != std::string::npos;
 }
 
 bool has_calls(const Report& report) { return report.trace().tree.size() != 0; }
@@ -94,16 +115,21 @@ void refuse_terminal(const Sink& sink, const ExportRequest& request) {
        "Name a file with -o, or use a pipe.");
 }
 
-Notes export_one_table(const ExportRequest& request) {
+Notes export_as_tables(const ExportRequest& request) {
   const auto write = [&](const analysis::Table& table) {
-    Sink sink(request.output);
+    std::error_code ignored;  // the sink names the cause
+    if (is_to_folder(request)) std::filesystem::create_directory(request.output, ignored);
+    Sink sink(is_to_folder(request)
+                  ? request.output / fmt::format("{}.{}", table.name, request.format)
+                  : request.output);
     request.format == "csv" ? write_csv(table, sink) : write_json_lines(table, sink);
     sink.finish();
   };
   if (!asks_for_a_part(request)) {
-    return analysis::export_table(request.profile, request.table, write, request.rule_folders);
+    return analysis::export_tables(request.profile, tables_of(request), write, request.rule_folders,
+                                   request.ranges.ranks);
   }
-  const Report report(request.profile, request.rule_folders);
+  const Report report = report_for(request);
   if (is_of_intervals(request)) {
     require_something_to_cut(report, request);
     Notes notes = notes_on(report);
@@ -124,7 +150,7 @@ Notes export_one_table(const ExportRequest& request) {
 
 Notes export_hpctoolkit(const ExportRequest& request) {
   HpctoolkitWriter writer(request.output);
-  const Report report(request.profile, request.rule_folders);
+  const Report report = report_for(request);
   require_calls(report, request);
   const TimelineCut cut(report.profile, request.ranges, limit_of(request, kHpctoolkitLimit));
   Notes notes = notes_on(report, &cut);
@@ -162,7 +188,7 @@ std::vector<const profile::TracedLaunch*> launches_to_show(const Report& report,
 Notes export_perfetto(const ExportRequest& request) {
   Sink sink(request.output);
   refuse_terminal(sink, request);
-  const Report report(request.profile, request.rule_folders);
+  const Report report = report_for(request);
   require_something_to_cut(report, request);
   const CutSize limit = limit_of(request, kPerfettoLimit);
   std::optional<TimelineCut> cut;
@@ -187,7 +213,7 @@ Notes export_perfetto(const ExportRequest& request) {
 Notes export_pprof(const ExportRequest& request) {
   Sink sink(request.output);
   refuse_terminal(sink, request);
-  const Report report(request.profile, request.rule_folders);
+  const Report report = report_for(request);
   require_calls(report, request);
   Notes notes = notes_on(report);
   write_pprof(report, notes, sink);
@@ -212,7 +238,7 @@ Notes add_thread_tables(const Report& report, const ExportRequest& request, Sqli
 
 Notes export_sqlite(const ExportRequest& request) {
   SqliteWriter writer(request.output);
-  const Report report(request.profile, request.rule_folders);
+  const Report report = report_for(request);
   if (asks_for_a_part(request)) require_something_to_cut(report, request);
   for (const auto& table : report_tables(report, analysis::Reach::kViewer)) writer.add(table);
   Notes notes = has_calls(report) ? add_thread_tables(report, request, writer) : notes_on(report);
@@ -238,17 +264,32 @@ Notes export_schema(const ExportRequest& request) {
   return {};
 }
 
+Notes export_ranks(const ExportRequest& request) {
+  Sink sink(request.output);
+  std::set<std::optional<uint32_t>> ranks;
+  const profile::Profile profile =
+      profile::open_profile(request.profile, profile::SourceLines::kSkip, request.ranges.ranks);
+  for (const profile::RecordedProcess& process : profile.processes) {
+    if (profile.ranks.has(process.rank())) ranks.insert(process.rank());
+  }
+  for (const std::optional<uint32_t>& rank : ranks)
+    sink.write(rank ? fmt::format("{}\n", *rank) : "none\n");
+  sink.finish();
+  return {};
+}
+
 struct ExportFormat {
   std::string_view name;
   Notes (*run)(const ExportRequest&);
   const char* needed_output;  // an example; null if the format can go to stdout
 };
 
-constexpr std::array<ExportFormat, 7> kExportFormats{{{"csv", export_one_table, nullptr},
+constexpr std::array<ExportFormat, 8> kExportFormats{{{"csv", export_as_tables, nullptr},
                                                       {"hpctoolkit", export_hpctoolkit, "run.d"},
-                                                      {"jsonl", export_one_table, nullptr},
+                                                      {"jsonl", export_as_tables, nullptr},
                                                       {"perfetto", export_perfetto, nullptr},
                                                       {"pprof", export_pprof, nullptr},
+                                                      {"ranks", export_ranks, nullptr},
                                                       {"schema", export_schema, nullptr},
                                                       {"sqlite", export_sqlite, "run.sqlite"}}};
 
@@ -274,8 +315,10 @@ void check_export(const ExportRequest& request) {
     fail("--format {} cannot go to the standard output.\n  Name its path, as in `-o {}`.",
          format.name, format.needed_output);
   }
-  const bool is_table = format.run == export_one_table;
+  const bool is_table = format.run == export_as_tables;
   if (!is_table && !request.table.empty()) fail("--table is for --format csv and jsonl only");
+  if (is_to_folder(request) && is_standard_output(request.output))
+    fail("several tables cannot go to the standard output.\n  Name a folder for them with -o.");
   if (format.name != "pprof" &&
       (!is_table || request.table == "timeline" || is_of_intervals(request)))
     return;

@@ -56,21 +56,32 @@ size_t write_changes(const analysis::Report& report, size_t most, Sink& sink) {
   return changes.size() - shown;
 }
 
-void write_for_editor(const analysis::Report& report, Sink& sink) {
-  const auto write = [&](const binary::SourceLine& source, const std::string& message) {
-    const std::string place = source.line != 0 ? fmt::format("{}:{}", source.file, source.line)
-                                               : report.profile.path.string();
-    sink.write(analysis::printable(place + ": " + message) + "\n");
-  };
-  for (const analysis::LossRow& loss : report.losses()) write({}, loss.text);
+std::vector<Annotation> annotations_of(const analysis::Report& report) {
+  using enum Annotation::Level;
+  std::vector<Annotation> all;
+  for (const analysis::LossRow& loss : report.losses())
+    all.push_back({loss.kind,
+                   loss.severity == analysis::Severity::kError ? kError : kWarning,
+                   {},
+                   loss.text});
   const analysis::KernelLabels labels = advice_labels(report);
   for (const Change& change : report.part<analysis::Advice>().changes) {
     const std::string gain = gain_text(change);
-    write(change.source, fmt::format("{}{}: {}", change_title(change, labels),
-                                     gain.empty() ? "" : ", " + gain, change.text));
+    all.push_back({change.kind, kWarning, change.source,
+                   fmt::format("{}{}: {}", change_title(change, labels),
+                               gain.empty() ? "" : ", " + gain, change.text)});
   }
   for (const analysis::Finding& finding : report.findings()) {
-    if (finding.is_remark()) write(finding.source, finding.text);
+    if (finding.is_remark()) all.push_back({finding.kind, kNote, finding.source, finding.text});
+  }
+  return all;
+}
+
+void write_for_editor(const analysis::Report& report, Sink& sink) {
+  for (const auto& [kind, level, source, message] : annotations_of(report)) {
+    const std::string place = source.line != 0 ? fmt::format("{}:{}", source.file, source.line)
+                                               : report.profile.path.string();
+    sink.write(analysis::printable(fmt::format("{}: {}", place, message)) + "\n");
   }
 }
 

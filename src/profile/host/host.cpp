@@ -151,6 +151,16 @@ void Host::finish(Profile& profile) {
   for (const auto& file : format::host::list_files(profile.path))
     read_host_file(file, windows, *this);
   if (recordings.empty()) return;
+  // Those that made no CUDA call have no rank.
+  std::set<std::pair<std::string, uint32_t>> others;
+  std::set<std::pair<std::string, uint32_t>> chosen;
+  for (const RecordedProcess& each : profile.processes)
+    (profile.ranks.has(each.rank()) ? chosen : others)
+        .emplace(each.description.host, each.description.pid);
+  std::erase_if(processes, [&](const auto& entry) {
+    return !chosen.contains(entry.first) &&
+           (others.contains(entry.first) || !profile.ranks.has({}));
+  });
   for (auto& [id, process] : processes) {
     std::ranges::sort(process.launches, {}, [](const Launch& launch) {
       return std::pair(launch.correlation, launch.time_ns);

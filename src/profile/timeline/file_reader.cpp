@@ -59,7 +59,8 @@ void FileReader::add(const recorded::Definitions& definitions) {
   recorded::NameId id = definitions.first_name;
   for (const std::string& name : definitions.names) {
     const auto has = [&name](const char* part) { return name.find(part) != std::string::npos; };
-    const Text text = texts_[id++] = {dictionary_.name(name), has("Synchronize")};
+    const Text text =
+        texts_[id++] = {dictionary_.name(name), has("Synchronize"), is_communication_kernel(name)};
     if (has("Launch") || has("Memcpy") || has("Memset")) launching_calls_.insert(text.id);
   }
   for (const auto& [thread, name] : definitions.threads) process_.thread_names[thread] = name;
@@ -96,7 +97,8 @@ uint32_t FileReader::gpu_of(uint32_t ordinal) {
   return (last_gpu_ = *known).second;
 }
 
-void FileReader::add_interval(const TrackKey& key, Interval interval) {
+[[gnu::always_inline]] inline void FileReader::add_interval(const TrackKey& key,
+                                                            const Interval& recorded) {
   if (last_track_ == nullptr || last_track_->first != key)
     last_track_ = &*tracks_.try_emplace(key).first;
   // Room that is never written costs no memory, while moving millions of intervals costs time.
@@ -105,9 +107,9 @@ void FileReader::add_interval(const TrackKey& key, Interval interval) {
   if (intervals.size() >= kManyIntervals && intervals.size() == intervals.capacity()) {
     intervals.reserve(4 * intervals.size());
   }
-  interval.start_ns = process_.time_of(interval.start_ns);
-  interval.end_ns = std::max(interval.start_ns, process_.time_of(interval.end_ns));
-  intervals.push_back(interval);
+  Interval& interval = intervals.emplace_back(recorded);
+  interval.start_ns = process_.time_of(recorded.start_ns);
+  interval.end_ns = std::max(interval.start_ns, process_.time_of(recorded.end_ns));
 }
 
 void FileReader::add_record(const recorded::Call& call) {
@@ -121,7 +123,8 @@ void FileReader::add_record(const recorded::Call& call) {
                 .kind = text.synchronizes ? Kind::kSync : Kind::kCall});
 }
 
-void FileReader::add_work(const recorded::Work& work, Kind kind, NameId name, Detail detail) {
+[[gnu::always_inline]] inline void FileReader::add_work(const recorded::Work& work, Kind kind,
+                                                        NameId name, Detail detail) {
   detail.context = work.context;
   detail.graph = work.graph;
   detail.node = work.node;
@@ -135,13 +138,15 @@ void FileReader::add_work(const recorded::Work& work, Kind kind, NameId name, De
 }
 
 void FileReader::add_record(const recorded::Kernel& kernel) {
-  add_work(kernel, Kind::kKernel, dictionary_.demangled(text_of(kernel.name).id),
+  const Text text = text_of(kernel.name);
+  add_work(kernel, Kind::kKernel, dictionary_.demangled(text.id),
            {.grid = kernel.grid,
             .block = kernel.block,
             .registers = kernel.registers,
             .static_shared_bytes = kernel.static_shared_bytes,
             .dynamic_shared_bytes = kernel.dynamic_shared_bytes,
-            .local_bytes = kernel.local_bytes});
+            .local_bytes = kernel.local_bytes,
+            .communicates = text.communicates});
 }
 
 void FileReader::add_record(const recorded::Copy& copy) {

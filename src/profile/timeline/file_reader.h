@@ -54,6 +54,7 @@ class FileReader {
   struct Text {
     NameId id = 0;
     bool synchronizes = false;
+    bool communicates = false;
   };
   // For a stream or unified memory a GPU comes second, and for the rest a thread.
   using TrackKey = std::tuple<TrackKind, uint32_t, uint32_t>;
@@ -71,7 +72,7 @@ class FileReader {
 
   Text text_of(format::timeline::NameId name);
   uint32_t gpu_of(uint32_t ordinal);
-  void add_interval(const TrackKey& key, Interval interval);
+  void add_interval(const TrackKey& key, const Interval& recorded);
   Track new_track(const TrackKey& key);
   [[nodiscard]] uint64_t oldest_needed_ns(const Timeline& timeline) const;
 

@@ -60,10 +60,10 @@ std::vector<uint64_t> common_offsets(Outline& outline,
 }
 
 // Allocations may be from before the recording began, so they are left out.
-uint64_t first_start_ns(format::timeline::Batch& batch) {
+format::TimeBounds bounds_of_intervals(format::timeline::Batch& batch) {
   batch.allocations.clear();
   batch.syncs.clear();
-  return record_count(batch) != 0 ? time_bounds(batch).first_ns : UINT64_MAX;
+  return time_bounds(batch);
 }
 
 }  // namespace
@@ -106,7 +106,7 @@ Process& Outline::process_of_last_file(const Profile& profile) {
   process.file = file;
   process.host = described.host;
   process.pid = described.pid;
-  if (described.ranks != 0) process.rank = described.rank;
+  process.rank = profile.processes.back().rank();
   process.start_ns = UINT64_MAX;
   return process;
 }
@@ -133,7 +133,10 @@ void Outline::note_bounds(const format::ChunkHeader& header, format::ChunkReader
   try {
     format::timeline::Batch batch;
     decode_batch(reader.payload(), batch);
-    process.start_ns = std::min(process.start_ns, first_start_ns(batch));
+    const format::TimeBounds bounds = bounds_of_intervals(batch);
+    if (bounds.last_ns == 0) return;
+    process.start_ns = std::min(process.start_ns, bounds.first_ns);
+    process.end_ns = std::max(process.end_ns, bounds.last_ns);
   } catch (const Error&) {
     // The reader of the records tells of the damage.
   }
@@ -181,9 +184,11 @@ void Outline::place_in_time() {
   }
 }
 
-void Outline::finish(Profile& /*profile*/) {
+void Outline::finish(Profile& profile) {
   finish_file();
   place_in_time();
+  std::erase_if(processes,
+                [&](const Process& process) { return !profile.ranks.has(process.rank); });
   const auto order = [](const Process& process) {
     return std::tuple(process.rank.value_or(kNone), std::string_view(process.host),
                       process.start_ns, process.file);

@@ -179,12 +179,4 @@ std::vector<Damage> Reader::damage() const {
   return all;
 }
 
-void visit_stretches(const Profile& profile, const std::function<void(const Timeline&)>& visitor) {
-  for (const uint32_t process : outline_of(profile).all()) {
-    Timeline timeline;
-    host::Host host;
-    for (Reader reader(profile, {&process, 1}, timeline, host); reader.next();) visitor(timeline);
-  }
-}
-
 }  // namespace warpglass::profile::timeline

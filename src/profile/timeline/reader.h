@@ -45,7 +45,4 @@ class Reader {
   std::unique_ptr<State> state_;
 };
 
-// Shows the stretches of one process after those of another.
-void visit_stretches(const Profile& profile, const std::function<void(const Timeline&)>& visitor);
-
 }  // namespace warpglass::profile::timeline

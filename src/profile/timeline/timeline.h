@@ -45,15 +45,16 @@ struct Detail {
   uint64_t node = 0;
   uint64_t bytes = 0;  // copied, set, migrated or allocated
   uint32_t faults = 0;
-  uint32_t stream = 0;     // that a sync waited for
-  uint32_t colour = 0;     // of a range, as ARGB
-  uint32_t status = 0;     // what a call returned
-  NameId domain = 0;       // of a range; the library of a library call
-  NameId text = 0;         // anything else that is worth showing
-  uint32_t origin = 0;     // in Timeline::origins
-  bool pageable = false;   // a copy from or to host memory that is not pinned
-  bool requested = false;  // a migration that the program asked for
-  bool unclosed = false;   // a range that was still open when the recording ended
+  uint32_t stream = 0;        // that a sync waited for
+  uint32_t colour = 0;        // of a range, as ARGB
+  uint32_t status = 0;        // what a call returned
+  NameId domain = 0;          // of a range; the library of a library call
+  NameId text = 0;            // anything else that is worth showing
+  uint32_t origin = 0;        // in Timeline::origins
+  bool communicates = false;  // a kernel of NCCL or NVSHMEM
+  bool pageable = false;      // a copy from or to host memory that is not pinned
+  bool requested = false;     // a migration that the program asked for
+  bool unclosed = false;      // a range that was still open when the recording ended
 
   // Of a kernel that stands for all of a graph, as `--graphs whole` records it.
   [[nodiscard]] bool is_whole_graph() const {

@@ -6,6 +6,14 @@
 
 namespace warpglass::profile::timeline {
 
+namespace {
+
+bool is_in_memory(const Profile& profile) {
+  return profile.timeline && profile.timeline->is_last_stretch();
+}
+
+}  // namespace
+
 WholeTimeline::WholeTimeline(const Profile& profile, host::Host& host)
     : WholeTimeline(profile, outline_of(profile).all(), host, kMaxRecords) {}
 
@@ -46,9 +54,18 @@ WholeTimeline& timeline_of(const Profile& profile) {
   return *profile.timeline;
 }
 
+void visit_stretches(const Profile& profile, const std::function<void(const Timeline&)>& visitor) {
+  if (is_in_memory(profile)) return visitor(*profile.timeline);
+  for (const uint32_t process : outline_of(profile).all()) {
+    Timeline timeline;
+    host::Host host;
+    for (Reader reader(profile, {&process, 1}, timeline, host); reader.next();) visitor(timeline);
+  }
+}
+
 void visit_whole_timelines(const Profile& profile,
                            const std::function<void(const Timeline&)>& visitor) {
-  if (profile.timeline) return visitor(*profile.timeline);
+  if (is_in_memory(profile)) return visitor(*profile.timeline);
   for (const uint32_t process : outline_of(profile).all()) {
     host::Host unused;
     visitor(WholeTimeline(profile, {&process, 1}, unused, SIZE_MAX));

@@ -24,7 +24,9 @@ struct WholeTimeline : Timeline {
 // It is read when it is first asked for. Use outline_of() or visit_stretches() where they will do.
 WholeTimeline& timeline_of(const Profile& profile);
 
-// Shows that, if it has been read, and else a timeline for each process.
+// These two show that, if it has been read. Otherwise they show one process after another: stretch
+// by stretch, or each as a whole.
+void visit_stretches(const Profile& profile, const std::function<void(const Timeline&)>& visitor);
 void visit_whole_timelines(const Profile& profile,
                            const std::function<void(const Timeline&)>& visitor);
 

@@ -53,8 +53,8 @@ class Losses : public testing::Test {
     output::Sink sink("/dev/null");
     output::write_text(report, sink);
     output::write_json(report, sink);
-    analysis::export_table(folder_.path(), "timeline",
-                           [&](const analysis::Table& table) { output::write_csv(table, sink); });
+    analysis::export_tables(folder_.path(), {"timeline"},
+                            [&](const analysis::Table& table) { output::write_csv(table, sink); });
     analysis::summarize_recording(folder_.path());
     return is_complete(report.losses());
   }

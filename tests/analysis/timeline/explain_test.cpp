@@ -15,9 +15,8 @@ using testing::FieldsAre;
 using testing::HasSubstr;
 
 std::vector<analysis::Focus> focuses_of(const Program& program, const std::string& excluded = "") {
-  return analysis::choose_focuses(
-      open_report(Recorded(program).path())->part<analysis::TimelineSummary>(),
-      [&](const std::string& name) { return name != excluded; });
+  return analysis::choose_focuses(*open_report(Recorded(program).path()),
+                                  [&](const std::string& name) { return name != excluded; });
 }
 
 TEST(Focus, IsTheShortestStretchWithATypicalLaunchOfEachLeadingKernel) {

@@ -57,7 +57,7 @@ TEST(Model, ProjectsRangesOntoTheWorkThatTheyLaunched) {
   const auto report = open_report(Recorded(program).path());
   EXPECT_EQ(rows_of(*report, "nvtx_ranges",
                     {"name", "domain", "total_ns", "launches", "gpu_ns", "other_threads_gpu_ns"}),
-            "step||9000|3|460000|7000\nepoch|app|9000|4|467000|0\n");
+            "epoch|app|9000|4|467000|0\nstep||9000|3|460000|7000\n");
   EXPECT_EQ(rows_of(*report, "library_calls", {"name", "library", "total_ns", "gpu_ns"}),
             "cublasSgemm|cuBLAS|3000|400000\n");
   const auto& model = profile::timeline::timeline_of(report->profile);
@@ -127,32 +127,6 @@ TEST(Model, SumsCopiesCallsAndMemory) {
   EXPECT_THAT(rows_of(*report, "api_calls", {"name", "calls", "total_ns", "failures"}),
               HasSubstr("cudaMalloc|4|12000|1\ncudaMemcpyAsync|2|6000|0\n"));
   EXPECT_EQ(rows_of(*report, "processes", {"calls", "peak_device_bytes"}), "7|800\n");
-}
-
-Program random_program(std::mt19937& random) {
-  Program program;
-  size_t open = 0;
-  for (int step = 0; step < 700; ++step) {
-    program.stream = random() % 3;
-    program.thread = 100 + random() % 2;
-    const uint32_t action = random() % 16;
-    if (action == 0) {
-      program.push("r" + std::to_string(step),
-                   random() % 4 == 0 ? RangeKind::kStarted : RangeKind::kPushed);
-      ++open;
-    } else if (action == 1 && open != 0 && random() % 2 == 0) {
-      program.pop();
-      --open;
-    } else if (action == 2) {
-      program.compute(random() % 300 * kUs);
-    } else if (action == 3) {
-      program.launch_graph(1, {"k0", "k1", "k2"}, random() % 9 * kUs);
-    } else {
-      program.launch("k" + std::to_string(random() % 5), random() % 40 * kUs);
-    }
-  }
-  for (; open != 0; --open) program.pop();
-  return program;
 }
 
 TEST(Model, AgreesWithPlainCountsOnRandomPrograms) {

@@ -144,7 +144,8 @@ TEST(TimelineExport, IsCutByTimeKernelAndSize) {
 TEST(TimelineExport, SeriesBecomeCounterTracks) {
   const Recorded recorded(small_program());
   const profile::Profile opened = profile::open_profile(recorded.path());
-  opened.timeline->processes[0].series.push_back({"Power", "W", 0, {{10, 70.5}, {20, 300}}});
+  profile::timeline::timeline_of(opened).processes[0].series.push_back(
+      {"Power", "W", 0, {{10, 70.5}, {20, 300}}});
   output::Sink sink(recorded.folder / "trace");
   output::PerfettoPackets packets(sink);
   output::write_perfetto_timeline({*opened.timeline, {}, UINT64_MAX}, 0, packets);
@@ -217,7 +218,7 @@ void write_everything(const std::string& path, const ScratchFolder& folder) {
   output::PerfettoPackets packets(sink);
   output::write_perfetto_timeline(cut, 0, packets);
   std::vector<analysis::Table> tables = report_tables(*report, analysis::Reach::kViewer);
-  tables.push_back(intervals_table(cut));
+  tables.push_back(analysis::timeline::intervals_table(only(cut)));
   for (const analysis::Table& table : tables) {
     table.for_each_row([&](const auto& cells) { ASSERT_EQ(cells.size(), table.columns.size()); });
   }

@@ -107,6 +107,33 @@ void Program::write(const std::filesystem::path& folder) const {
   for (const auto& [type, payload] : chunks()) writer.write(type, payload);
 }
 
+Program random_program(std::mt19937& random, int steps) {
+  using RangeKind = records::Range::Kind;
+  Program program;
+  size_t open = 0;
+  for (int step = 0; step < steps; ++step) {
+    program.stream = random() % 3;
+    program.thread = 100 + random() % 2;
+    const uint32_t action = random() % 16;
+    if (action == 0) {
+      program.push("r" + std::to_string(step),
+                   random() % 4 == 0 ? RangeKind::kStarted : RangeKind::kPushed);
+      ++open;
+    } else if (action == 1 && open != 0 && random() % 2 == 0) {
+      program.pop();
+      --open;
+    } else if (action == 2) {
+      program.compute(random() % 300 * kUs);
+    } else if (action == 3) {
+      program.launch_graph(1, {"k0", "k1", "k2"}, random() % 9 * kUs);
+    } else {
+      program.launch("k" + std::to_string(random() % 5), random() % 40 * kUs);
+    }
+  }
+  for (; open != 0; --open) program.pop();
+  return program;
+}
+
 Recorded::Recorded(const std::vector<Program>& programs) {
   for (const Program& program : programs) program.write(path());
 }
@@ -119,7 +146,9 @@ Captured Recorded::run(const std::string& verb, std::vector<std::string> flags) 
 std::unique_ptr<analysis::Report> open_report(const std::string& path) {
   static const rules::RuleSet kRules = rules::load_rules({});
   auto report = std::make_unique<analysis::Report>(path, kRules);
-  report->trace();  // now, since the caller may remove the profile
+  // Now, since the caller may remove the profile.
+  report->trace();
+  profile::timeline::timeline_of(report->profile);
   return report;
 }
 

@@ -1,12 +1,14 @@
 #pragma once
 
 #include <map>
+#include <random>
 #include <string>
 #include <vector>
 
 #include "analysis/timeline/summary.h"
 #include "base/process.h"
 #include "format/timeline/codec.h"
+#include "profile/timeline/whole_timeline.h"
 #include "support/scratch_folder.h"
 
 namespace warpglass::test {
@@ -59,6 +61,9 @@ class Program {
   std::map<uint32_t, uint64_t> stream_ends_ns_;
   std::vector<records::Range> open_;
 };
+
+// Launches, graphs and ranges on two threads and three streams.
+Program random_program(std::mt19937& random, int steps = 700);
 
 // The profile of some programs, in a folder that goes with it.
 class Recorded {

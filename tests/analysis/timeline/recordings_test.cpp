@@ -59,9 +59,10 @@ TEST(RealTimelines, HaveTheTotalsOfTheirRecordsAndACallForEachKernel) {
     EXPECT_EQ(by_name(summary.totals.kernels), expected.kernels);
     EXPECT_EQ(by_name(summary.totals.calls), expected.calls);
     EXPECT_TRUE(analysis::is_complete(report->losses()));
-    summary.model.visit_launches([&](const profile::timeline::Launch& launch) {
+    const auto& model = profile::timeline::timeline_of(report->profile);
+    model.visit_launches([&](const profile::timeline::Launch& launch) {
       ASSERT_NE(launch.call, nullptr);
-      EXPECT_THAT(summary.model.names[launch.call->name], testing::HasSubstr("Launch"));
+      EXPECT_THAT(model.names[launch.call->name], testing::HasSubstr("Launch"));
     });
   }
 }
@@ -114,7 +115,7 @@ TEST(RealTimelines, TheCostOfRecordingAGraphIsNotTheHosts) {
 TEST(RealTimelines, ARangeOwnsItsBackwardPass) {
   const auto report = open_report(PROJECT_FOLDER "/tests/analysis/timeline/pytorch/backward.wgp");
   uint64_t autograd_ns = 0;
-  const auto& model = report->part<analysis::TimelineSummary>().model;
+  const auto& model = profile::timeline::timeline_of(report->profile);
   const auto& process = model.processes.at(0);
   model.visit_launches([&](const profile::timeline::Launch& launch) {
     const auto thread = process.thread_names.find(launch.thread);

@@ -8,6 +8,7 @@
 #include "format/measurement_records.h"
 #include "format/sensors/records.h"
 #include "profile/timeline/timeline.h"
+#include "profile/timeline/whole_timeline.h"
 
 namespace warpglass::test {
 namespace {

@@ -8,6 +8,7 @@
 #include "collect/live/nvidia_smi.h"
 #include "collect/sensors/sensor_recorder.h"
 #include "profile/timeline/timeline.h"
+#include "profile/timeline/whole_timeline.h"
 
 namespace warpglass::test {
 namespace {
@@ -101,7 +102,7 @@ TEST(Sensors, GiveTheEnergyOfTheRunAndOfLongRangesOnceForRanksThatShareAGpu) {
     EXPECT_THAT(run.rows("range_energy", {"range", "energy_j", "ranges", "ranges_left_out"}),
                 ElementsAre(fmt::format("solve 800 {0} {0}", ranks)));
     EXPECT_THAT(run.text(), HasSubstr("800 ± "));
-    EXPECT_EQ(run->profile.timeline->processes[0].series.size(), 4U);
+    EXPECT_EQ(profile::timeline::timeline_of(run->profile).processes[0].series.size(), 4U);
   }
 }
 

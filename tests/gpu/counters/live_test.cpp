@@ -12,6 +12,7 @@
 #include "profile/counters/sm_counts.h"
 #include "profile/live/live_counters.h"
 #include "profile/sensors/sensors.h"
+#include "profile/timeline/whole_timeline.h"
 
 namespace warpglass::test {
 namespace {
@@ -115,7 +116,7 @@ TEST(Sensors, AreReadInEveryTimeline) {
   const ScratchFolder folder;
   const profile::Profile profile =
       profile::open_profile(record_example(folder, "--timeline", "5000", {"arithmetic"}));
-  const auto& readings = profile.part<profile::Sensors>().gpus.at(0).readings;
+  const auto& readings = profile::timeline::timeline_of(profile).sensors.gpus.at(0).readings;
   ASSERT_GT(readings.size(), 10U);
   EXPECT_GT(readings.back().sm_mhz.value_or(0), 100U);
   // The counter of energy and the meter of power are two sensors.

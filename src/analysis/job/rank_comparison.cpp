@@ -1,0 +1,193 @@
+#include "analysis/job/rank_comparison.h"
+
+#include <fmt/format.h>
+
+#include "analysis/job/job_sums.h"
+#include "analysis/timeline/summary.h"
+#include "analysis/wording.h"
+#include "base/names.h"
+
+namespace warpglass::analysis::job {
+namespace {
+
+using timeline::Process, timeline::RankTimes, timeline::Times;
+
+constexpr uint64_t kLeastRankCostNs = 1'000'000;
+
+std::vector<StepOverRanks> compare_steps(const std::vector<python::Step>& steps) {
+  std::vector<StepOverRanks> rows;
+  for (const python::Step& step : steps) {
+    if (!step.process->rank) continue;
+    while (rows.size() <= step.number) rows.push_back({static_cast<uint32_t>(rows.size())});
+    StepOverRanks& row = rows[step.number];
+    const uint64_t ns = step.gpu_ns - step.communication_ns;
+    if (row.slowest == nullptr || ns > row.work.max_ns) row.slowest = &step;
+    row.work.add(ns);
+  }
+  std::erase_if(rows, [](const StepOverRanks& row) { return row.work.count < 2; });
+  return rows;
+}
+
+std::string label_of(const Process& process) { return shortened(printable(process.label()), 40); }
+
+class SlowRank {
+ public:
+  SlowRank(const TimelineSummary& summary, const timeline::Totals& totals,
+           const std::vector<StepOverRanks>& steps)
+      : summary_(summary), steps_(steps) {
+    for (const timeline::KernelTotal& kernel : totals.kernels) {
+      if (is_communication_kernel(summary.model.names[kernel.name])) continue;
+      kernels_.push_back(&kernel);
+      for (const RankTimes& rank : kernel.ranks) {
+        if (rank.process->rank)
+          ranks_.try_emplace(*rank.process->rank, RankTimes{rank.process})
+              .first->second.times.add(rank.times);
+      }
+    }
+    for (const auto& [number, rank] : ranks_) {
+      if (rank.times.total_ns > all_.max_ns) slowest_ = rank.process;
+      all_.add(rank.times.total_ns);
+    }
+    excess_ns_ = all_.max_ns - std::min(all_.mean_ns(), all_.max_ns);
+  }
+
+  [[nodiscard]] std::optional<Finding> finding() const {
+    constexpr double kLeastShare = 0.05;
+    const timeline::GpuUses& uses = summary_.uses;
+    const auto gpus = std::ranges::count_if(uses.gpus, &timeline::GpuUse::processes);
+    // Ranks that take turns on a GPU stretch each other's kernels by chance.
+    const double least_excess = uses.all.processes > 1 ? 0.5 : 0.2;
+    const double share = std::min(ratio(excess_ns_ * gpus, uses.all.steady_ns()).value_or(0), 1.0);
+    if (all_.count < 2 || excess_ns_ < kLeastRankCostNs || share < kLeastShare ||
+        ratio(excess_ns_, all_.mean_ns()).value_or(0) < least_excess)
+      return std::nullopt;
+    const StepOverRanks* const step = worst_step();
+    const std::string host = host_text();
+    return Finding{
+        "slow_rank",
+        "",
+        "",
+        share,
+        fmt::format(
+            "The kernels of {} take {}, against {} on the average rank and {} on the quickest.{}{} "
+            "Ranks that exchange data wait for it. {}",
+            label_of(*slowest_), duration_text(all_.max_ns), duration_text(all_.mean_ns()),
+            duration_text(all_.min_ns), kernel_text(),
+            step != nullptr
+                ? fmt::format(" Half of the difference or more is in step {}.", step->number)
+                : "",
+            host.empty()
+                ? "Try sharing the work more evenly; if it is even, look at that rank's GPU."
+                : host),
+        step != nullptr ? Moment{slowest_->file, step->slowest->start_ns, step->slowest->end_ns}
+                        : Moment{slowest_->file, slowest_->start_ns, slowest_->end_ns},
+        {},
+        Saving{share * static_cast<double>(uses.all.steady_ns())}};
+  }
+
+ private:
+  [[nodiscard]] std::string kernel_text() const {
+    const timeline::KernelTotal* worst = nullptr;
+    uint64_t worst_ns = 0;
+    for (const timeline::KernelTotal* kernel : kernels_) {
+      const auto own = std::ranges::find(kernel->ranks, slowest_->rank,
+                                         [](const RankTimes& rank) { return rank.process->rank; });
+      const uint64_t mean_ns = kernel->times.total_ns / all_.count;
+      if (own == kernel->ranks.end() || own->times.total_ns <= mean_ns + worst_ns) continue;
+      worst = kernel;
+      worst_ns = own->times.total_ns - mean_ns;
+    }
+    if (worst == nullptr || kernels_.size() == 1) return "";
+    return fmt::format(" It loses most in {}: {} more than the average.",
+                       summary_.labels.label(summary_.model.names[worst->name]),
+                       duration_text(worst_ns));
+  }
+
+  [[nodiscard]] const StepOverRanks* worst_step() const {
+    const auto found = std::ranges::find_if(steps_, [&](const StepOverRanks& step) {
+      return step.slowest->process->rank == slowest_->rank &&
+             2 * (step.work.max_ns - step.work.mean_ns()) >= excess_ns_;
+    });
+    return steps_.size() > 2 && found != steps_.end() ? &*found : nullptr;
+  }
+
+  // Where all ranks of its host are slow, and no others are.
+  [[nodiscard]] std::string host_text() const {
+    size_t on_host = 0;
+    for (const auto& [number, rank] : ranks_) {
+      const bool is_slow = rank.times.total_ns > all_.mean_ns() + excess_ns_ / 2;
+      if (is_slow != (rank.process->host == slowest_->host)) return "";
+      on_host += is_slow ? 1 : 0;
+    }
+    if (on_host < 2) return "";
+    return fmt::format(
+        "All {} ranks of that host are slow, and no others: look at its clocks, its cooling and "
+        "what else runs there.",
+        on_host);
+  }
+
+  const TimelineSummary& summary_;
+  const std::vector<StepOverRanks>& steps_;
+  std::vector<const timeline::KernelTotal*> kernels_;  // that compute
+  std::map<uint32_t, RankTimes> ranks_;
+  Times all_;
+  const Process* slowest_ = nullptr;
+  uint64_t excess_ns_ = 0;
+};
+
+// The other ranks' communication includes their wait for the slowest, so the least exposed time is
+// what the exchange itself costs.
+std::optional<Finding> find_exposed_communication(
+    const TimelineSummary& summary, const std::vector<timeline::RankActivity>& activities) {
+  constexpr double kLeastShare = 0.10;
+  const timeline::RankActivity* least = nullptr;
+  Times exposed;
+  uint64_t communicating_ns = 0;
+  uint64_t gpus = 0;
+  for (const timeline::RankActivity& activity : activities) {
+    if (activity.communicating_ns == 0) continue;
+    if (least == nullptr || activity.exposed_ns / activity.gpus < exposed.min_ns) least = &activity;
+    exposed.add(activity.exposed_ns / activity.gpus);
+    communicating_ns += activity.communicating_ns / activity.gpus;
+    gpus += activity.gpus;
+  }
+  // Where ranks take turns on a GPU, one's communication may be another's time to compute.
+  if (exposed.count < 2 || exposed.min_ns < kLeastRankCostNs || !summary.has_every_kernel ||
+      summary.uses.all.processes > 1)
+    return std::nullopt;
+  const double share =
+      std::min(ratio(exposed.min_ns * gpus, summary.uses.all.steady_ns()).value_or(0), 1.0);
+  if (share < kLeastShare) return std::nullopt;
+  const timeline::Instance& longest = least->longest_exposed;
+  return Finding{
+      "exposed_communication",
+      "",
+      "",
+      share,
+      fmt::format(
+          "Every rank communicates for at least {} with nothing to compute, which is {} of the "
+          "time. "
+          "The average rank does so for {}, with its waits for the others; computation hides {} of "
+          "all communication. Try starting each exchange earlier, on a stream of its own, or "
+          "sending less.",
+          duration_text(exposed.min_ns), percent_text(share), duration_text(exposed.mean_ns()),
+          percent_text(1 - ratio(exposed.total_ns, communicating_ns).value_or(1))),
+      Moment{longest.process->file, longest.start_ns, longest.end_ns},
+      {},
+      Saving{static_cast<double>(exposed.min_ns * gpus), true}};
+}
+
+}  // namespace
+
+RankComparison::RankComparison(const Report& report)
+    : steps(compare_steps(report.job().sums.steps.steps)) {
+  const auto& summary = report.part<TimelineSummary>();
+  // The summary's own list lacks the kernels that --kernel leaves out.
+  const timeline::Totals totals = timeline::totals_of(report.job().sums.totals, summary.model);
+  for (const auto& finding : {SlowRank(summary, totals, steps).finding(),
+                              find_exposed_communication(summary, report.job().sums.activities)}) {
+    if (finding) findings.push_back(*finding);
+  }
+}
+
+}  // namespace warpglass::analysis::job
