@@ -1,4 +1,4 @@
-// Writes large profiles for bench/timeline_reading.py and bench/trace_reading.py.
+// Writes large profiles for the benchmarks bench/*_reading.py.
 #include <algorithm>
 #include <cstdio>
 #include <random>

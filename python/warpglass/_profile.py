@@ -117,5 +117,5 @@ def _path_of(profile: Profile | PathLike) -> Path:
 def open(path: PathLike) -> Profile:
     """Opens a profile, or Nsight Compute's output. Raises Error if it is neither."""
     profile = Profile(path)
-    profile.rows("processes")
+    _partitions.ranks_of(profile.path)
     return profile

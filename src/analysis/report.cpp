@@ -133,7 +133,7 @@ const std::vector<Finding>& Report::findings() const {
   if (findings_) return *findings_;
   std::vector<Finding> findings = verdict_findings(diagnoses());
   append(findings, part<TimelineSummary>().findings);
-  append(findings, part<job::RankComparison>().findings);
+  append(findings, job::compare_ranks(*this));
   append(findings, python::model_findings(*this));
   append(findings, find_findings(kernels()));
   append(findings, part<SensorReport>().findings);

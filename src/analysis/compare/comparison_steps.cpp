@@ -58,11 +58,11 @@ void add_steps_and_operators(const Report& old_report, const Report& new_report,
     return std::abs(pair.new_ns - pair.old_ns);
   });
   if (!comparison.has_steps) return;
-  if (before.steps.size() != after.steps.size() && !comparison.totals.empty()) {
+  if (before.steps_in_process != after.steps_in_process && !comparison.totals.empty()) {
     comparison.totals.clear();
     comparison.notes.push_back(
         fmt::format("The runs have {} and {} steps, so only their steps' times are compared.",
-                    before.steps.size(), after.steps.size()));
+                    before.steps_in_process, after.steps_in_process));
   }
   comparison.totals.push_back(step_time(before, after));
 }

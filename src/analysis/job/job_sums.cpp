@@ -93,8 +93,28 @@ std::vector<const Process*> JobSums::processes_of(const Group& group) const {
 }
 
 void JobSums::add(const Group& group, ByteView summary) {
-  sums.add(decode_summary(summary, merged_model_, processes_of(group), merged_host_),
-           merged_model_);
+  // These are plenty to tell a typical step.
+  constexpr size_t kEnoughSteps = 16'384;
+  Sums more = decode_summary(summary, merged_model_, processes_of(group), merged_host_);
+  if (sums.steps.steps.size() >= kEnoughSteps && !more.steps.steps.empty()) {
+    more.steps.steps.clear();
+    more.steps.lacks_steps = true;
+  }
+  sums.add(std::move(more), merged_model_);
+}
+
+void JobSums::visit_steps(const profile::Profile& profile,
+                          const std::function<void(const python::Step&)>& visitor) const {
+  if (!sums.steps.lacks_steps) {
+    std::ranges::for_each(sums.steps.steps, visitor);
+    return;
+  }
+  for (const uint32_t process : outline_of(profile).all()) {
+    Reduced scratch;
+    const Sums own = decode_summary(summary_of(profile, {&process, 1}, {}), scratch.timeline,
+                                    processes_of({process}), scratch.host);
+    std::ranges::for_each(own.steps.steps, visitor);
+  }
 }
 
 // Only its summary tells which GPUs a process has used. So those of a host wait for each other, and

@@ -20,6 +20,9 @@ class JobSums {
   [[nodiscard]] const profile::host::Host& host() const { return *host_; }
   // Each once, in no order.
   [[nodiscard]] std::vector<std::string_view> kernel_names() const;
+  // All of them, where the sums hold only those of the first processes.
+  void visit_steps(const profile::Profile& profile,
+                   const std::function<void(const python::Step&)>& visitor) const;
 
   Sums sums;
 

@@ -1,5 +1,4 @@
 #include "analysis/job/job_sums.h"
-#include "analysis/job/rank_comparison.h"
 #include "analysis/timeline/interval_tables.h"
 
 namespace warpglass::analysis {
@@ -32,8 +31,12 @@ Table communication_table(const Report& report) {
       });
 }
 
+struct StepRow : python::StepOverRanks {
+  uint64_t number;
+};
+
 Table rank_steps_table(const Report& report) {
-  return declare_table<StepOverRanks>(
+  return declare_table<StepRow>(
       {"rank_steps",
        "It has a row for each step that several ranks of a Python job have, and compares the GPU "
        "time of their work, without communication.",
@@ -44,8 +47,13 @@ Table rank_steps_table(const Report& report) {
        COLUMN(min_ns, row.work.min_ns, "The quickest of them took this long."),
        COLUMN(mean_ns, row.work.mean_ns(), "The average one took this long."),
        COLUMN(max_ns, row.work.max_ns, "The slowest took this long."),
-       COLUMN(slowest_rank, row.slowest->process->rank, "That was this rank.")},
-      [&report](auto add) { add.all(report.part<RankComparison>().steps); });
+       COLUMN(slowest_rank, row.slowest.process->rank, "That was this rank.")},
+      [&report](auto add) {
+        const auto& steps = report.job().sums.steps.over_ranks;
+        for (size_t number = 0; number < steps.size(); ++number) {
+          if (steps[number].work.count > 1) add({steps[number], number});
+        }
+      });
 }
 
 struct SliceRow {

@@ -10,23 +10,9 @@
 namespace warpglass::analysis::job {
 namespace {
 
-using timeline::Process, timeline::RankTimes, timeline::Times;
+using python::StepOverRanks, timeline::Process, timeline::RankTimes, timeline::Times;
 
 constexpr uint64_t kLeastRankCostNs = 1'000'000;
-
-std::vector<StepOverRanks> compare_steps(const std::vector<python::Step>& steps) {
-  std::vector<StepOverRanks> rows;
-  for (const python::Step& step : steps) {
-    if (!step.process->rank) continue;
-    while (rows.size() <= step.number) rows.push_back({static_cast<uint32_t>(rows.size())});
-    StepOverRanks& row = rows[step.number];
-    const uint64_t ns = step.gpu_ns - step.communication_ns;
-    if (row.slowest == nullptr || ns > row.work.max_ns) row.slowest = &step;
-    row.work.add(ns);
-  }
-  std::erase_if(rows, [](const StepOverRanks& row) { return row.work.count < 2; });
-  return rows;
-}
 
 std::string label_of(const Process& process) { return shortened(printable(process.label()), 40); }
 
@@ -73,13 +59,13 @@ class SlowRank {
             "Ranks that exchange data wait for it. {}",
             label_of(*slowest_), duration_text(all_.max_ns), duration_text(all_.mean_ns()),
             duration_text(all_.min_ns), kernel_text(),
-            step != nullptr
-                ? fmt::format(" Half of the difference or more is in step {}.", step->number)
-                : "",
+            step != nullptr ? fmt::format(" Half of the difference or more is in step {}.",
+                                          step - steps_.data())
+                            : "",
             host.empty()
                 ? "Try sharing the work more evenly; if it is even, look at that rank's GPU."
                 : host),
-        step != nullptr ? Moment{slowest_->file, step->slowest->start_ns, step->slowest->end_ns}
+        step != nullptr ? Moment{slowest_->file, step->slowest.start_ns, step->slowest.end_ns}
                         : Moment{slowest_->file, slowest_->start_ns, slowest_->end_ns},
         {},
         Saving{share * static_cast<double>(uses.all.steady_ns())}};
@@ -105,7 +91,7 @@ class SlowRank {
 
   [[nodiscard]] const StepOverRanks* worst_step() const {
     const auto found = std::ranges::find_if(steps_, [&](const StepOverRanks& step) {
-      return step.slowest->process->rank == slowest_->rank &&
+      return step.slowest.process->rank == slowest_->rank &&
              2 * (step.work.max_ns - step.work.mean_ns()) >= excess_ns_;
     });
     return steps_.size() > 2 && found != steps_.end() ? &*found : nullptr;
@@ -179,15 +165,17 @@ std::optional<Finding> find_exposed_communication(
 
 }  // namespace
 
-RankComparison::RankComparison(const Report& report)
-    : steps(compare_steps(report.job().sums.steps.steps)) {
+std::vector<Finding> compare_ranks(const Report& report) {
+  std::vector<Finding> findings;
   const auto& summary = report.part<TimelineSummary>();
   // The summary's own list lacks the kernels that --kernel leaves out.
   const timeline::Totals totals = timeline::totals_of(report.job().sums.totals, summary.model);
-  for (const auto& finding : {SlowRank(summary, totals, steps).finding(),
-                              find_exposed_communication(summary, report.job().sums.activities)}) {
+  for (const auto& finding :
+       {SlowRank(summary, totals, report.job().sums.steps.over_ranks).finding(),
+        find_exposed_communication(summary, report.job().sums.activities)}) {
     if (finding) findings.push_back(*finding);
   }
+  return findings;
 }
 
 }  // namespace warpglass::analysis::job

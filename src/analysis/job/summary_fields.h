@@ -182,7 +182,12 @@ void list(auto& field, python::StepSums& sums) {
     list(field, static_cast<timeline::Span&>(step));
     field.process(step.process);
     field.kind(step.found_by, python::Step::FoundBy::kRepetition);
-    field(step.number, step.recording_ns, step.gpu_ns, step.launches, step.communication_ns);
+    field(step.number, step.recording_ns, step.gpu_ns, step.launches);
+  });
+  field(sums.lacks_steps, sums.most_in_process);
+  field.each(sums.over_ranks, [&](python::StepOverRanks& step) {
+    list(field, step.work);
+    list(field, step.slowest);
   });
   field.entries(sums.operators, [&](timeline::NameId& op, std::vector<double>& times) {
     field.names(op);

@@ -79,6 +79,7 @@ PythonReport::PythonReport(const Report& report)
     : model(report.job().model()),
       sums(report.job().sums.python),
       steps(report.job().sums.steps.steps),
+      steps_in_process(report.job().sums.steps.most_in_process),
       typical_operators(report.job().sums.steps.operators) {
   if (std::ranges::none_of(model.origins, &timeline::Origin::is_python)) return;
   groups.reserve(sums.groups.size());

@@ -51,7 +51,8 @@ struct PythonReport {
   std::vector<OperatorSum> operators;  // by name and inputs
   std::vector<GroupSum> classes;
   std::vector<ModuleSum> modules;
-  const std::vector<Step>& steps;
+  const std::vector<Step>& steps;  // in a large job, those of its first ranks
+  uint64_t steps_in_process;       // the most that one has
   const TypicalOperators& typical_operators;
 };
 

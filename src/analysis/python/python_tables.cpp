@@ -1,4 +1,5 @@
 #include "analysis/declare_table.h"
+#include "analysis/job/job_sums.h"
 #include "analysis/numbers.h"
 #include "analysis/python/python_report.h"
 #include "analysis/timeline/interval_tables.h"
@@ -147,7 +148,7 @@ Table steps_table(const Report& report) {
               "Its own work ended this much later, without the recording's pauses."),
        COLUMN(gpu_ns, row.gpu_ns, "Its kernels, copies and memsets took this long."),
        COLUMN(launches, row.launches, "There were this many of them.")},
-      [&report](auto add) { add.all(report.part<PythonReport>().steps); });
+      [&report](auto add) { report.job().visit_steps(report.profile, add); });
 }
 
 struct HolderRow : timeline::MemoryHolder {
@@ -163,7 +164,9 @@ std::vector<Table> memory_tables(const Report& report) {
            "It has a row for each process, GPU and allocator, with the most memory that it held "
            "while recording was on.",
            {"process", "gpu", "allocator"}},
-          {timeline::kProcessColumn, COLUMN(gpu, row.gpu, "The memory is in this row of `gpus`."),
+          {timeline::kProcessColumn,
+           COLUMN_IF(gpu, row.gpu != timeline::kNone, row.gpu,
+                     "The memory is in this row of `gpus`."),
            COLUMN(allocator, row.allocator(),
                   "It is `cuda`, or `pytorch` for the caching allocator, which takes its memory "
                   "from CUDA."),
@@ -177,7 +180,8 @@ std::vector<Table> memory_tables(const Report& report) {
            "It has a row for each line that had allocated some of the memory at a peak. Lines are "
            "known with `--python` or `--cpu`."},
           {timeline::kProcessColumn,
-           COLUMN(gpu, row.peak.gpu, "The memory is in this row of `gpus`."),
+           COLUMN_IF(gpu, row.peak.gpu != timeline::kNone, row.peak.gpu,
+                     "The memory is in this row of `gpus`."),
            COLUMN(allocator, row.peak.allocator(), "It comes from this allocator."),
            COLUMN_IF(file, row.line.line != 0, row.names[row.line.file],
                      "The line is in this file."),

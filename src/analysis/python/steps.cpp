@@ -244,11 +244,25 @@ StepSums StepFinder::finish(const std::vector<timeline::GpuUseFinder::Delay>& de
     if (step != found_.steps.end() && step->start_ns <= delay.start_ns)
       step->recording_ns += delay.recording_ns;
   }
+  found_.most_in_process = found_.steps.size();
+  for (const Step& step : found_.steps) {
+    const uint64_t ns = step.gpu_ns - step.communication_ns;
+    if (process_.rank) found_.over_ranks.push_back({{1, ns, ns, ns}, {step, &process_}});
+  }
   return std::move(found_);
 }
 
 void StepSums::add(StepSums&& more) {
   timeline::move_to_end(steps, more.steps);
+  lacks_steps |= more.lacks_steps;
+  most_in_process = std::max(most_in_process, more.most_in_process);
+  over_ranks.resize(std::max(over_ranks.size(), more.over_ranks.size()));
+  for (size_t at = 0; at < more.over_ranks.size(); ++at) {
+    StepOverRanks& all = over_ranks[at];
+    if (all.work.count == 0 || more.over_ranks[at].work.max_ns > all.work.max_ns)
+      all.slowest = more.over_ranks[at].slowest;
+    all.work.add(more.over_ranks[at].work);
+  }
   for (auto& [op, times] : more.operators) timeline::move_to_end(operators[op], times);
 }
 

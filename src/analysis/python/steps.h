@@ -26,8 +26,18 @@ struct Step : timeline::Span {
 // For each operator, its time in the typical step of each process that has it.
 using TypicalOperators = std::map<timeline::NameId, std::vector<double>>;
 
+// The work of one step in all ranks that have it. Communication is left out, since it lasts until
+// the slowest rank arrives, and so hides an imbalance.
+struct StepOverRanks {
+  timeline::Times work;
+  timeline::Instance slowest;
+};
+
 struct StepSums {
-  std::vector<Step> steps;  // by process, and then in order
+  std::vector<Step> steps;   // by process, and then in order
+  bool lacks_steps = false;  // of some processes, since they would be too many
+  uint64_t most_in_process = 0;
+  std::vector<StepOverRanks> over_ranks;  // by their numbers
   TypicalOperators operators;
 
   void add(StepSums&& more);

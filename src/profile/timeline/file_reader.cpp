@@ -90,11 +90,14 @@ FileReader::Text FileReader::text_of(recorded::NameId name) {
   return {dictionary_.name(name == 0 ? "" : "(unknown)")};
 }
 
+// Memory can lie on a GPU on which the process has no context, and which its file does not
+// describe.
 uint32_t FileReader::gpu_of(uint32_t ordinal) {
-  if (last_gpu_.first == ordinal && last_gpu_.second != kNone) return last_gpu_.second;
-  const auto known = process_.gpus.find(ordinal);
-  if (known == process_.gpus.end()) fail("it is damaged (GPU {} is not defined)", ordinal);
-  return (last_gpu_ = *known).second;
+  if (last_gpu_.first != ordinal) {
+    const auto known = process_.gpus.find(ordinal);
+    last_gpu_ = {ordinal, known != process_.gpus.end() ? known->second : kNone};
+  }
+  return last_gpu_.second;
 }
 
 [[gnu::always_inline]] inline void FileReader::add_interval(const TrackKey& key,
@@ -125,6 +128,7 @@ void FileReader::add_record(const recorded::Call& call) {
 
 [[gnu::always_inline]] inline void FileReader::add_work(const recorded::Work& work, Kind kind,
                                                         NameId name, Detail detail) {
+  if (gpu_of(work.gpu) == kNone) fail("it is damaged (GPU {} is not defined)", work.gpu);
   detail.context = work.context;
   detail.graph = work.graph;
   detail.node = work.node;
@@ -176,10 +180,9 @@ void FileReader::add_record(const recorded::Sync& sync) {
 
 void FileReader::add_record(const recorded::Allocation& allocation) {
   const NameId memory = dictionary_.name(memory_word(allocation.memory));
-  process_.allocations.push_back(
-      {process_.time_of(allocation.time_ns), allocation.address, allocation.bytes, memory,
-       allocation.gpu == recorded::kNoGpu ? kNone : gpu_of(allocation.gpu), allocation.correlation,
-       allocation.is_release});
+  process_.allocations.push_back({process_.time_of(allocation.time_ns), allocation.address,
+                                  allocation.bytes, memory, gpu_of(allocation.gpu),
+                                  allocation.correlation, allocation.is_release});
   call_details_.emplace_back(allocation.correlation,
                              dictionary_.detail({.bytes = allocation.bytes, .text = memory}));
 }
@@ -195,8 +198,7 @@ void FileReader::add_record(const recorded::Paging& paging) {
   const char* const cause = word_for(paging.cause, {"", "requested", "page fault", "driver's guess",
                                                     "eviction", "access counters"});
   const bool on_host = paging.kind == Paging::Kind::kCpuFault;
-  add_interval({TrackKind::kUnifiedMemory,
-                on_host || paging.gpu == recorded::kNoGpu ? kNone : gpu_of(paging.gpu), migrates},
+  add_interval({TrackKind::kUnifiedMemory, on_host ? kNone : gpu_of(paging.gpu), migrates},
                {.start_ns = paging.start_ns,
                 .end_ns = paging.end_ns,
                 .name = dictionary_.name(name),

@@ -37,7 +37,7 @@ class FileReader {
       : process_(process), dictionary_(dictionary) {}
 
   void add(const format::timeline::Definitions& definitions);
-  // Throws Error if it uses a GPU that the process lacks.
+  // Throws Error if it has work on a GPU that the process lacks.
   void add(const format::timeline::Batch& batch);
   // Gives the process the tracks, arranged and linked.
   void make_tracks(Span stretch);
@@ -90,7 +90,7 @@ class FileReader {
   std::map<TrackKey, Held> tracks_;
   std::pair<const TrackKey, Held>* last_track_ = nullptr;
   std::vector<std::pair<uint32_t, uint32_t>> call_details_;  // each after its call's correlation
-  std::pair<uint32_t, uint32_t> last_gpu_{0, kNone};         // with its ordinal first
+  std::pair<uint32_t, uint32_t> last_gpu_{kNone, kNone};     // with its ordinal first
   uint64_t whole_from_ns_ = 0;  // no interval that ends later has been dropped
 };
 

@@ -189,14 +189,14 @@ TEST(Job, NamesASlowHost) {
               AllOf(HasSubstr("on node1"), HasSubstr("All 2 ranks of that host are slow")));
 }
 
-TEST(Job, NamesTheStepInWhichARankWasSlow) {
-  const ScratchFolder folder;
+// Rank 1 is slow in step 4.
+void write_python_job(const ScratchFolder& folder, int steps) {
   for (uint32_t rank = 0; rank < 3; ++rank) {
     Program program;
     program.be_rank(rank, 3);
     format::python::Batch python{
         .frames = {{0, format::python::Frame::Kind::kFunction, "main", "train.py", 3}}};
-    for (int step = 0; step < 6; ++step) {
+    for (int step = 0; step < steps; ++step) {
       program.push("step", records::Range::Kind::kPushed, "Warpglass");
       program.launch("solve", (rank == 1 && step == 4 ? 40 : 4) * kMs);
       python.calls.push_back({program.batch.calls.back().correlation, 1});
@@ -208,6 +208,21 @@ TEST(Job, NamesTheStepInWhichARankWasSlow) {
     for (const auto& [type, payload] : program.chunks()) writer.write(type, payload);
     writer.write(format::ChunkType::kPython, encode(python));
   }
+}
+
+TEST(Job, ListsEveryStepThoughItHoldsFew) {
+  const ScratchFolder folder;
+  write_python_job(folder, 9'000);
+  const auto report = open_report(folder.path());
+  EXPECT_LT(report->job().sums.steps.steps.size(), 27'000U);
+  const std::string rows = rows_of(*report, "steps", {"process", "step"});
+  EXPECT_EQ(std::ranges::count(rows, '\n'), 27'000);
+  EXPECT_THAT(rows, testing::EndsWith("\n2|8999\n"));
+}
+
+TEST(Job, NamesTheStepInWhichARankWasSlow) {
+  const ScratchFolder folder;
+  write_python_job(folder, 6);
   const auto report = open_report(folder.path());
   EXPECT_THAT(rows_of(*report, "rank_steps", {"step", "ranks", "min_ns", "max_ns", "slowest_rank"}),
               HasSubstr("\n4|3|4000000|40000000|1\n"));
@@ -305,6 +320,16 @@ TEST_F(Summaries, AreMadeAgainIfTheyAreDamagedOrOfOtherRecords) {
   fs::remove(file("899.wgc"));
   other.write(recorded_.path());
   EXPECT_THAT(report(), HasSubstr("late"));
+}
+
+TEST_F(Summaries, ThatARankMakesServeTheWholeJob) {
+  const std::string own = this_host() + "-899";
+  fs::rename(file("899.wgc"), file((own + ".wgc").c_str()));
+  analysis::job::keep_summaries(recorded_.path(), 1);
+  ASSERT_THAT(kept(), ElementsAre(own + ".wgr"));
+  std::fstream(file((own + ".wgc").c_str())).seekp(100'000) << "damage";
+  // It is found again only by the program that made it.
+  EXPECT_EQ(rows_of(analysis::Report(recorded_.path()), "losses", {"text"}), "");
 }
 
 TEST_F(Summaries, StayOutOfAProtectedProfileAndOfASharedCopy) {

@@ -106,6 +106,19 @@ TEST(Model, GivesThePeakOfMemoryOnlyIfEarlierAllocationsAreKnown) {
   EXPECT_EQ(peak(), "500\n");
 }
 
+TEST(Model, KeepsMemoryOnAGpuWithoutAContext) {
+  Program program;
+  program.batch.allocations.push_back(
+      {program.now_ns, program.call("cuMemCreate"), false, Memory::kDevice, 5, 0, 1, 500});
+  program.batch.paging.push_back(
+      {.start_ns = program.now_ns, .end_ns = program.now_ns + kUs, .gpu = 5, .bytes = 4096});
+  program.launch("k", kMs);
+  const auto report = open_report(Recorded(program).path());
+  EXPECT_EQ(rows_of(*report, "losses", {"text"}), "");
+  EXPECT_EQ(rows_of(*report, "memory_peaks", {"gpu", "allocated_bytes"}), "|500\n");
+  EXPECT_EQ(rows_of(*report, "unified_memory", {"bytes"}), "4096\n");
+}
+
 TEST(Model, SumsCopiesCallsAndMemory) {
   Program program;
   const auto allocate = [&](uint64_t address, uint64_t bytes, bool frees) {

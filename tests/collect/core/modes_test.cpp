@@ -1,4 +1,7 @@
 // What all modes must do alike, with the real collector on a fake driver that launches.
+
+#include <sstream>
+
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 #include <unistd.h>
@@ -45,8 +48,10 @@ void add_launches(format::ChunkType type, ByteView chunk, Blocks& blocks) {
 class Launching : public testing::Test {
  protected:
   ~Launching() override {
-    for (const char* hardware : {"gpu", "sampler"})
-      unlink(fmt::format("/tmp/warpglass-{}-{}-{}.lock", getuid(), hardware, bus_).c_str());
+    for (const char* hardware : {"gpu", "sampler"}) {
+      for (const std::string& bus : {bus_, bus_ + "b"})
+        unlink(fmt::format("/tmp/warpglass-{}-{}-{}.lock", getuid(), hardware, bus).c_str());
+    }
   }
 
   // A hang ends with the status of SIGKILL.
@@ -114,6 +119,27 @@ TEST_P(EachMode, SelectsByRangeAndProfilerAndCountsInsideThem) {
   expect_launches({"--kernel=step", "--profile-from-start=off"}, "ranges", {4, 5, 6, 7, 8});
   expect_launches({"--kernel=step", "--nvtx=solve", "--profile-from-start=off", "--launch-skip=1"},
                   "ranges", {5});
+}
+
+TEST_P(EachMode, RecordsTwoGpusOfOneProcess) {
+  expect_launches({"--kernel=step"}, "two_gpus", {1, 2, 3, 4, 5, 6});
+  // A fake traced kernel never exits.
+  if (GetParam() != "calls") {
+    EXPECT_THAT(table("losses"), Not(HasSubstr("step")));
+  }
+  if (GetParam() != "timeline" && GetParam() != "calls" && GetParam() != "counters") return;
+  std::istringstream rows(table("launches"));
+  std::vector<std::string> places;
+  for (std::string row; getline(rows, row);) {
+    if (const size_t gpu = row.find("Fake GPU"); gpu != row.npos)
+      places.push_back(row.substr(row.find("x1x1") - 1, 1) + " on " + row.substr(gpu + 9, 1));
+  }
+  EXPECT_THAT(places, testing::UnorderedElementsAre("1 on 0", "2 on 1", "3 on 0", "4 on 1",
+                                                    "5 on 0", "6 on 1"));
+}
+
+TEST_P(EachMode, CountsLaunchesOverBothGpus) {
+  expect_launches({"--kernel=step", "--launch-skip=1", "--launch-count=3"}, "two_gpus", {2, 3, 4});
 }
 
 TEST_P(EachMode, SelectsByTime) {

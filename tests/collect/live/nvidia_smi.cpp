@@ -44,7 +44,7 @@ std::vector<SmiReading> parse_smi_readings(const std::string& printed) {
 void expect_sensors_as_read(const analysis::Report& report, const std::vector<SmiReading>& theirs) {
   const auto& sensors = report.part<analysis::SensorReport>();
   const analysis::GpuSensorRow& ours = sensors.gpus.at(0);
-  EXPECT_EQ(ours.all->limits.power_mw, 1000 * theirs.at(0).limit_watts);
+  EXPECT_EQ(ours.limits.power_mw, 1000 * theirs.at(0).limit_watts);
   EXPECT_NEAR(ours.celsius.most, range_of(theirs, &SmiReading::celsius).most, 2);
   EXPECT_EQ(ours.sm_mhz.most, range_of(theirs, &SmiReading::sm_mhz).most);
   EXPECT_EQ(ours.memory_mhz.most, range_of(theirs, &SmiReading::memory_mhz).most);

@@ -32,6 +32,7 @@ export interface Schema {
   graphs: GraphsRow;
   gpus: GpusRow;
   processes: ProcessesRow;
+  communication: CommunicationRow;
   sensors: SensorsRow;
   range_energy: RangeEnergyRow;
   live_coverage: LiveCoverageRow;
@@ -59,6 +60,8 @@ export interface Schema {
   rank_kernel_times: RankKernelTimesRow;
   graph_nodes: GraphNodesRow;
   allocations: AllocationsRow;
+  rank_steps: RankStepsRow;
+  rank_activity: RankActivityRow;
   steps: StepsRow;
   probe_sites: ProbeSitesRow;
   probe_units: ProbeUnitsRow;
@@ -549,6 +552,16 @@ export interface ProcessesRow {
   peak_device_bytes: number | null;
 }
 
+export interface CommunicationRow {
+  process: number | null;
+  rank: number | null;
+  host: string;
+  computing_ns: number;
+  communicating_ns: number;
+  hidden_ns: number;
+  exposed_ns: number;
+}
+
 export interface SensorsRow {
   gpu: number;
   device: string;
@@ -719,7 +732,7 @@ export interface KernelClassesRow {
 
 export interface MemoryPeaksRow {
   process: number | null;
-  gpu: number;
+  gpu: number | null;
   allocator: string;
   allocated_bytes: number;
   time_ns: number;
@@ -728,7 +741,7 @@ export interface MemoryPeaksRow {
 
 export interface MemoryLinesRow {
   process: number | null;
-  gpu: number;
+  gpu: number | null;
   allocator: string;
   file: string | null;
   line: number | null;
@@ -950,6 +963,24 @@ export interface AllocationsRow {
   address: number;
   bytes: number;
   correlation: number | null;
+}
+
+export interface RankStepsRow {
+  step: number;
+  ranks: number;
+  min_ns: number;
+  mean_ns: number;
+  max_ns: number;
+  slowest_rank: number | null;
+}
+
+export interface RankActivityRow {
+  process: number | null;
+  rank: number | null;
+  start_ns: number;
+  duration_ns: number;
+  computing_share: number | null;
+  exposed_share: number | null;
 }
 
 export interface StepsRow {

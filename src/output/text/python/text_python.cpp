@@ -38,8 +38,8 @@ std::string model_text(const analysis::Report& report) {
       python.steps.empty()
           ? ""
           : fmt::format("There {} {}. A typical one takes {}, and its {} take {}. ",
-                        python.steps.size() == 1 ? "is" : "are",
-                        analysis::counted(python.steps.size(), "step"),
+                        python.steps_in_process == 1 ? "is" : "are",
+                        analysis::counted(python.steps_in_process, "step"),
                         analysis::duration_text(typical(&Step::own_ns)),
                         analysis::counted(typical(&Step::launches), "launch"),
                         analysis::duration_text(typical(&Step::gpu_ns)));

@@ -96,8 +96,14 @@ CUresult report_call(CUpti_CallbackId id, const void* parameters, const char* sy
                      const std::function<void(uint32_t)>& work) {
   CUresult result = CUDA_SUCCESS;
   uint64_t note = UINT64_MAX;
-  CUpti_CallbackData call{CUPTI_API_ENTER, name_of_call(id), parameters, &result,
-                          symbol,          the_context(),    1,          &note,
+  CUpti_CallbackData call{CUPTI_API_ENTER,
+                          name_of_call(id),
+                          parameters,
+                          &result,
+                          symbol,
+                          current_context(),
+                          static_cast<uint32_t>(current_context()->gpu + 1),
+                          &note,
                           ++state().calls};
   if (state().watched[id]) call_back(CUPTI_CB_DOMAIN_DRIVER_API, id, &call);
   if (std::getenv("FAKE_CUPTI_STOPS") != nullptr) return stop_within_call(), result;
@@ -107,8 +113,8 @@ CUresult report_call(CUpti_CallbackId id, const void* parameters, const char* sy
   return result;
 }
 
-void report_resource(CUpti_CallbackId id, CUpti_ModuleResourceData* module) {
-  const CUpti_ResourceData resource{.context = the_context(), .resourceDescriptor = module};
+void report_resource(CUpti_CallbackId id, CUcontext context, CUpti_ModuleResourceData* module) {
+  const CUpti_ResourceData resource{.context = context, .resourceDescriptor = module};
   call_back(CUPTI_CB_DOMAIN_RESOURCE, id, &resource);
 }
 
@@ -130,6 +136,8 @@ bool record_kernel(const KernelStart& start) {
       CUpti_ActivityKernel9& record = cupti.records.emplace_back().kernel = {.kind = kind};
       record.start = cupti.now();
       record.end = record.start + duration_ns(start);
+      record.deviceId = current_context()->gpu;
+      record.contextId = record.deviceId + 1;
       record.streamId = stream_id(start.stream);
       record.gridX = static_cast<int32_t>(start.blocks);
       record.gridY = record.gridZ = record.blockX = record.blockY = record.blockZ = 1;

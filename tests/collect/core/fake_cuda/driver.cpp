@@ -1,14 +1,11 @@
-// One GPU with one context, whose memory is the host's.
+// Starting the driver, and loading code.
 #include <cudaProfiler.h>
 #include <dlfcn.h>
 #include <elf.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <cstdio>
 #include <cstdlib>
 #include <cstring>
-#include <utility>
 
 #include "fake.h"
 
@@ -18,7 +15,6 @@ namespace {
 
 constexpr size_t kMemoryBytes = size_t{64} << 20;
 
-bool has_context = false;
 uint32_t modules = 0;
 
 std::string copy_of_cubin(const void* image) {
@@ -30,8 +26,6 @@ std::string copy_of_cubin(const void* image) {
 }
 
 }  // namespace
-
-CUcontext fake::the_context() { return reinterpret_cast<CUcontext>(&has_context); }
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 CUresult cuInit(unsigned /*flags*/) {
@@ -46,12 +40,6 @@ CUresult cuDriverGetVersion(int* version) {
   return give(version, CUDA_VERSION);
 }
 
-CUresult cuCtxGetCurrent(CUcontext* context) {
-  return give(context, has_context ? fake::the_context() : nullptr);
-}
-
-CUresult cuDeviceGetCount(int* count) { return give(count, 1); }
-
 CUresult cuDeviceTotalMem(size_t* bytes, CUdevice /*device*/) { return give(bytes, kMemoryBytes); }
 
 CUresult cuMemGetInfo(size_t* free, size_t* total) {
@@ -62,28 +50,6 @@ CUresult cuMemGetInfo(size_t* free, size_t* total) {
 CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute which, CUdevice /*device*/) {
   if (which == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) return give(value, 9);
   return give(value, which == CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT ? 1 : 0);
-}
-
-// Tests that run at the same time must not take turns at one GPU.
-CUresult cuDeviceGetPCIBusId(char* id, int size, CUdevice /*device*/) {
-  const char* const given = std::getenv("FAKE_BUS");
-  std::snprintf(id, size, "%s", given != nullptr ? given : "fake");
-  return CUDA_SUCCESS;
-}
-
-// It takes as long as a real one, so the collector's own thread gets to work meanwhile.
-CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice device) {
-  const cuDevicePrimaryCtxRetain_params parameters{context, device};
-  return fake::report_call(FAKE_CALL(cuDevicePrimaryCtxRetain), &parameters, nullptr, [&](auto) {
-    *context = fake::the_context();
-    if (std::exchange(has_context, true)) return;
-    usleep(250'000);
-    fake::report_resource(CUPTI_CBID_RESOURCE_CONTEXT_CREATED);
-  });
-}
-
-CUresult cuDevicePrimaryCtxGetState(CUdevice /*device*/, unsigned* /*flags*/, int* active) {
-  return give(active, has_context ? 1 : 0);
 }
 
 CUresult cuProfilerStart() {
@@ -97,9 +63,11 @@ CUresult cuProfilerStop() {
 CUresult cuModuleLoadData(CUmodule* module, const void* image) {
   cuModuleLoadData_params parameters{module, image};  // the collector may swap the image
   return fake::report_call(FAKE_CALL(cuModuleLoadData), &parameters, nullptr, [&](auto) {
-    const std::string& cubin = (*module = new CUmod_st{copy_of_cubin(parameters.image)})->image;
+    const std::string& cubin =
+        (*module = new CUmod_st{fake::current_context(), copy_of_cubin(parameters.image)})->image;
     CUpti_ModuleResourceData loaded{++modules, cubin.size(), cubin.data()};
-    if (!cubin.empty()) fake::report_resource(CUPTI_CBID_RESOURCE_MODULE_LOADED, &loaded);
+    if (!cubin.empty())
+      fake::report_resource(CUPTI_CBID_RESOURCE_MODULE_LOADED, fake::current_context(), &loaded);
   });
 }
 

@@ -9,7 +9,13 @@
 #include <string>
 #include <vector>
 
+struct CUctx_st {
+  int gpu;
+  bool exists = false;
+};
+
 struct CUmod_st {
+  CUcontext context;
   std::string image;
   std::map<std::string, std::vector<uint64_t>> variables;
 };
@@ -47,12 +53,16 @@ CUresult give(T* to, std::type_identity_t<T> value) {
 
 inline void* on_host(CUdeviceptr address) { return reinterpret_cast<void*>(address); }
 
-CUcontext the_context();
+// Each of the FAKE_GPUS has one context. This is the first until another is made current.
+CUcontext current_context();
+// Ends the program if what belongs to one context is used in another, as a real driver refuses.
+void require_current(CUcontext owner, const char* what);
 
 // Runs `work` between the callbacks of a driver call. It gets the call's correlation id.
 CUresult report_call(CUpti_CallbackId id, const void* parameters, const char* symbol,
                      const std::function<void(uint32_t)>& work);
-void report_resource(CUpti_CallbackId id, CUpti_ModuleResourceData* module = nullptr);
+void report_resource(CUpti_CallbackId id, CUcontext context,
+                     CUpti_ModuleResourceData* module = nullptr);
 void report_own_call();
 
 struct KernelStart {

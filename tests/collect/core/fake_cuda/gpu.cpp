@@ -53,6 +53,7 @@ void enter_traced_kernel(Control& control, unsigned blocks) {
 bool is_gpu_idle() { return !kernel_waits; }
 
 void run_kernel(const KernelStart& start) {
+  require_current(start.function->module->context, "a kernel");
   const bool is_held_up = record_kernel(start);
   if (start.node != nullptr && !start.node->is_enabled) return;
   const std::string& name = start.function->name;

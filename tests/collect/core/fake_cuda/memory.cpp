@@ -78,7 +78,7 @@ CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute* which, void
     if (which[at] == CU_POINTER_ATTRIBUTE_MEMORY_TYPE)
       give(static_cast<unsigned*>(values[at]), CU_MEMORYTYPE_DEVICE);
     if (which[at] == CU_POINTER_ATTRIBUTE_CONTEXT)
-      give(static_cast<CUcontext*>(values[at]), fake::the_context());
+      give(static_cast<CUcontext*>(values[at]), fake::current_context());
     if (which[at] == CU_POINTER_ATTRIBUTE_RANGE_START_ADDR)
       give(static_cast<CUdeviceptr*>(values[at]), allocation_at(address).first);
   }

@@ -49,6 +49,16 @@ void ranges() {
   steps(9, 9);
 }
 
+// The first GPU has the odd steps, and the second the even ones.
+void two_gpus() {
+  for (unsigned blocks = 1; blocks <= 6; ++blocks) {
+    CUcontext context = nullptr;
+    cuDevicePrimaryCtxRetain(&context, blocks % 2 == 0 ? 1 : 0);
+    cuCtxSetCurrent(context);
+    steps(blocks, blocks);
+  }
+}
+
 // Steps 2 and 3 come three seconds after the start of `record`, and step 4 after five.
 void pauses() {
   const std::string settings = std::getenv("WARPGLASS_SETTINGS");
@@ -136,6 +146,7 @@ int main(int count, char** arguments) {
   const char* const injected = std::getenv("CUDA_INJECTION64_PATH");
   const std::string collector = injected != nullptr ? injected : "";
   if (name == "starts_late") unsetenv("CUDA_INJECTION64_PATH");
+  if (name == "two_gpus") setenv("FAKE_GPUS", "2", 1);
   cuInit(0);
   nvtxMarkA("NVTX reads the environment at its first call");
   if (name == "clearenv") clearenv();
@@ -146,6 +157,7 @@ int main(int count, char** arguments) {
       {"ranges", ranges},
       {"clearenv", ranges},
       {"pauses", pauses},
+      {"two_gpus", two_gpus},
       {"graphs_and_range", graphs_and_range},
       {"changed_graph", changed_graph},
       {"conditional_graph", conditional_graph},
