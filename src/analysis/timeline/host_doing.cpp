@@ -60,7 +60,9 @@ bool HostTracks::sets_up(const Timeline& timeline, Span gap) const {
     if (found) return;
     const std::string& name = timeline.names[interval.name];
     const bool is_call = interval.kind == Kind::kCall || interval.kind == Kind::kLibraryCall;
-    found = is_call ? is_set_up_call(name) : name.starts_with("XlaCompile");
+    if (is_call && !is_set_up_call_.contains(interval.name))
+      is_set_up_call_[interval.name] = is_set_up_call(name);
+    found = is_call ? is_set_up_call_[interval.name] : name.starts_with("XlaCompile");
   };
   for (const auto* tracks : {&calls_, &ranges_, &overheads_}) {
     for (const OwnedTrack& owned : *tracks) owned.track->visit(gap.start_ns, gap.end_ns, look);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "analysis/timeline/gpu_use.h"
+#include "base/flat_map.h"
 
 // What was the host doing while a GPU stood idle?
 namespace warpglass::analysis::timeline {
@@ -27,6 +28,7 @@ class HostTracks {
   std::vector<OwnedTrack> ranges_;
   std::vector<OwnedTrack> overheads_;
   std::vector<OwnedTrack> samples_;
+  mutable FlatMap<bool> is_set_up_call_;  // by name
 };
 
 bool was_paused_in(const Gap& gap);

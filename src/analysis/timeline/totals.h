@@ -11,7 +11,11 @@ struct Times {
   uint64_t min_ns = 0;
   uint64_t max_ns = 0;
 
-  void add(uint64_t ns) { add({1, ns, ns, ns}); }
+  void add(uint64_t ns) {
+    min_ns = count++ == 0 ? ns : std::min(min_ns, ns);
+    max_ns = std::max(max_ns, ns);
+    total_ns += ns;
+  }
   void add(const Times& more) {
     if (more.count == 0) return;
     min_ns = count == 0 ? more.min_ns : std::min(min_ns, more.min_ns);

@@ -1,5 +1,7 @@
 #include "format/python/records.h"
 
+#include <algorithm>
+
 #include <utility>
 
 #include "format/fields.h"
@@ -43,6 +45,15 @@ void list_fields(auto& field, Is<Batch> auto& batch) {
 }
 
 Bytes encode(const Batch& batch) { return encode_fields(batch); }
-[[gnu::flatten]] Batch decode_batch(ByteView payload) { return decode_fields<Batch>(payload); }
+
+[[gnu::flatten]] Batch decode_batch(ByteView payload) {
+  // Most of the bytes are of these two lists.
+  constexpr size_t kMostReserved = 16'384;
+  Batch batch;
+  batch.calls.reserve(std::min(payload.size() / 3, kMostReserved));
+  batch.blocks.reserve(std::min(payload.size() / 12, kMostReserved));
+  FieldReader{payload}(batch);
+  return batch;
+}
 
 }  // namespace warpglass::format::python

@@ -24,7 +24,7 @@ struct Damage {
 // profile at once.
 class Reader {
  public:
-  static constexpr size_t kRecordsInStretch = 32'768;
+  static constexpr size_t kRecordsInStretch = 8192;
 
   // `processes` are of the outline. Their work is summed by its context in `host`.
   Reader(const Profile& profile, std::span<const uint32_t> processes, Timeline& timeline,
