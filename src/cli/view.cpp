@@ -12,6 +12,7 @@
 #include "view/png/thread_png.h"
 #include "view/png/timeline_png.h"
 #include "view/server/browser.h"
+#include "view/timeline/shown_timeline.h"
 
 namespace warpglass::cli {
 namespace {
@@ -100,8 +101,13 @@ int run_view(const ViewOptions& options) {
   check_output(options.output, {options.input.profile, options.input.baseline},
                options.input.rule_folders);
   if (form != ViewForm::kServer) remove_drafts_on_signals();
-  view::Viewer viewer(options.input);
+  view::ViewerInput input = options.input;
+  input.ranks = choice->ranks;
+  view::Viewer viewer(input);
   const auto launches = chosen_launches(viewer, *choice);
+  if (view::is_large_job(viewer.report()) &&
+      (options.timeline || (form == ViewForm::kPicture && launches.empty())))
+    fail("{} is too large a job for one timeline.\n  Choose ranks with --rank.", input.profile);
   if (options.timeline && viewer.timeline().tracks().empty())
     fail("{} has no timeline.\n  Record it with --timeline.", options.input.profile);
 

@@ -13,7 +13,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::string fingerprint_of(const std::vector<fs::path>& inputs) {
+std::string fingerprint_of(const std::vector<fs::path>& inputs, const std::string& choice) {
   std::set<fs::path> files{"/proc/self/exe"};
   for (const fs::path& input : inputs) {
     files.insert(input);
@@ -21,7 +21,7 @@ std::string fingerprint_of(const std::vector<fs::path>& inputs) {
     for (const auto& entry : fs::directory_iterator(input, ignored)) files.insert(entry.path());
     for (const fs::path& file : format::list_profile_files(input)) files.insert(file);
   }
-  std::string facts;
+  std::string facts = choice + '\n';
   for (const fs::path& input : inputs)
     facts += input.string() + '\n';  // their order gives their roles
   for (const fs::path& file : files) {
@@ -36,6 +36,7 @@ std::string fingerprint_of(const std::vector<fs::path>& inputs) {
 
 }  // namespace
 
-Cache::Cache(const std::vector<fs::path>& inputs) : fingerprint_(fingerprint_of(inputs)) {}
+Cache::Cache(const std::vector<fs::path>& inputs, const std::string& choice)
+    : fingerprint_(fingerprint_of(inputs, choice)) {}
 
 }  // namespace warpglass::view

@@ -12,7 +12,8 @@ class Cache {
   static constexpr uint64_t kMaxBytes = uint64_t{4} << 30;
 
   // `inputs` are the files and folders that entries depend on.
-  explicit Cache(const std::vector<std::filesystem::path>& inputs);
+  // `choice` tells apart the parts of them that can be shown.
+  explicit Cache(const std::vector<std::filesystem::path>& inputs, const std::string& choice = "");
 
   [[nodiscard]] MappedBytes get(const std::string& name, const EntryMaker& make) const {
     return files_.get(fingerprint_ + "-" + name, make);

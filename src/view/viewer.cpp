@@ -2,7 +2,7 @@
 
 #include "analysis/wording.h"
 #include "base/error.h"
-#include "profile/timeline/whole_timeline.h"
+#include "view/timeline/shown_timeline.h"
 
 namespace warpglass::view {
 namespace {
@@ -27,9 +27,9 @@ bool is_worth_keeping(const analysis::Report& report) {
 
 Viewer::Viewer(const ViewerInput& input)
     : input_(input),
-      cache_(files_of(input)),
-      report_(input.profile, input.rule_folders),
-      timeline_(profile::timeline::timeline_of(report_.profile)) {
+      cache_(files_of(input), input.ranks.text),
+      report_(input.profile, input.rule_folders, {.ranks = input.ranks}),
+      timeline_(shown_timeline(report_)) {
   const MappedBytes entry = cache_.get("summary", [&](const ByteSink& sink) {
     sink(encode(summarize(report_, baseline())));
     return is_worth_keeping(report_);
@@ -39,7 +39,8 @@ Viewer::Viewer(const ViewerInput& input)
 
 const analysis::Report* Viewer::baseline() {
   if (!baseline_ && !input_.baseline.empty())
-    baseline_.emplace(input_.baseline, input_.rule_folders);
+    baseline_.emplace(input_.baseline, input_.rule_folders,
+                      profile::LaunchChoice{.ranks = input_.ranks});
   return baseline_ ? &*baseline_ : nullptr;
 }
 
@@ -48,6 +49,17 @@ const analysis::Comparison& Viewer::comparison() {
   const analysis::Report* const old = baseline();
   return comparison_.emplace(old != nullptr ? analysis::compare(*old, report_)
                                             : analysis::Comparison());
+}
+
+Viewer& Viewer::open_rank(uint32_t rank) {
+  const profile::RankChoice choice{std::to_string(rank), {rank, rank}};
+  if (!input_.ranks.has(rank)) fail("rank {} is not among those of --rank", rank);
+  if (!open_rank_ || open_rank_->input_.ranks.text != choice.text) {
+    open_rank_.reset();
+    open_rank_ =
+        std::make_unique<Viewer>(ViewerInput{input_.profile, input_.rule_folders, "", choice});
+  }
+  return *open_rank_;
 }
 
 LaunchView& Viewer::open(const ViewableLaunch& launch) {

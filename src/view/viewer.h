@@ -12,6 +12,7 @@ struct ViewerInput {
   std::string profile;
   std::vector<std::string> rule_folders;
   std::string baseline;  // an older profile to compare it with, if any
+  profile::RankChoice ranks;
 };
 
 // A profile as the server, the static page and the picture all see it. What takes a replay is kept
@@ -33,6 +34,8 @@ class Viewer {
   // These throw Error. The result lasts until kMaxOpenLaunches others have been opened.
   LaunchView& open(const ViewableLaunch& launch);
   LaunchView& open(std::string_view key);
+  // The same profile with only that rank. It lasts until another is opened.
+  Viewer& open_rank(uint32_t rank);
 
  private:
   static constexpr size_t kMaxOpenLaunches = 2;
@@ -47,6 +50,7 @@ class Viewer {
   std::optional<analysis::Comparison> comparison_;
   Summary summary_;
   std::list<LaunchView> open_;  // the last used first
+  std::unique_ptr<Viewer> open_rank_;
 };
 
 }  // namespace warpglass::view

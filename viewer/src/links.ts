@@ -69,6 +69,10 @@ export function toHostDuring(profile: Profile, gap: number): Patch | undefined {
   return { ...FRESH, page: "host", gap, frame: "", top: "", measure: "" };
 }
 
+export function toRanks(process: number | null): Patch {
+  return { ...FRESH, page: "ranks", process: process ?? "" };
+}
+
 export function toCounters(id: number, part?: "trials"): Patch {
   return { ...FRESH, page: "counters", id, part };
 }

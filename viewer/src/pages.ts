@@ -7,6 +7,7 @@ import { OverviewPage } from "./pages/overview";
 import { TablesPage } from "./pages/tables";
 import { ProbesPage } from "./probes/page";
 import { PythonPage } from "./python/page";
+import { RanksPage } from "./ranks/page";
 import { SourcePage } from "./source/page";
 import { THREAD_KEYS, ThreadsPage } from "./threads/page";
 import { TIMELINE_KEYS, TimelinePage } from "./timeline/page";
@@ -25,6 +26,7 @@ export interface Page {
 // A new page is one more line here. A new table needs none: it shows under Tables.
 export const PAGES: Page[] = [
   { id: "overview", title: "Overview", table: "run", Body: OverviewPage },
+  { id: "ranks", title: "Ranks", table: "job", Body: RanksPage },
   {
     id: "timeline",
     title: "Timeline",

@@ -49,6 +49,14 @@ export function together(name, ...profiles) {
 const servers = [];
 process.on("exit", () => servers.forEach((child) => child.kill()));
 
+/** Copies of a real training rank, with 50,000 launches each. */
+export function largeJob(ranks) {
+  const path = join(scratch, "job.wgp");
+  const real = join(ROOT, "tests/python/recordings/llama.wgp");
+  execFileSync(join(BIN, "large_timeline"), [path, String(ranks), real, "50000"]);
+  return path;
+}
+
 export async function serve(args, moreEnvironment = {}) {
   const options = {
     env: { ...environment, ...moreEnvironment },

@@ -3,6 +3,7 @@
 #include "analysis/host/host_report.h"
 #include "base/error.h"
 #include "profile/timeline/timeline.h"
+#include "profile/timeline/whole_timeline.h"
 #include "view/page/table_json.h"
 
 namespace warpglass::view {

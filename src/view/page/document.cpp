@@ -5,14 +5,15 @@
 #include <set>
 
 #include "analysis/compare/comparison.h"
+#include "analysis/job/job_sums.h"
 #include "analysis/kernel_labels.h"
 #include "analysis/probes/probe_report.h"
 #include "analysis/tables.h"
 #include "analysis/wording.h"
 #include "profile/source/sources.h"
-#include "profile/timeline/whole_timeline.h"
 #include "view/page/scope_notes.h"
 #include "view/page/table_json.h"
+#include "view/timeline/shown_timeline.h"
 #include "view/timeline/track_list.h"
 #include "view/timeline/working_span.h"
 
@@ -20,7 +21,6 @@ namespace warpglass::view {
 namespace {
 
 using analysis::Report;
-using profile::timeline::timeline_of;
 
 std::string name_of(const Report& report) {
   const std::filesystem::path whole =
@@ -35,7 +35,7 @@ size_t count_launchers(const Report& report) {
   for (const auto& launch : report.trace().launches) traced.insert(launch.process);
   for (const auto& launch : report.profile.measurements.launches) measured.insert(launch.process);
   const auto timed = static_cast<size_t>(std::ranges::count_if(
-      timeline_of(report.profile).processes,
+      shown_timeline(report).processes,
       [](const auto& process) { return process.file != profile::timeline::kNone; }));
   const size_t most = std::max<size_t>(report.profile.processes_of_program(), 1);
   return std::max(timed, std::min(std::max(traced.size(), measured.size()), most));
@@ -49,7 +49,7 @@ void visit_run(const Report& report, const Report* baseline, const RowVisitor& v
   }
   for (const auto& launch : report.profile.measurements.launches)
     devices.insert(launch.device_name);
-  for (const auto& gpu : timeline_of(report.profile).gpus) devices.insert(gpu.name);
+  for (const auto& gpu : shown_timeline(report).gpus) devices.insert(gpu.name);
   devices.erase("");
   visit({name_of(report), baseline != nullptr ? name_of(*baseline) : "",
          fmt::to_string(fmt::join(report.profile.command(), " ")),
@@ -60,6 +60,11 @@ void visit_run(const Report& report, const Report* baseline, const RowVisitor& v
 void visit_notes(const Report& report, const analysis::Comparison& comparison,
                  const RowVisitor& visit) {
   for (const ScopeNote& note : scope_by_kind(report)) visit({note.kind, note.text});
+  if (is_large_job(report)) {
+    visit({"scope",
+           "This job is too large for one timeline, so its launches, allocations and steps are not "
+           "listed here. Open a rank from the page Ranks."});
+  }
   for (const auto& [kind, notes] :
        {std::pair("method", &report.method()), std::pair("diff", &comparison.notes)}) {
     for (const std::string& note : *notes) visit({std::string_view(kind), note});
@@ -97,6 +102,7 @@ void visit_names(const Report& report, const analysis::Comparison& comparison,
   }
   for (const auto& sums : report.part<analysis::ProbeReport>().sums()) add_other(sums.kernel->name);
   for (const auto& [name, label] : labels) add_other(name);
+  for (const std::string_view name : report.job().kernel_names()) add_other(name);
   for (const auto& kernel : comparison.kernels) {
     add_other(kernel.name());
     if (kernel.before) add_other(kernel.before->name);
@@ -129,7 +135,7 @@ void visit_sources(const Report& report, const TableJson& json, const RowVisitor
 std::string make_document(const Report& report, const Report* baseline, const Summary& summary) {
   const analysis::Comparison comparison =
       baseline != nullptr ? analysis::compare(*baseline, report) : analysis::Comparison();
-  const TrackList timeline(timeline_of(report.profile));
+  const TrackList timeline(shown_timeline(report));
   TableJson json;
   json.add({"run",
             {"name", "baseline", "command", "device", "processes", "complete"},
@@ -159,7 +165,15 @@ std::string make_document(const Report& report, const Report* baseline, const Su
                   working_span(report.part<analysis::TimelineSummary>());
               visit({start_ns, end_ns});
             }});
-  for (const auto& table : report_tables(report, analysis::Reach::kViewer)) json.add_table(table);
+  json.add({"job", {"ranks"}, [&](const RowVisitor& visit) {
+              if (const size_t ranks = count_ranks(report); ranks > 1) visit({ranks});
+            }});
+  for (analysis::Table& table : report_tables(report, analysis::Reach::kViewer)) {
+    // Even to count these rows would take the reading of every rank.
+    if (is_large_job(report) && (table.name == "allocations" || table.name == "steps")) continue;
+    if (is_large_job(report)) table.bulk_rows = nullptr;
+    json.add_table(table);
+  }
   for (const auto& table : comparison.tables()) json.add_table(table);
   json.add({"sources", {"file", "text", "caveat"}, [&](const RowVisitor& visit) {
               visit_sources(report, json, visit);

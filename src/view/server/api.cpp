@@ -3,6 +3,7 @@
 #include <charconv>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "view/page/assets.h"
 #include "view/page/details.h"
 #include "view/page/what_if.h"
@@ -135,6 +136,13 @@ Bytes item_answer(const Query& query, const view::TrackList& list) {
 }  // namespace
 
 std::optional<Answer> answer(view::Viewer& viewer, std::string_view name, const Query& query) {
+  // A rank's page and its requests have the same names, below "rank/N/".
+  if (constexpr std::string_view kRank = "rank/"; name.starts_with(kRank)) {
+    const size_t end = name.find('/', kRank.size());
+    const auto rank = parse_number<uint32_t>(name.substr(kRank.size(), end - kRank.size()));
+    if (end == name.npos || !rank || name.find('/', end + 1) != name.npos) return std::nullopt;
+    return answer(viewer.open_rank(*rank), name.substr(end + 1), query);
+  }
   const auto launch = [&]() -> LaunchView& { return viewer.open(text_in(query, "launch")); };
   if (name.empty()) return Answer{"text/html; charset=utf-8", bytes_of(view::page_html())};
   if (name == "document") return Answer{kJson, bytes_of(viewer.summary().document)};

@@ -11,6 +11,7 @@
 #include "format/limiter/limiter_records.h"
 #include "format/measurement_records.h"
 #include "format/probes/probe_records.h"
+#include "format/timeline/codec.h"
 #include "output/readers.h"
 #include "support/scratch_folder.h"
 #include "view/threads/summary.h"
@@ -94,6 +95,32 @@ void write_rare_profile(const std::filesystem::path& folder) {
              encode(format::LimiterRun{"k", 2, {8, 1, 1}, {256, 1, 1}, "loaded data decides"}));
 }
 
+// Two ranks of a real training run, in which one kernel has the name of NCCL's.
+void write_job(const std::filesystem::path& folder) {
+  using format::ChunkType;
+  for (uint32_t rank = 0; rank < 2; ++rank) {
+    format::ChunkReader real(
+        format::list_chunk_files(in_repository("tests/python/recordings/none.wgp")).at(0));
+    format::ChunkWriter file(folder / fmt::format("{}.wgc", rank));
+    while (const auto header = real.next()) {
+      Bytes payload = real.payload();
+      if (header->type == ChunkType::kProcess) {
+        format::Process process = format::decode_process(payload);
+        process.host = std::to_string(process.rank = rank);
+        process.ranks = 2;
+        payload = encode(process);
+      } else if (header->type == ChunkType::kTimelineDefinitions) {
+        auto definitions = format::timeline::decode_definitions(payload);
+        for (std::string& name : definitions.names) {
+          if (name.find("reduce_kernel") != name.npos) name = "ncclDevKernel_AllReduce";
+        }
+        payload = encode(definitions);
+      }
+      file.write(header->type, payload, header->times);
+    }
+  }
+}
+
 TEST(DeclaredTables, HaveTheBucketsOfUnitsAndTheValuesOfRecords) {
   const ScratchFolder folder;
   write_rare_profile(folder.path());
@@ -110,6 +137,9 @@ TEST(DeclaredTables, HaveCellsOfTheirTypesAndDistinctKeysOnAllRecordings) {
   write_rare_profile(rare.path());
   std::vector<std::string> paths = all_recordings();
   paths.push_back(rare.path());
+  const ScratchFolder job;
+  write_job(job.path());
+  paths.push_back(job.path());
   std::set<std::string_view> with_rows;
   for (const std::string& path : paths) {
     SCOPED_TRACE(path);

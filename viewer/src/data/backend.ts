@@ -80,4 +80,6 @@ export interface Backend {
   pair(oldRow: number, newRow: number): Promise<Tables>;
   hostWithin(range: Range): Promise<Tables>;
   timeline: TimelineSource;
+  /** The address of a page with only that rank. A saved page has none. */
+  rankAddress?: (rank: number) => string;
 }

@@ -60,6 +60,7 @@ export async function loadFromServer(): Promise<Profile> {
     whatIf: (id) => askForTables("what_if", { id }),
     pair: (oldRow, newRow) => askForTables("pair", { old: oldRow, new: newRow }),
     hostWithin: (range) => askForTables("host", range),
+    rankAddress: (rank) => `rank/${rank}/`,
     timeline: {
       slice: (query) => askForTables("timeline", query),
       item: (id) => askForTables("timeline_item", { id }),

@@ -6,6 +6,7 @@ import {
   toHostDuring,
   toProbes,
   toPythonLine,
+  toRanks,
   toSource,
   toTable,
   toThreads,
@@ -33,13 +34,18 @@ export function evidenceOf(profile: Profile, change: AdviceRow): [string, Patch]
   const threads = toThreads(profile, new Map(), kernel, callee);
   const gap = gapAround(tables, change);
   const isProbed = id === null && probeCures(tables, kernel).some((cure) => cure.kind === kind);
+  const hasTimeline = tables.has("timeline_tracks");
+  const isOfRanks =
+    kind === "slow_rank" || kind === "exposed_communication" || (!hasTimeline && process !== null);
   const links: [string, Patch | false | undefined][] = [
+    ["See the ranks", isOfRanks && tables.has("job") && toRanks(process)],
     [
       "See it on the timeline",
-      start_ns !== null && {
-        ...(gap === undefined ? toTimeline(start_ns, end_ns) : toGap(profile, gap)),
-        process: process ?? "",
-      },
+      start_ns !== null &&
+        hasTimeline && {
+          ...(gap === undefined ? toTimeline(start_ns, end_ns) : toGap(profile, gap)),
+          process: process ?? "",
+        },
     ],
     ["See what the host did", gap !== undefined && toHostDuring(profile, gap)],
     ["See the line and its operators", toPythonLine(profile, change)],
