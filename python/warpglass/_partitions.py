@@ -1,4 +1,4 @@
-"""A job's tables rank by rank, for engines that work on many machines. See docs/guides/mpi-slurm.md."""
+"""A job's tables rank by rank, for engines on many machines. See docs/guides/mpi-slurm.md."""
 
 import functools
 import os
@@ -114,7 +114,9 @@ def write_parquet(
     ranks = ranks_of(profile)
     folder.mkdir(parents=True, exist_ok=True)
     is_job = ranks != [None]
-    write = functools.partial(_write_rank, profile=profile, folder=folder, names=names, is_job=is_job)
+    write = functools.partial(
+        _write_rank, profile=profile, folder=folder, names=names, is_job=is_job
+    )
     _for_each(write, ranks, client)
 
 

@@ -36,7 +36,8 @@ def job(tmp_path_factory):
 
 
 def test_dask_duckdb_and_the_report_give_the_same_totals(job, client, tmp_path):
-    by_kernel = {row["kernel"]: (row["launches"], row["total_ns"]) for row in job.rows("kernel_times")}
+    kernels = job.rows("kernel_times")
+    by_kernel = {row["kernel"]: (row["launches"], row["total_ns"]) for row in kernels}
     by_rank = {row["rank"]: row["kernel_ns"] for row in job.rows("processes")}
     assert len(set(by_rank.values())) == RANKS
     launches = sum(count for count, _ in by_kernel.values())

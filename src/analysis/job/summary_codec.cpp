@@ -220,6 +220,7 @@ Bytes encode_summary(Sums& sums, const Timeline& timeline, Processes processes,
                      const host::Host& host) {
   SummaryWriter field(processes);
   std::vector<uint32_t> gpus;
+  gpus.reserve(sums.uses.gpus.size() + sums.sensors.gpus.size());
   for (const timeline::GpuUse& use : sums.uses.gpus) gpus.push_back(use.gpu);
   for (const GpuSensorSum& sum : sums.sensors.gpus) gpus.push_back(sum.gpu);
   list_gpus(field, gpus);
