@@ -23,6 +23,8 @@ Item = TypeVar("Item")
 _NO_RANK_IN_HIVE = "__HIVE_DEFAULT_PARTITION__"
 # It has a row for each call of each traced thread.
 _ONLY_BY_NAME = {"timeline"}
+# Their own column `rank` is a row's place in a list, and must make way for the job's rank.
+_WITH_PLACES = {"advice", "cures"}
 # Each task first reads the chunk headers of all ranks, so it should do more than one rank.
 _RANKS_IN_SUMMARY_TASK = 16
 _BYTES_IN_ROW_GROUP = 32 << 20
@@ -47,10 +49,18 @@ def _for_each(
         list(pool.map(work, items))
 
 
-def _as_partition(table: "pyarrow.Table", rank: Rank) -> "pandas.DataFrame":
+def _with_place(table: "pyarrow.Table", name: str) -> "pyarrow.Table":
+    if name not in _WITH_PLACES:
+        return table
+    names = ["place" if each == "rank" else each for each in table.column_names]
+    return table.rename_columns(names)
+
+
+def _as_partition(table: "pyarrow.Table", name: str, rank: Rank) -> "pandas.DataFrame":
     import pandas
     import pyarrow
 
+    table = _with_place(table, name)
     if "rank" not in table.column_names:
         ranks = pyarrow.repeat(pyarrow.scalar(rank, "int64"), len(table))
         table = table.append_column("rank", ranks)
@@ -58,34 +68,40 @@ def _as_partition(table: "pyarrow.Table", rank: Rank) -> "pandas.DataFrame":
 
 
 def _read_partition(rank: Rank, profile: Path, name: str) -> "pandas.DataFrame":
-    return _as_partition(read_table(profile, name, _flag_for(rank)), rank)
+    return _as_partition(read_table(profile, name, _flag_for(rank)), name, rank)
 
 
 def dask_frame(profile: Path, name: str) -> "dask.dataframe.DataFrame":
     import dask.dataframe
 
-    empty = _as_partition(arrow_schema(name).empty_table(), None)
+    empty = _as_partition(arrow_schema(name).empty_table(), name, None)
     # Dask takes two frames for the same if their arguments are, and a profile may be replaced.
     read = functools.partial(_read_partition, profile=profile, name=name)
     label = f"warpglass-{name}-{os.urandom(8).hex()}"
     return dask.dataframe.from_map(read, ranks_of(profile), meta=empty, label=label)
 
 
-def _convert(lines: Path, name: str, target: Path, drops_rank: bool) -> None:
+def _convert(lines: Path, name: str, target: Path, is_job: bool) -> None:
     import pyarrow.json
     import pyarrow.parquet
 
+    def stored(table: "pyarrow.Table") -> "pyarrow.Table":
+        if not is_job:
+            return table
+        table = _with_place(table, name)
+        return table.select([each for each in table.column_names if each != "rank"])
+
     whole = arrow_schema(name)
-    schema = pyarrow.schema(field for field in whole if not (drops_rank and field.name == "rank"))
     batches = pyarrow.json.open_json(
         lines,
         read_options=pyarrow.json.ReadOptions(block_size=_BYTES_IN_ROW_GROUP),
         parse_options=pyarrow.json.ParseOptions(explicit_schema=whole),
     )
     target.parent.mkdir(parents=True, exist_ok=True)
+    schema = stored(whole.empty_table()).schema
     with pyarrow.parquet.ParquetWriter(target, schema, compression="zstd") as writer:
         for batch in batches:
-            writer.write_batch(batch.select(schema.names).cast(schema))
+            writer.write_table(stored(pyarrow.Table.from_batches([batch])).cast(schema))
 
 
 def _write_rank(rank: Rank, profile: Path, folder: Path, names: list[str], is_job: bool) -> None:

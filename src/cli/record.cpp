@@ -43,6 +43,7 @@ void add_record(CommandLine& command_line) {
   verb.text("--graphs", "nodes|whole", options.graphs,
             "With whole, the timeline times each graph as one, which slows it far less")
       .one_of({"nodes", "whole"});
+  verb.flag("--no-mpi", options.no_mpi, "Leave the program's calls of MPI off the timeline");
   add_capture_size_flag(verb, options);
   verb.number("--sample-blocks", "N", options.sample_blocks, "Trace one block in N", 1);
   verb.flag("--no-inlined", options.no_inlined,

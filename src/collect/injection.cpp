@@ -5,8 +5,9 @@
 #include "collect/core/collector.h"
 #include "collect/core/guest.h"
 #include "collect/core/nvtx_calls.h"
-#include "collect/core/nvtx_log.h"
+#include "collect/core/nvtx_payloads.h"
 #include "collect/counters/counters_mode.h"
+#include "collect/directives/regions.h"
 #include "collect/exports.h"
 #include "collect/probes/attachment.h"
 #include "collect/probes/probes_mode.h"
@@ -39,6 +40,10 @@ const format::Settings& settings_of_process() {
 // A program that imports the Python module hands NVTX_INJECTION64_PATH on to its children.
 std::atomic<bool> expects_late_start = false;
 
+bool may_record() {
+  return expects_late_start || !environment_value(format::kProfileVariable).empty();
+}
+
 bool start(const format::Settings& settings, bool is_late) {
   freeze_environment();
   return start_collector(settings, mode_for(settings), is_late);
@@ -58,10 +63,21 @@ WARPGLASS_EXPORT int InitializeInjection() {
 
 // Each copy of NVTX in the process calls it, when NVTX_INJECTION64_PATH says so.
 WARPGLASS_EXPORT int InitializeInjectionNvtx2(NvtxGetExportTableFunc_t find_table) {
-  const bool may_record =
-      collect::expects_late_start ||
-      !warpglass::environment_value(warpglass::format::kProfileVariable).empty();
-  return may_record && collect::receive_nvtx_calls(find_table) ? 1 : 0;
+  return collect::may_record() && collect::receive_nvtx_calls(find_table) ? 1 : 0;
+}
+
+WARPGLASS_EXPORT int InitializeInjectionNvtxExtension(const void* module_info) {
+  return collect::may_record() && collect::receive_nvtx_payloads(module_info) ? 1 : 0;
+}
+
+// The runtimes call these two as they start, when ACC_PROFLIB and OMP_TOOL_LIBRARIES say so.
+WARPGLASS_EXPORT void acc_register_library(void (*register_callback)(int, void*, int)) {
+  if (collect::may_record())
+    collect::attempt([&] { collect::directives::register_with_openacc(register_callback); });
+}
+
+WARPGLASS_EXPORT void* ompt_start_tool() {
+  return collect::may_record() ? collect::directives::start_openmp_tool() : nullptr;
 }
 
 // For the Python module, as it is imported.

@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <span>
 
 namespace warpglass::cuda {
@@ -16,6 +17,8 @@ LoadedObject::LoadedObject(const dl_phdr_info& object)
     : path_(object.dlpi_name), base_(object.dlpi_addr) {
   for (const Elf64_Phdr& segment : std::span(object.dlpi_phdr, object.dlpi_phnum)) {
     const uintptr_t start = base_ + segment.p_vaddr;
+    if (segment.p_type == PT_LOAD)
+      extent_ = {std::min(extent_.first, start), std::max(extent_.second, start + segment.p_memsz)};
     if (segment.p_type == PT_LOAD && (segment.p_flags & PF_W) != 0) {
       data_.emplace(start + segment.p_memsz, start);
     }
@@ -59,17 +62,32 @@ void LoadedObject::shorten_soname(size_t characters) const {
             value_of(DT_SONAME) + characters);
 }
 
-void LoadedObject::redirect_import(std::string_view name, void* replacement) const {
+bool LoadedObject::holds(const void* address) const {
+  const auto at = reinterpret_cast<uintptr_t>(address);
+  return at >= extent_.first && at < extent_.second;
+}
+
+void LoadedObject::visit_imports(const std::function<void(const Import&)>& visit) const {
   for (const auto& [list, size] : {std::pair(DT_JMPREL, DT_PLTRELSZ), {DT_RELA, DT_RELASZ}}) {
-    for (const Elf64_Rela& slot :
+    for (const Elf64_Rela& entry :
          std::span(table<Elf64_Rela>(list), value_of(size) / sizeof(Elf64_Rela))) {
-      const auto symbol = ELF64_R_SYM(slot.r_info);
-      if (symbol == 0 || slot.r_addend != 0) continue;
-      if (name == table<char>(DT_STRTAB) + table<Elf64_Sym>(DT_SYMTAB)[symbol].st_name) {
-        overwrite(base_ + slot.r_offset, reinterpret_cast<uintptr_t>(replacement));
-      }
+      if (ELF64_R_SYM(entry.r_info) == 0 || entry.r_addend != 0) continue;
+      const Elf64_Sym& symbol = table<Elf64_Sym>(DT_SYMTAB)[ELF64_R_SYM(entry.r_info)];
+      auto** const slot = reinterpret_cast<void**>(base_ + entry.r_offset);
+      visit({table<char>(DT_STRTAB) + symbol.st_name, slot, symbol.st_shndx != SHN_UNDEF,
+             list == DT_JMPREL && holds(*slot)});
     }
   }
+}
+
+void LoadedObject::redirect(const Import& import, void* replacement) const {
+  overwrite(reinterpret_cast<uintptr_t>(import.slot), reinterpret_cast<uintptr_t>(replacement));
+}
+
+void LoadedObject::redirect_import(std::string_view name, void* replacement) const {
+  visit_imports([&](const Import& import) {
+    if (name == import.name) redirect(import, replacement);
+  });
 }
 
 void visit_loaded_objects(std::function<void(const LoadedObject&)> visit) {

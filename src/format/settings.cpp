@@ -43,6 +43,7 @@ void for_each_setting(AnySettings& settings, Visit visit) {
   visit("live_counters", settings.timeline.live_counters);
   visit("live_interval_ns", settings.timeline.live_interval_ns);
   visit("whole_graphs", settings.timeline.whole_graphs);
+  visit("without_mpi", settings.timeline.without_mpi);
   visit("inlined", settings.inlined);
   visit("inlined_functions", settings.inlined_functions);
   visit("inlined_only_in_kernels", settings.inlined_only_in_kernels);

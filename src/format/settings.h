@@ -30,6 +30,7 @@ struct TimelineRequest {
   bool live_counters = false;
   uint32_t live_interval_ns = 0;  // 0 for the default
   bool whole_graphs = false;      // one record for each launch of a graph, and none for its nodes
+  bool without_mpi = false;
 };
 
 // Which of the selected launches are captured, and where to. The timeline that is recorded

@@ -237,6 +237,14 @@ uint64_t Profile::bytes() const {
   return total;
 }
 
+std::set<std::optional<uint32_t>> Profile::all_ranks() const {
+  std::set<std::optional<uint32_t>> all;
+  for (const RecordedProcess& process : processes) all.insert(process.rank());
+  // --cpu also records the processes that make no CUDA call.
+  if (!from_ncu && !format::host::list_files(path).empty()) all.emplace();
+  return all;
+}
+
 uint32_t Profile::block_sampling() const {
   uint32_t sampling = 1;
   for (const RecordedProcess& process : processes) {
@@ -249,16 +257,16 @@ Profile open_profile(const fs::path& path, SourceLines lines, const RankChoice& 
   Profile profile = may_be_ncu_output(path)
                         ? open_ncu_output(path)
                         : open_files(path, files_of_profile(path), lines, ranks);
-  std::set<uint32_t> present;
-  for (const RecordedProcess& process : profile.processes) {
-    if (ranks.has(process.rank())) return profile;
-    if (process.rank()) present.insert(*process.rank());
-  }
-  if (ranks.text.empty() || (present.empty() && ranks.has({}))) return profile;
+  if (ranks.text.empty()) return profile;
+  std::set<std::optional<uint32_t>> present = profile.all_ranks();
+  if (std::ranges::any_of(present, [&](auto rank) { return ranks.has(rank); }) ||
+      (present.empty() && ranks.has({})))
+    return profile;
+  present.erase(std::nullopt);
   fail("no process matches --rank {}.\n  {}", ranks.text,
-       present.empty()
-           ? "This profile is not of a job."
-           : fmt::format("The ranks go from {} to {}.", *present.begin(), *present.rbegin()));
+       present.empty() ? "This profile is not of a job."
+                       : fmt::format("The ranks go from {} to {}.", present.begin()->value_or(0),
+                                     present.rbegin()->value_or(0)));
 }
 
 Profile open_files(const fs::path& path, const std::vector<fs::path>& files, SourceLines lines,

@@ -98,6 +98,8 @@ struct Profile {
   // The program may have run once for each task, and its replays are processes too.
   [[nodiscard]] size_t processes_of_program() const;
   [[nodiscard]] uint64_t bytes() const;
+  // Chosen or not. The empty one stands for the processes that have none.
+  [[nodiscard]] std::set<std::optional<uint32_t>> all_ranks() const;
   // One block in this many was traced.
   [[nodiscard]] uint32_t block_sampling() const;
 };

@@ -44,7 +44,8 @@ format::TimelineRequest requested_timeline(const RecordOptions& options) {
           .python = options.python,
           .live_counters = options.counters == "live",
           .live_interval_ns = options.live_interval_ns,
-          .whole_graphs = options.graphs == "whole"};
+          .whole_graphs = options.graphs == "whole",
+          .without_mpi = options.no_mpi};
 }
 
 std::vector<Task> requested_tasks(const RecordOptions& options) {

@@ -21,6 +21,7 @@ struct RecordOptions {
   std::string duration;
   uint32_t live_interval_ns = 0;  // 0 for the default
   std::string graphs = "nodes";
+  bool no_mpi = false;
   std::string calls;  // "full" or "light"; empty for none
   bool no_inlined = false;
   bool needs_inlined = false;  // also those that a light trace would leave out

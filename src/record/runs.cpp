@@ -138,6 +138,9 @@ ExitStatus run_recorded(const std::vector<std::string>& arguments, format::Setti
                                           {"CUDNN_NVTX_LEVEL", "1"}}) {
       if (environment_value(variable).empty()) command.environment[variable] = level;
     }
+    for (const char* variable : {"ACC_PROFLIB", "OMP_TOOL_LIBRARIES"}) {
+      if (environment_value(variable).empty()) command.environment[variable] = collector_path();
+    }
   }
   add_python_guest(settings, command);
   const std::unique_ptr<RunWatch> watch = watch_run(settings, command);

@@ -59,6 +59,7 @@ inline Bytes recoded(ChunkType type, ByteView payload) {
     case kPython: return encode(python::decode_batch(payload));
     case kCapture: return encode(capture::decode_capture(payload));
     case kEnd:
+    case kSummary:
     case kCaptureCode:
     case kBlockBefore:
     case kBlockAfter:

@@ -59,6 +59,8 @@ def test_dask_duckdb_and_the_report_give_the_same_totals(job, client, tmp_path):
     rows = select("kernel, count(*), sum(duration_ns)", "launches")
     assert {kernel: (count, ns) for kernel, count, ns in rows} == by_kernel
     assert dict(select("rank, sum(total_ns)", "kernel_times")) == by_rank
+    assert set(select("rank, min(place)", "advice")) >= {(1, 1), (2, 1)}
+    assert {"place", "rank"} <= set(job.to_dask("advice").columns)
     starts = select("process, min(start_ns)", "processes")
     assert dict(starts) == {row["process"]: row["start_ns"] for row in job.rows("processes")}
 

@@ -190,7 +190,9 @@ TEST(WhatIf, FollowsTheThreeNumbersUnlessACacheIsFull) {
   for (const Diagnosis& diagnosis : report.diagnoses()) {
     SCOPED_TRACE(diagnosis.configuration->mean.kernel);
     analysis::WhatIfPanel panel(report.rules, diagnosis);
-    if (diagnosis.l1 >= 70) EXPECT_EQ(panel.ask({10, 10, 10}).verdict, "memory-bound");
+    if (diagnosis.l1 >= 70) {
+      EXPECT_EQ(panel.ask({10, 10, 10}).verdict, "memory-bound");
+    }
     if (diagnosis.l1 >= 70 || diagnosis.l2 >= 70) continue;
     EXPECT_EQ(panel.ask({70, 69, 90}).verdict, "memory-bound");
     EXPECT_EQ(panel.ask({69, 70, 90}).verdict, "compute-bound");

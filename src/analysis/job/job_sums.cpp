@@ -28,7 +28,8 @@ Bytes summary_of(const profile::Profile& profile, std::span<const uint32_t> grou
   processes.reserve(group.size());
   for (const Process& process : timeline.processes) processes.push_back(&process);
   Bytes summary = encode_summary(sums, timeline, processes, host);
-  file.write(summary);
+  // The damage may be mended, or may have been a passing error of the file system.
+  if (sums.damage.empty()) file.write(summary);
   return summary;
 }
 
@@ -72,7 +73,8 @@ JobSums::JobSums(const profile::Profile& profile, const Effort& effort) {
       add(all, *kept);
     } else {
       add_all(profile, effort);
-      if (all.size() > 1 && profile.ranks.text.empty() && file.is_worth_keeping())
+      if (all.size() > 1 && profile.ranks.text.empty() && file.is_worth_keeping() &&
+          sums.damage.empty())
         file.write(encode_summary(sums, merged_model_, processes_of(all), merged_host_));
     }
     merged_model_.end_ns = std::max(merged_model_.end_ns, sums.end_ns);
@@ -93,19 +95,14 @@ std::vector<const Process*> JobSums::processes_of(const Group& group) const {
 }
 
 void JobSums::add(const Group& group, ByteView summary) {
-  // These are plenty to tell a typical step.
-  constexpr size_t kEnoughSteps = 16'384;
-  Sums more = decode_summary(summary, merged_model_, processes_of(group), merged_host_);
-  if (sums.steps.steps.size() >= kEnoughSteps && !more.steps.steps.empty()) {
-    more.steps.steps.clear();
-    more.steps.lacks_steps = true;
-  }
-  sums.add(std::move(more), merged_model_);
+  sums.add(decode_summary(summary, merged_model_, processes_of(group), merged_host_),
+           merged_model_);
+  if (merged_model_.processes.size() > 1) sums.steps.thin_out();
 }
 
 void JobSums::visit_steps(const profile::Profile& profile,
                           const std::function<void(const python::Step&)>& visitor) const {
-  if (!sums.steps.lacks_steps) {
+  if (sums.steps.halvings == 0) {
     std::ranges::for_each(sums.steps.steps, visitor);
     return;
   }

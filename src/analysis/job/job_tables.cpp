@@ -1,3 +1,4 @@
+#include "analysis/job/communication.h"
 #include "analysis/job/job_sums.h"
 #include "analysis/timeline/interval_tables.h"
 
@@ -13,14 +14,15 @@ constexpr auto kRankOfProcess =
 Table communication_table(const Report& report) {
   return declare_table<RankActivity>(
       {"communication",
-       "It has a row for each process that ran a kernel of NCCL or NVSHMEM. Times are summed over "
-       "its GPUs.",
+       "It has a row for each process that ran a kernel of NCCL or NVSHMEM, or called MPI after "
+       "its "
+       "first kernel. Times are summed over its GPUs.",
        {"process"}},
       {timeline::kProcessColumn, kRankOfProcess,
        COLUMN(host, row.process->host, "The process ran on this host."),
        COLUMN(computing_ns, row.computing_ns, "It ran other kernels for this long."),
        COLUMN(communicating_ns, row.communicating_ns,
-              "It ran such kernels for this long, which includes their waits for other ranks."),
+              "It was in such kernels or calls for this long, with their waits for other ranks."),
        COLUMN(hidden_ns, row.communicating_ns - row.exposed_ns,
               "For this part of that time, other kernels ran too."),
        COLUMN(exposed_ns, row.exposed_ns, "For this part, none did.")},
@@ -28,6 +30,34 @@ Table communication_table(const Report& report) {
         for (const RankActivity& activity : report.job().sums.activities) {
           if (activity.communicating_ns != 0) add(activity);
         }
+      });
+}
+
+Table collectives_table(const Report& report) {
+  return declare_table<CollectiveRow>(
+      {"collectives",
+       "It has a row for each collective function of MPI or NCCL and each group that called it. "
+       "The "
+       "last four columns are empty where the calls cannot be compared.",
+       {"name", "group"},
+       Reach::kViewer},
+      {COLUMN(name, row.function, "The function has this name."),
+       COLUMN(library, row.library_name, "It belongs to this library."),
+       COLUMN(group, row.group, "This names the ranks, or NCCL's communicator."),
+       COLUMN(ranks, row.recorded_members, "This many of them were recorded."),
+       COLUMN(calls, row.calls, "They made this many calls in all."),
+       COLUMN(total_ns, row.total_ns, "Those took this long; for NCCL, their kernels did."),
+       COLUMN_IF(bytes, row.bytes != 0, row.bytes, "Their messages have this size in all."),
+       COLUMN_IF(typical_ns, row.waits, row.waits->typical_ns,
+                 "The average rank spends this long in the median call."),
+       COLUMN_IF(waiting_ns, row.waits, row.waits->typical_waiting_ns,
+                 "In the median call, it waits this long for the last rank to come."),
+       COLUMN_IF(awaited_rank, row.waits, row.waits->awaited->rank,
+                 "This rank comes last most often."),
+       COLUMN_IF(awaited_share, row.waits, row.waits->awaited_share,
+                 "It does so in this share of the calls.")},
+      [&report](auto add) {
+        for (const CollectiveRow& row : collectives_of(report)) add(row);
       });
 }
 
@@ -92,8 +122,8 @@ Table rank_activity_table(const Report& report) {
 }  // namespace job
 
 std::vector<Table> job_tables(const Report& report) {
-  return {job::communication_table(report), job::rank_steps_table(report),
-          job::rank_activity_table(report)};
+  return {job::communication_table(report), job::collectives_table(report),
+          job::rank_steps_table(report), job::rank_activity_table(report)};
 }
 
 }  // namespace warpglass::analysis

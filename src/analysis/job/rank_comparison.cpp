@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "analysis/job/communication.h"
 #include "analysis/job/job_sums.h"
 #include "analysis/timeline/summary.h"
 #include "analysis/wording.h"
@@ -13,8 +14,6 @@ namespace {
 using python::StepOverRanks, timeline::Process, timeline::RankTimes, timeline::Times;
 
 constexpr uint64_t kLeastRankCostNs = 1'000'000;
-
-std::string label_of(const Process& process) { return shortened(printable(process.label()), 40); }
 
 class SlowRank {
  public:
@@ -121,59 +120,17 @@ class SlowRank {
   uint64_t excess_ns_ = 0;
 };
 
-// The other ranks' communication includes their wait for the slowest, so the least exposed time is
-// what the exchange itself costs.
-std::optional<Finding> find_exposed_communication(
-    const TimelineSummary& summary, const std::vector<timeline::RankActivity>& activities) {
-  constexpr double kLeastShare = 0.10;
-  const timeline::RankActivity* least = nullptr;
-  Times exposed;
-  uint64_t communicating_ns = 0;
-  uint64_t gpus = 0;
-  for (const timeline::RankActivity& activity : activities) {
-    if (activity.communicating_ns == 0) continue;
-    if (least == nullptr || activity.exposed_ns / activity.gpus < exposed.min_ns) least = &activity;
-    exposed.add(activity.exposed_ns / activity.gpus);
-    communicating_ns += activity.communicating_ns / activity.gpus;
-    gpus += activity.gpus;
-  }
-  // Where ranks take turns on a GPU, one's communication may be another's time to compute.
-  if (exposed.count < 2 || exposed.min_ns < kLeastRankCostNs || !summary.has_every_kernel ||
-      summary.uses.all.processes > 1)
-    return std::nullopt;
-  const double share =
-      std::min(ratio(exposed.min_ns * gpus, summary.uses.all.steady_ns()).value_or(0), 1.0);
-  if (share < kLeastShare) return std::nullopt;
-  const timeline::Instance& longest = least->longest_exposed;
-  return Finding{
-      "exposed_communication",
-      "",
-      "",
-      share,
-      fmt::format(
-          "Every rank communicates for at least {} with nothing to compute, which is {} of the "
-          "time. "
-          "The average rank does so for {}, with its waits for the others; computation hides {} of "
-          "all communication. Try starting each exchange earlier, on a stream of its own, or "
-          "sending less.",
-          duration_text(exposed.min_ns), percent_text(share), duration_text(exposed.mean_ns()),
-          percent_text(1 - ratio(exposed.total_ns, communicating_ns).value_or(1))),
-      Moment{longest.process->file, longest.start_ns, longest.end_ns},
-      {},
-      Saving{static_cast<double>(exposed.min_ns * gpus), true}};
-}
-
 }  // namespace
 
 std::vector<Finding> compare_ranks(const Report& report) {
-  std::vector<Finding> findings;
   const auto& summary = report.part<TimelineSummary>();
   // The summary's own list lacks the kernels that --kernel leaves out.
   const timeline::Totals totals = timeline::totals_of(report.job().sums.totals, summary.model);
-  for (const auto& finding :
-       {SlowRank(summary, totals, report.job().sums.steps.over_ranks).finding(),
-        find_exposed_communication(summary, report.job().sums.activities)}) {
-    if (finding) findings.push_back(*finding);
+  std::vector<Finding> findings = communication_findings(report);
+  if (auto slow = SlowRank(summary, totals, report.job().sums.steps.over_ranks).finding()) {
+    // It explains why a rank comes late.
+    std::erase_if(findings, [](const Finding& finding) { return finding.kind == "late_rank"; });
+    findings.insert(findings.begin(), std::move(*slow));
   }
   return findings;
 }

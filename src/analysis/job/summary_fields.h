@@ -78,8 +78,14 @@ void list(auto& field, timeline::Gap& gap) {
   field.increase(gap.own.start_ns, gap.start_ns);
   field.difference(gap.own.end_ns, gap.end_ns);
   field.index(gap.doing.thread);
-  field(gap.recording_ns, gap.doing.in_calls_ns, gap.doing.in_loader);
+  field(gap.recording_ns, gap.doing.in_calls_ns, gap.doing.in_loader, gap.doing.in_mpi);
   list(field, gap.doing.line);
+}
+
+void list(auto& field, timeline::GapGroup& group) {
+  list(field, group.times);
+  list(field, group.longest);
+  field(group.in_calls_ns, group.after_waits);
 }
 
 void list(auto& field, timeline::LaunchBurst& burst) {
@@ -98,9 +104,11 @@ void list(auto& field, timeline::GpuUses& uses) {
   field.entries(uses.host_gaps, [&](timeline::GapGroup::Key& key, timeline::GapGroup& group) {
     field.names(std::get<0>(key), std::get<1>(key));
     list(field, std::get<2>(key));
-    list(field, group.times);
-    list(field, group.longest);
-    field(group.in_calls_ns, group.after_waits);
+    list(field, group);
+  });
+  field.entries(uses.mpi_gaps, [&](timeline::NameId& call, timeline::GapGroup& group) {
+    field.names(call);
+    list(field, group);
   });
   field(uses.unstarted_ns, uses.graph_recording_ns);
   list(field, uses.bursts);
@@ -153,8 +161,22 @@ void list(auto& field, timeline::MemoryPeak& peak) {
 void list(auto& field, timeline::RankActivity& activity) {
   field.process(activity.process);
   field(activity.gpus, activity.computing_ns, activity.communicating_ns, activity.exposed_ns,
-        activity.computing_in_slice_ns, activity.exposed_in_slice_ns);
+        activity.exchange_kernels_ns, activity.exposed_kernels_ns, activity.computing_in_slice_ns,
+        activity.exposed_in_slice_ns);
   list(field, activity.longest_exposed);
+}
+
+void list(auto& field, timeline::Collectives& collectives) {
+  field.entries(collectives.all, [&](timeline::Collectives::Key& key, timeline::Collective& each) {
+    field.names(key.first, key.second, each.library);
+    field(each.members, each.recorded_members, each.calls, each.has_uneven_calls, each.total_ns,
+          each.bytes);
+    field.entries(each.compared, [&](uint64_t& hash, timeline::Collective::Call& call) {
+      field(hash);
+      list(field, call.times);
+      field.process(call.quickest);
+    });
+  });
 }
 
 void list(auto& field, python::WorkSums& sums) {
@@ -184,7 +206,7 @@ void list(auto& field, python::StepSums& sums) {
     field.kind(step.found_by, python::Step::FoundBy::kRepetition);
     field(step.number, step.recording_ns, step.gpu_ns, step.launches);
   });
-  field(sums.lacks_steps, sums.most_in_process);
+  field(sums.halvings, sums.most_in_process);
   field.each(sums.over_ranks, [&](python::StepOverRanks& step) {
     list(field, step.work);
     list(field, step.slowest);
@@ -223,6 +245,7 @@ void list(auto& field, Sums& sums) {
   list(field, sums.paging);
   field.each(sums.memory_peaks, [&](timeline::MemoryPeak& peak) { list(field, peak); });
   field.each(sums.activities, [&](timeline::RankActivity& activity) { list(field, activity); });
+  list(field, sums.collectives);
   list(field, sums.python);
   list(field, sums.steps);
   list(field, sums.sensors);

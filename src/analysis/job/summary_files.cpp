@@ -22,7 +22,7 @@ SummaryFile::SummaryFile(const profile::Profile& profile, std::span<const uint32
   struct stat program {};
   stat("/proc/self/exe", &program);
   format::FieldWriter key;
-  key(program.st_size, program.st_mtim.tv_sec);
+  key(std::string(WARPGLASS_VERSION), program.st_size, program.st_mtim.tv_sec);
   uint64_t bytes = 0;
   for (const uint32_t index : processes) {
     const profile::timeline::Process& process = outline.processes[index];

@@ -21,6 +21,7 @@ class Reduction {
     transfers_.add_stretch(timeline_);
     memory_.add_stretch(timeline_);
     activities_.add_stretch(timeline_);
+    collectives_.add_stretch(timeline_);
     work_.add_stretch(timeline_);
     for (python::StepFinder& finder : steps_) finder.add_stretch(timeline_);
     sensors_.add_stretch(timeline_, sensors);
@@ -54,6 +55,7 @@ class Reduction {
               .paging = transfers_.paging,
               .memory_peaks = memory_.peaks(),
               .activities = activities_.finish(),
+              .collectives = collectives_.finish(),
               .python = work_.finish(),
               .sensors = sensors_.finish(sensors),
               .has_whole_graphs =
@@ -78,6 +80,7 @@ class Reduction {
   timeline::TransferFinder transfers_;
   timeline::MemoryPeakFinder memory_;
   timeline::RankActivityFinder activities_;
+  timeline::CollectiveFinder collectives_;
   python::WorkFinder work_;
   std::deque<python::StepFinder> steps_;
   SensorFinder sensors_;
@@ -115,6 +118,7 @@ void Sums::add(Sums&& more, const Timeline& timeline) {
   paging.add(more.paging);
   timeline::move_to_end(memory_peaks, more.memory_peaks);
   timeline::move_to_end(activities, more.activities);
+  collectives.add(more.collectives);
   python.add(more.python, timeline);
   steps.add(std::move(more.steps));
   sensors.add(std::move(more.sensors));

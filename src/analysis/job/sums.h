@@ -3,6 +3,7 @@
 #include "analysis/python/steps.h"
 #include "analysis/python/work_sums.h"
 #include "analysis/sensors/sensor_sums.h"
+#include "analysis/timeline/collectives.h"
 #include "analysis/timeline/memory_peaks.h"
 #include "analysis/timeline/rank_activity.h"
 #include "analysis/timeline/transfers.h"
@@ -20,6 +21,7 @@ struct Sums {
   timeline::Paging paging;
   std::vector<timeline::MemoryPeak> memory_peaks;
   std::vector<timeline::RankActivity> activities;
+  timeline::Collectives collectives;
   python::WorkSums python;
   python::StepSums steps;
   SensorSums sensors;

@@ -1,5 +1,6 @@
 #include "analysis/python/steps.h"
 
+#include <bit>
 #include <set>
 #include <span>
 
@@ -23,6 +24,11 @@ size_t parts_in_round(const std::vector<Step>& parts) {
       return count;
   }
   return 1;
+}
+
+bool is_kept(const Step& step, uint32_t halvings) {
+  const uint64_t hash = MixedHash()(MixedHash()(step.process->file) + step.number);
+  return static_cast<uint32_t>(std::countl_zero(hash)) >= halvings;
 }
 
 // Calls `visit` with each piece of the stretch's work that has its call, and with that call.
@@ -155,11 +161,15 @@ void StepFinder::add_stretch(const Timeline& timeline) {
   const Process& process = timeline.processes[timeline.place_of(process_)];
   if (by_repetition_) {
     std::set<uint64_t> edges;
-    visit_launched(timeline, process, [&](const Interval& work, const Interval& call) {
-      const uint32_t origin = timeline.details[call.detail].origin;
-      if (origin < begins_steps_.size() && begins_steps_[origin] && &process.at(call.link) == &work)
-        edges.insert(call.start_ns);
-    });
+    for (const OwnedTrack& thread : timeline::tracks_of(process, TrackKind::kCalls)) {
+      for (const Interval& call : timeline.in_stretch(*thread.track)) {
+        const uint32_t origin = timeline.details[call.detail].origin;
+        // Its work may start long after it, and not have been read yet.
+        if (origin < begins_steps_.size() && begins_steps_[origin] &&
+            (call.link || (!timeline.is_last_stretch() && launching_calls_.contains(call.name))))
+          edges.insert(call.start_ns);
+      }
+    }
     for (const uint64_t edge : edges) by_repetition_->add_edge(edge);
     visit_launched(timeline, process, [&](const Interval& work, const Interval& call) {
       by_repetition_->add(timeline, work, call);
@@ -176,7 +186,7 @@ void StepFinder::add_stretch(const Timeline& timeline) {
     by_marks_->add(timeline, work, call);
     by_optimizer_->add(timeline, work, call);
     Place& place = places_[timeline.details[call.detail].origin];
-    ++place.launches;
+    if (place.launches++ == 0) launching_calls_.insert(call.name);
     place.calls += &process.at(call.link) == &work ? 1 : 0;
     place.first_ns = std::min(place.first_ns, call.start_ns);
   });
@@ -253,8 +263,9 @@ StepSums StepFinder::finish(const std::vector<timeline::GpuUseFinder::Delay>& de
 }
 
 void StepSums::add(StepSums&& more) {
-  timeline::move_to_end(steps, more.steps);
-  lacks_steps |= more.lacks_steps;
+  halvings = std::max(halvings, more.halvings);
+  std::ranges::copy_if(more.steps, std::back_inserter(steps),
+                       [&](const Step& step) { return is_kept(step, halvings); });
   most_in_process = std::max(most_in_process, more.most_in_process);
   over_ranks.resize(std::max(over_ranks.size(), more.over_ranks.size()));
   for (size_t at = 0; at < more.over_ranks.size(); ++at) {
@@ -264,6 +275,14 @@ void StepSums::add(StepSums&& more) {
     all.work.add(more.over_ranks[at].work);
   }
   for (auto& [op, times] : more.operators) timeline::move_to_end(operators[op], times);
+}
+
+void StepSums::thin_out() {
+  constexpr size_t kEnoughSteps = 16'384;
+  while (steps.size() > kEnoughSteps) {
+    ++halvings;
+    std::erase_if(steps, [&](const Step& step) { return !is_kept(step, halvings); });
+  }
 }
 
 double median_of(std::vector<double> values) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "analysis/timeline/gap_finder.h"
+#include "base/flat_map.h"
 
 // Which parts of a Python program's run are its steps?
 namespace warpglass::analysis::python {
@@ -34,13 +35,15 @@ struct StepOverRanks {
 };
 
 struct StepSums {
-  std::vector<Step> steps;   // by process, and then in order
-  bool lacks_steps = false;  // of some processes, since they would be too many
+  std::vector<Step> steps;  // by process, and then in order
+  uint32_t halvings = 0;    // how often thin_out() has dropped half of them
   uint64_t most_in_process = 0;
   std::vector<StepOverRanks> over_ranks;  // by their numbers
   TypicalOperators operators;
 
   void add(StepSums&& more);
+  // Keeps enough steps to tell a typical one: the same, in whichever order they were added.
+  void thin_out();
 };
 
 // For one process.
@@ -69,6 +72,7 @@ class StepFinder {
   const timeline::Process& process_;
   std::unique_ptr<Division> by_marks_, by_optimizer_, by_repetition_;
   std::vector<Place> places_;       // by origin
+  FlatSet launching_calls_;         // their names
   std::vector<bool> begins_steps_;  // by origin, in the second pass
   StepSums found_;
 };

@@ -19,9 +19,7 @@ SensorReport::SensorReport(const Report& report) {
     if (has_several_hosts) gpus.back().label += " on " + printable(model.gpus[sum.gpu].host);
   }
   std::ranges::stable_sort(gpus, {}, &GpuSensorRow::gpu);
-  for (const GpuSensorRow& row : gpus) {
-    if (const auto finding = find_throttling(row)) findings.push_back(*finding);
-  }
+  if (const auto finding = find_throttling(gpus)) findings.push_back(*finding);
   for (const RangeEnergySum& sum : sums.ranges)
     ranges.push_back({sum, model.names[sum.name_id], model.names[sum.domain_id]});
   std::ranges::stable_sort(ranges, std::greater(),

@@ -25,7 +25,8 @@ struct SensorReport {
 };
 
 // A finding if its clocks were held down for long enough to matter.
-std::optional<Finding> find_throttling(const GpuSensorRow& row);
+// One for all GPUs, which describes the worst.
+std::optional<Finding> find_throttling(std::span<const GpuSensorRow> gpus);
 // "power cap, thermal slowdown".
 std::string throttle_reasons_text(uint64_t reasons);
 

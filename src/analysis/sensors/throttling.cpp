@@ -59,7 +59,9 @@ std::string throttle_reasons_text(uint64_t reasons) {
   return fmt::format("{}", fmt::join(names, ", "));
 }
 
-std::optional<Finding> find_throttling(const GpuSensorRow& row) {
+namespace {
+
+std::optional<Finding> throttling_of(const GpuSensorRow& row) {
   constexpr uint64_t kFewestReadings = 2;
   constexpr double kLeastShare = 0.05;
   constexpr double kLeastDrop = 0.02;
@@ -86,6 +88,28 @@ std::optional<Finding> find_throttling(const GpuSensorRow& row) {
       .moment = Moment{row.longest_throttling.process->file, row.longest_throttling.start_ns,
                        row.longest_throttling.end_ns},
       .saving = saving};
+}
+
+}  // namespace
+
+std::optional<Finding> find_throttling(std::span<const GpuSensorRow> gpus) {
+  const auto saved_ns = [](const Finding& finding) {
+    return finding.saving ? finding.saving->ns : 0;
+  };
+  std::optional<Finding> worst;
+  uint64_t others = 0;
+  double all_saved_ns = 0;
+  for (const GpuSensorRow& row : gpus) {
+    const std::optional<Finding> finding = throttling_of(row);
+    if (!finding) continue;
+    others += worst ? 1 : 0;
+    all_saved_ns += saved_ns(*finding);
+    if (!worst || saved_ns(*finding) > saved_ns(*worst)) worst = finding;
+  }
+  if (!worst || others == 0) return worst;
+  worst->text = fmt::format("{} were throttled. {}", counted(others + 1, "GPU"), worst->text);
+  if (worst->saving) worst->saving->ns = all_saved_ns;
+  return worst;
 }
 
 }  // namespace warpglass::analysis

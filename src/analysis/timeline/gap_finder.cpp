@@ -309,7 +309,7 @@ class GpuUseFinder::GapFinder {
     } else if (is_start_up) {
       cause = GapCause::kStartUp;
     } else if (is_long && waiting.came_late && !waiting.in_graph) {
-      cause = GapCause::kHost;
+      cause = gap.doing.in_mpi ? GapCause::kMpi : GapCause::kHost;
     } else if (is_long) {
       uses_.unstarted_ns += gap.own_ns();
     } else if (gap.recording_ns > gap.own_ns()) {
@@ -336,13 +336,13 @@ class GpuUseFinder::GapFinder {
     gap.cause = cause;
     uses_.add_long_gap(gap);
     if (gap.recording_ns != 0) delays_.push_back({{gap, gap.process}, gap.recording_ns});
-    if (cause != GapCause::kHost) return;
+    if (cause != GapCause::kHost && cause != GapCause::kMpi) return;
     const HostDoing& doing = gap.doing;
     const uint64_t ns = gap.own_ns();
-    uses_
-        .host_gaps[doing.line.line != 0 ? GapGroup::Key(0, 0, doing.line)
-                                        : GapGroup::Key(doing.range, doing.call, {})]
-        .add({{1, ns, ns, ns}, gap, doing.in_calls_ns, gap.wait != 0 ? 1U : 0U});
+    GapGroup& group = cause == GapCause::kMpi ? uses_.mpi_gaps[doing.call]
+                      : doing.line.line != 0  ? uses_.host_gaps[{0, 0, doing.line}]
+                                              : uses_.host_gaps[{doing.range, doing.call, {}}];
+    group.add({{1, ns, ns, ns}, gap, doing.in_calls_ns, gap.wait != 0 ? 1U : 0U});
   }
 
   void add_sync(const Waiting& waiting) {

@@ -46,6 +46,7 @@ void GpuUses::add(GpuUses&& more) {
   move_to_end(gpus, more.gpus);
   for (const Gap& gap : more.long_gaps) add_long_gap(gap);
   for (const auto& [key, group] : more.host_gaps) host_gaps[key].add(group);
+  for (const auto& [call, group] : more.mpi_gaps) mpi_gaps[call].add(group);
   unstarted_ns += more.unstarted_ns;
   graph_recording_ns += more.graph_recording_ns;
   bursts.add(more.bursts);
@@ -69,7 +70,7 @@ void GpuUses::finish(const Timeline& timeline) {
 }
 
 std::string_view cause_name(GapCause cause) {
-  constexpr std::array<std::string_view, kGapCauses> kNames{"start_up", "recording", "host",
+  constexpr std::array<std::string_view, kGapCauses> kNames{"start_up", "recording", "host", "mpi",
                                                             "sync",     "launch",    "other"};
   return kNames[static_cast<size_t>(cause)];
 }

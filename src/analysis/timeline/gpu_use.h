@@ -12,11 +12,12 @@ enum class GapCause : uint8_t {
   kStartUp,    // before a process's first kernel, after its last, or while it warms up
   kRecording,  // recording was paused, or held the thread up
   kHost,       // a long one, for half of which the next work had not been launched
+  kMpi,        // such a one, for half of which the launching thread was in calls of MPI
   kSync,       // a short one, after the host had waited for the GPU
   kLaunch,     // a short one, in a stretch of launches that leave the GPU idle
   kOther,      // the ordinary pause between kernels, or a wait for another GPU or a callback
 };
-constexpr size_t kGapCauses = 6;
+constexpr size_t kGapCauses = 7;
 
 // Of the thread that launched the work after the gap. Each name is 0 unless it took half of the
 // gap's own stretch.
@@ -27,6 +28,7 @@ struct HostDoing {
   uint64_t in_calls_ns = 0;
   CodeLine line;  // of Python, where samples found the program for most of their time
   bool in_loader = false;
+  bool in_mpi = false;  // then `call` is the function of MPI that took longest
 };
 
 // A time in which a GPU ran no kernel, copy or memset of any process.
@@ -102,9 +104,10 @@ struct GpuUses {
   GpuUse all;                  // their sums, with a span from 0, after finish()
   std::vector<Gap> long_gaps;  // the longest, in order after finish()
   std::map<GapGroup::Key, GapGroup> host_gaps;
-  uint64_t unstarted_ns = 0;        // the long gaps of kOther
-  uint64_t graph_recording_ns = 0;  // of kRecording, in the launches of graphs
-  LaunchBurst bursts;               // their sums
+  std::map<NameId, GapGroup> mpi_gaps;  // by function
+  uint64_t unstarted_ns = 0;            // the long gaps of kOther
+  uint64_t graph_recording_ns = 0;      // of kRecording, in the launches of graphs
+  LaunchBurst bursts;                   // their sums
   LaunchBurst worst_burst;
   std::map<NameId, SyncCost> syncs;
   // The short gaps, by the entry of the work that ends them.

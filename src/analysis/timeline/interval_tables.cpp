@@ -179,7 +179,10 @@ Table intervals_table(const Cuts& cuts, bool name_ids) {
                  "Its blocks have this size in threads."),
        COLUMN_IF(detail, row.details.domain != 0 || row.details.text != 0,
                  row.names[row.details.domain != 0 ? row.details.domain : row.details.text],
-                 "This is a range's domain, a call's library, or whatever else is known of it.")},
+                 "This is a range's domain, a call's library, or whatever else is known of it."),
+       COLUMN_IF(group, row.details.domain != 0 && row.details.text != 0,
+                 row.names[row.details.text],
+                 "A collective call is of these ranks, or of this communicator of NCCL.")},
       [cuts](auto add) {
         uint64_t next_track = 0;
         uint64_t next_id = 0;

@@ -75,6 +75,18 @@ inline std::vector<OwnedTrack> tracks_of(const Process& process, TrackKind kind)
   return tracks;
 }
 
+// The tracks of ranges and library calls in which some detail has that field set.
+inline std::vector<OwnedTrack> ranges_with(const Timeline& timeline, const Process& process,
+                                           auto Detail::*field) {
+  std::vector<OwnedTrack> tracks = tracks_of(process, TrackKind::kRanges);
+  std::erase_if(tracks, [&](const OwnedTrack& owned) {
+    return std::ranges::none_of(owned.track->intervals, [&](const Interval& range) {
+      return timeline.details[range.detail].*field != 0;
+    });
+  });
+  return tracks;
+}
+
 template <typename A, typename B>
 uint64_t overlap_ns(const A& a, const B& b) {
   const uint64_t start_ns = std::max(a.start_ns, b.start_ns);

@@ -5,8 +5,8 @@
 // When did each process compute, and how much of its communication did that hide?
 namespace warpglass::analysis::timeline {
 
-// Times are summed over the process's GPUs. Computing is running any kernel but NCCL's and
-// NVSHMEM's.
+// Times are summed over the process's GPUs. A GPU communicates while it runs a kernel of NCCL or
+// NVSHMEM, or the process is in a call of MPI, from its first kernel on. Other kernels compute.
 struct RankActivity {
   static constexpr size_t kSlices = 64;
 
@@ -15,6 +15,9 @@ struct RankActivity {
   uint64_t computing_ns = 0;
   uint64_t communicating_ns = 0;
   uint64_t exposed_ns = 0;  // of that, while the GPU did not compute
+  // These three are without MPI.
+  uint64_t exchange_kernels_ns = 0;
+  uint64_t exposed_kernels_ns = 0;
   Instance longest_exposed;
   // In equal slices of the process's recording.
   std::array<uint64_t, kSlices> computing_in_slice_ns{};
@@ -37,6 +40,7 @@ class RankActivityFinder {
     uint64_t settled_ns = 0;
     uint64_t computes_until_ns = 0;
     uint64_t communicates_until_ns = 0;
+    uint64_t in_mpi_until_ns = 0;
 
     void settle(uint64_t until_ns, RankActivity& activity);
   };

@@ -87,15 +87,17 @@ std::vector<Table> named_tables(const Report& report) {
            COLUMN(failures, row->failures,
                   "This many returned anything but success. \"Not ready\" counts too.")},
           for_each_total(report, &Totals::calls)),
-      declare_table<Row>({"library_calls",
-                          "It has a row for each function of a library, such as cuBLAS, whose "
-                          "calls were recorded.",
-                          {"name", "library"}},
-                         {kCallName,
-                          COLUMN_IF(library, row->variant != 0, row.text(row->variant),
-                                    "It belongs to this library."),
-                          kCallCount, kTotalTime, kMeanTime, kLoadLaunches, kLoadTime},
-                         for_each_total(report, &Totals::library_calls)),
+      declare_table<Row>(
+          {"library_calls",
+           "It has a row for each function of a library, such as cuBLAS or MPI, "
+           "whose calls were recorded.",
+           {"name", "library"}},
+          {kCallName,
+           COLUMN_IF(library, row->variant != 0, row.text(row->variant),
+                     "It belongs to this library."),
+           kCallCount, kTotalTime, kMeanTime, kLoadLaunches, kLoadTime,
+           COLUMN_IF(bytes, row->bytes != 0, row->bytes, "Their messages have this size in all.")},
+          for_each_total(report, &Totals::library_calls)),
       declare_table<Row>(
           {"nvtx_ranges",
            "It has a row for each name of an NVTX range or mark.",
@@ -180,7 +182,9 @@ Table gpus_table(const Report& report) {
                  "It stood idle for this long between launches that came too slowly."),
        COLUMN_IF(other_idle_ns, row.knows_gaps, row.idle(GapCause::kOther),
                  "It stood idle for this long in the ordinary pauses between kernels, or while "
-                 "launched work waited for something else.")},
+                 "launched work waited for something else."),
+       COLUMN_IF(mpi_idle_ns, row.knows_gaps, row.idle(GapCause::kMpi),
+                 "It waited this long for a host that was in MPI, in gaps of 100 µs or more.")},
       [&report](auto add) {
         const auto& summary = report.part<TimelineSummary>();
         for (uint64_t id = 0; id < summary.uses.gpus.size(); ++id) {
@@ -224,8 +228,8 @@ Table idle_gaps_table(const Report& report) {
        COLUMN(start_ns, row.start_ns, "The gap started at this time."),
        COLUMN(duration_ns, row.duration_ns(), "It took this long."),
        COLUMN(cause, cause_name(row.cause),
-              "The cause is `start_up`, `recording`, `host`, `sync`, `launch` or `other`, as in "
-              "the columns of `gpus`."),
+              "The cause is `start_up`, `recording`, `host`, `mpi`, `sync`, `launch` or `other`, "
+              "as in the columns of `gpus`."),
        kProcessColumn,
        COLUMN_IF(thread, row.doing.thread != kNone, row.doing.thread,
                  "This thread launched the work that ends the gap."),

@@ -1,6 +1,9 @@
 #include "binary/lines/line_program.h"
 
+#include <array>
+
 #include "base/error.h"
+#include "binary/lines/inlined_names.h"
 
 namespace warpglass::binary {
 namespace {
@@ -39,21 +42,63 @@ uint64_t signed_varint(ByteReader& reader) {
   fail("a number is too long");
 }
 
+struct ListedPath {
+  std::string name;
+  uint64_t folder = 0;
+};
+
+// A list of folders or files of version 5, which begins with the forms of their fields.
+std::vector<ListedPath> read_paths(ByteReader& reader, ByteView names) {
+  enum Field : uint8_t { kPath = 1, kFolder = 2 };
+  enum Form : uint8_t {
+    kText = 0x08,
+    kByte = 0x0b,
+    kVarint = 0x0f,
+    kChecksum = 0x1e,
+    kName = 0x1f
+  };
+  std::vector<std::pair<uint64_t, uint64_t>> fields(reader.byte());
+  for (auto& [field, form] : fields) field = reader.varint(), form = reader.varint();
+  std::vector<ListedPath> paths(reader.count());
+  for (ListedPath& path : paths) {
+    for (const auto& [field, form] : fields) {
+      if (form == kText || form == kName) {
+        std::string text(form == kText ? terminated_text(reader)
+                                       : text_at(names, reader.fixed<uint32_t>()));
+        if (field == kPath) path.name = std::move(text);
+      } else if (form == kByte || form == kVarint) {
+        const uint64_t number = form == kByte ? reader.byte() : reader.varint();
+        if (field == kFolder) path.folder = number;
+      } else if (form == kChecksum) {
+        reader.fixed<std::array<uint8_t, 16>>();
+      } else {
+        fail("a file's field has the form {}", form);
+      }
+    }
+  }
+  return paths;
+}
+
 class LineMachine {
  public:
+  explicit LineMachine(ByteView names) : names_(names) {}
+
   LineProgram run(ByteView unit) {
     const auto version = load<uint16_t>(unit, 0);
-    if (version < 2 || version > 4) return {};
-    const ByteView header = slice(unit, 6, load<uint32_t>(unit, 2));
+    if (version < 2 || version > 5) return {};
+    const size_t start = version == 5 ? 8 : 6;
+    const ByteView header = slice(unit, start, load<uint32_t>(unit, start - 4));
     read_header(ByteReader(header), version);
-    for (ByteReader reader(unit.subspan(6 + header.size())); !reader.at_end();) step(reader);
+    for (ByteReader reader(unit.subspan(start + header.size())); !reader.at_end();) step(reader);
+    // Version 5 counts files from 0.
+    for (LineProgram::Row& row : program_.rows) row.file += version == 5 ? 1 : 0;
     return std::move(program_);
   }
 
  private:
   void read_header(ByteReader reader, unsigned version) {
     address_step_ = reader.byte();
-    if (version == 4) reader.byte();             // operations in an instruction
+    if (version >= 4) reader.byte();             // operations in an instruction
     reader.byte();                               // whether a row starts a statement
     line_base_ = (reader.byte() ^ 0x80) - 0x80;  // signed
     line_range_ = reader.byte();
@@ -61,7 +106,19 @@ class LineMachine {
     if (line_range_ == 0) fail("its line range is 0");
     operand_counts_.push_back(0);
     while (operand_counts_.size() < first_special_) operand_counts_.push_back(reader.byte());
+    version == 5 ? read_described_files(reader) : read_files(reader);
+  }
 
+  void read_described_files(ByteReader& reader) {
+    const std::vector<ListedPath> folders = read_paths(reader, names_);
+    for (auto& [name, folder] : read_paths(reader, names_)) {
+      if (!name.starts_with('/') && folder < folders.size())
+        name.insert(0, folders[folder].name + "/");
+      program_.files.push_back({name});
+    }
+  }
+
+  void read_files(ByteReader& reader) {
     std::vector<std::string> folders{""};
     for (std::string name; !(name = terminated_text(reader)).empty();)
       folders.push_back(name + "/");
@@ -125,6 +182,7 @@ class LineMachine {
     }
   }
 
+  ByteView names_;
   uint64_t address_step_ = 1;
   int line_base_ = 0;
   uint8_t line_range_ = 1;
@@ -136,18 +194,17 @@ class LineMachine {
 
 }  // namespace
 
-std::vector<LineProgram> read_line_programs(ByteView section) {
-  std::vector<LineProgram> programs;
+void visit_line_programs(ByteView section, ByteView names,
+                         const std::function<void(LineProgram)>& visit) {
   try {
     while (!section.empty()) {
       const ByteView unit = slice(section, 4, load<uint32_t>(section, 0));
       section = section.subspan(4 + unit.size());
-      if (!unit.empty()) programs.push_back(LineMachine().run(unit));
+      if (!unit.empty()) visit(LineMachine(names).run(unit));
     }
   } catch (const Error&) {
     // Lines are a convenience: everything else works without them.
   }
-  return programs;
 }
 
 }  // namespace warpglass::binary

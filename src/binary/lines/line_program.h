@@ -1,12 +1,13 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "base/bytes.h"
 
-// DWARF line programs of versions 2 to 4, with CUDA's extension for inlined code. libdw reads them
+// DWARF line programs of versions 2 to 5, with CUDA's extension for inlined code. libdw reads them
 // too, but it cannot go into the collector, which is a shared library.
 namespace warpglass::binary {
 
@@ -32,6 +33,8 @@ struct LineProgram {
 };
 
 // The units of a relocated .debug_line section, up to the first that is damaged.
-std::vector<LineProgram> read_line_programs(ByteView section);
+// Version 5 keeps its files' names in .debug_line_str.
+void visit_line_programs(ByteView section, ByteView names,
+                         const std::function<void(LineProgram)>& visit);
 
 }  // namespace warpglass::binary

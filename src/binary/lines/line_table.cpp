@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "binary/lines/inlined_names.h"
+#include "binary/lines/sections.h"
 
 namespace warpglass::binary {
 namespace {
@@ -18,34 +19,6 @@ constexpr uint32_t kAbsolute64 = 2;  // R_CUDA_64
 uint64_t address_of(uint32_t section, uint64_t offset) {
   return (uint64_t{section} << 32) + offset;
 }
-
-class Sections {
- public:
-  explicit Sections(ByteView cubin) : cubin_(cubin), header_(load<Elf64_Ehdr>(cubin, 0)) {}
-
-  [[nodiscard]] uint32_t count() const { return header_.e_shnum; }
-
-  [[nodiscard]] Elf64_Shdr at(uint64_t index) const {
-    return load<Elf64_Shdr>(cubin_, header_.e_shoff + index * sizeof(Elf64_Shdr));
-  }
-
-  [[nodiscard]] ByteView contents(const Elf64_Shdr& section) const {
-    return slice(cubin_, section.sh_offset, section.sh_size);
-  }
-
-  // The number of the section of that name, or 0.
-  [[nodiscard]] uint32_t find(std::string_view name) const {
-    const ByteView names = contents(at(header_.e_shstrndx));
-    for (uint32_t index = 1; index < count(); ++index) {
-      if (text_at(names, at(index).sh_name) == name) return index;
-    }
-    return 0;
-  }
-
- private:
-  ByteView cubin_;
-  Elf64_Ehdr header_;
-};
 
 void apply_relocations(const Sections& sections, const Elf64_Shdr& table, Bytes& copy) {
   const bool has_addends = table.sh_type == SHT_RELA;
@@ -120,7 +93,9 @@ class LineTable::Reader {
 LineTable::LineTable(ByteView cubin, Of text) {
   try {
     const Sections sections(cubin);
-    std::vector<LineProgram> units = read_line_programs(relocated_line_programs(sections, text));
+    std::vector<LineProgram> units;
+    visit_line_programs(relocated_line_programs(sections, text), {},
+                        [&](LineProgram unit) { units.push_back(std::move(unit)); });
     for (LineProgram& unit : text == Of::kPtx ? std::span(units) : std::span<LineProgram>()) {
       unit.files = {{"PTX"}};  // it names none
       for (LineProgram::Row& row : unit.rows) row.file = 1;

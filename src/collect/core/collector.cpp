@@ -11,7 +11,6 @@
 
 #include "collect/core/clock.h"
 #include "collect/core/guest.h"
-#include "collect/core/nvtx_calls.h"
 #include "collect/core/nvtx_log.h"
 #include "collect/core/sudden_end.h"
 #include "cuda/driver.h"
@@ -66,12 +65,12 @@ void with_running_mode(Work work) noexcept {
 
 // A signal handler may call exit() within an NVTX call, which holds a lock that finishing needs.
 void finish_at_exit() {
-  if (!is_in_nvtx_call()) with_running_mode([](Collector& each) { each.finish(Ending::kExit); });
+  if (nvtx_depth == 0) with_running_mode([](Collector& each) { each.finish(Ending::kExit); });
   take_deferred_signal();
 }
 
 void save_at_exit() {
-  if (!is_in_nvtx_call()) with_running_mode([](Collector& each) { each.mode()->save_at_exit(); });
+  if (nvtx_depth == 0) with_running_mode([](Collector& each) { each.mode()->save_at_exit(); });
 }
 
 // CUPTI does not tell of those that were made before it came. These are the ones that can be found.

@@ -2,10 +2,9 @@
 
 #include <utf8.h>
 
-#include <csignal>
-
 #include "collect/core/collector.h"
 #include "collect/core/nvtx_log.h"
+#include "collect/core/nvtx_payloads.h"
 
 namespace warpglass::collect {
 namespace {
@@ -46,26 +45,8 @@ NvtxEvent event_of(const NvtxDomain* domain, const nvtxEventAttributes_t* given,
   if (given->messageType == NVTX_MESSAGE_TYPE_REGISTERED && message.registered != nullptr) {
     event.text = *reinterpret_cast<const std::string*>(message.registered);
   }
+  event.exchange = exchange_in(domain, *given);
   return event;
-}
-
-thread_local volatile sig_atomic_t nvtx_depth = 0;
-
-struct NvtxCallScope {
-  NvtxCallScope() { nvtx_depth = nvtx_depth + 1; }
-  ~NvtxCallScope() { nvtx_depth = nvtx_depth - 1; }
-};
-
-// No exception may reach the program, so without memory a call does nothing.
-template <typename Work>
-auto with_nvtx_log(Work work) noexcept {
-  using Result = decltype(work(NvtxLog::of_process()));
-  const NvtxCallScope scope;
-  try {
-    return work(NvtxLog::of_process());
-  } catch (const std::exception&) {
-    return Result();
-  }
 }
 
 template <auto kAction, typename Message>
@@ -123,8 +104,6 @@ void receive_action(const NvtxTable& core, unsigned first, const NvtxTable& doma
 }
 
 }  // namespace
-
-bool is_in_nvtx_call() { return nvtx_depth != 0; }
 
 bool receive_nvtx_calls(NvtxGetExportTableFunc_t find_table) {
   const auto* callbacks =

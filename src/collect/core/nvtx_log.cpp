@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <optional>
 
 #include "collect/core/clock.h"
 
@@ -99,7 +98,9 @@ NvtxLog::ThreadLog& NvtxLog::own_log() {
 const NvtxDomain* NvtxLog::domain(std::string_view name) {
   const std::lock_guard lock(mutex_);
   if (const auto known = domains_.find(name); known != domains_.end()) return &known->second;
-  const NvtxDomain made{std::string(name), name == "cuBLAS" || name == "cuDNN", names_.id_of(name)};
+  constexpr std::array kLibraries{"cuBLAS", "cuDNN", "NCCL", "MPI", "OpenACC", "OpenMP"};
+  const bool is_library = std::ranges::find(kLibraries, name) != kLibraries.end();
+  const NvtxDomain made{std::string(name), is_library, names_.id_of(name)};
   return &domains_.emplace(name, made).first->second;
 }
 
@@ -133,6 +134,7 @@ void NvtxLog::open(OpenRange& range, const NvtxEvent& event, uint32_t thread) co
   range.text.assign(event.text.substr(0, Names::kLongestName));
   range.colour = event.colour;
   range.thread = thread;
+  range.exchange = event.exchange;
   range.is_wanted = is_wanted(range);
   range.start_ns = now_ns();
 }
@@ -146,7 +148,10 @@ NvtxLog::Range NvtxLog::describe(const OpenRange& range, Range::Kind kind, uint6
           .name = names_.id_of(range.text),
           .domain = domain != nullptr ? domain->id : 0,
           .thread = range.thread,
-          .colour = range.colour};
+          .colour = range.colour,
+          .bytes = range.exchange.bytes,
+          .group = range.exchange.group != nullptr ? names_.id_of(*range.exchange.group) : 0,
+          .members = range.exchange.members};
 }
 
 void NvtxLog::keep(ThreadLog& log, const OpenRange& range, Range::Kind kind, uint64_t end_ns) {
@@ -175,7 +180,7 @@ int NvtxLog::push(const NvtxEvent& event) {
   return depth;
 }
 
-int NvtxLog::pop(const NvtxDomain* domain) {
+int NvtxLog::pop(const NvtxDomain* domain, const std::optional<Exchange>& exchange) {
   const uint64_t end_ns = now_ns();
   ThreadLog& log = own_log();
   const std::lock_guard lock(log.mutex);
@@ -187,6 +192,7 @@ int NvtxLog::pop(const NvtxDomain* domain) {
   if (depth == 0) return -1;
   size_t at = log.depth - 1;
   while (log.stack[at].domain != domain) --at;
+  if (exchange) log.stack[at].exchange = *exchange;
   if (is_worth_keeping(domain, log.stack[at].text, depth)) {
     keep(log, log.stack[at], Range::Kind::kPushed, end_ns);
   }

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <atomic>
+#include <csignal>
 #include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <unordered_set>
 
 #include "base/autograd.h"
@@ -17,14 +19,22 @@ struct NvtxDomain {
   NameId id = 0;
 };
 
+// What a call of MPI or NCCL moves, as in format::timeline::Range.
+struct Exchange {
+  uint64_t bytes = 0;
+  const std::string* group = nullptr;  // from NvtxLog::register_text
+  uint32_t members = 0;
+};
+
 struct NvtxEvent {
   const NvtxDomain* domain = nullptr;
   std::string_view text;
   uint32_t colour = 0;
+  Exchange exchange;
 };
 
-// The program's NVTX ranges, on their way to the timeline. NVTX may start long before CUDA, or
-// without it, so they wait here, up to a limit. Each thread has a list of its own.
+// The program's NVTX ranges and library calls, on their way to the timeline. NVTX may start long
+// before CUDA, or without it, so they wait here, up to a limit. Each thread has a list of its own.
 class NvtxLog {
  public:
   using Range = format::timeline::Range;
@@ -41,7 +51,7 @@ class NvtxLog {
 
   // These two give the range's depth in its domain; pop gives -1 if none is open.
   int push(const NvtxEvent& event);
-  int pop(const NvtxDomain* domain);
+  int pop(const NvtxDomain* domain, const std::optional<Exchange>& exchange = {});
   uint64_t start(const NvtxEvent& event);
   void end(uint64_t id);
   void mark(const NvtxEvent& event);
@@ -74,6 +84,7 @@ class NvtxLog {
     std::string text;
     uint32_t colour = 0;
     uint32_t thread = 0;
+    Exchange exchange;
     bool is_wanted = false;
   };
   struct ThreadLog;
@@ -106,5 +117,22 @@ class NvtxLog {
   std::map<uint32_t, std::string> named_threads_;
   AutogradCaller autograd_caller_;
 };
+
+// This thread's calls of with_nvtx_log that have not ended. A signal handler may interrupt one.
+inline thread_local volatile sig_atomic_t nvtx_depth = 0;
+
+// No exception may reach the program, so without memory a call does nothing.
+template <typename Work>
+auto with_nvtx_log(Work work) noexcept {
+  struct Scope {
+    Scope() { nvtx_depth = nvtx_depth + 1; }
+    ~Scope() { nvtx_depth = nvtx_depth - 1; }
+  } const scope;
+  try {
+    return work(NvtxLog::of_process());
+  } catch (const std::exception&) {
+    return decltype(work(NvtxLog::of_process()))();
+  }
+}
 
 }  // namespace warpglass::collect

@@ -5,6 +5,8 @@
 
 #include <sstream>
 
+#include "collect/directives/regions.h"
+#include "collect/mpi/mpi_calls.h"
 #include "collect/python/graph_nodes.h"
 #include "format/timeline/codec.h"
 
@@ -23,6 +25,11 @@ uint64_t process_start_ns() {
   const uint64_t age = read_clock(CLOCK_BOOTTIME) - ticks * (kNsInSecond / sysconf(_SC_CLK_TCK));
   const uint64_t now = now_ns();
   return age < now ? now - age : 0;
+}
+
+void follow_libraries(const format::Settings& settings) {
+  if (!settings.timeline.without_mpi) mpi::follow_calls();
+  directives::follow_gcc_openmp();
 }
 
 }  // namespace
@@ -54,6 +61,7 @@ void TimelineMode::note_unavailable(format::Task /*task*/, Recording& recording,
 }
 
 void TimelineMode::start() {
+  follow_libraries(core_.settings);
   adopt_new_contexts();
   const std::lock_guard lock(mutex_);
   has_begun_ = core_.is_late;
@@ -118,6 +126,7 @@ void TimelineMode::on_context_ending(CUcontext context) {
 void TimelineMode::adopt_new_contexts() {
   const std::vector<Contexts::Entry> made = contexts_.take_new(nvtx_.names());
   if (made.empty()) return;
+  follow_libraries(core_.settings);
   const std::lock_guard lock(mutex_);
   if (has_ended_) return;
   if (is_open_) activity_.start_paging();

@@ -26,7 +26,7 @@ constexpr size_t kFilesThatARankOpens = 8;
 bool was_written_by_us(const fs::path& file) {
   std::error_code ignored;
   return has_profile_extension(file) && fs::is_regular_file(fs::symlink_status(file, ignored)) &&
-         could_be_chunk_file(file);
+         (file.extension() == kSummaryExtension || could_be_chunk_file(file));
 }
 
 // Why the profile may not be replaced; empty if it may.
@@ -68,13 +68,13 @@ void prepare_profile(const fs::path& profile, const Job& job) {
        obstacle);
 }
 
-// What all of these files allow.
+// What all of these files allow. A summary has the mode that its reader gave it.
 std::optional<fs::perms> common_mode(std::span<const fs::path> files) {
   std::optional<fs::perms> mode;
   for (const fs::path& file : files) {
     std::error_code error;
     const fs::perms own = fs::status(file, error).permissions();
-    if (!error) mode = mode.value_or(own) & own;
+    if (!error && file.extension() != kSummaryExtension) mode = mode.value_or(own) & own;
   }
   return mode;
 }

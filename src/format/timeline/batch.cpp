@@ -63,6 +63,8 @@ class ColumnWriter {
     });
   }
 
+  void may_end() {}
+
  private:
   const std::vector<Record>& records_;
   Bytes& list_;
@@ -78,7 +80,8 @@ class ColumnReader {
 
   template <typename Field, typename Value>
   void operator()(Field field, Value last) {
-    const size_t stride = read_column(list_.blob(), values_, static_cast<uint64_t>(last)) ? 0 : 1;
+    const ByteView column = has_ended_ ? ByteView() : list_.blob();
+    const size_t stride = read_column(column, values_, static_cast<uint64_t>(last)) ? 0 : 1;
     const uint64_t* value = values_.data();
     for (Record& record : records_) {
       field(record) = static_cast<Value>(*value);
@@ -101,9 +104,12 @@ class ColumnReader {
     for (Record& record : records_) record.end_ns += record.start_ns;
   }
 
+  void may_end() { has_ended_ = list_.at_end(); }
+
  private:
   std::vector<Record>& records_;
   ByteReader list_;
+  bool has_ended_ = false;
   ColumnValues values_;
 };
 

@@ -4,7 +4,7 @@
 
 // The columns of each kind of record, in their order on disk. New ones go at the end.
 // `column(field)` stores a number, `column(field, last)` an enum up to its last value, and
-// `column.span()` start_ns and end_ns.
+// `column.span()` start_ns and end_ns. Columns after `column.may_end()` are 0 in older files.
 namespace warpglass::format::timeline {
 
 // A field is a function, since members of arrays have no member pointers.
@@ -111,6 +111,10 @@ void list_columns(const std::vector<Range>& /*unused*/, Columns& column) {
   column(WARPGLASS_FIELD(thread));
   column(WARPGLASS_FIELD(colour));
   column(WARPGLASS_FIELD(is_open));
+  column.may_end();
+  column(WARPGLASS_FIELD(bytes));
+  column(WARPGLASS_FIELD(group));
+  column(WARPGLASS_FIELD(members));
 }
 
 template <typename Columns>

@@ -211,6 +211,10 @@ struct Range {
   uint32_t thread = 0;
   uint32_t colour = 0;   // ARGB; 0 for none
   bool is_open = false;  // it had not ended when recording stopped, which end_ns then gives
+  // These are of a call of MPI or NCCL, and 0 where they are not known.
+  uint64_t bytes = 0;
+  NameId group = 0;  // those who take part in a collective; all of them have the same text
+  uint32_t members = 0;
 
   bool operator==(const Range&) const = default;
 };

@@ -266,14 +266,11 @@ Notes export_schema(const ExportRequest& request) {
 
 Notes export_ranks(const ExportRequest& request) {
   Sink sink(request.output);
-  std::set<std::optional<uint32_t>> ranks;
   const profile::Profile profile =
       profile::open_profile(request.profile, profile::SourceLines::kSkip, request.ranges.ranks);
-  for (const profile::RecordedProcess& process : profile.processes) {
-    if (profile.ranks.has(process.rank())) ranks.insert(process.rank());
+  for (const std::optional<uint32_t>& rank : profile.all_ranks()) {
+    if (profile.ranks.has(rank)) sink.write(rank ? fmt::format("{}\n", *rank) : "none\n");
   }
-  for (const std::optional<uint32_t>& rank : ranks)
-    sink.write(rank ? fmt::format("{}\n", *rank) : "none\n");
   sink.finish();
   return {};
 }

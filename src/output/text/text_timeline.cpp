@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "analysis/job/communication.h"
 #include "analysis/timeline/summary.h"
 #include "analysis/wording.h"
 #include "output/text/text_layout.h"
@@ -101,19 +102,48 @@ void write_gpus(const TimelineSummary& summary, Sink& sink) {
   std::ranges::stable_sort(used, {}, [](const GpuUse* use) {
     return analysis::ratio(use->busy_ns, use->steady_ns()).value_or(1);
   });
-  Listing{used.size() > 1 ? "GPU time, the least busy first" : "GPU time",
-          {"busy", "idle: start-up", "host", "launches", "syncs", "other", "recording", "<GPU"},
-          "more GPU",
+  std::vector<std::pair<GapCause, const char*>> causes{{GapCause::kStartUp, "idle: start-up"},
+                                                       {GapCause::kHost, "host"},
+                                                       {GapCause::kLaunch, "launches"},
+                                                       {GapCause::kSync, "syncs"},
+                                                       {GapCause::kOther, "other"},
+                                                       {GapCause::kRecording, "recording"}};
+  if (summary.uses.all.idle(GapCause::kMpi) != 0)
+    causes.insert(causes.begin() + 2, {GapCause::kMpi, "MPI"});
+  Row columns{"busy"};
+  for (const auto& [cause, title] : causes) columns.emplace_back(title);
+  columns.emplace_back("<GPU");
+  Listing{used.size() > 1 ? "GPU time, the least busy first" : "GPU time", columns, "more GPU",
           "gpus"}
       .write(
           used,
           [&](const GpuUse* use) {
             const auto& gpu = summary.model.gpus[use - summary.uses.gpus.data()];
-            const auto idle = [use](GapCause cause) { return time_or_dash(use->idle(cause)); };
-            return Row{duration_text(use->busy_ns), idle(GapCause::kStartUp),
-                       idle(GapCause::kHost),       idle(GapCause::kLaunch),
-                       idle(GapCause::kSync),       idle(GapCause::kOther),
-                       idle(GapCause::kRecording),  fmt::format("{} on {}", gpu.ordinal, gpu.host)};
+            Row row{duration_text(use->busy_ns)};
+            for (const auto& [cause, title] : causes) row.push_back(time_or_dash(use->idle(cause)));
+            row.push_back(fmt::format("{} on {}", gpu.ordinal, gpu.host));
+            return row;
+          },
+          sink);
+}
+
+void write_collectives(const analysis::Report& report, Sink& sink) {
+  Listing{"Collectives, for the average rank",
+          {"time", "calls", "size", "waiting", "last rank", "<function"},
+          "more collective",
+          "collectives"}
+      .write(
+          analysis::job::collectives_of(report),
+          [](const analysis::job::CollectiveRow& each) {
+            const auto& waits = each.waits;
+            return Row{duration_text(each.total_ns / each.recorded_members),
+                       count_text(each.calls / each.recorded_members),
+                       each.bytes == 0 ? "-" : size_text(each.bytes / each.calls),
+                       waits ? share_text(waits->typical_waiting_ns, waits->typical_ns) : "-",
+                       waits ? fmt::format("{} in {}", rank_text(*waits->awaited),
+                                           analysis::percent_text(waits->awaited_share))
+                             : "-",
+                       fmt::format("{} ({})", each.function, each.group)};
           },
           sink);
 }
@@ -275,6 +305,7 @@ void write_kernel_times(const analysis::Report& report, Sink& sink) {
 void write_timeline_tables(const analysis::Report& report, Sink& sink) {
   const auto& summary = report.part<analysis::TimelineSummary>();
   timeline_text::write_gpus(summary, sink);
+  timeline_text::write_collectives(report, sink);
   timeline_text::write_ranges(summary, sink);
   timeline_text::write_transfers(summary, sink);
   timeline_text::write_host_calls(summary, sink);

@@ -219,12 +219,19 @@ void FileReader::add_record(const recorded::Range& range) {
       dictionary_.text(domain) != "NCCL") {
     threads_with_ranges_.insert(range.thread);
   }
+  const bool is_mpi =
+      range.kind == recorded::Range::Kind::kLibrary && dictionary_.text(domain) == "MPI";
   add_interval({TrackKind::kRanges, range.thread, 0},
                {.start_ns = range.start_ns,
                 .end_ns = range.end_ns,
                 .name = text_of(range.name).id,
-                .detail = dictionary_.detail(
-                    {.colour = range.colour, .domain = domain, .unclosed = range.is_open}),
+                .detail = dictionary_.detail({.bytes = range.bytes,
+                                              .colour = range.colour,
+                                              .domain = domain,
+                                              .text = text_of(range.group).id,
+                                              .members = range.members,
+                                              .communicates = is_mpi,
+                                              .unclosed = range.is_open}),
                 .kind = kKinds.at(static_cast<size_t>(range.kind))});
 }
 

@@ -25,6 +25,7 @@ void describe_detail(const Detail& detail, const Names& names, std::vector<Field
   add("local_bytes", detail.local_bytes);
   add("waits_for_stream", detail.stream);
   add("bytes", detail.bytes);
+  add("ranks", detail.members);
   add("faults", detail.faults);
   add("status", detail.status);
   if (detail.graph != 0) {

@@ -51,7 +51,8 @@ struct Detail {
   NameId domain = 0;          // of a range; the library of a library call
   NameId text = 0;            // anything else that is worth showing
   uint32_t origin = 0;        // in Timeline::origins
-  bool communicates = false;  // a kernel of NCCL or NVSHMEM
+  uint32_t members = 0;       // of a collective, whose group is its text
+  bool communicates = false;  // a kernel of NCCL or NVSHMEM, or a call of MPI
   bool pageable = false;      // a copy from or to host memory that is not pinned
   bool requested = false;     // a migration that the program asked for
   bool unclosed = false;      // a range that was still open when the recording ended

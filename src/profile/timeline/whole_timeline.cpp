@@ -1,5 +1,7 @@
 #include "profile/timeline/whole_timeline.h"
 
+#include "base/error.h"
+#include "format/chunk_file.h"
 #include "profile/host/host.h"
 #include "profile/host/memory_curves.h"
 #include "profile/profile.h"
@@ -10,6 +12,15 @@ namespace {
 
 bool is_in_memory(const Profile& profile) {
   return profile.timeline && profile.timeline->is_last_stretch();
+}
+
+// A report does not know of damage that came after it had made its summary.
+void tell_of(const Damage& damage, const Profile& profile, const Timeline& timeline) {
+  if (damage.chunks == 0) return;
+  const std::filesystem::path& file = profile.processes[timeline.processes[0].file].file;
+  if (!exists(std::filesystem::path(file).replace_extension(format::kSummaryExtension))) return;
+  tell_user(fmt::format("some records of {} are left out, since {}.", file.filename().string(),
+                        without_escapes(damage.first)));
 }
 
 }  // namespace
@@ -59,7 +70,9 @@ void visit_stretches(const Profile& profile, const std::function<void(const Time
   for (const uint32_t process : outline_of(profile).all()) {
     Timeline timeline;
     host::Host host;
-    for (Reader reader(profile, {&process, 1}, timeline, host); reader.next();) visitor(timeline);
+    Reader reader(profile, {&process, 1}, timeline, host);
+    while (reader.next()) visitor(timeline);
+    tell_of(reader.damage()[0], profile, timeline);
   }
 }
 
@@ -68,7 +81,9 @@ void visit_whole_timelines(const Profile& profile,
   if (is_in_memory(profile)) return visitor(*profile.timeline);
   for (const uint32_t process : outline_of(profile).all()) {
     host::Host unused;
-    visitor(WholeTimeline(profile, {&process, 1}, unused, SIZE_MAX));
+    const WholeTimeline whole(profile, {&process, 1}, unused, SIZE_MAX);
+    visitor(whole);
+    tell_of(whole.damage[0], profile, whole);
   }
 }
 

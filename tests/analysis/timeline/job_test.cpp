@@ -118,6 +118,11 @@ TEST(Stretches, GiveTheSumsOfTheWholeInRandomJobs) {
   }
 }
 
+TEST(Stretches, GiveTheSumsOfTheWholeInAnMpiJob) {
+  const auto host_ns = [](uint32_t rank, int step) { return (rank * 7 + step * 13) % 5 * kMs; };
+  expect_the_same_in_stretches(Recorded(mpi_job({.host_ns = host_ns, .steps = 400})).path(), kMs);
+}
+
 TEST(Stretches, HoldFewIntervalsOfALongRunInOneRange) {
   Program program;
   program.push("all");
@@ -210,11 +215,13 @@ void write_python_job(const ScratchFolder& folder, int steps) {
   }
 }
 
-TEST(Job, ListsEveryStepThoughItHoldsFew) {
+TEST(Job, ListsEveryStepThoughItHoldsOnlyAFairSample) {
   const ScratchFolder folder;
   write_python_job(folder, 9'000);
   const auto report = open_report(folder.path());
-  EXPECT_LT(report->job().sums.steps.steps.size(), 27'000U);
+  std::map<uint32_t, int> held;
+  for (const auto& step : report->job().sums.steps.steps) ++held[step.process->file];
+  for (uint32_t file = 0; file < 3; ++file) EXPECT_NEAR(held[file], 4'500, 500);
   const std::string rows = rows_of(*report, "steps", {"process", "step"});
   EXPECT_EQ(std::ranges::count(rows, '\n'), 27'000);
   EXPECT_THAT(rows, testing::EndsWith("\n2|8999\n"));
@@ -270,6 +277,16 @@ TEST(RankFlag, ReadsOnlyThoseRanksWithTheJobsNumbersAndTimes) {
   EXPECT_THAT(recorded.run("report", {"--rank=x"}).err, HasSubstr("--rank: cannot use 'x'"));
 }
 
+TEST(RankFlag, CountsWhatOnlyTheHostRecordedAsNone) {
+  const Recorded recorded(job(2, [](uint32_t) { return kMs; }));
+  for (const fs::path& file : format::list_profile_files(
+           fs::path(PROJECT_FOLDER) / "examples/recordings/timeline-cpu.wgp", ".wgh"))
+    fs::copy(file, recorded.path());
+  EXPECT_EQ(recorded.run("export", {"--format=ranks"}).out, "none\n0\n1\n");
+  EXPECT_EQ(recorded.run("export", {"--format=csv", "--table=host_threads", "--rank=none"}).out,
+            recorded.run("export", {"--format=csv", "--table=host_threads"}).out);
+}
+
 class Summaries : public testing::Test {
  protected:
   static Program large_rank(uint32_t rank) {
@@ -306,8 +323,16 @@ TEST_F(Summaries, AreKeptAndThenSpareTheReading) {
   EXPECT_EQ(report(), first);
   fs::remove(file("900+1.wgr"));
   EXPECT_EQ(report(), first);
-  for (const std::string& name : kept()) fs::remove(file(name.c_str()));
+  EXPECT_THAT(recorded_.run("export", {"--format=csv", "--table=launches"}).err,
+              HasSubstr("some records of 900.wgc are left out"));
+}
+
+TEST_F(Summaries, AreNotKeptOfADamagedFile) {
+  fs::copy_file(file("900.wgc"), recorded_.folder / "whole");
+  std::fstream(file("900.wgc")).seekp(100'000) << "damage";
   EXPECT_THAT(report(), HasSubstr("incomplete"));
+  fs::rename(recorded_.folder / "whole", file("900.wgc"));
+  EXPECT_THAT(report(), AllOf(HasSubstr("140,000 launches"), Not(HasSubstr("incomplete"))));
 }
 
 TEST_F(Summaries, AreMadeAgainIfTheyAreDamagedOrOfOtherRecords) {

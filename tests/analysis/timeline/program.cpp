@@ -134,6 +134,39 @@ Program random_program(std::mt19937& random, int steps) {
   return program;
 }
 
+std::vector<Program> mpi_job(const MpiJob& job) {
+  constexpr uint32_t kRanks = 4;
+  std::vector<Program> ranks(kRanks);
+  for (uint32_t rank = 0; rank < kRanks; ++rank) {
+    ranks[rank].be_rank(rank, kRanks);
+    if (job.shares_gpu) ranks[rank].definitions.gpus = ranks[0].definitions.gpus;
+  }
+  for (int step = 0; step < job.steps; ++step) {
+    uint64_t last_ns = 0;
+    uint64_t turn_ns = 0;
+    for (uint32_t rank = 0; rank < kRanks; ++rank) {
+      Program& program = ranks[rank];
+      program.launch("solve", turn_ns + job.kernel_ns(rank, step));
+      program.batch.kernels.back().start_ns += turn_ns;
+      if (job.shares_gpu) turn_ns += job.kernel_ns(rank, step);
+      program.sync();
+      program.compute(job.host_ns(rank, step));
+      last_ns = std::max(last_ns, program.now_ns);
+    }
+    for (Program& program : ranks) {
+      program.push(job.function, records::Range::Kind::kLibrary, "MPI");
+      program.now_ns = last_ns + job.exchange_ns;
+      program.pop();
+      if (job.function.starts_with("MPI_Wait")) continue;
+      records::Range& call = program.batch.ranges.back();
+      call.bytes = 8;
+      call.group = program.name("ranks 0, 1, ..., 3");
+      call.members = kRanks;
+    }
+  }
+  return ranks;
+}
+
 Recorded::Recorded(const std::vector<Program>& programs) {
   for (const Program& program : programs) program.write(path());
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <random>
 #include <string>
@@ -64,6 +65,19 @@ class Program {
 
 // Launches, graphs and ranges on two threads and three streams.
 Program random_program(std::mt19937& random, int steps = 700);
+
+// In each step a rank runs a kernel, waits for it, works on the host, and meets the others.
+struct MpiJob {
+  using Time = std::function<uint64_t(uint32_t rank, int step)>;
+
+  Time kernel_ns = [](uint32_t, int) { return 5 * kMs; };
+  Time host_ns = [](uint32_t, int) { return 0; };
+  uint64_t exchange_ns = 10 * kUs;
+  int steps = 21;
+  std::string function = "MPI_Allreduce";  // one that waits for a request has no group
+  bool shares_gpu = false;                 // the kernels then run one after another
+};
+std::vector<Program> mpi_job(const MpiJob& job);
 
 // The profile of some programs, in a folder that goes with it.
 class Recorded {

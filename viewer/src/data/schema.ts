@@ -60,6 +60,7 @@ export interface Schema {
   rank_kernel_times: RankKernelTimesRow;
   graph_nodes: GraphNodesRow;
   allocations: AllocationsRow;
+  collectives: CollectivesRow;
   rank_steps: RankStepsRow;
   rank_activity: RankActivityRow;
   steps: StepsRow;
@@ -478,6 +479,7 @@ export interface LibraryCallsRow {
   mean_ns: number;
   launches: number;
   gpu_ns: number;
+  bytes: number | null;
 }
 
 export interface NvtxRangesRow {
@@ -536,6 +538,7 @@ export interface GpusRow {
   sync_idle_ns: number | null;
   launch_idle_ns: number | null;
   other_idle_ns: number | null;
+  mpi_idle_ns: number | null;
 }
 
 export interface ProcessesRow {
@@ -963,6 +966,20 @@ export interface AllocationsRow {
   address: number;
   bytes: number;
   correlation: number | null;
+}
+
+export interface CollectivesRow {
+  name: string;
+  library: string;
+  group: string;
+  ranks: number;
+  calls: number;
+  total_ns: number;
+  bytes: number | null;
+  typical_ns: number | null;
+  waiting_ns: number | null;
+  awaited_rank: number | null;
+  awaited_share: number | null;
 }
 
 export interface RankStepsRow {

@@ -36,7 +36,8 @@ export function evidenceOf(profile: Profile, change: AdviceRow): [string, Patch]
   const isProbed = id === null && probeCures(tables, kernel).some((cure) => cure.kind === kind);
   const hasTimeline = tables.has("timeline_tracks");
   const isOfRanks =
-    kind === "slow_rank" || kind === "exposed_communication" || (!hasTimeline && process !== null);
+    ["slow_rank", "late_rank", "exposed_communication"].includes(kind) ||
+    (!hasTimeline && process !== null);
   const links: [string, Patch | false | undefined][] = [
     ["See the ranks", isOfRanks && tables.has("job") && toRanks(process)],
     [

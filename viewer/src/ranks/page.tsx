@@ -8,6 +8,7 @@ import { Bar } from "../parts/controls";
 import { type Column, Grid } from "../parts/grid";
 import { CutTable, Problem } from "../parts/notices";
 import { numberIn, useView } from "../view";
+import { Collectives } from "./collectives";
 import { RanksPicture } from "./picture";
 import "./ranks.css";
 import { type Rank, ranksIn } from "./rows";
@@ -27,7 +28,7 @@ function columnsOf(ranks: Rank[]): Column<Rank>[] {
     {
       id: "exposed_ns",
       title: "Only communicating",
-      help: "Kernels of NCCL or NVSHMEM ran, and no others. It includes waiting for other ranks.",
+      help: "It was in MPI, NCCL or NVSHMEM, and no other kernel ran. Waits for other ranks count.",
       value: (row) => row.exposed_ns,
       show: (row) => duration(row.exposed_ns),
     },
@@ -88,6 +89,7 @@ export function RanksPage(): JSX.Element {
           onClick={(row) => open(row)}
         />
       </section>
+      <Collectives />
     </div>
   );
 }

@@ -8,6 +8,7 @@ const CAUSES: Record<string, string> = {
   start_up: "start-up",
   recording: "held up by the recording",
   host: "waits for the host",
+  mpi: "waits for MPI",
   sync: "runs dry after a sync",
   launch: "waits for a launch",
   other: "launched work does not start",

@@ -1,0 +1,102 @@
+#include "collect/mpi/mpi_calls.h"
+
+#include <dlfcn.h>
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+#include "collect/core/interposing.h"
+#include "collect/mpi/mpi_library.h"
+
+namespace warpglass::collect::mpi {
+namespace {
+
+// A function has two entries: MPI_Send, which another tool may have taken, and PMPI_Send.
+constexpr size_t kEntries = 2 * kMpiFunctions.size();
+
+std::array<std::atomic<void*>, kEntries> real_entries;
+std::atomic<MpiLibrary*> followed_library = nullptr;
+
+// It ends the call's range however the call ends, since an error handler may throw.
+struct OpenCall {
+  explicit OpenCall(std::string_view function) {
+    with_nvtx_log([&](NvtxLog& log) {
+      static const NvtxDomain* const kMpi = log.domain("MPI");
+      std::array<char, 32> name{"MPI_"};
+      function.copy(&name[4], name.size() - 5);
+      log.push({kMpi, name.data()});
+      domain = kMpi;
+    });
+  }
+  OpenCall(const OpenCall&) = delete;
+  OpenCall& operator=(const OpenCall&) = delete;
+  ~OpenCall() {
+    if (domain != nullptr) with_nvtx_log([&](NvtxLog& log) { log.pop(domain, exchange); });
+  }
+
+  const NvtxDomain* domain = nullptr;
+  Exchange exchange;
+};
+
+[[gnu::noinline]] int record_call(size_t entry, const Arguments& arguments) {
+  const MpiFunction& function = kMpiFunctions[entry / 2];
+  OpenCall call(function.name);
+  // The function ignores the arguments that it does not have.
+  const int result = std::apply(
+      [entry](auto... words) {
+        return reinterpret_cast<int (*)(decltype(words)...)>(real_entries[entry].load())(words...);
+      },
+      arguments);
+  if (result == 0) {
+    call.exchange = with_nvtx_log([&](NvtxLog& /*unused*/) {
+      return followed_library.load()->exchange_of(function, arguments);
+    });
+  }
+  return result;
+}
+
+template <size_t kEntry, typename... Words>
+int stand_in(Words... words) {
+  return record_call(kEntry, {words...});
+}
+
+template <size_t kEntry, size_t... kArguments>
+void* address_of_stand_in(std::index_sequence<kArguments...> /*unused*/) {
+  return reinterpret_cast<void*>(&stand_in<kEntry, decltype(Word{kArguments})...>);
+}
+
+template <size_t... kEach>
+std::array<void*, kEntries> all_stand_ins(std::index_sequence<kEach...> /*unused*/) {
+  return {address_of_stand_in<kEach>(
+      std::make_index_sequence<kMpiFunctions[kEach / 2].arguments>())...};
+}
+
+std::optional<StandIn> stand_in_for(const char* name) {
+  static const auto kStandIns = all_stand_ins(std::make_index_sequence<kEntries>());
+  const size_t is_profiled = name[0] == 'P' ? 1 : 0;
+  if (std::strncmp(name + is_profiled, "MPI_", 4) != 0) return std::nullopt;
+  const auto* const found =
+      std::ranges::find(kMpiFunctions, name + is_profiled + 4, &MpiFunction::name);
+  if (found == kMpiFunctions.end()) return std::nullopt;
+  const size_t entry = 2 * (found - kMpiFunctions.begin()) + is_profiled;
+  return StandIn{kStandIns[entry], &real_entries[entry]};
+}
+
+// A process may have loaded two, and only the first is followed. It is never unloaded.
+bool uses_followed_library(void* caller) {
+  static std::atomic<void*> first = nullptr;
+  Dl_info place{};
+  if (dladdr(resolve_for(caller, "PMPI_Comm_create_keyval"), &place) == 0) return false;
+  if (void* none = nullptr; first.compare_exchange_strong(none, place.dli_fbase)) {
+    if (void* const library = dlopen(place.dli_fname, RTLD_LAZY | RTLD_NOLOAD))
+      followed_library = new MpiLibrary(library);
+  }
+  return first == place.dli_fbase && followed_library != nullptr;
+}
+
+}  // namespace
+
+void follow_calls() { Interposer{"libmpi", stand_in_for, uses_followed_library}.run(); }
+
+}  // namespace warpglass::collect::mpi

@@ -1,0 +1,25 @@
+add_suite(warpglass_format)
+add_executable(nccl_cases program/nccl_cases.cpp)
+target_link_libraries(nccl_cases PRIVATE fake_cuda ${CMAKE_DL_LIBS})
+add_dependencies(${suite} nccl_cases launch_cases)
+target_compile_definitions(${suite} PRIVATE FAKE_CUDA="$<TARGET_FILE_DIR:fake_cuda>"
+  CASES_FOLDER="$<TARGET_FILE_DIR:nccl_cases>" NCCL_LIBRARY="${CUDAToolkit_LIBRARY_DIR}/libnccl.so.2")
+
+# The two families of MPI have different handles. The tests of one that is missing skip.
+find_package(PkgConfig QUIET)
+foreach(family IN ITEMS ompi-c mpich)
+  if(PKG_CONFIG_FOUND)
+    pkg_check_modules(${family} QUIET ${family})
+  endif()
+  if(NOT ${family}_FOUND)
+    continue()
+  endif()
+  set(cases mpi_cases_${family})
+  add_executable(${cases} program/mpi_cases.cpp)
+  target_include_directories(${cases} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+  target_compile_definitions(${cases} PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX
+    KERNEL_FOLDER="$<TARGET_PROPERTY:launch_cases,BINARY_DIR>")
+  target_link_libraries(${cases} PRIVATE fake_cuda ${${family}_LINK_LIBRARIES})
+  target_include_directories(${cases} SYSTEM PRIVATE ${${family}_INCLUDE_DIRS})
+  add_dependencies(${suite} ${cases})
+endforeach()
