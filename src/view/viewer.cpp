@@ -76,10 +76,13 @@ LaunchView& Viewer::open(const ViewableLaunch& launch) {
         analysis::count_text(launch.threads), analysis::count_text(LaunchIndex::kMaxThreads));
   }
   if (open_.size() == kMaxOpenLaunches) open_.pop_back();
+  std::vector<IndexedNode>& nodes = nodes_by_launch_[&launch];
   MappedBytes index = cache_.get(launch.key(), [&](const ByteSink& sink) {
-    return write_launch_index(report_.profile, launch.extent, sink) >= kRecordsWorthKeeping;
+    return write_launch_index(report_.profile, launch.extent, sink, nodes) >= kRecordsWorthKeeping;
   });
-  return open_.emplace_front(code(), summary_, launch, std::move(index));
+  LaunchView& view = open_.emplace_front(code(), summary_, launch, std::move(index));
+  nodes.assign(view.index.nodes().begin(), view.index.nodes().end());
+  return view;
 }
 
 LaunchView& Viewer::open(std::string_view key) {

@@ -50,6 +50,8 @@ class Viewer {
   std::optional<analysis::Comparison> comparison_;
   Summary summary_;
   std::list<LaunchView> open_;  // the last used first
+  // A browser keeps a launch's nodes, so an index that is made again must number them as before.
+  std::map<const ViewableLaunch*, std::vector<IndexedNode>> nodes_by_launch_;
   std::unique_ptr<Viewer> open_rank_;
 };
 

@@ -42,8 +42,9 @@ Batch random_batch(std::mt19937_64& random) {
         {start, word(), flag(), up_to(Memory::kManaged), word(), word(), wide(), wide()});
     batch.paging.push_back({start, end, up_to(Paging::Kind::kThrottling),
                             up_to(Paging::Cause::kAccessCounters), word(), wide(), wide(), word()});
-    batch.ranges.push_back(
-        {start, end, up_to(Range::Kind::kLibrary), word(), word(), word(), word(), flag()});
+    batch.ranges.push_back({start, end, up_to(Range::Kind::kLibrary), word(), word(), word(),
+                            word(), flag(), flag() ? word() : 0, flag() ? word() : 0,
+                            flag() ? word() : 0});
     batch.overheads.push_back(
         {start, end, up_to(Overhead::Kind::kCommandBufferFull), word(), word()});
   }

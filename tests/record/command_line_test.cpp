@@ -135,9 +135,11 @@ TEST_F(CommandLine, DoctorCoversEachNeed) {
 TEST_F(CommandLine, TheCollectorExportsOnlyItsEntryPoints) {
   const fs::path collector =
       fs::path(WARPGLASS_PROGRAM).parent_path() / "../lib/warpglass/libwarpglass_collect.so";
-  EXPECT_THAT(run_captured({{"nm", "-D", "--defined-only", "-j", collector}}).out,
-              testing::MatchesRegex(
-                  "InitializeInjection\nInitializeInjectionNvtx2\n(warpglass_[a-z_]+\n)*"));
+  EXPECT_THAT(
+      run_captured({{"nm", "-D", "--defined-only", "-j", collector}}).out,
+      testing::MatchesRegex(
+          "InitializeInjection\nInitializeInjectionNvtx2\nInitializeInjectionNvtxExtension\n"
+          "acc_register_library\nompt_start_tool\n(warpglass_[a-z_]+\n)*"));
 }
 
 }  // namespace

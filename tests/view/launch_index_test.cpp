@@ -39,7 +39,7 @@ TEST(LaunchIndex, IsTheSameWithAnyNumberOfThreads) {
   const auto made_with = [&](unsigned threads) {
     Bytes bytes;
     view::write_launch_index(
-        profile, launch, [&](ByteView more) { append_bytes(bytes, more); }, threads);
+        profile, launch, [&](ByteView more) { append_bytes(bytes, more); }, {}, threads);
     return contents_of(view::LaunchIndex({bytes}));
   };
   const std::multiset<std::string> by_one = made_with(1);

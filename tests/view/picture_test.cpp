@@ -40,17 +40,44 @@ void expect_report_totals(const std::string& path) {
   const analysis::Report report(path);
   view::Viewer viewer({path});
   view::LaunchView& launch = viewer.open(viewer.summary().launches.at(0));
+  // The index has its own numbers for the nodes.
+  profile::CallTree tree = report.trace().tree;
+  std::vector<profile::NodeId> in_report;
+  for (const view::IndexedNode& node : launch.index.nodes()) {
+    in_report.push_back(
+        tree.absorb({.call_site = node.call_site, .function = node.function},
+                    node.parent == profile::kNoNode ? node.parent : in_report[node.parent]));
+  }
   for (const Order order : kOrders) {
     const view::LaneTotals totals = picture_of(launch, whole_of(launch, order), 333, 41).totals;
     EXPECT_EQ(totals.waiting_ns, report.kernels()[0].totals->lane_time.path_wait_ns);
     EXPECT_EQ(totals.finished_ns, report.kernels()[0].totals->lane_time.finished_ns);
     for (const analysis::TreeRow& row : report.kernels()[0].tree) {
-      EXPECT_EQ(totals.running_ns.at(row.node), row.active_ns) << row.function->name;
+      const size_t node = std::ranges::find(in_report, row.node) - in_report.begin();
+      EXPECT_EQ(totals.running_ns.at(node), row.active_ns) << row.function->name;
     }
   }
 }
 
 TEST(Picture, HasTheReportsTotalsForARealRecording) { expect_report_totals(EXAMPLE_RECORDING); }
+
+TEST(Picture, HasAnIndexThatKeepsTheNumbersOfItsNodesWhenItIsMadeAgain) {
+  view::Viewer viewer({EXAMPLE_RECORDING});
+  const view::ViewableLaunch& launch = viewer.summary().launches.at(0);
+  const auto first = viewer.open(launch).index.nodes();
+  // No replay would find the last of the kernel's callees first.
+  const auto callee =
+      std::ranges::find(first.rbegin(), first.rend(), 0U, &view::IndexedNode::parent);
+  ASSERT_NE(callee->call_site, first[1].call_site);
+  Bytes bytes;
+  write_launch_index(
+      viewer.report().profile, launch.extent, [&](ByteView more) { append_bytes(bytes, more); },
+      std::array{first[0], *callee});
+  const view::LaunchIndex again({bytes});
+  ASSERT_EQ(again.nodes().size(), first.size());
+  EXPECT_EQ(again.nodes()[1].call_site, callee->call_site);
+  EXPECT_EQ(again.nodes()[1].active_ns, callee->active_ns);
+}
 
 TEST(Picture, HasTheReportsTotalsForRandomCalls) {
   for (uint32_t seed = 1; seed <= 10; ++seed) {

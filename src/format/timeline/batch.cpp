@@ -63,11 +63,19 @@ class ColumnWriter {
     });
   }
 
-  void may_end() {}
+  void may_end() { optional_from_ = list_.size(); }
+
+  // A column of zeros is one zero byte.
+  void drop_unused_columns() {
+    if (optional_from_ != 0 &&
+        std::ranges::all_of(std::span(list_).subspan(optional_from_), std::logical_not()))
+      list_.resize(optional_from_);
+  }
 
  private:
   const std::vector<Record>& records_;
   Bytes& list_;
+  size_t optional_from_ = 0;
   ColumnValues values_;
 };
 
@@ -132,6 +140,7 @@ Bytes encode(const Batch& batch) {
     Bytes list;
     ColumnWriter columns(records, list);
     if (!records.empty()) list_columns(records, columns);
+    columns.drop_unused_columns();
     append_varint(bytes, records.size());
     append_blob(bytes, list);
   });

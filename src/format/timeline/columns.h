@@ -4,7 +4,7 @@
 
 // The columns of each kind of record, in their order on disk. New ones go at the end.
 // `column(field)` stores a number, `column(field, last)` an enum up to its last value, and
-// `column.span()` start_ns and end_ns. Columns after `column.may_end()` are 0 in older files.
+// `column.span()` start_ns and end_ns. Columns after `column.may_end()` are left out if all are 0.
 namespace warpglass::format::timeline {
 
 // A field is a function, since members of arrays have no member pointers.

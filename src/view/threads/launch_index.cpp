@@ -222,8 +222,11 @@ LaunchIndex::LaunchIndex(MappedBytes file) : file_(std::move(file)) {
 }
 
 uint64_t write_launch_index(const profile::Profile& profile, const profile::LaunchExtent& launch,
-                            const ByteSink& sink, unsigned threads) {
+                            const ByteSink& sink, std::span<const IndexedNode> numbered,
+                            unsigned threads) {
   Index index{sink};
+  for (const IndexedNode& node : numbered)
+    index.tree.absorb({.call_site = node.call_site, .function = node.function}, node.parent);
   std::deque<IndexWriter> writers;
   std::vector<profile::ThreadObserver*> observers;
   while (writers.size() < std::min(threads, kMostThreads)) {

@@ -151,8 +151,10 @@ class LaunchIndex {
 };
 
 // Replays the launch. It holds the warps that are resident together, and a header for each other.
-// Gives the number of steps.
+// Threads number the nodes as they find them, after those that are `numbered` already. Gives the
+// number of steps.
 uint64_t write_launch_index(const profile::Profile& profile, const profile::LaunchExtent& launch,
-                            const ByteSink& sink, unsigned threads = usable_cores());
+                            const ByteSink& sink, std::span<const IndexedNode> numbered = {},
+                            unsigned threads = usable_cores());
 
 }  // namespace warpglass::view

@@ -132,6 +132,16 @@ TEST(Throttling, IsAFindingOnlyWhileTheGpuWorks) {
                              HasSubstr("1500 of 1980 MHz"))));
 }
 
+TEST(Throttling, OfSeveralGpusIsOneFindingThatDescribesTheWorst) {
+  std::array<MadeProcess, 2> processes;
+  processes[1].definitions.gpus[0].uuid = "GPU-1";
+  add_readings(processes[0], 30, 20);
+  add_readings(processes[1], 30, 10);
+  for (MadeProcess& process : processes) process.add_kernel("k", 0, 3000 * kMs);
+  EXPECT_THAT(MadeRun({&processes[0], &processes[1]}).rows("findings", {"text"}),
+              ElementsAre(AllOf(HasSubstr("2 GPUs were throttled."), HasSubstr("20 of the 30"))));
+}
+
 // tests/gpu/programs/heavy_products.py on an H200, and what it printed.
 TEST(Throttling, OfARealGpuIsAsNvidiaSmiReadIt) {
   const analysis::Report report(PROJECT_FOLDER "/tests/collect/live/fixtures/throttled.wgp");

@@ -219,5 +219,13 @@ TEST_F(Replacing, KeepsTheModesAndShowsTheNewRunToNoMoreUsers) {
             "750\n751\n640\n");
 }
 
+TEST_F(Replacing, DropsASummaryWhateverItsContentsAndMode) {
+  copy_earlier();
+  EXPECT_EQ(shell(R"(chmod 644 run.wgp/*; echo damaged > run.wgp/a.wgr; chmod 600 run.wgp/a.wgr
+                     warpglass record -- $APP _exit; stat -c %a run.wgp/*)")
+                .out,
+            "644\n");
+}
+
 }  // namespace
 }  // namespace warpglass::test
