@@ -196,7 +196,7 @@ std::vector<CollectiveRow> collectives_of(const Report& report) {
                     waits_in(collective, names[key.first], is_whole)});
   }
   std::ranges::sort(rows, {}, [](const CollectiveRow& row) {
-    return std::tuple(~row.total_ns, row.function, row.group);
+    return std::tuple(~(row.total_ns / row.recorded_members), row.function, row.group);
   });
   return rows;
 }

@@ -13,7 +13,7 @@ struct CollectiveRow : timeline::Collective {
   std::optional<timeline::Waits> waits;
 };
 
-// The one with the most time comes first.
+// The one with the most time in a rank comes first.
 std::vector<CollectiveRow> collectives_of(const Report& report);
 
 std::vector<Finding> communication_findings(const Report& report);

@@ -110,6 +110,11 @@ class GpuUseFinder::GapFinder {
         bursts_(uses, use_) {}
 
   void walk(const std::vector<OwnedTrack>& streams, double part_read) {
+    users_.clear();
+    for (const Process& process : timeline_.processes) {
+      if (std::ranges::any_of(process.gpus, [&](auto& gpu) { return gpu.second == use_.gpu; }))
+        users_.emplace_back(process);
+    }
     std::vector<Progress*> of_stream;
     for (const OwnedTrack& stream : streams) {
       Progress& progress = progress_[stream.process->file];
@@ -248,10 +253,23 @@ class GpuUseFinder::GapFinder {
     }
     if (gap.duration_ns() >= kLongGapNs) {
       gap.doing = host.doing(timeline_, gap);
+      if (!gap.doing.in_mpi && users_.size() > 2) look_at_other_ranks(gap);
       waiting.has_own_range = host.has_own_range(timeline_, gap);
       waiting.sets_up = (may_precede_new_kernel || gap.duration_ns() >= kLeastSetUpNs) &&
                         host.sets_up(timeline_, gap);
     }
+  }
+
+  // The late rank itself may be the first to launch again on a GPU that several share.
+  void look_at_other_ranks(Gap& gap) const {
+    size_t in_mpi = 0;
+    NameId function = 0;
+    for (const HostTracks& user : users_) {
+      if (const NameId call = user.mpi_call_in(timeline_, gap, kNone)) ++in_mpi, function = call;
+    }
+    if (2 * in_mpi <= users_.size()) return;
+    gap.doing.in_mpi = true;
+    gap.doing.call = function;
   }
 
   void settle_waiting(Progress& progress, bool before_new_kernel) {
@@ -364,6 +382,7 @@ class GpuUseFinder::GapFinder {
   std::vector<Delay>& delays_;
   GpuUse use_;
   BurstFinder bursts_;
+  std::vector<HostTracks> users_;          // of the GPU, in the stretch
   std::map<uint32_t, Progress> progress_;  // by file
   std::vector<uint64_t> late_launch_ns_;   // by origin
   Coverage busy_;

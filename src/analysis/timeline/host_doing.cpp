@@ -38,17 +38,6 @@ NameId name_with_half(const std::map<NameId, uint64_t>& times, const Gap& gap) {
   return 0;
 }
 
-// The longest of calls that take half of the gap together, or else 0.
-NameId longest_of_half(const std::map<NameId, uint64_t>& times, const Gap& gap) {
-  uint64_t all_ns = 0;
-  std::pair<uint64_t, NameId> longest;
-  for (const auto& [name, ns] : times) {
-    all_ns += ns;
-    longest = std::max(longest, {ns, name});
-  }
-  return 2 * all_ns >= gap.duration_ns() ? longest.second : 0;
-}
-
 }  // namespace
 
 HostTracks::HostTracks(const Process& process)
@@ -127,11 +116,27 @@ Span graph_recording_of(const Timeline& timeline, const Process& process, const 
   return {call.end_ns - ns, call.end_ns};
 }
 
+NameId HostTracks::mpi_call_in(const Timeline& timeline, const Gap& gap, uint32_t thread) const {
+  const Span span = gap.own_ns() >= kLongGapNs ? gap.own : Span(gap);
+  std::map<NameId, uint64_t> times;
+  uint64_t all_ns = 0;
+  std::pair<uint64_t, NameId> longest;
+  for (const OwnedTrack& owned : ranges_) {
+    if (thread != kNone && owned.track->thread != thread) continue;
+    owned.track->visit(span.start_ns, span.end_ns, [&](const Interval& call) {
+      if (!timeline.details[call.detail].communicates) return;
+      all_ns += overlap_ns(call, span);
+      longest = std::max(longest, {times[call.name] += overlap_ns(call, span), call.name});
+    });
+  }
+  return 2 * all_ns >= span.duration_ns() ? longest.second : 0;
+}
+
 HostDoing HostTracks::doing(const Timeline& timeline, GapInStretch gap) const {
   if (gap.own_ns() >= kLongGapNs) static_cast<Span&>(gap) = gap.own;
   HostDoing doing{launching_thread(gap)};
   std::map<NameId, uint64_t> in_libraries;
-  std::map<NameId, uint64_t> in_mpi;
+  bool calls_mpi = false;
   std::pair<bool, uint64_t> best{true, UINT64_MAX};
   for (const OwnedTrack& owned : ranges_) {
     const bool is_other = owned.track->thread != doing.thread;
@@ -139,8 +144,8 @@ HostDoing HostTracks::doing(const Timeline& timeline, GapInStretch gap) const {
       const uint64_t ns = overlap_ns(range, gap);
       const std::pair distance(is_other, range.duration_ns());
       if (range.kind == Kind::kLibraryCall) {
-        if (!is_other)
-          (timeline.details[range.detail].communicates ? in_mpi : in_libraries)[range.name] += ns;
+        calls_mpi |= timeline.details[range.detail].communicates;
+        if (!is_other) in_libraries[range.name] += ns;
       } else if (2 * ns >= gap.duration_ns() && distance <= best) {
         best = distance;
         doing.range = range.name;
@@ -167,7 +172,7 @@ HostDoing HostTracks::doing(const Timeline& timeline, GapInStretch gap) const {
   }
   if (most_ns == 0) doing.line = line_around(timeline, gap);
   doing.in_calls_ns = in_any_call.ns();
-  const NameId mpi_call = longest_of_half(in_mpi, gap);
+  const NameId mpi_call = calls_mpi ? mpi_call_in(timeline, gap, doing.thread) : 0;
   doing.in_mpi = mpi_call != 0;
   doing.call = doing.in_mpi ? mpi_call : name_with_half(in_libraries, gap);
   if (doing.call == 0) doing.call = name_with_half(in_calls, gap);

@@ -86,6 +86,15 @@ TEST(MpiFindings, BlameTheLateRankAndNotTheExchange) {
               AllOf(StartsWith("late_rank|"), HasSubstr("rank 2 on node, which spends the least")));
 }
 
+TEST(MpiFindings, BlameALateRankOnASharedGpuWhicheverLaunchesFirst) {
+  for (const uint32_t late : {0, 2}) {
+    const auto host_ns = [late](uint32_t rank, int) { return rank == late ? 40 * kMs : 0; };
+    EXPECT_THAT(advice_of({.host_ns = host_ns, .shares_gpu = true}),
+                AllOf(StartsWith("late_rank|"), HasSubstr("rank " + std::to_string(late)),
+                      Not(HasSubstr("idle_gaps"))));
+  }
+}
+
 TEST(MpiFindings, NameNoRankIfEachIsLateInTurn) {
   const auto in_turn = [](uint32_t rank, int step) { return rank == step % 4U ? 8 * kMs : 0; };
   EXPECT_THAT(advice_of({.host_ns = in_turn}),

@@ -119,8 +119,11 @@ TEST(Stretches, GiveTheSumsOfTheWholeInRandomJobs) {
 }
 
 TEST(Stretches, GiveTheSumsOfTheWholeInAnMpiJob) {
-  const auto host_ns = [](uint32_t rank, int step) { return (rank * 7 + step * 13) % 5 * kMs; };
-  expect_the_same_in_stretches(Recorded(mpi_job({.host_ns = host_ns, .steps = 400})).path(), kMs);
+  const auto host_ns = [](uint32_t rank, int step) { return (rank * 7 + step * 13) % 5 * 9 * kMs; };
+  for (const bool shares_gpu : {false, true}) {
+    const MpiJob job{.host_ns = host_ns, .steps = 400, .shares_gpu = shares_gpu};
+    expect_the_same_in_stretches(Recorded(mpi_job(job)).path(), kMs);
+  }
 }
 
 TEST(Stretches, HoldFewIntervalsOfALongRunInOneRange) {

@@ -70,6 +70,7 @@ TEST_P(EachMpi, HasItsCallsRecordedWithTheirSizesAndGroups) {
                     HasSubstr("MPI_Barrier,MPI,\"ranks 0, 2\",2,2,"),
                     HasSubstr("MPI_Barrier,MPI,\"ranks 0, 1\",2,2,"),
                     HasSubstr("MPI_Barrier,MPI,rank 2,1,1,")));
+  EXPECT_THAT(table("advice"), ContainsRegex("\n1,late_rank,[^\n]*They wait for rank 1 "));
 }
 
 TEST_P(EachMpi, IsLeftAloneOnRequest) {
