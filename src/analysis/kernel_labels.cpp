@@ -146,7 +146,7 @@ std::string KernelLabels::by_rarest_parts(const std::string& function, size_t wi
     is_kept[at] = at == 0 || length + parts[at].size() <= width / 4;
   }
   for (const size_t at : by_rarity) {
-    if (is_kept[at]) continue;
+    if (is_kept[at] || parts[at].empty()) continue;
     is_kept[at] = true;
     is_kept[at] = text_width(join_kept(parts, is_kept)) <= width;
   }

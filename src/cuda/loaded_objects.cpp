@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <span>
+#include <tuple>
 
 namespace warpglass::cuda {
 namespace {
@@ -65,6 +66,27 @@ void LoadedObject::shorten_soname(size_t characters) const {
 bool LoadedObject::holds(const void* address) const {
   const auto at = reinterpret_cast<uintptr_t>(address);
   return at >= extent_.first && at < extent_.second;
+}
+
+// dlsym would need a handle, and to get one runs the initializers that are still to come.
+void* LoadedObject::find(std::string_view name) const {
+  if (!dynamic_.contains(DT_GNU_HASH)) return nullptr;
+  uint32_t hash = 5381;
+  for (const char letter : name) hash = hash * 33 + static_cast<uint8_t>(letter);
+  const auto* const header = table<uint32_t>(DT_GNU_HASH);
+  const auto [bucket_count, first_symbol, filter_words] = std::tie(header[0], header[1], header[2]);
+  const uint32_t* const buckets = header + 4 + size_t{2} * filter_words;
+  const uint32_t* const chains = buckets + bucket_count;
+  void* found = nullptr;
+  for (uint32_t index = bucket_count != 0 ? buckets[hash % bucket_count] : 0; index != 0; ++index) {
+    const Elf64_Sym& symbol = table<Elf64_Sym>(DT_SYMTAB)[index];
+    if (symbol.st_shndx != SHN_UNDEF && name == table<char>(DT_STRTAB) + symbol.st_name) {
+      if (found != nullptr || ELF64_ST_TYPE(symbol.st_info) == STT_GNU_IFUNC) return nullptr;
+      found = reinterpret_cast<void*>(base_ + symbol.st_value);
+    }
+    if ((chains[index - first_symbol] & 1) != 0) break;
+  }
+  return found;
 }
 
 void LoadedObject::visit_imports(const std::function<void(const Import&)>& visit) const {

@@ -34,6 +34,8 @@ class LoadedObject {
   void visit_imports(const std::function<void(const Import&)>& visit) const;
   void redirect(const Import& import, void* replacement) const;
   [[nodiscard]] bool holds(const void* address) const;
+  // Null unless it exports exactly one function or variable of that name.
+  [[nodiscard]] void* find(std::string_view name) const;
 
  private:
   [[nodiscard]] uintptr_t value_of(Elf64_Sxword tag) const;
@@ -49,7 +51,7 @@ class LoadedObject {
   std::pair<uintptr_t, uintptr_t> sealed_;  // the part that the loader has made read-only
 };
 
-// `visit` must not load or unload a library.
+// One thread at a time does so. `visit` must not call the loader.
 void visit_loaded_objects(std::function<void(const LoadedObject&)> visit);
 
 }  // namespace warpglass::cuda

@@ -34,6 +34,18 @@ suite("the ranks of a job", h.IN_BROWSER, () => {
     });
   }
 
+  test("have a time axis under them, and their collectives", async (context) => {
+    const profile = `${h.ROOT}/tests/collect/mpi/late-rank.wgp`;
+    const page = await open(context, h.serve, [profile]);
+    const [plot, axis] = await Promise.all(
+      [".ranks-plot", ".time-axis"].map((part) => page.locator(part).boundingBox()),
+    );
+    assert.deepEqual([axis.x, axis.width], [plot.x, plot.width]);
+    assert.ok(axis.height >= 20);
+    const [first] = await h.gridRows(page, "Collectives");
+    assert.deepEqual([first.name, first.awaited_rank], ["MPI_Allreduce", 1]);
+  });
+
   test("have no page if only one is chosen", async (context) => {
     const page = await open(context, h.serve, [h.recording("transport-ranks"), "--rank=1"], "");
     assert.equal(await page.getByRole("link", { name: "Ranks" }).count(), 0);

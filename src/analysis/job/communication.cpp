@@ -88,7 +88,7 @@ class MpiGaps {
   }
 
   [[nodiscard]] std::optional<Finding> exposed_exchange() const {
-    const bool leaves_out_waits = idle_.count > 1 || exchange_in(most_exchange_.function);
+    const bool leaves_out_waits = exchange_in(most_exchange_.function).has_value();
     return finding("exposed_communication", idle_.total_ns - late_ns_, most_exchange_,
                    leaves_out_waits ? "while their ranks exchange data"
                                     : "while their ranks exchange data or wait for others",
@@ -111,7 +111,7 @@ class MpiGaps {
     for (const CollectiveRow& each : collectives_) {
       if (each.function != function) continue;
       if (!each.waits) return std::nullopt;
-      ns = ns.value_or(0) + each.waits->mean_exchange_ns * each.calls;
+      ns = ns.value_or(0) + each.waits->exchange_ns;
     }
     if (!ns || activities_.empty()) return std::nullopt;
     return *ns / activities_.size() * idle_.count;
@@ -129,7 +129,7 @@ class MpiGaps {
                "evenly, or synchronising less often.";
       }
       awaited = collective->waits->awaited;
-      reason = fmt::format("comes last in {} of the calls",
+      reason = fmt::format("causes about {} of the waiting",
                            percent_text(collective->waits->awaited_share));
     } else if (!activities_.empty()) {
       awaited = std::ranges::min(activities_, {}, &RankActivity::communicating_ns).process;

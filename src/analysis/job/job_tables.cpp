@@ -53,9 +53,9 @@ Table collectives_table(const Report& report) {
        COLUMN_IF(waiting_ns, row.waits, row.waits->typical_waiting_ns,
                  "In the median call, it waits this long for the last rank to come."),
        COLUMN_IF(awaited_rank, row.waits, row.waits->awaited->rank,
-                 "This rank comes last most often."),
+                 "This rank spends the least time in it, so the others wait for it most."),
        COLUMN_IF(awaited_share, row.waits, row.waits->awaited_share,
-                 "It does so in this share of the calls.")},
+                 "It causes about this share of all waiting.")},
       [&report](auto add) {
         for (const CollectiveRow& row : collectives_of(report)) add(row);
       });

@@ -171,10 +171,11 @@ void list(auto& field, timeline::Collectives& collectives) {
     field.names(key.first, key.second, each.library);
     field(each.members, each.recorded_members, each.calls, each.has_uneven_calls, each.total_ns,
           each.bytes);
-    field.entries(each.compared, [&](uint64_t& hash, timeline::Collective::Call& call) {
+    list(field, each.member_totals);
+    field.process(each.quickest);
+    field.entries(each.compared, [&](uint64_t& hash, timeline::Times& times) {
       field(hash);
-      list(field, call.times);
-      field.process(call.quickest);
+      list(field, times);
     });
   });
 }

@@ -29,14 +29,12 @@ void Collective::add(const Collective& more) {
   calls += more.calls;
   total_ns += more.total_ns;
   bytes += more.bytes;
+  if (quickest == nullptr || std::pair(more.member_totals.min_ns, more.quickest->rank) <
+                                 std::pair(member_totals.min_ns, quickest->rank))
+    quickest = more.quickest;
+  member_totals.add(more.member_totals);
   if (has_uneven_calls) return compared.clear();
-  for (const auto& [hash, call] : more.compared) {
-    Call& known = compared[hash];
-    if (known.quickest == nullptr || std::pair(call.times.min_ns, call.quickest->rank) <
-                                         std::pair(known.times.min_ns, known.quickest->rank))
-      known.quickest = call.quickest;
-    known.times.add(call.times);
-  }
+  for (const auto& [hash, times] : more.compared) compared[hash].add(times);
 }
 
 void Collectives::add(const Collectives& more) {
@@ -52,21 +50,29 @@ std::optional<Waits> waits_in(const Collective& collective, std::string_view fun
     return std::nullopt;
   std::vector<uint64_t> times_ns;
   std::vector<uint64_t> waits_ns;
-  Times exchanges;
-  std::map<std::optional<uint32_t>, std::pair<uint64_t, const Process*>> came_last;
+  double sampled_waits_ns = 0;
+  double sampled_exchanges_ns = 0;
   for (const auto& [hash, call] : collective.compared) {
-    times_ns.push_back(call.times.mean_ns());
-    waits_ns.push_back(call.times.mean_ns() - call.times.min_ns);
-    exchanges.add(call.times.min_ns);
-    auto& [count, process] = came_last[call.quickest->rank];
-    ++count;
-    process = call.quickest;
+    times_ns.push_back(call.mean_ns());
+    waits_ns.push_back(call.mean_ns() - call.min_ns);
+    sampled_waits_ns += static_cast<double>(call.total_ns - call.min_ns * call.count);
+    sampled_exchanges_ns += static_cast<double>(call.min_ns * call.count);
   }
-  const auto& [count, process] = std::ranges::max_element(came_last, {}, [](const auto& entry) {
-                                   return entry.second.first;
-                                 })->second;
-  return Waits{median_of(times_ns), median_of(waits_ns), exchanges.mean_ns(), process,
-               static_cast<double>(count) / static_cast<double>(exchanges.count)};
+  const Times& totals = collective.member_totals;
+  const auto members = static_cast<double>(totals.count);
+  const auto total_ns = static_cast<double>(totals.total_ns);
+  const double scale = std::max(static_cast<double>(collective.calls) / members - 1, 1.0) /
+                       static_cast<double>(collective.compared.size());
+  // The sample may miss a rare stall or a rare large message, or count it many times over. What a
+  // member spends beyond the quickest is certainly waiting.
+  const auto uneven_ns = static_cast<double>(totals.total_ns - totals.min_ns * totals.count);
+  const double waiting_ns = std::max(
+      uneven_ns, std::min(sampled_waits_ns * scale, total_ns - sampled_exchanges_ns * scale));
+  // Where all members are late in turn, their totals are even, and each has an equal share.
+  const double even_share = waiting_ns > 0 ? 1 - uneven_ns / waiting_ns : 1;
+  return Waits{median_of(times_ns), median_of(waits_ns),
+               static_cast<uint64_t>(total_ns - waiting_ns), collective.quickest,
+               1 - even_share * (members - 1) / members};
 }
 
 void CollectiveFinder::add(const Process& process, uint32_t gpu, const Interval& call,
@@ -77,12 +83,16 @@ void CollectiveFinder::add(const Process& process, uint32_t gpu, const Interval&
   own.members = detail.members;
   own.total_ns += ns;
   own.bytes += detail.bytes;
-  const uint64_t hash = MixedHash()(++own.calls);
+  own.quickest = &process;
+  if (++own.calls == 2) own.compared.clear();
+  const uint64_t total_ns = (own.calls > 2 ? own.member_totals.total_ns : 0) + ns;
+  own.member_totals = {1, total_ns, total_ns, total_ns};
+  const uint64_t hash = MixedHash()(own.calls);
   if (own.compared.size() == Collective::kMostCompared) {
     if (hash > own.compared.rbegin()->first) return;
     own.compared.erase(std::prev(own.compared.end()));
   }
-  own.compared[hash] = {{1, ns, ns, ns}, &process};
+  own.compared[hash] = {1, ns, ns, ns};
 }
 
 void CollectiveFinder::add_kernels(const Timeline& timeline, const Process& process,

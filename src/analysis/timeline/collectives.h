@@ -10,11 +10,6 @@ namespace warpglass::analysis::timeline {
 struct Collective {
   static constexpr size_t kMostCompared = 256;
 
-  struct Call {
-    Times times;  // of its members
-    const Process* quickest = nullptr;
-  };
-
   NameId library = 0;
   uint32_t members = 0;  // 0 if the recording does not say
   uint32_t recorded_members = 0;
@@ -22,9 +17,12 @@ struct Collective {
   bool has_uneven_calls = false;
   uint64_t total_ns = 0;
   uint64_t bytes = 0;
-  // By a hash of their numbers, of which all members keep the least. With uneven calls, it is
-  // empty.
-  std::map<uint64_t, Call> compared;
+  // These leave out the first of several calls, in which the ranks' start-ups differ.
+  Times member_totals;
+  const Process* quickest = nullptr;  // the member with the least total
+  // The members' times in some calls: those whose numbers have the least hashes. With uneven calls,
+  // it is empty.
+  std::map<uint64_t, Times> compared;
 
   void add(const Collective& more);
 };
@@ -40,9 +38,9 @@ struct Collectives {
 struct Waits {
   uint64_t typical_ns = 0;          // the median call of the average member
   uint64_t typical_waiting_ns = 0;  // the median of its wait for the last
-  uint64_t mean_exchange_ns = 0;    // of a call, from the coming of the last
+  uint64_t exchange_ns = 0;         // of all calls and members, from the coming of the last
   const Process* awaited = nullptr;
-  double awaited_share = 0;  // of the calls, in which that one came last
+  double awaited_share = 0;  // of all waiting
 };
 
 // Empty if the function lets members leave early, or some member or call is not recorded.

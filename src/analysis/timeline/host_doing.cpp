@@ -122,7 +122,7 @@ NameId HostTracks::mpi_call_in(const Timeline& timeline, const Gap& gap, uint32_
   uint64_t all_ns = 0;
   std::pair<uint64_t, NameId> longest;
   for (const OwnedTrack& owned : ranges_) {
-    if (thread != kNone && owned.track->thread != thread) continue;
+    if (owned.track->thread != (thread != kNone ? thread : owned.process->pid)) continue;
     owned.track->visit(span.start_ns, span.end_ns, [&](const Interval& call) {
       if (!timeline.details[call.detail].communicates) return;
       all_ns += overlap_ns(call, span);

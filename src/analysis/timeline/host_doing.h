@@ -22,7 +22,7 @@ class HostTracks {
   // When CUPTI held up the thread that launched the work after the gap, in order.
   [[nodiscard]] std::vector<Span> held_up(const GapInStretch& gap) const;
   [[nodiscard]] HostDoing doing(const Timeline& timeline, GapInStretch gap) const;
-  // If calls of MPI take half of the gap, the function that takes most. kNone is for any thread.
+  // If calls of MPI take half of the gap, the function that takes most. kNone is the main thread.
   [[nodiscard]] NameId mpi_call_in(const Timeline& timeline, const Gap& gap, uint32_t thread) const;
 
  private:

@@ -37,6 +37,9 @@ void RankActivityFinder::add_stretch(const Timeline& timeline) {
     auto& [activity, gpus] = by_file_[process.file];
     activity.process = &process;
     std::vector<OwnedTrack> tracks = ranges_with(timeline, process, &Detail::communicates);
+    // Another thread may spend the whole run in a receive.
+    std::erase_if(tracks,
+                  [&](const OwnedTrack& owned) { return owned.track->thread != process.pid; });
     std::ranges::copy(tracks_of(process, TrackKind::kStream), std::back_inserter(tracks));
     visit_merged(
         timeline, tracks,

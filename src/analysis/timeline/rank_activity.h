@@ -6,7 +6,7 @@
 namespace warpglass::analysis::timeline {
 
 // Times are summed over the process's GPUs. A GPU communicates while it runs a kernel of NCCL or
-// NVSHMEM, or the process is in a call of MPI, from its first kernel on. Other kernels compute.
+// NVSHMEM, or the main thread is in a call of MPI, from its first kernel on. Other kernels compute.
 struct RankActivity {
   static constexpr size_t kSlices = 64;
 

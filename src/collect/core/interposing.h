@@ -17,14 +17,14 @@ struct StandIn {
 struct Interposer {
   std::string_view library;  // the start of its file's name
   std::function<std::optional<StandIn>(const char* function)> stand_in_for;
-  // It is asked about each program or library that calls one, by its handle of dlopen.
-  std::function<bool(void* caller)> accepts = [](void*) { return true; };
+  // It is asked if any code calls one, before anything is changed.
+  std::function<bool()> is_ready = [] { return true; };
 
   // It takes the loader's lock. To run it again covers what has been loaded since.
   void run() const;
 };
 
-// The function that the loader gives to this caller.
-void* resolve_for(void* caller, const char* function);
+// The global symbol, or else that of the one such library that has it; otherwise null.
+void* find_symbol(std::string_view library, const char* name);
 
 }  // namespace warpglass::collect

@@ -96,12 +96,14 @@ NvtxLog::ThreadLog& NvtxLog::own_log() {
 }
 
 const NvtxDomain* NvtxLog::domain(std::string_view name) {
+  return find_domain(name, name == "cuBLAS" || name == "cuDNN" || name == "NCCL");
+}
+
+const NvtxDomain* NvtxLog::find_domain(std::string_view name, bool is_library) {
   const std::lock_guard lock(mutex_);
-  if (const auto known = domains_.find(name); known != domains_.end()) return &known->second;
-  constexpr std::array kLibraries{"cuBLAS", "cuDNN", "NCCL", "MPI", "OpenACC", "OpenMP"};
-  const bool is_library = std::ranges::find(kLibraries, name) != kLibraries.end();
-  const NvtxDomain made{std::string(name), is_library, names_.id_of(name)};
-  return &domains_.emplace(name, made).first->second;
+  const auto [known, is_new] = domains_.try_emplace({std::string(name), is_library});
+  if (is_new) known->second = {std::string(name), is_library, names_.id_of(name)};
+  return &known->second;
 }
 
 const std::string* NvtxLog::register_text(std::string text) {
@@ -286,7 +288,7 @@ void NvtxLog::keep_nothing() {
 void NvtxLog::forget_names() {
   const std::lock_guard lock(mutex_);
   names_.clear();
-  for (auto& [name, domain] : domains_) domain.id = names_.id_of(name);
+  for (auto& [key, domain] : domains_) domain.id = names_.id_of(domain.name);
   for (const auto& [thread, name] : named_threads_) names_.label_thread(thread, name);
 }
 

@@ -45,8 +45,10 @@ class NvtxLog {
 
   Names& names() { return names_; }
 
-  // These two give handles that stay valid.
+  // These three give handles that stay valid.
   const NvtxDomain* domain(std::string_view name);
+  // For calls that the collector itself follows. The program's domain of that name is another.
+  const NvtxDomain* own_library(std::string_view name) { return find_domain(name, true); }
   const std::string* register_text(std::string text);
 
   // These two give the range's depth in its domain; pop gives -1 if none is open.
@@ -89,6 +91,7 @@ class NvtxLog {
   };
   struct ThreadLog;
 
+  const NvtxDomain* find_domain(std::string_view name, bool is_library);
   ThreadLog& own_log();
   [[nodiscard]] bool is_wanted(const OpenRange& range) const;
   void open(OpenRange& range, const NvtxEvent& event, uint32_t thread) const;
@@ -110,7 +113,7 @@ class NvtxLog {
 
   std::mutex mutex_;  // for the rest; taken before a thread's
   std::vector<std::shared_ptr<ThreadLog>> threads_;
-  std::map<std::string, NvtxDomain, std::less<>> domains_;
+  std::map<std::pair<std::string, bool>, NvtxDomain> domains_;
   std::unordered_set<std::string> registered_;
   std::map<uint64_t, OpenRange> started_;
   uint64_t last_started_ = 0;

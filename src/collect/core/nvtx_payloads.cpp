@@ -80,7 +80,7 @@ uint64_t register_schema(const NvtxDomain* domain, const PayloadSchema* schema) 
   if (NcclLayout* const layout = nccl_layout(domain, schema->id)) {
     for (const SchemaEntry& entry : std::span(schema->entries, schema->entry_count)) {
       const std::string_view name = entry.name != nullptr ? entry.name : "";
-      if (name == "Message size [bytes]") layout->bytes_at = entry.offset;
+      if (name == "Message size [bytes]" || name == "Bytes") layout->bytes_at = entry.offset;
       if (name == "NCCL communicator ID") layout->communicator_at = entry.offset;
     }
   }
@@ -106,14 +106,15 @@ bool receive_nvtx_payloads(const void* module_info) {
   constexpr uint16_t kPayloadModule = 2;
   enum Slot : uint8_t { kRegisterSchema = 0, kPush = 3, kPop = 4, kEnd = 6 };
   const auto& module = *static_cast<const ExtensionModule*>(module_info);
-  if (module.id != kPayloadModule || module.segment_count == 0 ||
-      module.segments[0].slot_count <= kEnd)
-    return false;
-  intptr_t* const slots = module.segments[0].slots;
-  slots[kRegisterSchema] = reinterpret_cast<intptr_t>(&register_schema);
-  slots[kPush] = reinterpret_cast<intptr_t>(&push_with_payload);
-  slots[kPop] = reinterpret_cast<intptr_t>(&pop_with_payload);
-  slots[kEnd] = reinterpret_cast<intptr_t>(&end_with_payload);
+  if (module.id != kPayloadModule || module.segment_count == 0) return false;
+  const auto set = [&](Slot slot, auto* function) {
+    if (slot < module.segments[0].slot_count)
+      module.segments[0].slots[slot] = reinterpret_cast<intptr_t>(function);
+  };
+  set(kRegisterSchema, &register_schema);
+  set(kPush, &push_with_payload);
+  set(kPop, &pop_with_payload);
+  set(kEnd, &end_with_payload);
   return true;
 }
 

@@ -76,7 +76,8 @@ void on_acc_start(const AccEvent* event) {
 }
 
 void on_acc_end() {
-  if (open_acc_regions > 0 && --open_acc_regions == 0) end_region("OpenACC");
+  if (open_acc_regions == 0) return;
+  if (--open_acc_regions == 0) end_region("OpenACC");
 }
 
 }  // namespace

@@ -65,13 +65,13 @@ std::string place_of_call(const void* return_address) {
 
 void begin_region(const char* library, std::string_view directive, std::string_view place) {
   with_nvtx_log([&](NvtxLog& log) {
-    log.push({log.domain(library),
+    log.push({log.own_library(library),
               fmt::format("{}{}{}", directive, place.empty() ? "" : " at ", place)});
   });
 }
 
 void end_region(const char* library) {
-  with_nvtx_log([&](NvtxLog& log) { log.pop(log.domain(library)); });
+  with_nvtx_log([&](NvtxLog& log) { log.pop(log.own_library(library)); });
 }
 
 }  // namespace warpglass::collect::directives

@@ -1,11 +1,10 @@
 #include "collect/mpi/mpi_calls.h"
 
-#include <dlfcn.h>
-
 #include <algorithm>
 #include <cstring>
 #include <utility>
 
+#include "base/error.h"
 #include "collect/core/interposing.h"
 #include "collect/mpi/mpi_library.h"
 
@@ -22,7 +21,7 @@ std::atomic<MpiLibrary*> followed_library = nullptr;
 struct OpenCall {
   explicit OpenCall(std::string_view function) {
     with_nvtx_log([&](NvtxLog& log) {
-      static const NvtxDomain* const kMpi = log.domain("MPI");
+      static const NvtxDomain* const kMpi = log.own_library("MPI");
       std::array<char, 32> name{"MPI_"};
       function.copy(&name[4], name.size() - 5);
       log.push({kMpi, name.data()});
@@ -83,20 +82,19 @@ std::optional<StandIn> stand_in_for(const char* name) {
   return StandIn{kStandIns[entry], &real_entries[entry]};
 }
 
-// A process may have loaded two, and only the first is followed. It is never unloaded.
-bool uses_followed_library(void* caller) {
-  static std::atomic<void*> first = nullptr;
-  Dl_info place{};
-  if (dladdr(resolve_for(caller, "PMPI_Comm_create_keyval"), &place) == 0) return false;
-  if (void* none = nullptr; first.compare_exchange_strong(none, place.dli_fbase)) {
-    if (void* const library = dlopen(place.dli_fname, RTLD_LAZY | RTLD_NOLOAD))
-      followed_library = new MpiLibrary(library);
-  }
-  return first == place.dli_fbase && followed_library != nullptr;
+// A library that stands in for MPI on one rank may lack what is asked of it.
+bool can_ask_library() try {
+  if (followed_library != nullptr) return true;
+  auto* const library = new MpiLibrary;
+  if (MpiLibrary* none = nullptr; !followed_library.compare_exchange_strong(none, library))
+    delete library;
+  return true;
+} catch (const Error&) {
+  return false;
 }
 
 }  // namespace
 
-void follow_calls() { Interposer{"libmpi", stand_in_for, uses_followed_library}.run(); }
+void follow_calls() { Interposer{kMpiFileName, stand_in_for, can_ask_library}.run(); }
 
 }  // namespace warpglass::collect::mpi

@@ -1,30 +1,27 @@
 #include "collect/mpi/mpi_library.h"
 
-#include <dlfcn.h>
 #include <fmt/format.h>
 
 #include <numeric>
 
 #include "base/error.h"
+#include "collect/core/interposing.h"
 
 namespace warpglass::collect::mpi {
 namespace {
 
 template <typename Function>
-void find(void* library, const char* name, Function*& function) {
-  function = reinterpret_cast<Function*>(dlsym(library, name));
-  if (function == nullptr) fail("MPI's calls are not recorded, since it has no {}", name);
+void find(const char* name, Function*& function) {
+  function = reinterpret_cast<Function*>(find_symbol(kMpiFileName, name));
+  if (function == nullptr) fail("MPI has no {}", name);
 }
 
 // MPI_COMM_WORLD is the one constant that is needed, and the two families of MPI differ in it.
-std::optional<Word> world_of(void* library) {
+std::optional<Word> find_world() {
   constexpr Word kMpichWorld = 0x44000000;
-  if (dlsym(library, "ompi_mpi_comm_world") != nullptr) {
-    // The executable may have a copy, which the library then uses too.
-    void* const copy = dlsym(RTLD_DEFAULT, "ompi_mpi_comm_world");
-    return reinterpret_cast<Word>(copy != nullptr ? copy : dlsym(library, "ompi_mpi_comm_world"));
-  }
-  if (dlsym(library, "MPIR_Dup_fn") != nullptr) return kMpichWorld;
+  if (void* const world = find_symbol(kMpiFileName, "ompi_mpi_comm_world"))
+    return reinterpret_cast<Word>(world);
+  if (find_symbol(kMpiFileName, "MPIR_Dup_fn") != nullptr) return kMpichWorld;
   return std::nullopt;
 }
 
@@ -58,17 +55,17 @@ int64_t items_in(const MpiFunction& function, const Arguments& arguments, uint32
 
 }  // namespace
 
-MpiLibrary::MpiLibrary(void* library) : world_(world_of(library)) {
-  find(library, "PMPI_Type_size_x", type_size_);
-  find(library, "PMPI_Initialized", is_initialized_);
-  find(library, "PMPI_Comm_test_inter", is_inter_);
-  find(library, "PMPI_Comm_size", size_);
-  find(library, "PMPI_Comm_group", group_);
-  find(library, "PMPI_Group_translate_ranks", translate_);
-  find(library, "PMPI_Group_free", free_group_);
-  find(library, "PMPI_Comm_create_keyval", make_key_);
-  find(library, "PMPI_Comm_get_attr", get_attribute_);
-  find(library, "PMPI_Comm_set_attr", set_attribute_);
+MpiLibrary::MpiLibrary() : world_(find_world()) {
+  find("PMPI_Type_size_x", type_size_);
+  find("PMPI_Initialized", is_initialized_);
+  find("PMPI_Comm_test_inter", is_inter_);
+  find("PMPI_Comm_size", size_);
+  find("PMPI_Comm_group", group_);
+  find("PMPI_Group_translate_ranks", translate_);
+  find("PMPI_Group_free", free_group_);
+  find("PMPI_Comm_create_keyval", make_key_);
+  find("PMPI_Comm_get_attr", get_attribute_);
+  find("PMPI_Comm_set_attr", set_attribute_);
 }
 
 Exchange MpiLibrary::exchange_of(const MpiFunction& function, const Arguments& arguments) {

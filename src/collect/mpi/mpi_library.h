@@ -5,6 +5,8 @@
 
 namespace warpglass::collect::mpi {
 
+constexpr std::string_view kMpiFileName = "libmpi";
+
 // A pointer, or an int with anything in its upper half. MPI's handles are one or the other.
 using Word = uintptr_t;
 using Arguments = std::array<Word, kMostArguments>;
@@ -13,8 +15,8 @@ using Arguments = std::array<Word, kMostArguments>;
 // those that a call has just accepted.
 class MpiLibrary {
  public:
-  // Takes a handle of dlopen. Throws Error if the library lacks a function.
-  explicit MpiLibrary(void* library);
+  // Throws Error if it lacks a function.
+  MpiLibrary();
 
   // For a call that has succeeded, on its thread.
   Exchange exchange_of(const MpiFunction& function, const Arguments& arguments);

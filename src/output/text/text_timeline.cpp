@@ -129,7 +129,7 @@ void write_gpus(const TimelineSummary& summary, Sink& sink) {
 
 void write_collectives(const analysis::Report& report, Sink& sink) {
   Listing{"Collectives, for the average rank",
-          {"time", "calls", "size", "waiting", "last rank", "<function"},
+          {"time", "calls", "size", "waiting", "for rank", "<function"},
           "more collective",
           "collectives"}
       .write(
@@ -140,7 +140,7 @@ void write_collectives(const analysis::Report& report, Sink& sink) {
                        count_text(each.calls / each.recorded_members),
                        each.bytes == 0 ? "-" : size_text(each.bytes / each.calls),
                        waits ? share_text(waits->typical_waiting_ns, waits->typical_ns) : "-",
-                       waits ? fmt::format("{} in {}", rank_text(*waits->awaited),
+                       waits ? fmt::format("{} ({})", rank_text(*waits->awaited),
                                            analysis::percent_text(waits->awaited_share))
                              : "-",
                        fmt::format("{} ({})", each.function, each.group)};

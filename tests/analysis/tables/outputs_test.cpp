@@ -95,17 +95,7 @@ void write_rare_profile(const std::filesystem::path& folder) {
              encode(format::LimiterRun{"k", 2, {8, 1, 1}, {256, 1, 1}, "loaded data decides"}));
 }
 
-void write_barrier(format::ChunkWriter& file, uint64_t time_ns) {
-  using namespace format::timeline;
-  constexpr NameId kFirst = 100'000;
-  file.write(format::ChunkType::kTimelineDefinitions,
-             encode(Definitions{kFirst, {"MPI_Barrier", "MPI", "ranks 0, 1"}}));
-  const Batch batch{.ranges = {{time_ns, time_ns + 1, Range::Kind::kLibrary, kFirst, kFirst + 1, 1,
-                                0, false, 0, kFirst + 2, 2}}};
-  file.write(format::ChunkType::kTimelineBatch, encode(batch), time_bounds(batch));
-}
-
-// Two ranks of a real training run, with calls of MPI, and with NCCL's name for one kernel.
+// Two ranks of a real training run, in which one kernel has the name of NCCL's.
 void write_job(const std::filesystem::path& folder) {
   using format::ChunkType;
   for (uint32_t rank = 0; rank < 2; ++rank) {
@@ -126,7 +116,6 @@ void write_job(const std::filesystem::path& folder) {
         }
         payload = encode(definitions);
       }
-      if (header->type == ChunkType::kTimelineBatch) write_barrier(file, header->times.first_ns);
       file.write(header->type, payload, header->times);
     }
   }

@@ -29,7 +29,7 @@ TEST(Collectives, NameTheRankThatComesLastAndTheWaitForIt) {
   EXPECT_EQ(rows_of_job(ranks, "collectives", {"name", "group", "calls", "bytes", "total_ns"}),
             "MPI_Allreduce|ranks 0, 1, ..., 3|4000|32000|24040000000\n");
   EXPECT_THAT(unwrapped(Recorded(ranks).run("report").out),
-              testing::ContainsRegex("2 in 100.?0?% +MPI_Allreduce"));
+              testing::ContainsRegex("2 \\(100%\\) +MPI_Allreduce"));
 }
 
 TEST(Collectives, NameNoRankWhereCallsCannotBeCompared) {
@@ -69,7 +69,7 @@ TEST(MpiFindings, TellAnExposedExchange) {
   for (const bool shares_gpu : {false, true}) {
     EXPECT_THAT(advice_of({.exchange_ns = 10 * kMs, .shares_gpu = shares_gpu}),
                 AllOf(StartsWith("exposed_communication|"), HasSubstr("in MPI_Allreduce"),
-                      HasSubstr(shares_gpu ? "(200 ms)" : "(801 ms over all GPUs)"),
+                      HasSubstr(shares_gpu ? "(200 ms)" : "(800 ms over all GPUs)"),
                       Not(HasSubstr("late_rank")), Not(HasSubstr("idle_gaps"))));
   }
   const auto ranks = mpi_job({.exchange_ns = 10 * kMs});
@@ -80,7 +80,7 @@ TEST(MpiFindings, TellAnExposedExchange) {
 
 TEST(MpiFindings, BlameTheLateRankAndNotTheExchange) {
   EXPECT_THAT(advice_of({.host_ns = rank_two_is_late}),
-              AllOf(StartsWith("late_rank|"), HasSubstr("rank 2 on node, which comes last in 100"),
+              AllOf(StartsWith("late_rank|"), HasSubstr("rank 2 on node, which causes about 100"),
                     Not(HasSubstr("exposed_communication"))));
   EXPECT_THAT(advice_of({.host_ns = rank_two_is_late, .function = "MPI_Waitall"}),
               AllOf(StartsWith("late_rank|"), HasSubstr("rank 2 on node, which spends the least")));
@@ -100,6 +100,28 @@ TEST(MpiFindings, NameNoRankIfEachIsLateInTurn) {
   EXPECT_THAT(advice_of({.host_ns = in_turn}),
               AllOf(StartsWith("late_rank|"), HasSubstr("differs from call to call"),
                     Not(HasSubstr("exposed_communication"))));
+}
+
+TEST(MpiFindings, AreRightAboutARareCallWhetherOrNotItIsSampled) {
+  for (const int rare : {700, 701, 702, 703, 704}) {
+    EXPECT_THAT(advice_of({.steps = 800, .large_step = rare}),
+                AllOf(StartsWith("exposed_communication|"), Not(HasSubstr("late_rank"))));
+    const auto host_ns = [rare](uint32_t rank, int step) {
+      return rank == 0 ? 200 * kUs : rank == 1 && step == rare ? 3000 * kMs : 0;
+    };
+    EXPECT_THAT(advice_of({.host_ns = host_ns, .steps = 800}),
+                AllOf(StartsWith("late_rank|"), HasSubstr("wait for rank 1 ")));
+  }
+}
+
+TEST(MpiFindings, LeaveOutAThreadThatOnlyListens) {
+  auto ranks = mpi_job({.host_ns = [](uint32_t, int) { return 40 * kMs; }, .shares_gpu = true});
+  for (Program& rank : ranks) {
+    rank.batch.ranges.push_back({Program::kBootNs + kMs, rank.now_ns,
+                                 records::Range::Kind::kLibrary, rank.name("MPI_Recv"),
+                                 rank.name("MPI"), 7});
+  }
+  EXPECT_EQ(rows_of_job(ranks, "advice", {"kind"}), "idle_gaps\n");
 }
 
 TEST(MpiFindings, LeaveARankWithSlowKernelsToItsOwnFinding) {

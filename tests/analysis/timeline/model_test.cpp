@@ -313,6 +313,10 @@ TEST(KernelLabels, KeepWhatTellsKernelsApart) {
                                      "sm80_xmma_gemm_f32_tile64_stage3_execute_kernel"},
                                     27),
               testing::ElementsAre("sm80_xmma_gemm...tile32...", "sm80_xmma_gemm...tile64..."));
+  EXPECT_THAT(analysis::short_names({"sm80_gemm_tile32_execute_kernel__5xxxxx_cublas",
+                                     "sm80_gemm_tile64_execute_kernel_5xxxxx_cublas"},
+                                    25),
+              testing::Each(testing::Not(testing::HasSubstr("......"))));
 }
 
 }  // namespace

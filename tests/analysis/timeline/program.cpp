@@ -139,6 +139,7 @@ std::vector<Program> mpi_job(const MpiJob& job) {
   std::vector<Program> ranks(kRanks);
   for (uint32_t rank = 0; rank < kRanks; ++rank) {
     ranks[rank].be_rank(rank, kRanks);
+    ranks[rank].thread = ranks[rank].process.pid;
     if (job.shares_gpu) ranks[rank].definitions.gpus = ranks[0].definitions.gpus;
   }
   for (int step = 0; step < job.steps; ++step) {
@@ -155,7 +156,7 @@ std::vector<Program> mpi_job(const MpiJob& job) {
     }
     for (Program& program : ranks) {
       program.push(job.function, records::Range::Kind::kLibrary, "MPI");
-      program.now_ns = last_ns + job.exchange_ns;
+      program.now_ns = last_ns + job.exchange_ns + (step == job.large_step ? 1000 * kMs : 0);
       program.pop();
       if (job.function.starts_with("MPI_Wait")) continue;
       records::Range& call = program.batch.ranges.back();

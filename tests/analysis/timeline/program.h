@@ -74,6 +74,7 @@ struct MpiJob {
   Time host_ns = [](uint32_t, int) { return 0; };
   uint64_t exchange_ns = 10 * kUs;
   int steps = 21;
+  int large_step = -1;                     // its exchange takes a second longer
   std::string function = "MPI_Allreduce";  // one that waits for a request has no group
   bool shares_gpu = false;                 // the kernels then run one after another
 };

@@ -91,6 +91,24 @@ TEST_P(EachMpi, HasItsCallsRecordedFromFortran) {
   EXPECT_THAT(table("library_calls"), ContainsRegex("MPI_Allreduce,MPI,3,[0-9,]*,144\r"));
 }
 
+TEST_P(EachMpi, IsFollowedInALocalLibraryWithoutRunningItsInitializerEarly) {
+  const std::string source = PROJECT_FOLDER "/tests/collect/mpi/program/early.c";
+  const std::string driver = FAKE_CUDA "/libcuda.so.1";
+  const std::string first = folder_ / "first.so";
+  const std::string second = folder_ / "second.so";
+  const std::string program = folder_ / "early";
+  const std::string mpicc = "mpicc." + GetParam();
+  for (const Words& command :
+       {Words{"gcc", "-DFIRST", "-shared", "-fPIC", source, driver, "-o", first},
+        Words{mpicc, "-DSECOND", "-shared", "-fPIC", source, first, "-o", second},
+        Words{"gcc", source, "-ldl", "-o", program}})
+    ASSERT_EQ(run(command).status.code, 0);
+  const Captured recorded =
+      record({"mpirun." + GetParam(), "-n", "2", "env", "LIBRARY=" + second, program});
+  ASSERT_EQ(recorded.status.code, 0) << recorded.err;
+  EXPECT_THAT(table("collectives"), HasSubstr("MPI_Barrier,MPI,\"ranks 0, 1\",2,2,"));
+}
+
 constexpr int kMissing = 77;
 
 TEST_F(Communicating, NcclGivesTheSizeOfItsCall) {

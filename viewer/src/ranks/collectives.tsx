@@ -36,12 +36,12 @@ const COLUMNS: Column<CollectivesRow>[] = [
   },
   {
     id: "awaited_rank",
-    title: "Comes last",
+    title: "Waited for",
     value: (row) => row.awaited_rank,
     show: (row) =>
       row.awaited_rank === null
         ? count(null)
-        : `rank ${row.awaited_rank}, in ${percent(row.awaited_share)} of the calls`,
+        : `rank ${row.awaited_rank}, in ${percent(row.awaited_share)} of the waiting`,
   },
 ];
 

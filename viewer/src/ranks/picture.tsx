@@ -86,8 +86,11 @@ export function RanksPicture({ ranks, selected, onOpen }: Props): JSX.Element {
   return (
     <section class="panel ranks-picture">
       <p class="faint">
-        <Swatch colour={computing} /> computing <Swatch colour={exposed} /> only communicating. A
-        full colour is {percent(busiest)} of the time. Click a rank to open it.
+        <Swatch colour={computing} />
+        computing
+        <Swatch colour={exposed} />
+        only communicating. A full colour is {percent(busiest)} of the time. Click a rank to open
+        it.
       </p>
       <Canvas
         label="Ranks"

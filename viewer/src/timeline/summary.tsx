@@ -27,7 +27,9 @@ type TotalsName = keyof typeof TOTALS;
 
 /** A row of any of those tables. */
 type Total = Pick<KernelTimesRow, "total_ns" | "mean_ns"> &
-  Partial<KernelTimesRow & Omit<CopiesRow, "bytes"> & ApiCallsRow & LibraryCallsRow & NvtxRangesRow>;
+  Partial<
+    KernelTimesRow & Omit<CopiesRow, "bytes"> & ApiCallsRow & LibraryCallsRow & NvtxRangesRow
+  >;
 
 function shortName(profile: Profile, row: Total): string {
   return row.name ?? profile.short(row.kernel!);
