@@ -1,8 +1,8 @@
 #include <array>
 #include <cstring>
 
-#include "collect/core/interposing.h"
 #include "collect/directives/regions.h"
+#include "cuda/interposing.h"
 
 namespace warpglass::collect::directives {
 namespace {
@@ -40,14 +40,14 @@ void follow_gcc_openmp() {
                              address_of_gomp_stand_in<2>(std::make_index_sequence<0>()),
                              address_of_gomp_stand_in<3>(std::make_index_sequence<7>()),
                              address_of_gomp_stand_in<4>(std::make_index_sequence<7>())};
-  Interposer{"libgomp",
-             [&](const char* name) -> std::optional<StandIn> {
-               for (size_t at = 0; name[0] == 'G' && at < kGompFunctions.size(); ++at) {
-                 if (std::strcmp(name, kGompFunctions[at]) == 0)
-                   return StandIn{stand_ins[at], &real_gomp_functions[at]};
-               }
-               return std::nullopt;
-             }}
+  cuda::Interposer{"libgomp",
+                   [&](const char* name) -> std::optional<cuda::StandIn> {
+                     for (size_t at = 0; name[0] == 'G' && at < kGompFunctions.size(); ++at) {
+                       if (std::strcmp(name, kGompFunctions[at]) == 0)
+                         return cuda::StandIn{stand_ins[at], &real_gomp_functions[at]};
+                     }
+                     return std::nullopt;
+                   }}
       .run();
 }
 

@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "base/error.h"
-#include "collect/core/interposing.h"
 #include "collect/mpi/mpi_library.h"
+#include "cuda/interposing.h"
 
 namespace warpglass::collect::mpi {
 namespace {
@@ -71,7 +71,7 @@ std::array<void*, kEntries> all_stand_ins(std::index_sequence<kEach...> /*unused
       std::make_index_sequence<kMpiFunctions[kEach / 2].arguments>())...};
 }
 
-std::optional<StandIn> stand_in_for(const char* name) {
+std::optional<cuda::StandIn> stand_in_for(const char* name) {
   static const auto kStandIns = all_stand_ins(std::make_index_sequence<kEntries>());
   const size_t is_profiled = name[0] == 'P' ? 1 : 0;
   if (std::strncmp(name + is_profiled, "MPI_", 4) != 0) return std::nullopt;
@@ -79,7 +79,7 @@ std::optional<StandIn> stand_in_for(const char* name) {
       std::ranges::find(kMpiFunctions, name + is_profiled + 4, &MpiFunction::name);
   if (found == kMpiFunctions.end()) return std::nullopt;
   const size_t entry = 2 * (found - kMpiFunctions.begin()) + is_profiled;
-  return StandIn{kStandIns[entry], &real_entries[entry]};
+  return cuda::StandIn{kStandIns[entry], &real_entries[entry]};
 }
 
 // A library that stands in for MPI on one rank may lack what is asked of it.
@@ -95,6 +95,6 @@ bool can_ask_library() try {
 
 }  // namespace
 
-void follow_calls() { Interposer{kMpiFileName, stand_in_for, can_ask_library}.run(); }
+void follow_calls() { cuda::Interposer{kMpiFileName, stand_in_for, can_ask_library}.run(); }
 
 }  // namespace warpglass::collect::mpi

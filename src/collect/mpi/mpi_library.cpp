@@ -5,23 +5,23 @@
 #include <numeric>
 
 #include "base/error.h"
-#include "collect/core/interposing.h"
+#include "cuda/interposing.h"
 
 namespace warpglass::collect::mpi {
 namespace {
 
 template <typename Function>
 void find(const char* name, Function*& function) {
-  function = reinterpret_cast<Function*>(find_symbol(kMpiFileName, name));
+  function = reinterpret_cast<Function*>(cuda::find_symbol(kMpiFileName, name));
   if (function == nullptr) fail("MPI has no {}", name);
 }
 
 // MPI_COMM_WORLD is the one constant that is needed, and the two families of MPI differ in it.
 std::optional<Word> find_world() {
   constexpr Word kMpichWorld = 0x44000000;
-  if (void* const world = find_symbol(kMpiFileName, "ompi_mpi_comm_world"))
+  if (void* const world = cuda::find_symbol(kMpiFileName, "ompi_mpi_comm_world"))
     return reinterpret_cast<Word>(world);
-  if (find_symbol(kMpiFileName, "MPIR_Dup_fn") != nullptr) return kMpichWorld;
+  if (cuda::find_symbol(kMpiFileName, "MPIR_Dup_fn") != nullptr) return kMpichWorld;
   return std::nullopt;
 }
 

@@ -1,4 +1,4 @@
-#include "collect/core/interposing.h"
+#include "cuda/interposing.h"
 
 #include <dlfcn.h>
 
@@ -8,10 +8,8 @@
 
 #include "cuda/loaded_objects.h"
 
-namespace warpglass::collect {
+namespace warpglass::cuda {
 namespace {
-
-using cuda::LoadedObject;
 
 bool is_named(const LoadedObject& object, std::string_view library) {
   return object.path().substr(object.path().rfind('/') + 1).starts_with(library);
@@ -22,7 +20,7 @@ bool is_named(const LoadedObject& object, std::string_view library) {
 void* find_symbol(std::string_view library, const char* name) {
   if (void* const global = dlsym(RTLD_DEFAULT, name)) return global;
   std::vector<void*> found;
-  cuda::visit_loaded_objects([&](const LoadedObject& object) {
+  visit_loaded_objects([&](const LoadedObject& object) {
     if (void* const own = is_named(object, library) ? object.find(name) : nullptr)
       found.push_back(own);
   });
@@ -32,12 +30,12 @@ void* find_symbol(std::string_view library, const char* name) {
 // It opens no library, since CUDA may be starting within another's initializer.
 void Interposer::run() const {
   bool is_loaded = false;
-  cuda::visit_loaded_objects(
+  visit_loaded_objects(
       [&](const LoadedObject& object) { is_loaded = is_loaded || is_named(object, library); });
   if (!is_loaded) return;
   std::set<std::string, std::less<>> callers;
   std::map<std::string, void*, std::less<>> functions;
-  cuda::visit_loaded_objects([&](const LoadedObject& object) {
+  visit_loaded_objects([&](const LoadedObject& object) {
     object.visit_imports([&](const LoadedObject::Import& import) {
       if (import.is_own || !stand_in_for(import.name)) return;
       callers.emplace(object.path());
@@ -47,7 +45,7 @@ void Interposer::run() const {
   // This also waits for those callers that another thread is still loading.
   for (auto& [name, real] : functions) real = find_symbol(library, name.c_str());
   if (callers.empty() || !is_ready()) return;
-  cuda::visit_loaded_objects([&](const LoadedObject& object) {
+  visit_loaded_objects([&](const LoadedObject& object) {
     // An executable without PIE gives its own stub as a function's address, and that leads to us.
     if (object.path().empty())
       std::erase_if(functions, [&](const auto& each) { return object.holds(each.second); });
@@ -64,4 +62,4 @@ void Interposer::run() const {
   });
 }
 
-}  // namespace warpglass::collect
+}  // namespace warpglass::cuda

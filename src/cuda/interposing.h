@@ -5,7 +5,7 @@
 #include <optional>
 #include <string_view>
 
-namespace warpglass::collect {
+namespace warpglass::cuda {
 
 struct StandIn {
   void* function;
@@ -27,4 +27,4 @@ struct Interposer {
 // The global symbol, or else that of the one such library that has it; otherwise null.
 void* find_symbol(std::string_view library, const char* name);
 
-}  // namespace warpglass::collect
+}  // namespace warpglass::cuda
