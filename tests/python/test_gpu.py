@@ -173,7 +173,7 @@ def test_no_mode_sways_an_autotuner(tmp_path):
     assert plain_choices == 2
     for times, choices in recorded:
         # Those are Triton's. torch.compile's short trials mostly time the host, which is slower.
-        assert times[0] == pytest.approx(plain[0], rel=0.5)  # 38 us, beside five other programs
+        assert times[0] == pytest.approx(plain[0], rel=0.25)
         assert times[1] == pytest.approx(plain[1], rel=0.05) and choices == 0
     traced = warpglass.open(tmp_path / "--calls").rows("launches")
     assert sorted(row["kernel"][:8] for row in traced) == ["row_sums", "triton_p"]

@@ -285,10 +285,4 @@ void StepSums::thin_out() {
   }
 }
 
-double median_of(std::vector<double> values) {
-  if (values.empty()) return 0;
-  std::ranges::sort(values);
-  return (values[values.size() / 2] + values[(values.size() - 1) / 2]) / 2;
-}
-
 }  // namespace warpglass::analysis::python

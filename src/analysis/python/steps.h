@@ -77,8 +77,7 @@ class StepFinder {
   StepSums found_;
 };
 
-// 0 if there are none.
-double median_of(std::vector<double> values);
+using timeline::median_of;
 
 // The middle value of the steps. A process's first step is left out where others follow, since it
 // holds the warm-up.

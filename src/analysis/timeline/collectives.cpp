@@ -12,12 +12,6 @@ bool holds_all_until_the_last(std::string_view function) {
   return std::ranges::find(kFunctions, function) != kFunctions.end();
 }
 
-uint64_t median_of(std::vector<uint64_t>& values) {
-  const auto middle = values.begin() + std::ssize(values) / 2;
-  std::ranges::nth_element(values, middle);
-  return *middle;
-}
-
 }  // namespace
 
 void Collective::add(const Collective& more) {
@@ -48,13 +42,13 @@ std::optional<Waits> waits_in(const Collective& collective, std::string_view fun
   if (!has_all_members || collective.recorded_members < 2 || collective.compared.empty() ||
       !holds_all_until_the_last(function))
     return std::nullopt;
-  std::vector<uint64_t> times_ns;
-  std::vector<uint64_t> waits_ns;
+  std::vector<double> times_ns;
+  std::vector<double> waits_ns;
   double sampled_waits_ns = 0;
   double sampled_exchanges_ns = 0;
   for (const auto& [hash, call] : collective.compared) {
-    times_ns.push_back(call.mean_ns());
-    waits_ns.push_back(call.mean_ns() - call.min_ns);
+    times_ns.push_back(static_cast<double>(call.mean_ns()));
+    waits_ns.push_back(static_cast<double>(call.mean_ns() - call.min_ns));
     sampled_waits_ns += static_cast<double>(call.total_ns - call.min_ns * call.count);
     sampled_exchanges_ns += static_cast<double>(call.min_ns * call.count);
   }
@@ -70,7 +64,8 @@ std::optional<Waits> waits_in(const Collective& collective, std::string_view fun
       uneven_ns, std::min(sampled_waits_ns * scale, total_ns - sampled_exchanges_ns * scale));
   // Where all members are late in turn, their totals are even, and each has an equal share.
   const double even_share = waiting_ns > 0 ? 1 - uneven_ns / waiting_ns : 1;
-  return Waits{median_of(times_ns), median_of(waits_ns),
+  return Waits{static_cast<uint64_t>(median_of(times_ns)),
+               static_cast<uint64_t>(median_of(waits_ns)),
                static_cast<uint64_t>(total_ns - waiting_ns), collective.quickest,
                1 - even_share * (members - 1) / members};
 }

@@ -65,6 +65,12 @@ TotalSums::List list_of(const Track& track, const Interval& interval) {
 
 }  // namespace
 
+double median_of(std::vector<double> values) {
+  if (values.empty()) return 0;
+  std::ranges::sort(values);
+  return (values[values.size() / 2] + values[(values.size() - 1) / 2]) / 2;
+}
+
 void NamedTotal::add(const NamedTotal& more) {
   times.add(more.times);
   bytes += more.bytes;

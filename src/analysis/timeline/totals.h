@@ -26,6 +26,9 @@ struct Times {
   [[nodiscard]] uint64_t mean_ns() const { return count == 0 ? 0 : (total_ns + count / 2) / count; }
 };
 
+// 0 if there are none.
+double median_of(std::vector<double> values);
+
 // A rank is the processes that have its number. Outside a job, each process counts as a rank.
 struct RankTimes {
   const Process* process = nullptr;  // the first of them that ran a kernel
