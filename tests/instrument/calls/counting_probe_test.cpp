@@ -1,0 +1,120 @@
+// Runs a counting probe, from nvdisasm's text of it, for a warp whose lanes are all alike.
+#include <gmock/gmock.h>
+
+#include "base/error.h"
+#include "images/images.h"
+#include "instrument/calls/site_probe.h"
+#include "instrument/probe_compiler/words.h"
+#include "support/tools.h"
+
+namespace warpglass::instrument {
+namespace {
+
+constexpr uint32_t kPageEnd = 0x2000;
+
+class CountingProbe : public testing::Test {
+ protected:
+  void SetUp() override {
+    REQUIRE_TOOL("nvdisasm");
+    uniform(warp::kCursor + 1) = uniform(warp::kFolded) = 1;
+    uniform(warp::kEnd) = uniform(warp::kLimit) = kPageEnd;
+  }
+
+  uint32_t& uniform(binary::UniformRegister which) {
+    return values_["UR" + std::to_string(which.number)];
+  }
+
+  // Gives what the probe does: "turn" for a new page, and each record's site word. If `is_counted`,
+  // the site calls a folded function.
+  std::vector<std::string> pass(uint32_t site, bool is_counted) {
+    binary::Assembler code(binary::architecture(90), 0);
+    SiteProbe probe({code, {{16}, {20}}, {{0}, {1}}},
+                    {site, ProbeKind::kCounting, {}, {.callee = is_counted ? 1U : 0U}});
+    probe.emit();
+    const size_t end = code.here() / 16;
+    code.idle(1);
+    probe.emit_out_of_line();
+    const auto lines = test::disassemble(bytes_of(code.finish()), 90);
+    std::vector<std::string> deeds;
+    for (size_t at = 0; at != end;) {
+      std::vector<std::string> words = split_words(lines.at(at++), ", ");
+      if (words[0].starts_with('@')) {
+        if (value(words[0].substr(1)) == 0) continue;
+        words.erase(words.begin());
+      }
+      if (words[0].starts_with("STL")) {  // the turn's own code is left out
+        deeds.emplace_back("turn");
+        uniform(warp::kLimit) = uniform(warp::kCursor) = uniform(warp::kEnd) + sizeof(Record);
+        uniform(warp::kEnd) += kPageEnd;
+        at = lines.size() - 1;
+      } else if (words[0].starts_with("STG")) {
+        EXPECT_LT(value("R20"), uniform(warp::kEnd));
+        deeds.push_back(fmt::format("{:x}", value("R18")));
+      } else if (words[0] == "BRA") {
+        at = value(words[1]) / 16;
+      } else if (words[0] != "NOP") {
+        compute(words);
+      }
+    }
+    return deeds;
+  }
+
+ private:
+  uint32_t value(const std::string& word) {
+    if (word.starts_with('!')) return value(word.substr(1)) == 0 ? 1 : 0;
+    if (word.starts_with('-')) return -value(word.substr(1));
+    if (word.starts_with("0x")) return std::stoul(word, nullptr, 16);
+    return word == "PT" ? 1 : word.ends_with('Z') ? 0 : values_[word];
+  }
+
+  void compute(const std::vector<std::string>& words) {
+    const std::string& name = words[0];
+    const auto in = [&](size_t index) { return value(words.at(index)); };
+    uint32_t result = 0;
+    if (name == "MOV" || name == "UMOV" || name == "R2UR") {
+      result = in(2);
+    } else if (name.ends_with("IADD3")) {
+      result = in(2) + in(3) + in(4);
+    } else if (name.starts_with("VOTE")) {
+      result = -in(3);
+    } else if (name == "LEA") {
+      result = (in(2) << in(4)) + in(3);
+    } else if (name == "SHF.R.U32.HI") {
+      result = in(4) >> in(3);
+    } else if (name == "LOP3.LUT" && words[6] == "0x30") {
+      result = (in(3) & ~in(4)) != 0 ? 1 : 0;
+    } else if (name.starts_with("ISETP")) {
+      const std::map<std::string, bool> holds{{"EQ", in(3) == in(4)},
+                                              {"NE", in(3) != in(4)},
+                                              {"LT", in(3) < in(4)},
+                                              {"GE", in(3) >= in(4)}};
+      result = holds.at(name.substr(6, 2)) ? in(5) : 0;
+    } else if (name != "CS2R") {
+      fail("{} is not simulated", name);
+    }
+    values_[words[1]] = result;
+  }
+
+  std::map<std::string, uint32_t> values_;
+};
+
+TEST_F(CountingProbe, WritesItsCallsAsOneRecordBeforeTheNextOne) {
+  for (int call = 0; call < 3; ++call) EXPECT_THAT(pass(5, true), testing::IsEmpty());
+  EXPECT_THAT(pass(6, true), testing::ElementsAre("2000005"));
+  EXPECT_THAT(pass(7, false), testing::ElementsAre("6", "7"));
+}
+
+// The reader leaves out the time from a turn to the next record.
+TEST_F(CountingProbe, TurnsAFullPageOnlyToWriteARecord) {
+  uniform(warp::kCursor) = kPageEnd;
+  EXPECT_THAT(pass(5, true), testing::IsEmpty());
+  EXPECT_THAT(pass(6, true), testing::ElementsAre("turn", "5"));
+  EXPECT_THAT(pass(7, false), testing::ElementsAre("6", "7"));
+
+  uniform(warp::kCursor) = uniform(warp::kEnd);
+  EXPECT_THAT(pass(5, true), testing::IsEmpty());
+  EXPECT_THAT(pass(7, false), testing::ElementsAre("turn", "5", "7"));
+}
+
+}  // namespace
+}  // namespace warpglass::instrument
