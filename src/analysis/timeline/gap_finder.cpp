@@ -45,6 +45,8 @@ void take_out(std::vector<Span> held_up, Gap& gap) {
   }
 }
 
+}  // namespace
+
 // What a GPU has done up to some time.
 struct WorkDone {
   uint64_t busy_ns = 0;
@@ -93,8 +95,6 @@ class BurstFinder {
   WorkDone first_;
   WorkDone last_;
 };
-
-}  // namespace
 
 // For one GPU. Whether a gap is start-up depends on the kernels of its process that follow it, so
 // gaps wait for those, with all that their own stretch told of them.

@@ -8,8 +8,8 @@
 namespace warpglass::collect::directives {
 
 // In the order of OpenMP's ompt_target_t.
-constexpr std::array kTargetDirectives{"omp target", "omp target enter data",
-                                       "omp target exit data", "omp target update"};
+inline constexpr std::array kTargetDirectives{"omp target", "omp target enter data",
+                                              "omp target exit data", "omp target update"};
 
 // "solve.f90:42" for the call that returns there, or "app+0x1a2b" without debug information. The
 // first one in each program or library takes the time to read its lines.
