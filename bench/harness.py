@@ -83,7 +83,8 @@ def measure(label: str, command: list[str], repeats: int = 1) -> Cost:
 def record_command(
     warpglass: str, profile: Path, flags: list[str], command: list[str]
 ) -> list[str]:
-    return [warpglass, "record", "--calls", "-o", str(profile), *flags, "--", *command]
+    mode = [] if "--phases" in flags else ["--calls"]
+    return [warpglass, "record", *mode, "-o", str(profile), *flags, "--", *command]
 
 
 def read_tables(warpglass: str, profile: Path) -> dict[str, list[Row]]:

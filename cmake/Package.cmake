@@ -5,8 +5,8 @@ install(TARGETS warpglass_collect LIBRARY DESTINATION lib/warpglass COMPONENT pr
 if(TARGET transport)
   install(TARGETS transport imbalance bottlenecks RUNTIME DESTINATION bin)
 endif()
-install(FILES include/warpglass/control.h include/warpglass/counters.h include/warpglass/probe.cuh
-  DESTINATION include/warpglass)
+install(FILES include/warpglass/control.h include/warpglass/counters.h include/warpglass/phase.cuh
+  include/warpglass/probe.cuh DESTINATION include/warpglass)
 install(DIRECTORY include/warpglass/probe DESTINATION include/warpglass)
 install(FILES README.md CHANGELOG.md DESTINATION .)
 install(DIRECTORY docs examples probes rules DESTINATION . PATTERN CMakeLists.txt EXCLUDE)

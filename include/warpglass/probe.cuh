@@ -37,6 +37,10 @@ enum Where : unsigned {
   kAfterBarrier = 1U << 13,
   kFloatingPoint = 1U << 14,  // arithmetic of any precision, with that of the tensor cores
   kInstruction = 1U << 15,    // each one
+  kWait = 1U << 16,  // for a barrier of any kind, for wgmma or copies, or for an earlier kernel
+  kAfterWait = 1U << 17,
+  kAsyncCopy = 1U << 18,  // cp.async and TMA
+  kProduct = 1U << 19,    // mma and wgmma
 
   kAtomic = kGlobalAtomic | kSharedAtomic,
   kGlobalAccess = kGlobalLoad | kGlobalStore | kGlobalAtomic,

@@ -140,6 +140,12 @@ void add_collector_loss(const Loss& loss, bool all_kernels_traced, LossList& los
            fmt::format("Inlined functions{} count as their callers: {}.",
                        loss.subject.empty() ? "" : " of " + short_name(demangle(loss.subject)),
                        clause(loss.cause))});
+    case Loss::Kind::kPhasesNotShown:
+      return losses.add(
+          {"phases_not_shown", Severity::kWarning, demangle(loss.subject), loss.count,
+           fmt::format("{} has no phases: {}.",
+                       loss.subject.empty() ? "A module" : short_name(demangle(loss.subject)),
+                       clause(loss.cause))});
     case Loss::Kind::kLaunchesNotProbed:
       return add_launches("launch_not_probed", "results of probes");
     case Loss::Kind::kProbesUnavailable:

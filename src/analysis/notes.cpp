@@ -242,12 +242,17 @@ std::vector<std::string> method_notes(const Profile& profile, const profile::Tra
         "than in the program. `--counters` and `--replay application` are free of that.");
   }
   if (trace.tree.size() == 0) return notes;
-  notes.insert(
-      notes.end(),
-      {calibration_note(profile, trace),
-       "Launch times, waves and idle SMs are on the GPU's own clock, so they include the probes.",
-       "Lanes are seen only at calls, returns and exits. Divergence between those points is "
-       "invisible, so waiting is a lower bound."});
+  if (profile.code.has_phases()) {
+    notes.emplace_back(
+        "The times of phases are on the GPU's own clock, so they include the probes.");
+  } else {
+    notes.insert(
+        notes.end(),
+        {calibration_note(profile, trace),
+         "Launch times, waves and idle SMs are on the GPU's own clock, so they include the probes.",
+         "Lanes are seen only at calls, returns and exits. Divergence between those points is "
+         "invisible, so waiting is a lower bound."});
+  }
   std::ranges::move(folding_notes(profile.code), std::back_inserter(notes));
   if (trace.debts.saw_coarse_timer()) {
     notes.emplace_back(

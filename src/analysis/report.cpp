@@ -8,6 +8,7 @@
 #include "analysis/job/rank_comparison.h"
 #include "analysis/limiter/limiter_report.h"
 #include "analysis/notes.h"
+#include "analysis/phases/phase_report.h"
 #include "analysis/probes/probe_cures.h"
 #include "analysis/probes/probe_report.h"
 #include "analysis/python/python_report.h"
@@ -135,7 +136,7 @@ const std::vector<Finding>& Report::findings() const {
   append(findings, part<TimelineSummary>().findings);
   append(findings, job::compare_ranks(*this));
   append(findings, python::model_findings(*this));
-  append(findings, find_findings(kernels()));
+  append(findings, part<PhaseReport>().in_place_of(find_findings(kernels())));
   append(findings, part<SensorReport>().findings);
   append(findings, part<LimiterReport>().findings);
   append(findings, find_probe_cures(part<ProbeReport>().sums()));

@@ -27,6 +27,7 @@ std::vector<Table> report_tables(const Report& report, Reach last) {
   ADD_TABLES(launch_tables, "Launches");
   ADD_TABLES(call_tables, "Traced calls");
   ADD_TABLES(thread_tables, "Traced calls");
+  ADD_TABLES(phase_tables, "Phases");
   ADD_TABLES(diagnosis_tables, "Counters");
   ADD_TABLES(occupancy_tables, "Counters");
   ADD_TABLES(source_tables, "Samples by source line");

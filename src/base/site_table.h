@@ -1,8 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <vector>
+
+#include "base/phase.h"
 
 // What the rewriter tells the reader of a trace. The enumerators' values are stored in profiles.
 namespace warpglass {
@@ -83,6 +86,7 @@ struct SiteTable {
   std::vector<Function> functions;
   std::vector<Site> sites;
   std::vector<InlinedFrame> frames;
+  std::map<uint32_t, Phase> phases;  // the frames that are no functions, by their index
 
   bool operator==(const SiteTable&) const = default;
 };

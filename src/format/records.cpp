@@ -44,6 +44,12 @@ void list_fields(auto& field, Is<InlinedFrame> auto& frame) {
   field(frame.offset, frame.symbol, frame.file, frame.line, frame.call_file, frame.call_line);
 }
 
+void list_fields(auto& field, Is<Phase> auto& phase) {
+  field.kind(phase.kind, PhaseKind::kAwaitGrid);
+  field(phase.deeds, phase.ended_by, phase.code, phase.product_size, phase.product_groups,
+        phase.counts_iterations, phase.function);
+}
+
 void list_fields(auto& field, Is<Module> auto& module) {
   auto& table = module.sites;
   field(table.first_site, table.functions, table.sites, module.cubin);
@@ -56,6 +62,8 @@ void list_fields(auto& field, Is<Module> auto& module) {
   for (auto& function : table.functions) field(function.batch_size);
   if (field.may_end()) return;
   for (auto& function : table.functions) field(function.has_quick_probes);
+  if (field.may_end()) return;
+  field(table.phases);
 }
 
 void list_fields(auto& field, Is<Launch> auto& launch) {
@@ -64,7 +72,7 @@ void list_fields(auto& field, Is<Launch> auto& launch) {
 }
 
 void list_fields(auto& field, Is<Loss> auto& loss) {
-  field.kind(loss.kind, Loss::Kind::kProbesUntried);
+  field.kind(loss.kind, Loss::Kind::kPhasesNotShown);
   field(loss.subject, loss.cause);
   if (field.may_end()) return;
   field(loss.count);
@@ -93,6 +101,12 @@ void check_indices(const SiteTable& table) {
     FieldReader::require(
         frame.function < table.functions.size() && depths.back() <= kDeepestInlining,
         "an inlined function has no place");
+  }
+  for (const auto& [frame, phase] : table.phases) {
+    FieldReader::require(frame < table.frames.size(), "a phase has no frame");
+    const uint32_t parent = table.frames[frame].parent;
+    FieldReader::require(parent == kNoFrame || table.phases.contains(parent),
+                         "a phase lies in a function");
   }
   for (const Site& site : table.sites) {
     const bool names_callee = site.kind == SiteKind::kCall || site.kind == SiteKind::kExternalCall;

@@ -123,6 +123,7 @@ struct Loss {
     kLaunchesNotReplayed = 17,   // subject: a kernel that has only the counters of one pass
     kDeviceLaunchesUnseen = 18,  // subject: a kernel that can launch work which has no record
     kProbesUntried = 19,         // subject: a device of a kind on which probes have never run
+    kPhasesNotShown = 20,        // subject: a kernel's symbol, or empty for a whole module
   };
   Kind kind = Kind::kKernelNotTraced;
   std::string subject;

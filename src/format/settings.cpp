@@ -48,6 +48,7 @@ void for_each_setting(AnySettings& settings, Visit visit) {
   visit("inlined_functions", settings.inlined_functions);
   visit("inlined_only_in_kernels", settings.inlined_only_in_kernels);
   visit("light", settings.light);
+  visit("phases", settings.phases);
   visit("fold", settings.fold);
   visit("keep", settings.keep);
   visit("auto_detach", settings.auto_detach);

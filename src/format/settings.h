@@ -72,6 +72,7 @@ struct Settings {
   std::string inlined_functions;  // a regular expression; empty for the usual ones
   bool inlined_only_in_kernels = false;
   bool light = false;
+  bool phases = false;
   std::string fold;  // these two are regular expressions; empty for none
   std::string keep;
   std::vector<std::string> probes;  // as instrument::unpack_probes() takes them

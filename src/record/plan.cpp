@@ -54,7 +54,7 @@ std::vector<Task> requested_tasks(const RecordOptions& options) {
   if (options.samples) tasks.push_back(Task::kSamples);
   if (options.samples && options.counters == "full") tasks.push_back(Task::kExecuted);
   if (std::ranges::any_of(named_metrics(options), is_per_sm)) tasks.push_back(Task::kPerSm);
-  if (!options.calls.empty()) tasks.push_back(Task::kCalls);
+  if (!options.calls.empty() || options.phases) tasks.push_back(Task::kCalls);
   if (!options.probes.empty()) tasks.push_back(Task::kProbes);
   if (options.limiter) tasks.push_back(Task::kLimiter);
   if (tasks.empty() || options.timeline || options.cpu || options.python ||
@@ -81,9 +81,15 @@ void check_call_options(const RecordOptions& options) {
     if (!pattern.empty() && options.calls != "light") fail("{} is for --calls=light only", flag);
     const format::KernelFilter valid(pattern, "", flag);
   }
+  if (options.phases && !options.calls.empty()) {
+    fail("--phases and --calls cut a kernel's time in different ways.\n  Record one at a time.");
+  }
+  if (options.calls.empty() && !options.phases) {
+    if (kib != 0 && options.probes.empty())
+      fail("--buffer-size is for --calls, --phases and --probe only");
+    if (options.sample_blocks != 1) fail("--sample-blocks is for --calls and --phases only");
+  }
   if (options.calls.empty()) {
-    if (kib != 0 && options.probes.empty()) fail("--buffer-size is for --calls and --probe only");
-    if (options.sample_blocks != 1) fail("--sample-blocks is for --calls only");
     if (options.no_inlined) fail("--no-inlined is for --calls only");
     if (!options.function.empty()) fail("--function is for --calls only");
   }
@@ -164,8 +170,10 @@ RecordPlan plan_recording(const RecordOptions& options) {
   if (options.profile.empty()) fail("-o needs the name of a profile");
   check_call_options(options);
   check_counter_options(options);
-  if (options.limiter && !binary::find_nvdisasm())
-    fail("--limiter needs nvdisasm.\n  Add the CUDA toolkit's bin to PATH.");
+  if ((options.limiter || options.phases) && !binary::find_nvdisasm()) {
+    fail("{} needs nvdisasm.\n  Add the CUDA toolkit's bin to PATH.",
+         options.limiter ? "--limiter" : "--phases");
+  }
   if (plan.tasks.size() > 1 || plan.replays_program) check_that_it_can_run_again();
   const format::KernelFilter valid(options.kernel, options.exclude);
   if (!std::filesystem::exists(collector_path())) {
@@ -185,6 +193,7 @@ RecordPlan plan_recording(const RecordOptions& options) {
       .inlined_only_in_kernels =
           options.calls == "light" && options.function.empty() && !options.needs_inlined,
       .light = options.calls == "light",
+      .phases = options.phases,
       .fold = options.fold,
       .keep = options.keep,
       .probes = compile_probes(options.probes),

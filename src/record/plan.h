@@ -23,6 +23,7 @@ struct RecordOptions {
   std::string graphs = "nodes";
   bool no_mpi = false;
   std::string calls;  // "full" or "light"; empty for none
+  bool phases = false;
   bool no_inlined = false;
   bool needs_inlined = false;  // also those that a light trace would leave out
   std::string function;

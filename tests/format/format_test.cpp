@@ -77,6 +77,8 @@ TEST(Records, ComeBackAsTheyWereAndMayGainFields) {
                       {1, 2, 3}};
   EXPECT_EQ(decode_module(longer(encode(module))), module);
   Bytes shorter = encode(module);
+  shorter.pop_back();  // without phases
+  EXPECT_EQ(decode_module(shorter), module);
   for (const char* without : {"kinds of probes", "batch sizes"}) {
     shorter.resize(shorter.size() - module.sites.functions.size());
     EXPECT_EQ(decode_module(shorter), module) << without;

@@ -56,7 +56,7 @@ void Recording::record_and_report() {
   if (plain_.status.code != options_.exit_status) {
     fail("the program fails without Warpglass too: {}", described(plain_.status));
   }
-  std::vector<std::string> command{warpglass_program(), "record", "--calls", "-o", profile_};
+  std::vector<std::string> command{warpglass_program(), "record", options_.mode, "-o", profile_};
   command.insert(command.end(), options_.flags.begin(), options_.flags.end());
   command.emplace_back("--");
   command.insert(command.end(), program_.begin(), program_.end());
@@ -88,7 +88,7 @@ uint64_t Recording::printed(const std::string& label) const {
 }
 
 void Recording::explain_failure() const {
-  fmt::print("--- record --calls {} -- {}\n", fmt::join(options_.flags, " "),
+  fmt::print("--- record {} {} -- {}\n", options_.mode, fmt::join(options_.flags, " "),
              fmt::join(program_, " "));
   print_section("plain stdout", plain_.out, 600);
   print_section("plain stderr", plain_.err, 1500);

@@ -11,11 +11,12 @@
 namespace warpglass::test {
 
 struct RecordOptions {
-  std::vector<std::string> flags;  // for `warpglass record`, besides --calls
+  std::vector<std::string> flags;  // for `warpglass record`, besides the mode
   std::map<std::string, std::string> environment;
   int exit_status = 0;
   int timeout_seconds = 40;
   bool prints_times = false;  // so that its output differs from run to run
+  std::string mode = "--calls";
 };
 
 // A program run twice, plain and recorded, and the report of its profile. The test fails unless

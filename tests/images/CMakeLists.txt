@@ -13,9 +13,11 @@ endforeach()
 add_test_image(direct_90.cubin -cubin -arch=sm_90 -rdc=true -dlink -DWITHOUT_POINTERS)
 add_test_image(debug_90.cubin -cubin -arch=sm_90 -G)
 add_test_image(unlinked_90.cubin -cubin -arch=sm_90 -rdc=true)
-add_cuda_image(${folder}/inlined_90a.cubin SOURCES ${CMAKE_CURRENT_SOURCE_DIR}/kernels/inlined.cu
-  FLAGS -cubin -arch=sm_90a -lineinfo)
-list(APPEND images ${folder}/inlined_90a.cubin)
+foreach(name IN ITEMS inlined phases)
+  add_cuda_image(${folder}/${name}_90a.cubin SOURCES ${CMAKE_CURRENT_SOURCE_DIR}/kernels/${name}.cu
+    FLAGS -cubin -arch=sm_90a -lineinfo)
+  list(APPEND images ${folder}/${name}_90a.cubin)
+endforeach()
 macro(add_abilities_image name source)
   add_cuda_image(${folder}/${name}.cubin SOURCES ${CMAKE_CURRENT_SOURCE_DIR}/kernels/${source}.cu
     FLAGS -cubin ${ARGN})

@@ -200,3 +200,9 @@ def test_a_sweep_gives_one_table():
     assert table.column("launches").to_pylist() == [1] * 4
     times = table.column("gpu_ns").to_pylist()
     assert times[3] / times[0] == pytest.approx(8, rel=0.3)
+
+
+def test_a_triton_kernel_can_name_its_phases(record):
+    flags = ["record", "--phases", "--kernel", "^normalise$"]
+    profile, _ = record(flags, PROGRAMS / "named_regions.py")
+    assert "loop 1 / softmax: wait at a barrier" in [row["phase"] for row in profile.rows("phases")]

@@ -57,6 +57,7 @@ TEST_F(CommandLine, RecordRefusesBadOptionsBeforeItRunsAnything) {
       {{"--timeline", "--duration", "0"}, "not a number of seconds"},
       {{"--timeline", "--duration", "nan"}, "not a number of seconds"},
       {{"--timeline", "--duration", "5ms"}, "not a number of seconds"},
+      {{"--phases", "--calls"}, "Record one at a time"},
       {{"--buffer-size", "1000"}, "power of two from 32"}};
   for (auto [arguments, message] : cases) {
     arguments.insert(arguments.end(), {"--", "echo", "ran"});

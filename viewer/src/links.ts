@@ -103,6 +103,10 @@ export function toProbes(profile: Profile, kernel: string, cure = ""): Patch {
   };
 }
 
+export function toPhases(profile: Profile, kernel: string): Patch {
+  return { ...FRESH, page: "phases", kernel: profile.named(kernel)?.id };
+}
+
 export function toTable(table: string, search = ""): Patch {
   return { ...FRESH, page: "tables", table, search };
 }

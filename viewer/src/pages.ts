@@ -5,6 +5,7 @@ import { HostPage } from "./host/page";
 import { LaunchesPage } from "./pages/launches";
 import { OverviewPage } from "./pages/overview";
 import { TablesPage } from "./pages/tables";
+import { PhasesPage } from "./phases/page";
 import { ProbesPage } from "./probes/page";
 import { PythonPage } from "./python/page";
 import { RanksPage } from "./ranks/page";
@@ -36,6 +37,7 @@ export const PAGES: Page[] = [
   },
   { id: "python", title: "Python", table: "python_lines", Body: PythonPage },
   { id: "host", title: "Host", table: "host_tree", Body: HostPage },
+  { id: "phases", title: "Phases", table: "phases", Body: PhasesPage },
   {
     id: "threads",
     title: "Threads",

@@ -24,7 +24,9 @@ constexpr std::string_view kIdleLanes = "divergence";
 std::string_view counters_name(std::string_view kind) {
   if (kind == "late_wave") return "tail";
   if (kind == "tail") return "uneven_blocks";
-  return kind == "small_grid" || kind == "partial_warps" ? kind : "";
+  const bool is_alike =
+      kind == "small_grid" || kind == "partial_warps" || kind.starts_with("pipeline_");
+  return is_alike ? kind : "";
 }
 
 bool is_lane_imbalance(const Finding& finding) {

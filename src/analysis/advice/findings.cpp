@@ -168,9 +168,9 @@ std::vector<Finding> find_findings(const std::vector<KernelAnalysis>& kernels) {
     const double weight = ratio(kernel.totals->duration_ns, all_ns).value_or(1);
     if (kernel.tree.empty() || (weight < kNotableKernel && &kernel != kernels.data())) continue;
     Findings losses;
-    add_warp_findings(kernel, losses);
+    if (!kernel.has_phases) add_warp_findings(kernel, losses);
     add_idle_sms(kernel, losses);
-    add_remarks(kernel, !losses.empty(), remarks);
+    if (!kernel.has_phases) add_remarks(kernel, !losses.empty(), remarks);
     for (const Finding& loss : losses) by_cost.emplace(weight * *loss.share, loss);
   }
   Findings findings;

@@ -32,9 +32,10 @@ struct Finding {
   binary::SourceLine source;     // where to look; its line is 0 if there is no such place
   std::optional<Saving> saving;  // of those about the whole program
 
-  // It only says why there is no advice on a traced kernel's lanes.
+  // It only says why there is no advice on a traced kernel.
   [[nodiscard]] bool is_remark() const {
-    return kind == "balanced" || kind == "no_calls" || kind == "no_large_loss";
+    return kind == "balanced" || kind == "no_calls" || kind == "no_large_loss" ||
+           kind == "pipeline_full";
   }
 };
 

@@ -16,7 +16,11 @@ std::vector<KernelAnalysis> analyse_kernels(const profile::Profile& profile,
     KernelAnalysis kernel{profile.code.function(id).name, &totals, lane_use(totals),
                           tree_rows(profile.code, tree, nodes_by_kernel[id])};
     kernel.functions = function_rows(tree, kernel.tree);
-    kernel.balance = advise_balance(kernel.name, totals, kernel.tree);
+    kernel.id = id;
+    kernel.has_phases = std::ranges::any_of(kernel.tree, [](const TreeRow& row) {
+      return row.call_site != nullptr && row.call_site->phase;
+    });
+    if (!kernel.has_phases) kernel.balance = advise_balance(kernel.name, totals, kernel.tree);
     kernels.push_back(std::move(kernel));
   }
   std::ranges::stable_sort(kernels, std::greater{},

@@ -15,8 +15,11 @@ struct KernelAnalysis {
   std::vector<TreeRow> tree;  // empty if none of its events were saved
   std::vector<FunctionRow> functions;
   BalanceAdvice balance;
+  profile::FunctionId id = profile::kUnknownFunction;
+  // Its lanes may idle on purpose, as where one of them starts a warp's copies.
+  bool has_phases = false;
 
-  [[nodiscard]] bool makes_calls() const { return tree.size() > 1; }
+  [[nodiscard]] bool makes_calls() const { return tree.size() > 1 && !has_phases; }
 };
 
 // By the sum of their launches' durations, the longest first.

@@ -50,6 +50,7 @@ instrument::RewriteOptions CallRewriter::options() const {
   options.wish_for = [this](const auto& function) { return wish_for(function); };
   options.first_fold_group = next_fold_group_;
   options.trace_inlined = settings.inlined;
+  options.trace_phases = settings.phases;
   options.inlined_only_in_kernels = settings.inlined_only_in_kernels;
   const format::Selection& selection = settings.selection;
   options.keep_original = selection.sample_blocks > 1 || selection.counts_launches() ||
@@ -78,6 +79,8 @@ Bytes CallRewriter::rewrite_cubin(Bytes cubin, ProbedImage& probed) {
   for (const instrument::InliningLoss& loss : result.inlining_losses)
     core_.recording.write(
         format::Loss{Kind::kInlinedNotShown, loss.symbol, loss.cause, loss.count});
+  for (const instrument::SkippedKernel& kernel : result.phase_losses)
+    core_.recording.write(format::Loss{Kind::kPhasesNotShown, kernel.symbol, kernel.reason});
   for (const instrument::SkippedKernel& kernel : result.skipped)
     core_.recording.write(format::Loss{Kind::kKernelNotTraced, kernel.symbol, kernel.reason});
   if (result.image.empty()) return {};

@@ -48,7 +48,10 @@ void add_call_probes(Patcher& patcher, const binary::CodeSection& section,
     if (site.kind == SiteKind::kKernelEntry) {
       patcher.replace_entry(section.index, emit_entry, kThreadStateBytes);
     } else if (site.kind == SiteKind::kFrameChange) {
-      patcher.insert(section.index, site.offset, SiteProbe::needs(request), emit);
+      ProbeNeeds needs = SiteProbe::needs(request);
+      // An mbarrier's answer arrives in a predicate, and the wait for it is a phase of its own.
+      needs.reads_predicates = !settings.has_phases;
+      patcher.insert(section.index, site.offset, needs, emit);
     } else {
       patcher.insert_at_site(section.index, site, SiteProbe::needs(request), emit);
     }

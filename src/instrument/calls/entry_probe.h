@@ -10,6 +10,7 @@ namespace warpglass::instrument {
 struct TraceSettings {
   uint32_t control_symbol;
   ProbeKind kind;
+  bool has_phases = false;
   std::optional<uint32_t> fold_group;
   // If the code will be paired with the original: where it then starts. Untraced warps go back.
   std::optional<uint32_t> twin_start;

@@ -65,7 +65,7 @@ std::vector<bool> choose_sections(const binary::Architecture& arch, const binary
 binary::ModuleFlow flow_for_calls(ByteView bytes, const binary::CodeMap& map,
                                   const std::vector<uint32_t>& probed, const FrameSites& frames,
                                   const RewriteOptions& options, RewrittenCubin& result) {
-  const std::vector<uint32_t> with_frames = frames.sections();
+  const std::vector<uint32_t>& with_frames = frames.sections();
   std::set<uint32_t> wanted(with_frames.begin(), with_frames.end());
   if (options.probes != ProbeKind::kPlain) {
     wanted.merge(sections_worth_analysing(map, probed, wanted));
@@ -73,7 +73,11 @@ binary::ModuleFlow flow_for_calls(ByteView bytes, const binary::CodeMap& map,
   try {
     if (!wanted.empty()) return options.read_flow(bytes, {wanted.begin(), wanted.end()});
   } catch (const Error& error) {
-    if (!with_frames.empty()) result.inlining_losses.push_back({"", error.what()});
+    if (options.trace_phases) {
+      result.phase_losses.push_back({"", error.what()});
+    } else if (!with_frames.empty()) {
+      result.inlining_losses.push_back({"", error.what()});
+    }
   }
   return {};
 }
@@ -110,7 +114,7 @@ void trace_group(Patcher& patcher, const std::vector<const binary::CodeSection*>
                   first_site};
   const auto wish_for = [&](const FoldGroup::Member& member) {
     const bool can_fold =
-        group.number < kMostFoldGroups &&
+        group.number < kMostFoldGroups && !options.trace_phases &&
         settings.kind >= (member.is_inlined ? ProbeKind::kQuick : ProbeKind::kCounting);
     return can_fold ? options.wish_for(member) : FoldWish::kKeep;
   };
@@ -147,7 +151,8 @@ void trace_calls(Patcher& patcher, const std::vector<bool>& chosen, const Rewrit
     }
   }
   for (const auto& sections : groups) {
-    trace_group(patcher, sections, {control_symbol, kinds.at(sections[0]->index)}, has_twins,
+    trace_group(patcher, sections,
+                {control_symbol, kinds.at(sections[0]->index), options.trace_phases}, has_twins,
                 options, frames, result);
   }
 }

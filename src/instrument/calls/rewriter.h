@@ -22,6 +22,7 @@ struct RewriteOptions {
   ProbeKind probes = ProbeKind::kPlain;
   bool trace_inlined = false;  // with the calls, where the cubin has line information
   bool inlined_only_in_kernels = false;
+  bool trace_phases = false;  // in place of inlined functions
   // Untraced blocks and launches then run a copy without probes, where the module allows it.
   bool keep_original = false;
   // If set, exactly these inlined functions are shown, however small.
@@ -54,6 +55,7 @@ struct RewrittenCubin {
   std::vector<SkippedKernel> skipped;  // selected, but not safe to probe
   PatchCounts counts;
   std::vector<InliningLoss> inlining_losses;
+  std::vector<SkippedKernel> phase_losses;  // they have only their calls traced
   std::vector<FoldGroup> fold_groups;
 };
 

@@ -1,8 +1,8 @@
 #include "instrument/inlining/code_model.h"
 
 #include <algorithm>
-#include <set>
 
+#include "binary/flow/loops.h"
 #include "binary/sass/instruction_kind.h"
 #include "binary/sass/opcodes.h"
 
@@ -31,39 +31,9 @@ float cycles_of(binary::Instruction instruction, const binary::Operation& operat
   return issue + (waits ? 10.0F : 0.0F);
 }
 
-// The blocks that jump back to each loop's first one.
-std::map<uint32_t, std::vector<uint32_t>> find_loops(const Blocks& blocks) {
-  enum class Visit : uint8_t { kNotYet, kOpen, kDone };
-  std::map<uint32_t, std::vector<uint32_t>> loops;
-  std::vector<Visit> visits(blocks.size());
-  visits[0] = Visit::kOpen;
-  for (std::vector<std::pair<uint32_t, size_t>> path{{0, 0}}; !path.empty();) {
-    const auto [block, edge] = path.back();
-    ++path.back().second;
-    if (edge == blocks[block].next.size()) {
-      visits[block] = Visit::kDone;
-      path.pop_back();
-      continue;
-    }
-    const uint32_t next = blocks[block].next[edge];
-    if (visits[next] == Visit::kOpen) loops[next].push_back(block);
-    if (visits[next] != Visit::kNotYet) continue;
-    visits[next] = Visit::kOpen;
-    path.emplace_back(next, 0);
-  }
-  return loops;
-}
-
 void count_loops(Blocks& blocks) {
-  for (auto& [head, pending] : find_loops(blocks)) {
-    std::set<uint32_t> body{head};
-    while (!pending.empty()) {
-      const uint32_t block = pending.back();
-      pending.pop_back();
-      if (!body.insert(block).second) continue;
-      pending.insert(pending.end(), blocks[block].previous.begin(), blocks[block].previous.end());
-    }
-    for (const uint32_t block : body) {
+  for (const auto& [head, latches] : binary::walk_graph(blocks).latches) {
+    for (const uint32_t block : binary::loop_body(blocks, head, latches)) {
       blocks[block].runs = std::min(blocks[block].runs * kTripsOfALoop, kMostRuns);
     }
   }

@@ -61,7 +61,11 @@ std::pair<uint32_t, int> passing_order(const SiteWithFrames& each) {
 FrameSites::FrameSites(ByteView cubin, const binary::CodeMap& map,
                        const std::vector<uint32_t>& sections, const RewriteOptions& options)
     : options_(options) {
-  if (!options.trace_calls || !options.trace_inlined) return;
+  if (options.trace_phases) {
+    phases_.emplace(cubin, map, sections);
+    sections_ = sections;
+  }
+  if (!options.trace_calls || !options.trace_inlined || phases_) return;
   trees_ = read_frame_trees(cubin, map, sections);
   for (auto& [section, trees] : trees_) {
     std::erase_if(trees, [&](const FrameTree& tree) {
@@ -73,6 +77,7 @@ FrameSites::FrameSites(ByteView cubin, const binary::CodeMap& map,
     });
   }
   std::erase_if(trees_, [](const auto& section) { return section.second.empty(); });
+  for (const auto& [section, trees] : trees_) sections_.push_back(section);
 }
 
 std::vector<bool> FrameSites::selected_in(const FrameTree& tree) const {
@@ -83,19 +88,16 @@ std::vector<bool> FrameSites::selected_in(const FrameTree& tree) const {
   return selected;
 }
 
-std::vector<uint32_t> FrameSites::sections() const {
-  std::vector<uint32_t> sections;
-  sections.reserve(trees_.size());
-  for (const auto& [section, trees] : trees_) sections.push_back(section);
-  return sections;
-}
-
 std::vector<SiteWithFrames> FrameSites::sites_of(const Patcher& patcher,
                                                  const binary::CodeSection& section, ProbeKind kind,
                                                  RewrittenCubin& result) const {
   std::vector<SiteWithFrames> sites;
   sites.reserve(section.sites.size());
   for (const Site& site : section.sites) sites.push_back({site});
+  if (phases_ && !patcher.flow().empty()) {
+    phases_->add(patcher, section, sites, result);
+    std::ranges::stable_sort(sites, {}, passing_order);
+  }
   const auto trees = trees_.find(section.index);
   if (trees == trees_.end() || patcher.flow().empty()) return sites;
   const ProbeNeeds needs = SiteProbe::needs({});

@@ -28,6 +28,7 @@ class Allocation {
   [[nodiscard]] const std::vector<binary::Predicate>& predicates() const { return predicates_; }
   // All that the probe or its saving writes.
   [[nodiscard]] const binary::RegisterSet& changed() const { return changed_; }
+  [[nodiscard]] bool saves_predicates() const { return saved_predicates_ != 0; }
   [[nodiscard]] unsigned spilled_registers() const;
   [[nodiscard]] uint32_t stack_bytes() const;
 

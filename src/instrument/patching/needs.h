@@ -21,6 +21,7 @@ struct ProbeNeeds {
   // It lets the program's loads and stores run on, unless they use a register that it gets or
   // reads. Before it touches a `borrowed` one, it awaits ProbeSite::scoreboards.
   bool overlaps_program = false;
+  bool reads_predicates = true;  // of the program's, such as the instruction's guard
 };
 
 // Probes use R0 to R21, and the hardware keeps two more. Up to 32 never limit occupancy.

@@ -109,7 +109,9 @@ class Patcher::Work {
     PlannedProbe probe{
         std::move(*allocation), {}, facts.cycles_before(next), ends_all_lanes(instruction)};
     if (needs.overlaps_program) {
-      probe.awaited_registers = probe.allocation.changed() | needs.reads | binary::kPredicates;
+      probe.awaited_registers = probe.allocation.changed() | needs.reads;
+      if (needs.reads_predicates || probe.allocation.saves_predicates())
+        *probe.awaited_registers |= binary::kPredicates;
       if (probe.allocation.stack_bytes() > 0)
         probe.awaited_registers->add(binary::kStackPointer.number);
     }

@@ -70,7 +70,7 @@ std::string ProbePlacer::insert(const ProbePoint& point, const Code& code, const
   }
   const auto emit = [&code, links](ProbeSite& site) { encode_steps(code.steps, links, site); };
   const uint32_t offset = span.instructions > 1 ? cheapest_offset(span, code.needs) : span.offset;
-  const auto hazard = point.trigger.where == where::kAfterBarrier
+  const auto hazard = (point.trigger.where & (where::kAfterBarrier | where::kAfterWait)) != 0
                           ? patcher_.insert_after(span.section, offset, code.needs, emit)
                           : patcher_.insert(span.section, offset, code.needs, emit);
   return hazard ? std::string(describe(*hazard)) : "";

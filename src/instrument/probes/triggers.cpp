@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 
+#include "binary/flow/pipeline_step.h"
 #include "binary/sass/opcodes.h"
 #include "instrument/probe_compiler/words.h"
 
@@ -83,12 +84,20 @@ uint32_t kinds_of_access(const binary::OpcodeFacts& facts) {
   return kinds;
 }
 
-uint32_t other_kinds(const binary::Operation& operation, const SassWords& opcode) {
+uint32_t kinds_in_pipeline(binary::PipelineStep step) {
+  using namespace where;
+  if (step == binary::PipelineStep::kAwaitBarrier)
+    return kBarrier | kAfterBarrier | kWait | kAfterWait;
+  if (is_wait(step)) return kWait | kAfterWait;
+  if (is_async_load(step) || step == binary::PipelineStep::kBulkStore) return kAsyncCopy;
+  return is_product(step) ? kProduct : 0;
+}
+
+uint32_t other_kinds(const binary::Operation& operation) {
   const std::string_view name = operation.mnemonic();
   if (name == "EXIT") return where::kKernelExit;
   if (name == "RET") return where::kFunctionExit | where::kBranch;
   if (is_among(name, "BRA BRX BRXU JMP JMX JMXU CALL")) return where::kBranch;
-  if (name == "BAR" && !has_word(opcode, "ARV")) return where::kBarrier | where::kAfterBarrier;
   // The compiler also moves a constant by multiplying zeros.
   const bool only_moves = operation.operands().find("-RZ, RZ") != std::string_view::npos;
   return binary::facts_of(name).is_floating_point && !only_moves ? where::kFloatingPoint : 0;
@@ -128,7 +137,8 @@ void describe_branch(Trigger& trigger, const SassWords& opcode, const SassWords&
 std::vector<Trigger> triggers_at(const binary::Operation& operation, uint32_t wanted) {
   const SassWords opcode = split_words(operation.opcode(), ".");
   const uint32_t kinds = wanted & (kinds_of_access(binary::facts_of(operation.mnemonic())) |
-                                   other_kinds(operation, opcode) | where::kInstruction);
+                                   kinds_in_pipeline(pipeline_step(operation)) |
+                                   other_kinds(operation) | where::kInstruction);
   if (kinds == 0) return {};
   const SassWords operands = split_words(operation.operands(), ", ");
   std::string_view text = operation.sass;

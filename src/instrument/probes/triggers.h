@@ -25,7 +25,11 @@ constexpr uint32_t kBarrier = 1U << 12;
 constexpr uint32_t kAfterBarrier = 1U << 13;
 constexpr uint32_t kFloatingPoint = 1U << 14;
 constexpr uint32_t kInstruction = 1U << 15;
-constexpr uint32_t kAll = (1U << 16) - 1;
+constexpr uint32_t kWait = 1U << 16;
+constexpr uint32_t kAfterWait = 1U << 17;
+constexpr uint32_t kAsyncCopy = 1U << 18;
+constexpr uint32_t kProduct = 1U << 19;
+constexpr uint32_t kAll = (1U << 20) - 1;
 constexpr uint32_t kGlobal = kGlobalLoad | kGlobalStore | kGlobalAtomic;
 constexpr uint32_t kShared = kSharedLoad | kSharedStore | kSharedAtomic;
 }  // namespace where

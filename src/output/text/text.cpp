@@ -8,6 +8,7 @@
 #include "analysis/advice/advice.h"
 #include "analysis/kernel_labels.h"
 #include "analysis/wording.h"
+#include "output/text/phases/text_phases.h"
 #include "output/text/python/text_python.h"
 #include "output/text/source_text.h"
 #include "output/text/text_advice.h"
@@ -123,7 +124,7 @@ void write_calls(const std::vector<KernelAnalysis>& kernels, Sink& sink) {
   // A kernel without calls has a tree of one row, so those with calls get the room first.
   std::vector<const KernelAnalysis*> shown;
   for (const KernelAnalysis& kernel : kernels) {
-    if (!kernel.tree.empty()) shown.push_back(&kernel);
+    if (!kernel.tree.empty() && !kernel.has_phases) shown.push_back(&kernel);
   }
   std::ranges::stable_sort(shown, std::greater{}, &KernelAnalysis::makes_calls);
   const size_t omitted = shown.size() - std::min(shown.size(), kMaxKernelsWithCalls);
@@ -176,6 +177,7 @@ void write_text(const Report& report, Sink& sink) {
   write_limiter(report, sink);
   if (!report.trace().launches.empty()) {
     write_launches(report, sink);
+    write_phases(report, sink);
     write_lanes(report, sink);
     write_waves(report, sink);
     write_calls(report.kernels(), sink);

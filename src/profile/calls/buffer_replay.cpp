@@ -117,14 +117,19 @@ void BufferReplay::end_early_wait(const WarpKey& key, uint64_t time_ns) {
 }
 
 ProbeCosts BufferReplay::costs_of(const WarpPlace& place, const Probe& entry) const {
+  ProbeCosts costs{.stay_in_times = entry.has_phases};
   const auto found = process_.contexts.find(place.context);
-  if (found == process_.contexts.end()) return {};
+  if (found == process_.contexts.end()) return costs;
   const format::Context& context = found->second;
-  if (entry.is_quick) return {context.quick_cost_ns};
   const auto& by_sm = entry.batch_size > 1 ? context.batch_cost_ns : context.probe_cost_ns;
-  if (by_sm.empty()) return {};
-  // SM numbers may have gaps, and so run past the SM count; any SM's cost is a fair guess.
-  return {by_sm[place.sm % by_sm.size()], context.held_cost_ns, entry.batch_size};
+  if (entry.is_quick) {
+    costs.writing_ns = context.quick_cost_ns;
+  } else if (!by_sm.empty()) {
+    // SM numbers may have gaps, and so run past the SM count; any SM's cost is a fair guess.
+    costs = {by_sm[place.sm % by_sm.size()], context.held_cost_ns, entry.batch_size,
+             entry.has_phases};
+  }
+  return costs;
 }
 
 void BufferReplay::abandon(WarpReplay& warp) {

@@ -51,14 +51,17 @@ std::vector<CallSiteId> Code::add_frames(const SiteTable& table,
     const FunctionId real = ids[frame.function];
     const FunctionId own = intern({demangle(frame.symbol), {frame.file, frame.line}, false, true});
     const CallSiteId within = frame.parent == kNoFrame ? kNoCallSite : frames[frame.parent];
-    const auto [known, is_new] =
-        frame_ids_.try_emplace({real, within, own, frame.call_line}, call_sites_.size());
+    const auto found = table.phases.find(static_cast<uint32_t>(frames.size()));
+    const auto phase = found == table.phases.end() ? std::nullopt : std::optional(found->second);
+    const auto [known, is_new] = frame_ids_.try_emplace(
+        {real, within, own, phase ? frame.offset : frame.call_line, phase}, call_sites_.size());
     if (is_new) {
       call_sites_.push_back({within == kNoCallSite ? real : call_sites_[within].inlined,
                              frame.offset - table.functions[frame.function].offset,
                              {frame.call_file, frame.call_line},
                              own,
-                             within});
+                             within,
+                             phase});
     }
     frames.push_back(known->second);
   }
@@ -75,12 +78,16 @@ std::vector<Probe> Code::add_module(const SiteTable& table, const binary::LineTa
   }
 
   const std::vector<CallSiteId> frames = add_frames(table, ids);
+  std::set<uint32_t> with_phases;
+  for (const auto& [frame, phase] : table.phases) with_phases.insert(table.frames[frame].function);
+  has_phases_ = has_phases_ || !with_phases.empty();
   std::vector<Probe> probes;
   probes.reserve(table.sites.size());
   for (const Site& site : table.sites) {
     const Function& holder = table.functions[site.function];
-    Probe& probe = probes.emplace_back(
-        Probe{site.kind, holder.batch_size, holder.has_quick_probes, ids[site.function]});
+    Probe& probe =
+        probes.emplace_back(Probe{site.kind, holder.batch_size, holder.has_quick_probes,
+                                  with_phases.contains(site.function), ids[site.function]});
     if (site.frame != kNoFrame) probe.frame = frames[site.frame];
     if (!is_call(site.kind)) continue;
     if (site.callee < ids.size()) probe.callee = ids[site.callee];

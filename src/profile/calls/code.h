@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <map>
+#include <optional>
 #include <set>
 #include <span>
 #include <string>
@@ -35,13 +36,15 @@ struct CallSite {
   // Only where a function was inlined: which, and the like site of the inlined one that holds it.
   FunctionId inlined = kUnknownFunction;
   CallSiteId within = kNoCallSite;
+  std::optional<Phase> phase;  // if that "function" is a phase; then so is the one that holds it
 };
 
 // A probed instruction, in terms that hold across modules and processes.
 struct Probe {
   SiteKind kind = SiteKind::kExit;
-  uint8_t batch_size = 1;  // these two are its function's
+  uint8_t batch_size = 1;  // these three are its function's
   bool is_quick = false;
+  bool has_phases = false;
   FunctionId function = kUnknownFunction;
   FunctionId callee = kUnknownFunction;  // of a direct or external call
   CallSiteId call_site = kNoCallSite;    // of any call
@@ -68,6 +71,7 @@ class Code {
   [[nodiscard]] const SourceFunction& function(FunctionId id) const { return functions_[id]; }
   [[nodiscard]] const CallSite& call_site(CallSiteId id) const { return call_sites_[id]; }
   [[nodiscard]] size_t function_count() const { return functions_.size(); }
+  [[nodiscard]] bool has_phases() const { return has_phases_; }
 
  private:
   FunctionId intern(SourceFunction function);
@@ -78,8 +82,12 @@ class Code {
   std::set<std::pair<std::string, bool>> folded_;  // by name, and whether inlined
   std::map<std::tuple<std::string, std::string, uint32_t>, FunctionId> function_ids_;
   std::map<std::pair<FunctionId, uint32_t>, CallSiteId> call_site_ids_;
-  // By the real function, the frame that holds it, its own function and the line of its call.
-  std::map<std::tuple<FunctionId, CallSiteId, FunctionId, uint32_t>, CallSiteId> frame_ids_;
+  // By the real function, the frame that holds it, its own function, and the line of its call or
+  // else the phase and its offset.
+  std::map<std::tuple<FunctionId, CallSiteId, FunctionId, uint32_t, std::optional<Phase>>,
+           CallSiteId>
+      frame_ids_;
+  bool has_phases_ = false;
 };
 
 // The probes of one module, by site number.

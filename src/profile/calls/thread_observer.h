@@ -47,6 +47,11 @@ class ThreadObserver {
   virtual void on_lanes_ran(const WarpPlace& /*warp*/, LaneMask /*lanes*/, NodeId /*node*/,
                             uint64_t /*clock_ns*/, uint64_t /*duration_ns*/) {}
 
+  // Some of the warp's lanes enter a phase. Its clock is then the GPU's own, and each phase's time
+  // has that of one probe.
+  virtual void on_phase(const WarpPlace& /*warp*/, CallSiteId /*phase*/, uint64_t /*time_ns*/,
+                        uint32_t /*probe_ns*/) {}
+
   virtual void on_thread_end(const WarpPlace& /*warp*/, uint32_t /*lane*/,
                              const ThreadTotals& /*totals*/) {}
 

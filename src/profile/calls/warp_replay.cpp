@@ -52,7 +52,10 @@ WarpReplay::WarpReplay(const ReplayTarget& target, const WarpPlace& place,
 void WarpReplay::advance_clock(const format::Event& event) {
   const uint64_t elapsed_ns = std::max(event.time_ns, raw_last_ns_) - raw_last_ns_;
   raw_last_ns_ += elapsed_ns;
-  if (getting_room_) [[unlikely]] {
+  if (costs_.stay_in_times) [[unlikely]] {
+    uncharged_ns_ += elapsed_ns;
+    if (getting_room_ && found_buffer_full_) target_.losses.buffer_wait_ns += elapsed_ns;
+  } else if (getting_room_) [[unlikely]] {
     (found_buffer_full_ ? target_.losses.buffer_wait_ns : probe_ns_) += elapsed_ns;
   } else {
     const uint64_t cost_ns = held_ == 0 ? costs_.writing_ns : costs_.holding_ns;
@@ -93,6 +96,7 @@ void WarpReplay::apply(const Probe& probe, LaneMask lanes) {
   } else {
     charge_scattered(lanes);
     clock_ns_ += std::exchange(uncharged_ns_, 0);
+    if (probe.has_phases) tell_of_phase(probe);
     for_each_group(back_from_unknown, [&](LaneMask group, NodeId at) { leave(group, at); });
     if (!probe.is_in_folded && (is_call(probe.kind) || probe.kind == SiteKind::kFrameChange ||
                                 probe.kind == SiteKind::kReturn)) {
@@ -103,6 +107,13 @@ void WarpReplay::apply(const Probe& probe, LaneMask lanes) {
   }
   previous_ = lanes;
   after_counted_ns_ = 0;
+}
+
+[[gnu::noinline]] void WarpReplay::tell_of_phase(const Probe& probe) const {
+  if (target_.observer != nullptr && probe.kind == SiteKind::kFrameChange &&
+      probe.frame != kNoCallSite && target_.code.call_site(probe.frame).phase) {
+    target_.observer->on_phase(place_, probe.frame, timeline_ns(clock_ns_), costs_.writing_ns);
+  }
 }
 
 // Such a record comes after the calls that it counts, which fill the time since the last record.

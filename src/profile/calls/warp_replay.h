@@ -38,6 +38,8 @@ struct ProbeCosts {
   uint32_t writing_ns = 0;
   uint32_t holding_ns = 0;
   uint32_t batch_size = 1;
+  // Phases compare the times of different warps, so nothing may be taken out of those.
+  bool stay_in_times = false;
 };
 
 // What all warps of one process's replay share.
@@ -76,6 +78,7 @@ class WarpReplay {
  private:
   void advance_clock(const format::Event& event);
   void apply(const Probe& probe, LaneMask lanes);
+  void tell_of_phase(const Probe& probe) const;
   void apply_counted(const Probe& probe, LaneMask lanes);
   void apply_to_group(const Probe& probe, LaneMask group, LaneMask lanes, NodeId node);
   LaneMask resolve_indirect_calls(const Probe& probe, LaneMask lanes);

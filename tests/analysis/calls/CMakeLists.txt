@@ -1,1 +1,1 @@
-add_suite(warpglass_output)
+add_suite(warpglass_output test_images)

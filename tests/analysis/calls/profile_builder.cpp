@@ -66,6 +66,7 @@ uint32_t ProfileBuilder::frame_number(uint32_t function, const std::string& path
 }
 
 uint32_t ProfileBuilder::site_number(const Where& where) {
+  if (where.index >= 0) return module.sites.first_site + where.index;
   if (where.function.empty()) return kWaitSite;
   std::vector<Site>& sites = module.sites.sites;
   const auto [known, is_new] = site_numbers_.try_emplace(where, sites.size());

@@ -17,6 +17,7 @@ struct Where {
   std::string callee;
   int nth = 0;         // tells apart sites that are otherwise alike
   std::string frames;  // the inlined functions that it is in, such as "outer/inner"
+  int index = -1;      // in place of all that: a site that the module has already
 
   auto operator<=>(const Where&) const = default;  // NOLINT(modernize-use-nullptr)
 };

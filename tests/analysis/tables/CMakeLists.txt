@@ -1,4 +1,4 @@
-add_suite(warpglass_view)
+add_suite(view_profiles)
 target_sources(${suite} PRIVATE ${PROJECT_SOURCE_DIR}/tests/output/readers.cpp)
 
 # Rewrites the files that are made from the tables' declarations.

@@ -14,6 +14,7 @@
 #include "format/timeline/codec.h"
 #include "output/readers.h"
 #include "support/scratch_folder.h"
+#include "view/profiles/profiles.h"
 #include "view/threads/summary.h"
 
 namespace warpglass::test {
@@ -140,6 +141,9 @@ TEST(DeclaredTables, HaveCellsOfTheirTypesAndDistinctKeysOnAllRecordings) {
   const ScratchFolder job;
   write_job(job.path());
   paths.push_back(job.path());
+  const ScratchFolder phased;
+  starved_profile().write(phased / "1.wgc");
+  paths.push_back(phased.path());
   std::set<std::string_view> with_rows;
   for (const std::string& path : paths) {
     SCOPED_TRACE(path);

@@ -74,6 +74,18 @@ class Launching : public testing::Test {
     return blocks;
   }
 
+  size_t phases() {
+    size_t count = 0;
+    for (const auto& file : format::list_chunk_files(profile_)) {
+      format::ChunkReader reader(file);
+      while (const auto chunk = reader.next()) {
+        if (chunk->type == format::ChunkType::kModule)
+          count += format::decode_module(reader.payload()).sites.phases.size();
+      }
+    }
+    return count;
+  }
+
   std::string table(const char* name) {
     return run_captured({{WARPGLASS_PROGRAM, "export", profile_, "--format=csv", "--table", name}})
         .out;
@@ -84,6 +96,15 @@ class Launching : public testing::Test {
   std::string profile_ = folder_ / "run.wgp";
   std::string bus_ = "fake" + std::to_string(getpid());
 };
+
+TEST_F(Launching, WithPhasesTracesAsCallsDoAndKeepsEachKernelsPhases) {
+  REQUIRE_TOOL("nvdisasm");
+  for (const std::string mode : {"--calls", "--phases"}) {
+    const Captured run = record({mode, "--kernel=step", "--launch-count=2"}, "ranges");
+    EXPECT_THAT(launches(), ElementsAre(1, 2)) << run.err;
+    EXPECT_EQ(phases() != 0, mode == "--phases");
+  }
+}
 
 class EachMode : public Launching, public testing::WithParamInterface<std::string> {
  protected:

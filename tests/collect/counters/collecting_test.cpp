@@ -172,7 +172,7 @@ TEST_F(Collecting, BadOptionsAreRefusedBeforeTheProgramRuns) {
       {{"--metrics", "dram__bytes_read.total"}, "Did you mean dram__bytes_read"},
       {{"--metrics", " , "}, "name a metric"},
       {{"--counters=all"}, "no set of counters named 'all'"},
-      {{"--counters", "--sample-blocks", "2"}, "for --calls only"},
+      {{"--counters", "--sample-blocks", "2"}, "for --calls and --phases only"},
       {{"--samples", "--replay", "application"}, "--replay is for --counters"},
       {{"--samples", "--exclude", "a("}, "--exclude 'a(' is not a regular expression"}};
   for (const auto& [flags, message] : cases) {

@@ -18,7 +18,7 @@ class EachMode : public testing::TestWithParam<std::string> {};
 
 INSTANTIATE_TEST_SUITE_P(OnGpu, EachMode,
                          testing::Values("--timeline", "--calls", "--counters", "--samples",
-                                         "--probe=instructions", "--limiter"),
+                                         "--probe=instructions", "--limiter", "--phases"),
                          [](const auto& mode) { return std::to_string(mode.index); });
 
 TEST_P(EachMode, SelectsAlike) {

@@ -41,6 +41,27 @@ TEST(Triggers, ReadEachFormOfAddress) {
               testing::IsEmpty());
 }
 
+TEST(Triggers, KnowTheWaitsAndIssuesOfPipelines) {
+  using namespace instrument::where;
+  const std::map<std::string, uint32_t> places{
+      {"BAR.SYNC.DEFER_BLOCKING 0x0", kBarrier | kWait},
+      {"BAR.ARV 0x1, 0x100", 0},
+      {"SYNCS.PHASECHK.TRANS64.TRYWAIT P0, [UR6], R4", kWait},
+      {"SYNCS.ARRIVE.TRANS64.A1T0 RZ, [UR6+0x20], RZ", 0},
+      {"WARPGROUP.DEPBAR.LE gsb0, 0x1", kWait},
+      {"WARPGROUP.ARRIVE", 0},
+      {"UTMALDG.2D [UR8], [UR4]", kAsyncCopy},
+      {"UBLKCP.G.S [UR12], [UR14], UR16", kAsyncCopy},
+      {"HMMA.1688.F32.BF16 R4, R8, R2, R4", kProduct}};
+  for (const auto& [sass, expected] : places) {
+    uint32_t found = 0;
+    for (const auto& trigger :
+         instrument::triggers_at({.sass = sass}, kBarrier | kWait | kAsyncCopy | kProduct))
+      found |= trigger.where;
+    EXPECT_EQ(found, expected) << sass;
+  }
+}
+
 class RewritingWithProbes : public testing::TestWithParam<const char*> {};
 
 TEST_P(RewritingWithProbes, KeepsTheOriginalCodeAndAddsWhatNvdisasmReads) {

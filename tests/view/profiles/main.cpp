@@ -14,6 +14,7 @@ int main(int argc, char** argv) {
   ProfileBuilder builder = name == "straggler" ? straggler_profile()
                            : name == "markup"  ? markup_profile()
                            : name == "small"   ? small_kernels_profile()
+                           : name == "starved" ? starved_profile()
                            : name == "wide"    ? wide_profile()
                                                : random_profile(1, 500, 1000);
   builder.events_in_run = 500;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <random>
+#include <utility>
 
 #include "format/chunk_file.h"
 #include "format/probes/probe_records.h"
@@ -44,6 +45,36 @@ ProfileBuilder markup_profile() {
                        {900, ret(callee)},
                        {1000, exit_in(kernel)}});
   builder.launch_warp({{2000, start("second"), 7}, {2500, exit_in("second"), 7}});
+  return builder;
+}
+
+ProfileBuilder starved_profile() {
+  using Iteration = std::vector<std::pair<std::string, uint64_t>>;
+  const Iteration consumer{{"loop 1/wait for data", 600}, {"loop 1/multiply", 400}};
+  const Iteration producer{{"loop 2/wait for a free buffer", 100}, {"loop 2/load", 900}};
+  ProfileBuilder builder;
+  builder.context.sm_count = 8;
+  builder.launch("product", 8, 96);
+  for (uint32_t warp = 0; warp < 24; ++warp) {
+    std::vector<Step> steps{{0, start("product")}};
+    uint64_t now = 0;
+    for (int round = 0; round < 20; ++round) {
+      for (const auto& [phase, ns] : warp % 3 == 2 ? producer : consumer)
+        steps.push_back({std::exchange(now, now + ns), go_to("product", phase)});
+    }
+    steps.push_back({now, exit_in("product")});
+    builder.warp(steps, warp / 3, warp / 3, warp % 3);
+  }
+  builder.module.sites.phases = {
+      {0, {PhaseKind::kLoop, deed::kMultiply}},
+      {1, {.kind = PhaseKind::kAwaitData, .ended_by = deed::kCopy, .counts_iterations = true}},
+      {2, {PhaseKind::kMultiply, deed::kMultiply | deed::kArriveAtMbarrier}},
+      {3, {PhaseKind::kLoop, deed::kCopy}},
+      {4,
+       {.kind = PhaseKind::kAwaitBuffer,
+        .ended_by = deed::kArriveAtMbarrier,
+        .counts_iterations = true}},
+      {5, {PhaseKind::kLoad, deed::kCopy}}};
   return builder;
 }
 

@@ -21,6 +21,9 @@ ProfileBuilder small_kernels_profile();
 constexpr uint32_t kManyThreads = 1 << 20;
 ProfileBuilder wide_profile();
 
+// Eight blocks with phases, in which two warps multiply and mostly wait for the one that loads.
+ProfileBuilder starved_profile();
+
 // The real recording of the probe `coalescing`, in which the last site now wastes sectors, beside a
 // made-up `bank-conflicts` that also has a figure `requests`.
 void write_wasteful_probes(const std::filesystem::path& file);

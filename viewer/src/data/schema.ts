@@ -11,6 +11,8 @@ export interface Schema {
   lanes: LanesRow;
   waves: WavesRow;
   balance: BalanceRow;
+  phases: PhasesRow;
+  loops: LoopsRow;
   verdicts: VerdictsRow;
   cures: CuresRow;
   sections: SectionsRow;
@@ -221,6 +223,39 @@ export interface BalanceRow {
   long_case: string | null;
   recommended: string;
   uses_library: boolean;
+}
+
+export interface PhasesRow {
+  kernel: string;
+  role: string;
+  phase: string;
+  share: number;
+  id: number;
+  waits: boolean;
+  warps: number;
+  entries: number;
+  warp_ns: number;
+  running_share: number | null;
+  exposed_share: number | null;
+  ended_by: string | null;
+  function: string | null;
+  file: string | null;
+  line: number | null;
+  offsets: string;
+}
+
+export interface LoopsRow {
+  kernel: string;
+  role: string;
+  loop: string;
+  share: number;
+  id: number;
+  warp_ns: number;
+  iterations: number | null;
+  fewest_iterations: number | null;
+  most_iterations: number | null;
+  file: string | null;
+  line: number | null;
 }
 
 export interface VerdictsRow {

@@ -1,0 +1,64 @@
+#include "instrument/phases/kernel_graph.h"
+
+#include <charconv>
+
+#include "binary/sass/opcodes.h"
+
+namespace warpglass::instrument::phases {
+namespace {
+
+using binary::kInstructionBytes;
+using binary::PipelineStep;
+
+bool is_brief(const binary::Operation& operation, PipelineStep part) {
+  if (part != PipelineStep::kNone) {
+    return part >= PipelineStep::kEndCopyGroup && part <= PipelineStep::kTestMbarrier;
+  }
+  const binary::OpcodeFacts& facts = binary::facts_of(operation.mnemonic());
+  return facts.space == binary::MemorySpace::kNone && facts.effect != binary::Effect::kFence &&
+         operation.mnemonic() != "NANOSLEEP" && operation.mnemonic() != "USETMAXREG" &&
+         operation.transfer != binary::Transfer::kCall;
+}
+
+}  // namespace
+
+KernelGraph::KernelGraph(const binary::CodeSection& kernel, const binary::SectionFlow& flow) {
+  std::set<uint32_t> real_calls;
+  for (const Site& site : kernel.sites) {
+    if (is_call(site.kind)) real_calls.insert(site.offset);
+  }
+  for (const binary::Operation& operation : flow.operations) {
+    const auto index = static_cast<uint32_t>(steps.size());
+    const PipelineStep part = pipeline_step(operation);
+    Step& step = steps.emplace_back(
+        Step{&operation, kernel.instructions[index], part, is_brief(operation, part)});
+    // The compiler also uses a call that never returns as a branch.
+    const bool is_real_call = real_calls.contains(index * kInstructionBytes);
+    const bool leaves = operation.transfer == binary::Transfer::kCall && !is_real_call &&
+                        !operation.guarded && step.bits.get(binary::field::kSecondGuard) == 7;
+    if (operation.falls_through && !leaves && index + 1 < flow.operations.size())
+      step.next.push_back(index + 1);
+    for (const uint32_t target : operation.targets) {
+      if (!is_real_call) step.next.push_back(target / kInstructionBytes);
+    }
+  }
+  walk = binary::walk_graph(steps);
+  for (const uint32_t index : walk.order) {
+    for (const uint32_t next : steps[index].next) steps[next].previous.push_back(index);
+  }
+}
+
+bool KernelGraph::only_follows(uint32_t step) const {
+  return step < steps.size() && steps[step].previous == std::vector{step - 1} &&
+         steps[step - 1].next.size() == 1;
+}
+
+std::optional<uint32_t> number_after(std::string_view text, std::string_view mark, int base) {
+  const size_t at = text.find(mark);
+  if (at == std::string_view::npos) return std::nullopt;
+  uint32_t number = 0;
+  const auto result = std::from_chars(text.begin() + at + mark.size(), text.end(), number, base);
+  return result.ec == std::errc() ? std::optional(number) : std::nullopt;
+}
+
+}  // namespace warpglass::instrument::phases

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "base/phase.h"
+#include "instrument/phases/kernel_graph.h"
+
+namespace warpglass::instrument::phases {
+
+// Where a kernel's warps wait for something that takes long.
+struct Waits {
+  struct Wait {
+    PhaseKind kind = PhaseKind::kAwaitMbarrier;
+    uint32_t step = 0;  // the instruction that names it
+  };
+
+  std::vector<Wait> list;
+  std::vector<uint32_t> at;  // for each step, an index into the list, or kNoIndex
+  // The jumps (from, to) that only ask an mbarrier again, and so close no loop of the kernel's.
+  std::set<std::pair<uint32_t, uint32_t>> retries;
+};
+
+// An mbarrier's wait has all of the code that asks it. `barred` steps can have no probe, so no wait
+// starts there.
+Waits find_waits(const KernelGraph& graph, const std::vector<bool>& barred);
+
+}  // namespace warpglass::instrument::phases

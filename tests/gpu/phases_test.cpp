@@ -1,0 +1,89 @@
+// --phases on the GPU: results keep their bits, and planted delays are found where they are.
+#include <gmock/gmock.h>
+
+#include <nlohmann/json.hpp>
+
+#include "base/files.h"
+#include "gpu/expectations.h"
+
+namespace warpglass::test {
+namespace {
+
+RecordOptions with_phases(std::vector<std::string> flags = {}) {
+  if (!find_program("nvdisasm")) skip_test("nvdisasm is not on PATH");
+  return {.flags = std::move(flags), .timeout_seconds = 150, .mode = "--phases"};
+}
+
+nlohmann::json table_of(const Recording& recording, const char* name) {
+  return nlohmann::json::parse(recording.read_with("report", {"--json"}).out)["tables"][name];
+}
+
+Recording record_pipeline(std::vector<std::string> arguments) {
+  skip_without_driver();
+  arguments.insert(arguments.begin(), program_folder() / "pipeline");
+  return Recording(std::move(arguments), with_phases());
+}
+
+TEST(PhasesOfThePipeline, HaveItsRolesAndIterationsAndTellWhoWaitsForWhom) {
+  const Recording recording = record_pipeline({"2"});
+  expect_complete(recording.report());
+  std::map<std::string, uint64_t> most_iterations;
+  for (const auto& loop : table_of(recording, "loops")) {
+    uint64_t& most = most_iterations[loop["role"]];
+    most = std::max<uint64_t>(most, loop["iterations"]);
+  }
+  constexpr uint64_t kSteps = uint64_t{3} * 32 * 16 * 64;  // launches, tiles and steps of each
+  EXPECT_EQ(most_iterations,
+            (std::map<std::string, uint64_t>{{"loads", kSteps}, {"multiplies", 8 * kSteps}}));
+  std::set<std::string> links;
+  for (const auto& row : table_of(recording, "phases")) {
+    if (row["ended_by"].is_string())
+      links.insert(row["role"].get<std::string>() + " < " + row["ended_by"].get<std::string>());
+  }
+  EXPECT_THAT(links, testing::IsSupersetOf({"loads < multiplies", "multiplies < loads"}));
+}
+
+TEST(PlantedDelay, IsFoundInItsRoleAndPhase) {
+  const auto mean_ns = [](const Recording& recording, const std::string& phase) {
+    for (const auto& row : table_of(recording, "phases")) {
+      if (row["phase"] == phase) return row["warp_ns"].get<double>() / row["entries"].get<double>();
+    }
+    return 0.0;
+  };
+  const Recording plain = record_pipeline({});
+  for (const auto& [arguments, phase, finding] :
+       std::vector<std::tuple<std::vector<std::string>, std::string, std::string>>{
+           {{"4", "2000"}, "loop 1 / loop 2 / load", "wait for data"},
+           {{"4", "0", "2000"}, "loop 3 / loop 4 / compute", "other work in their loop"},
+           {{"4", "0", "0", "30000"}, "loop 3 / epilogue / store", "in their epilogue"}}) {
+    const Recording delayed = record_pipeline(arguments);
+    const double planted_ns = std::stod(arguments.back());
+    EXPECT_NEAR(mean_ns(delayed, phase) - mean_ns(plain, phase), planted_ns, planted_ns / 10)
+        << phase;
+    EXPECT_THAT(table_of(delayed, "advice").at(0).dump(), testing::HasSubstr(finding));
+  }
+}
+
+TEST(PhasesOfOtherKernels, KeepTheirResultsAndTheCountsOfEveryKindOfCall) {
+  for (const char* build : {"calls_whole", "calls_separate"}) {
+    expect_exact_trace(Recording({test_program(build), "direct", "recursive", "function_pointers",
+                                  "jump_table", "early_exits"},
+                                 with_phases()));
+  }
+}
+
+TEST(PhasesOfLibraries, KeepTheBitsOfCublasAndTriton) {
+  if (!find_program("python3")) GTEST_SKIP() << "python3 is not on PATH";
+  for (const char* script : {"pytorch_products.py", "triton_kernels.py"}) {
+    const ScratchFolder cache;
+    RecordOptions options = with_phases({"--kernel", "nvjet|gemm|^triton_|tiled_product"});
+    options.environment["TRITON_CACHE_DIR"] = cache.path();
+    const Recording recording({"python3", "-B", test_program(script)}, options);
+    expect_complete(recording.report());
+    EXPECT_THAT(recording.report().losses, testing::IsEmpty());
+    EXPECT_THAT(table_of(recording, "phases").dump(), testing::HasSubstr("wait for products"));
+  }
+}
+
+}  // namespace
+}  // namespace warpglass::test

@@ -1,0 +1,108 @@
+// Kernels that wait in each of the ways that --phases knows.
+#include <cuda/barrier>
+
+#include "../../../examples/pipeline/product.cuh"
+#include "../../../include/warpglass/phase.cuh"
+
+__device__ __forceinline__ void add_product(float (&sums)[4], unsigned a, unsigned b) {
+  asm volatile(
+      "mma.sync.aligned.m16n8k8.row.col.f32.bf16.bf16.f32 {%0, %1, %2, %3}, {%4, %4}, {%5}, "
+      "{%0, %1, %2, %3};"
+      : "+f"(sums[0]), "+f"(sums[1]), "+f"(sums[2]), "+f"(sums[3])
+      : "r"(a), "r"(b));
+}
+
+template <bool kCopies>
+__device__ __forceinline__ void multiply_staged(const uint4* input, float* output, int steps) {
+  __shared__ uint4 tiles[2][128];
+  float sums[4] = {};
+#pragma unroll 1
+  for (int step = 0; step < steps; ++step) {
+    uint4* const next = &tiles[(step + kCopies) % 2][threadIdx.x];
+    if (kCopies) {
+      asm volatile(
+          "cp.async.cg.shared.global [%0], [%1], 16; cp.async.commit_group; "
+          "cp.async.wait_group 1;" ::"r"(unsigned(__cvta_generic_to_shared(next))),
+          "l"(input + step * 128 + threadIdx.x)
+          : "memory");
+    } else {
+      *next = input[step * 128 + threadIdx.x];
+    }
+    __syncthreads();
+    const uint4 operands = tiles[step % 2][threadIdx.x ^ 32];
+    add_product(sums, operands.x, operands.y);
+    add_product(sums, operands.z, operands.w);
+  }
+  for (int i = 0; i < 4; ++i) output[i * 128 + threadIdx.x] = sums[i];
+}
+
+extern "C" __global__ void copies_ahead(const uint4* input, float* output, int steps) {
+  multiply_staged<true>(input, output, steps);
+}
+
+extern "C" __global__ void loads_in_step(const uint4* input, float* output, int steps) {
+  multiply_staged<false>(input, output, steps);
+}
+
+extern "C" __global__ void other_waits(float* output) {
+  __shared__ __align__(16) float results[128];
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+  results[threadIdx.x] = threadIdx.x;
+  asm volatile("bar.sync 3, 128;" ::: "memory");
+  asm volatile(
+      "cp.async.bulk.global.shared::cta.bulk_group [%0], [%1], 512; cp.async.bulk.commit_group; "
+      "cp.async.bulk.wait_group 0;" ::"l"(output),
+      "r"(unsigned(__cvta_generic_to_shared(results)))
+      : "memory");
+  asm volatile("barrier.cluster.arrive.aligned; barrier.cluster.wait.aligned;" ::: "memory");
+}
+
+extern "C" __global__ void library_barrier(int* output, int steps) {
+  using Barrier = cuda::barrier<cuda::thread_scope_block>;
+  __shared__ __align__(8) char room[sizeof(Barrier)];
+  Barrier& barrier = *reinterpret_cast<Barrier*>(room);
+  if (threadIdx.x == 0) init(&barrier, blockDim.x);
+  __syncthreads();
+#pragma unroll 1
+  for (int step = 0; step < steps; ++step) {
+    output[step * blockDim.x + threadIdx.x] = step;
+    barrier.arrive_and_wait();
+  }
+}
+
+__device__ __noinline__ float far_away(float x) { return sinf(x); }
+
+extern "C" __global__ void calls_in_loop(float* values, int steps) {
+#pragma unroll 1
+  for (int step = 0; step < steps; ++step) {
+    values[threadIdx.x] = far_away(values[threadIdx.x ^ 1]);
+    __syncthreads();
+  }
+}
+
+extern "C" __global__ void asks_early(unsigned* output, unsigned barrier) {
+  unsigned is_done = 0;
+  asm volatile(
+      "{ .reg .pred p; mbarrier.try_wait.parity.shared::cta.b64 p, [%1], 0; "
+      "st.global.u32 [%2], %1; bar.sync 0; @p bar.sync 1; selp.u32 %0, 1, 0, p; }"
+      : "=r"(is_done)
+      : "r"(barrier), "l"(output)
+      : "memory");
+  output[1] = is_done;
+}
+
+extern "C" __global__ void with_names(float* values, int steps) {
+  float x = threadIdx.x;
+  WARPGLASS_PHASE("set-up");
+  values[threadIdx.x] = x;
+#pragma unroll 1
+  for (int step = 0; step < steps; ++step) {
+    __syncthreads();
+    WARPGLASS_PHASE("softmax");
+    x = __expf(x);
+    __syncthreads();
+  }
+  values[threadIdx.x + 128] = x;
+  WARPGLASS_PHASE("");
+  values[threadIdx.x + 256] = x;
+}
