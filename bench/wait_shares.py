@@ -11,22 +11,41 @@ import csv
 import io
 import sys
 import tempfile
-from collections import defaultdict
+from collections import Counter, defaultdict
 from pathlib import Path
 
 import harness
 
 MOST_POINTS = 5.0
-REASONS_AFTER_WAIT = ["stall_barrier", "stall_gmma", "stall_long_scoreboard"]
+REASONS = {
+    "wait at a barrier": "stall_barrier",
+    "wait for the cluster": "stall_barrier",
+    "wait for products": "stall_gmma",
+}
+
+Wait = tuple[str, str]  # its name and its offsets
 
 
-def samples_in(offsets: str, instructions: dict[int, dict[str, str]], waits: set[int]) -> int:
-    total = 0
-    for first, last in runs_of(offsets):
-        total += sum(int(instructions[at]["samples"]) for at in range(first, last + 1, 16))
-        if last + 16 in instructions and last + 16 not in waits:
-            total += sum(int(instructions[last + 16][reason]) for reason in REASONS_AFTER_WAIT)
-    return total
+def reason_of(wait: Wait) -> str:
+    own = (reason for name, reason in REASONS.items() if wait[0].endswith(name))
+    return next(own, "stall_long_scoreboard")
+
+
+def samples_by_wait(waits: list[Wait], instructions: dict[int, dict[str, str]]) -> Counter[Wait]:
+    runs = [(wait, first, last) for wait in waits for first, last in runs_of(wait[1])]
+    owners = {at: wait for wait, first, last in runs for at in range(first, last + 1, 16)}
+    samples: Counter[Wait] = Counter()
+    for at, wait in owners.items():
+        samples[wait] += int(instructions[at]["samples"])
+    for wait, _, last in runs:
+        following = owners.get(last + 16)
+        if last + 16 not in instructions or (following and reason_of(following) == reason_of(wait)):
+            continue
+        stalled = int(instructions[last + 16][reason_of(wait)])
+        samples[wait] += stalled
+        if following:
+            samples[following] -= stalled
+    return samples
 
 
 def runs_of(offsets: str) -> list[tuple[int, int]]:
@@ -57,15 +76,15 @@ def main() -> None:
     all_samples = sum(int(row["samples"]) for row in instructions.values())
     all_ns = sum(row["warp_ns"] for row in phases)
 
-    traced: dict[tuple[str, str], float] = defaultdict(float)
+    traced: dict[Wait, float] = defaultdict(float)
     for row in phases:
         if row["waits"]:
             traced[row["phase"], row["offsets"]] += 100 * row["warp_ns"] / all_ns
-    starts = {first for _, offsets in traced for first, _ in runs_of(offsets)}
+    samples = samples_by_wait(list(traced), instructions)
     worst = 0.0
     print(f"{kernel[:80]}\n traced  sampled  wait")
     for (name, offsets), share in traced.items():
-        sampled_share = 100 * samples_in(offsets, instructions, starts) / all_samples
+        sampled_share = 100 * samples[name, offsets] / all_samples
         worst = max(worst, abs(share - sampled_share))
         if max(share, sampled_share) >= 1:
             print(f"{share:6.1f}%  {sampled_share:6.1f}%  {name}  {offsets}")

@@ -80,7 +80,7 @@ LaunchView& Viewer::open(const ViewableLaunch& launch) {
   MappedBytes index = cache_.get(launch.key(), [&](const ByteSink& sink) {
     return write_launch_index(report_.profile, launch.extent, sink, nodes) >= kRecordsWorthKeeping;
   });
-  LaunchView& view = open_.emplace_front(code(), summary_, launch, std::move(index));
+  LaunchView& view = open_.emplace_front(report_, summary_, launch, std::move(index));
   nodes.assign(view.index.nodes().begin(), view.index.nodes().end());
   return view;
 }

@@ -1,2 +1,1 @@
-add_suite(warpglass_output)
-target_sources(${suite} PRIVATE ${PROJECT_SOURCE_DIR}/tests/analysis/calls/profile_builder.cpp)
+add_suite(view_profiles)

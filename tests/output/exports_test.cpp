@@ -13,6 +13,7 @@
 #include "base/process.h"
 #include "output/export/sqlite.h"
 #include "output/readers.h"
+#include "view/profiles/profiles.h"
 
 namespace warpglass::test {
 namespace {
@@ -178,6 +179,20 @@ TEST_F(Export, FoldedRecursionKeepsItsTimes) {
   const ByPath exclusive_ns = tree_column(report, &TreeRow::exclusive_ns);
   EXPECT_EQ(read_perfetto(exported("perfetto")).exclusive_ns, exclusive_ns);
   EXPECT_EQ(read_hpctoolkit(exported("hpctoolkit")).exclusive_ns, exclusive_ns);
+}
+
+TEST_F(Export, PerfettoNamesTheRolesAndHasAnArrowToTheEndOfEachWait) {
+  builder_ = starved_profile();
+  save();
+  const Words second_round{"--threads", "128-191", "--time", "1100ns-2200ns"};
+  const std::string producer = "Warp 2 of block 1: loads";
+  const std::string consumer = "Warp 1 of block 1: multiplies";
+  using testing::_;
+  using testing::Pair;
+  EXPECT_THAT(read_perfetto(exported("perfetto", second_round)).flows,
+              testing::Contains(Pair(_, ElementsAre(Pair(producer, 1300), Pair(consumer, 1600)))));
+  // Both consumers wait 20 times in each block, and the producer 19 times.
+  EXPECT_EQ(read_perfetto(exported("perfetto")).flows.size(), 8U * (2 * 20 + 19));
 }
 
 TEST_F(Export, TimeRangeClipsTheCallsAtItsEnds) {

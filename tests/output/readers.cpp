@@ -24,6 +24,8 @@ struct Message {
       const uint32_t tag = field.tag();
       if (field.wire_type() == protozero::pbf_wire_type::varint) {
         numbers[tag] = field.get_uint64();
+      } else if (field.wire_type() == protozero::pbf_wire_type::fixed64) {
+        fixed[tag].push_back(field.get_fixed64());
       } else {
         texts[tag].push_back(field.get_string());
       }
@@ -39,6 +41,7 @@ struct Message {
   [[nodiscard]] const std::string& text(uint32_t tag) const { return texts.at(tag).at(0); }
 
   std::map<uint32_t, uint64_t> numbers;
+  std::map<uint32_t, std::vector<uint64_t>> fixed;
   std::map<uint32_t, std::vector<std::string>> texts;
 };
 
@@ -218,6 +221,8 @@ PerfettoTrace read_perfetto(const std::string& file) {
     Track& track = tracks.at(event.numbers.at(11));
     const uint64_t time_ns = packet.numbers.at(8);
     require(time_ns >= track.since_ns, "time goes forward on a track");
+    for (const uint64_t flow : event.fixed[47])
+      trace.flows[flow].emplace_back(track.name.substr(track.name.rfind('/') + 1), time_ns);
     const bool begins = event.numbers.at(9) == 1;
     const std::string top = track.open.empty() ? "" : track.open.back();
     if (!top.empty() && time_ns != track.since_ns)

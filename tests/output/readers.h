@@ -21,7 +21,8 @@ struct Timelines {
 };
 
 struct PerfettoTrace : Timelines {
-  std::vector<std::vector<uint64_t>> launches;  // track, start, end
+  std::vector<std::vector<uint64_t>> launches;                              // track, start, end
+  std::map<uint64_t, std::vector<std::pair<std::string, uint64_t>>> flows;  // tracks and times
 };
 
 struct HpctoolkitDatabase : Timelines {

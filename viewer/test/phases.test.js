@@ -23,5 +23,25 @@ suite("the phases of a kernel", h.IN_BROWSER, () => {
       assert.equal((await stateOf(page)).page, "threads");
       assert.match(await page.locator("main").innerText(), /wait for data/);
     });
+
+    test(`give the thread view its roles, and an arrow to each wait's end, ${way}`, async () => {
+      const profile = h.madeProfile("starved");
+      const roles = (page) => page.locator(".role-marks .role").allInnerTexts();
+      const page = await visit(profile, "page=threads&count=96&start=200&end=1000", start);
+      assert.deepEqual(await roles(page), ["Block 0: multiplies", "Block 0: loads"]);
+      const { width, height } = await page.locator(".surface").boundingBox();
+      const arrows = await page
+        .locator(".role-marks line")
+        .evaluateAll((all) =>
+          all.map(({ x1, y1, x2, y2 }) => [x1, y1, x2, y2].map((at) => at.baseVal.value)),
+        );
+      const place = (x, y) => [Math.round(200 + (800 * x) / width), Math.floor((3 * y) / height)];
+      assert.deepEqual(
+        arrows.map(([x1, y1, x2, y2]) => `${place(x1, y1)} to ${place(x2, y2)}`).sort(),
+        ["1000,1 to 1100,2", "300,2 to 600,0", "300,2 to 600,1"],
+      );
+      await h.click(page.getByRole("button", { name: "Role" }));
+      assert.deepEqual(await roles(page), ["loads", "multiplies"]);
+    });
   }
 });

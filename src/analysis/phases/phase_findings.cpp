@@ -29,15 +29,19 @@ struct Exposures {
 };
 
 Exposure* cause_of(const profile::Code& code, const PhaseRow& row, Exposures& all) {
-  const PhaseId loop = group_around(code, row.id, PhaseKind::kLoop);
+  const auto is_in = [&](PhaseKind stage) {
+    return group_around(code, row.id, stage) != profile::kNoCallSite;
+  };
+  if (is_in(PhaseKind::kEpilogue)) return &all.epilogue;
+  uint32_t deeds = 0;  // of the innermost loop that multiplies
+  for (PhaseId loop = row.id; (deeds & deed::kMultiply) == 0;) {
+    loop = group_around(code, loop, PhaseKind::kLoop);
+    if (loop == profile::kNoCallSite) return nullptr;
+    deeds = code.call_site(loop).phase->deeds;
+  }
   const PhaseKind kind = row.facts().kind;
-  if (group_around(code, row.id, PhaseKind::kEpilogue) != profile::kNoCallSite)
-    return &all.epilogue;
-  if (loop == profile::kNoCallSite) return nullptr;
-  const uint32_t deeds = code.call_site(loop).phase->deeds;
-  if ((deeds & deed::kMultiply) == 0) return nullptr;
   if (kind == PhaseKind::kAwaitData || kind == PhaseKind::kAwaitCopies) return &all.copies;
-  if (row.site->within != loop) return nullptr;  // a tile's prologue
+  if (is_in(PhaseKind::kPrologue)) return nullptr;
   if (kind == PhaseKind::kCompute) return &all.computing;
   const bool loads = kind == PhaseKind::kAwaitLoads || kind == PhaseKind::kLoad;
   return loads && (deeds & deed::kCopy) == 0 ? &all.plain_loads : nullptr;

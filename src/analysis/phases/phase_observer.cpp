@@ -8,8 +8,6 @@ namespace {
 
 using profile::kNoCallSite;
 
-constexpr size_t kSampledLaunches = 8;
-constexpr size_t kSampledSms = 4;
 constexpr size_t kMostRunning = 64;
 // A step of the timer, and the few instructions that a wait's phase may have besides.
 constexpr uint64_t kSlackNs = 64;
@@ -53,15 +51,11 @@ void PhaseObserver::on_phase(const profile::WarpPlace& place, PhaseId phase, uin
 }
 
 void PhaseObserver::join_sample(const profile::WarpPlace& place, Warp& warp) {
-  auto& launches = kernels_[place.kernel].samples;
-  const std::array launch{place.process, place.context, place.launch};
-  if (!launches.contains(launch) && launches.size() == kSampledLaunches) return;
-  std::map<uint32_t, SmSample>& sms = launches[launch];
-  if (!sms.contains(place.sm) && sms.size() == kSampledSms) return;
-  warp.sample = &sms[place.sm];
+  warp.sample = sample_for(place);
+  if (warp.sample == nullptr) return;
   warp.sample->brief_ns = warp.brief_ns;
   warp.in_sample = static_cast<uint32_t>(warp.sample->warps.size());
-  warp.sample->warps.push_back({place.block});
+  warp.sample->warps.push_back({place.block, place.warp});
 }
 
 void PhaseObserver::leave_phase(Warp& warp, uint64_t time_ns) const {
@@ -113,7 +107,7 @@ RoleSum PhaseObserver::role_of(const Warp& warp) const {
     all_deeds |= facts_of(phase).deeds;
   }
   const uint32_t main_deed = (all_deeds & deed::kMultiply) != 0 ? deed::kMultiply : deed::kCopy;
-  RoleSum role{role_name(all_deeds), kNoCallSite, main_deed == deed::kMultiply};
+  RoleKind role{role_name(all_deeds)};
   uint64_t most = 0;
   for (const auto& [loop, use] : loops) {
     if (loop == kNoCallSite || (use.deeds & main_deed) == 0) continue;
@@ -126,7 +120,7 @@ RoleSum PhaseObserver::role_of(const Warp& warp) const {
        outer = group_around(code_, outer, PhaseKind::kLoop)) {
     role.main_loop = outer;
   }
-  return role;
+  return {role, main_deed == deed::kMultiply};
 }
 
 void PhaseObserver::on_warp_end(const profile::WarpPlace& place,
@@ -136,10 +130,9 @@ void PhaseObserver::on_warp_end(const profile::WarpPlace& place,
   Warp& warp = node.mapped();
   leave_phase(warp, std::max(totals.start_ns + totals.clock_ns, warp.since_ns));
   const RoleSum own = role_of(warp);
-  std::vector<RoleSum>& roles = kernels_[place.kernel].sums.roles;
-  auto role = std::ranges::find_if(roles, [&](const RoleSum& known) {
-    return known.name == own.name && known.main_loop == own.main_loop;
-  });
+  on_role(place, own.kind);
+  std::vector<RoleSum>& roles = kernels[place.kernel].roles;
+  auto role = std::ranges::find(roles, own.kind, &RoleSum::kind);
   if (role == roles.end()) role = roles.insert(role, own);
   if (warp.sample != nullptr)
     warp.sample->warps[warp.in_sample].role = static_cast<uint32_t>(role - roles.begin());
@@ -154,22 +147,6 @@ void PhaseObserver::on_warp_end(const profile::WarpPlace& place,
     all.most_entries = std::max(all.most_entries, sum.entries);
     ++all.warps;
   }
-}
-
-std::map<profile::FunctionId, KernelPhaseSums> PhaseObserver::finish() {
-  std::map<profile::FunctionId, KernelPhaseSums> all;
-  for (auto& [id, kernel] : kernels_) {
-    // A replay that stopped at damage leaves warps without a role.
-    if (!live_.empty()) kernel.samples.clear();
-    for (const auto& [launch, sms] : kernel.samples) {
-      for (const auto& [sm, sample] : sms) {
-        sample.add_exposure(kernel.sums);
-        sample.add_enders(code_, kernel.sums);
-      }
-    }
-    all[id] = std::move(kernel.sums);
-  }
-  return all;
 }
 
 }  // namespace warpglass::analysis

@@ -3,7 +3,7 @@
 #include <deque>
 #include <unordered_map>
 
-#include "analysis/phases/sm_sample.h"
+#include "analysis/phases/warp_sample.h"
 #include "profile/calls/thread_observer.h"
 
 namespace warpglass::analysis {
@@ -18,8 +18,15 @@ class PhaseObserver : public profile::ThreadObserver {
                 uint32_t probe_ns) override;
   void on_warp_end(const profile::WarpPlace& place, const profile::WarpTotals& totals) override;
 
-  // Once, after the replay.
-  std::map<profile::FunctionId, KernelPhaseSums> finish();
+  // A replay that stopped at damage leaves warps without a role.
+  [[nodiscard]] bool have_all_ended() const { return live_.empty(); }
+
+  std::map<profile::FunctionId, KernelPhaseSums> kernels;
+
+ protected:
+  // Where a new warp's stays are to be kept, or null.
+  virtual WarpSample* sample_for(const profile::WarpPlace& place) = 0;
+  virtual void on_role(const profile::WarpPlace& /*place*/, const RoleKind& /*role*/) {}
 
  private:
   struct Products {
@@ -33,12 +40,8 @@ class PhaseObserver : public profile::ThreadObserver {
     std::map<PhaseId, PhaseSum> sums;
     std::deque<Products> running;
     uint64_t awaited_until_ns = 0;
-    SmSample* sample = nullptr;
+    WarpSample* sample = nullptr;
     uint32_t in_sample = 0;
-  };
-  struct Kernel {
-    KernelPhaseSums sums;
-    std::map<std::array<uint32_t, 3>, std::map<uint32_t, SmSample>> samples;  // by launch and SM
   };
 
   [[nodiscard]] const Phase& facts_of(PhaseId phase) const { return *code_.call_site(phase).phase; }
@@ -49,7 +52,6 @@ class PhaseObserver : public profile::ThreadObserver {
 
   const profile::Code& code_;
   std::unordered_map<const profile::WarpPlace*, Warp> live_;
-  std::map<profile::FunctionId, Kernel> kernels_;
 };
 
 }  // namespace warpglass::analysis

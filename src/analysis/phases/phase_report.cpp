@@ -13,6 +13,39 @@ namespace {
 
 using profile::kNoCallSite;
 
+// Keeps the stays on the first SMs of each kernel's first launches.
+class SmSampler : public PhaseObserver {
+ public:
+  using PhaseObserver::PhaseObserver;
+
+  void add_samples_to_sums(const profile::Profile& profile) {
+    for (const auto& [kernel, launches] : samples_) {
+      for (const auto& [launch, sms] : launches) {
+        for (const auto& [sm, sample] : sms) {
+          // Blocks that were not traced may have kept the SM's tensor cores busy.
+          if (profile.block_sampling() == 1) sample.add_exposure(kernels[kernel]);
+          sample.add_enders(profile.code, kernels[kernel]);
+        }
+      }
+    }
+  }
+
+ private:
+  static constexpr size_t kLaunches = 8;
+  static constexpr size_t kSms = 4;
+  using BySm = std::map<uint32_t, WarpSample>;
+
+  WarpSample* sample_for(const profile::WarpPlace& place) override {
+    auto& launches = samples_[place.kernel];
+    const std::array launch{place.process, place.context, place.launch};
+    if (!launches.contains(launch) && launches.size() == kLaunches) return nullptr;
+    BySm& sms = launches[launch];
+    return sms.contains(place.sm) || sms.size() < kSms ? &sms[place.sm] : nullptr;
+  }
+
+  std::map<profile::FunctionId, std::map<std::array<uint32_t, 3>, BySm>> samples_;
+};
+
 std::string path_of(const profile::Code& code, PhaseId phase) {
   const profile::CallSite& site = code.call_site(phase);
   const std::string& name = code.function(site.inlined).name;
@@ -25,10 +58,10 @@ std::vector<std::string> distinct_names(const std::vector<RoleSum>& roles) {
   names.reserve(roles.size());
   for (const RoleSum& role : roles) {
     const auto earlier = std::ranges::count_if(roles, [&](const RoleSum& other) {
-      return other.name == role.name && other.main_loop < role.main_loop;
+      return other.kind.name == role.kind.name && other.kind.main_loop < role.kind.main_loop;
     });
-    names.push_back(earlier == 0 ? std::string(role.name)
-                                 : fmt::format("{} {}", role.name, earlier + 1));
+    names.push_back(earlier == 0 ? std::string(role.kind.name)
+                                 : fmt::format("{} {}", role.kind.name, earlier + 1));
   }
   return names;
 }
@@ -57,7 +90,7 @@ KernelPhases kernel_phases(const profile::Code& code, const KernelAnalysis& kern
   const std::vector<std::string> names = distinct_names(sums.roles);
   std::multimap<std::pair<bool, uint64_t>, Role, std::greater<>> ranked;
   for (const RoleSum& sum : sums.roles) {
-    Role role{names[ranked.size()], sum.warps, sum.warp_ns, {}, loop_rows(code, sum)};
+    Role role{names[ranked.size()], sum.kind, sum.warps, sum.warp_ns, {}, loop_rows(code, sum)};
     if (sum.multiplies) result.multiplying_share = ratio(sums.multiplying_ns, sums.sampled_ns);
     for (const auto& [id, phase] : sum.phases) {
       const profile::CallSite& site = code.call_site(id);
@@ -86,12 +119,12 @@ KernelPhases kernel_phases(const profile::Code& code, const KernelAnalysis& kern
 PhaseReport::PhaseReport(const Report& report) {
   const profile::Code& code = report.profile.code;
   if (!code.has_phases()) return;
-  PhaseObserver observer(code);
-  report.replay(observer);
-  const std::map<profile::FunctionId, KernelPhaseSums> sums = observer.finish();
+  SmSampler sampler(code);
+  report.replay(sampler);
+  if (sampler.have_all_ended()) sampler.add_samples_to_sums(report.profile);
   for (const KernelAnalysis& kernel : report.kernels()) {
-    const auto found = sums.find(kernel.id);
-    if (found == sums.end()) continue;
+    const auto found = sampler.kernels.find(kernel.id);
+    if (found == sampler.kernels.end()) continue;
     kernels.push_back(kernel_phases(code, kernel, found->second));
     // A warp that waits for room in the buffer makes the others wait too.
     if (report.trace().losses.buffer_waits == 0 && kernel.totals->incomplete_launches == 0)

@@ -31,6 +31,7 @@ struct LoopRow {
 
 struct Role {
   std::string name;
+  RoleKind kind;
   uint64_t warps = 0;
   uint64_t warp_ns = 0;
   std::vector<PhaseRow> phases;  // in the order of the code

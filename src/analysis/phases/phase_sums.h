@@ -22,9 +22,15 @@ struct PhaseSum {
 };
 
 // The warps of a kernel that run the same code.
-struct RoleSum {
+struct RoleKind {
   std::string_view name;
   PhaseId main_loop = profile::kNoCallSite;
+
+  bool operator==(const RoleKind&) const = default;
+};
+
+struct RoleSum {
+  RoleKind kind;
   bool multiplies = false;
   uint64_t warps = 0;
   uint64_t warp_ns = 0;

@@ -2,6 +2,7 @@
 
 #include <charconv>
 
+#include "binary/flow/polling.h"
 #include "binary/sass/opcodes.h"
 
 namespace warpglass::instrument::phases {
@@ -22,7 +23,8 @@ bool is_brief(const binary::Operation& operation, PipelineStep part) {
 
 }  // namespace
 
-KernelGraph::KernelGraph(const binary::CodeSection& kernel, const binary::SectionFlow& flow) {
+KernelGraph::KernelGraph(uint32_t sm, const binary::CodeSection& kernel,
+                         const binary::SectionFlow& flow) {
   std::set<uint32_t> real_calls;
   for (const Site& site : kernel.sites) {
     if (is_call(site.kind)) real_calls.insert(site.offset);
@@ -30,8 +32,9 @@ KernelGraph::KernelGraph(const binary::CodeSection& kernel, const binary::Sectio
   for (const binary::Operation& operation : flow.operations) {
     const auto index = static_cast<uint32_t>(steps.size());
     const PipelineStep part = pipeline_step(operation);
-    Step& step = steps.emplace_back(
-        Step{&operation, kernel.instructions[index], part, is_brief(operation, part)});
+    Step& step = steps.emplace_back(Step{&operation, kernel.instructions[index], part,
+                                         is_brief(operation, part),
+                                         binary::watches_memory(sm, kernel, index)});
     // The compiler also uses a call that never returns as a branch.
     const bool is_real_call = real_calls.contains(index * kInstructionBytes);
     const bool leaves = operation.transfer == binary::Transfer::kCall && !is_real_call &&
@@ -41,6 +44,10 @@ KernelGraph::KernelGraph(const binary::CodeSection& kernel, const binary::Sectio
     for (const uint32_t target : operation.targets) {
       if (!is_real_call) step.next.push_back(target / kInstructionBytes);
     }
+    // A trap can have no probe, and needs none.
+    std::erase_if(step.next, [&](uint32_t next) {
+      return flow.operations[next].mnemonic() == "BPT" && !flow.operations[next].guarded;
+    });
   }
   walk = binary::walk_graph(steps);
   for (const uint32_t index : walk.order) {

@@ -10,7 +10,7 @@ namespace warpglass::instrument::phases {
 
 constexpr uint32_t kNoIndex = UINT32_MAX;
 
-// A kernel's own instructions, without those of the functions that it calls, and the ways between
+// A kernel's own instructions, without traps and the functions that it calls, and the ways between
 // them. A step's index is its offset over 16. Refers to its arguments.
 struct KernelGraph {
   struct Step {
@@ -18,11 +18,12 @@ struct KernelGraph {
     binary::Instruction bits;
     binary::PipelineStep part = binary::PipelineStep::kNone;
     bool is_brief = false;  // it takes a few cycles, and starts nothing that takes long
+    bool watches_memory = false;
     std::vector<uint32_t> next;
     std::vector<uint32_t> previous;  // only reachable ones
   };
 
-  KernelGraph(const binary::CodeSection& kernel, const binary::SectionFlow& flow);
+  KernelGraph(uint32_t sm, const binary::CodeSection& kernel, const binary::SectionFlow& flow);
 
   // Whether threads come to it from the one before, and from no other.
   [[nodiscard]] bool only_follows(uint32_t step) const;

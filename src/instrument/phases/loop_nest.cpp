@@ -11,7 +11,8 @@ LoopNest::LoopNest(const KernelGraph& graph, const Waits& waits)
   const auto feeds = [&](uint32_t step) {
     return is_product(graph.steps[step].part) || is_async_load(graph.steps[step].part);
   };
-  const auto matters = [&](uint32_t step) { return feeds(step) || waits.at[step] != kNoIndex; };
+  const auto multiplies = [&](uint32_t step) { return is_product(graph.steps[step].part); };
+  const auto is_in_wait = [&](uint32_t step) { return waits.at[step] != kNoIndex; };
   // The compiler repeats an instruction that takes one lane's operands for each active lane.
   const auto goes_through_lanes = [&](uint32_t latch) {
     return graph.steps[latch].operation->opcode() == "BRA.U.ANY";
@@ -24,12 +25,14 @@ LoopNest::LoopNest(const KernelGraph& graph, const Waits& waits)
       if (!waits.retries.contains({latch, head})) loop.latches.push_back(latch);
     }
     std::set<uint32_t> body = binary::loop_body(graph.steps, head, loop.latches);
+    loop.is_main = std::ranges::any_of(body, feeds);
+    loop.multiplies = std::ranges::any_of(body, multiplies);
+    loop.waits = std::ranges::any_of(body, is_in_wait);
     if (body.contains(0) || std::ranges::all_of(loop.latches, goes_through_lanes) ||
-        std::ranges::none_of(body, matters)) {
+        (!loop.is_main && !loop.waits)) {
       for (const uint32_t latch : loop.latches) closes_other_loop[latch] = true;
       continue;
     }
-    loop.is_main = std::ranges::any_of(body, feeds);
     has_main = has_main || loop.is_main;
     const size_t size = body.size();
     by_size.emplace(size, std::pair(std::move(loop), std::move(body)));
@@ -73,8 +76,11 @@ bool LoopNest::is_in_each_iteration(uint32_t loop, uint32_t step) const {
 
 std::vector<std::optional<PhaseKind>> LoopNest::stages_in(uint32_t loop) const {
   std::vector<uint32_t> heads;
+  const bool multiplies = loop != kNoIndex && loops[loop].multiplies;
   for (const Loop& inner : loops) {
-    if (inner.parent == loop && inner.is_main) heads.push_back(inner.head);
+    // An inner loop that only copies, or only multiplies, is one step of a product's own loop.
+    const bool is_main = multiplies ? inner.multiplies && inner.waits : inner.is_main;
+    if (inner.parent == loop && is_main) heads.push_back(inner.head);
   }
   const std::vector<bool> before = reach(loop, heads, &KernelGraph::Step::previous);
   const std::vector<bool> after = reach(loop, heads, &KernelGraph::Step::next);

@@ -12,6 +12,8 @@ class LoopNest {
     uint32_t parent = kNoIndex;  // an earlier loop
     std::vector<uint32_t> latches;
     bool is_main = false;  // it multiplies or copies, or else no loop of the kernel does
+    bool multiplies = false;
+    bool waits = false;
   };
 
   LoopNest(const KernelGraph& graph, const Waits& waits);

@@ -80,7 +80,7 @@ void PhaseSites::add(const Patcher& patcher, const binary::CodeSection& section,
     return hazard.has_value();
   };
   if (gives_up_at(0)) return;
-  const KernelGraph graph(section, patcher.flow().at(section.index));
+  const KernelGraph graph(patcher.cubin().sm(), section, patcher.flow().at(section.index));
   std::vector<bool> barred(graph.steps.size());
   for (const uint32_t step : graph.walk.order) barred[step] = hazard_at(step).has_value();
   std::vector<PlannedPhase> planned = plan_phases(graph, barred);

@@ -11,7 +11,7 @@ constexpr size_t kLongestName = 32;
 
 uint32_t word_at(const KernelGraph& graph, uint32_t step) {
   const binary::Operation& operation = *graph.steps[step].operation;
-  if (operation.mnemonic() != "PMTRIG") return 0;
+  if (operation.mnemonic() != "PMTRIG" || operation.guarded) return 0;
   return number_after(operation.operands(), "0x", 16).value_or(0);
 }
 

@@ -120,35 +120,40 @@ class WaitFinder {
     return found_.at[step] = static_cast<uint32_t>(found_.list.size() - 1);
   }
 
-  // Gives the step to an mbarrier's wait. If it has another such wait, the two become one.
+  // Gives the step to the wait. If it has one already, and both are of mbarriers, they become one.
   void join(uint32_t wait, uint32_t step) {
     if (is_free(step)) found_.at[step] = wait;
     const uint32_t own = root_of(wait);
     const uint32_t other = root_of(found_.at[step]);
-    if (other == own || !is_of_mbarrier(other)) return;
+    if (other == own || !is_of_mbarrier(own) || !is_of_mbarrier(other)) return;
     const bool is_earlier = found_.list[own].step < found_.list[other].step;
     merged_into_[is_earlier ? other : own] = is_earlier ? own : other;
   }
 
-  uint32_t mbarrier_wait_at(uint32_t step) {
-    return is_free(step) ? start(PhaseKind::kAwaitMbarrier, step) : found_.at[step];
+  uint32_t wait_at(PhaseKind kind, uint32_t step) {
+    return is_free(step) ? start(kind, step) : found_.at[step];
   }
 
   void add_if_retry(uint32_t head, uint32_t latch) {
     const std::set<uint32_t> body = binary::loop_body(graph_.steps, head, {latch});
     const auto is_test = [&](uint32_t step) {
-      return graph_.steps[step].part == PipelineStep::kTestMbarrier;
+      return graph_.steps[step].part == PipelineStep::kTestMbarrier ||
+             graph_.steps[step].watches_memory;
     };
     const auto only_asks = [&](uint32_t index) {
       const Step& step = graph_.steps[index];
+      // CCTL follows a load that acquires.
       return is_test(index) || step.operation->mnemonic() == "NANOSLEEP" ||
+             step.operation->mnemonic() == "CCTL" ||
              (step.is_brief && step.part == PipelineStep::kNone);
     };
     const auto test = std::ranges::find_if(body, is_test);
     if (body.size() > kLongestRetry || test == body.end() || !std::ranges::all_of(body, only_asks))
       return;
-    const uint32_t wait = mbarrier_wait_at(*test);
-    if (!is_of_mbarrier(wait)) return;
+    const PhaseKind kind =
+        graph_.steps[*test].watches_memory ? PhaseKind::kAwaitLoads : PhaseKind::kAwaitMbarrier;
+    const uint32_t wait = wait_at(kind, *test);
+    if (wait == kNoIndex || found_.list[wait].kind != kind) return;
     found_.retries.emplace(latch, head);
     for (const uint32_t step : body) join(wait, step);
     // A probe at the head would write a record for each try.
@@ -177,7 +182,7 @@ class WaitFinder {
       --first;
     }
     if (graph_.steps[first].part != PipelineStep::kTestMbarrier) first = use;
-    const uint32_t wait = mbarrier_wait_at(first);
+    const uint32_t wait = wait_at(PhaseKind::kAwaitMbarrier, first);
     if (!is_of_mbarrier(wait)) return;
     for (uint32_t step = first; step <= use; ++step) join(wait, step);
     for (const uint32_t next : graph_.steps[use].next) {

@@ -14,7 +14,8 @@ struct Waits {
 
   std::vector<Wait> list;
   std::vector<uint32_t> at;  // for each step, an index into the list, or kNoIndex
-  // The jumps (from, to) that only ask an mbarrier again, and so close no loop of the kernel's.
+  // The jumps (from, to) that only poll an mbarrier or a flag, and so close no loop of the
+  // kernel's.
   std::set<std::pair<uint32_t, uint32_t>> retries;
 };
 

@@ -7,6 +7,7 @@
 
 #include "analysis/kernel_labels.h"
 #include "analysis/launches.h"
+#include "analysis/phases/launch_phases.h"
 #include "analysis/wording.h"
 #include "base/names.h"
 
@@ -17,13 +18,18 @@ class PerfettoWriter {
  public:
   PerfettoWriter(const analysis::Report& report, const analysis::TimelineCut& cut,
                  PerfettoPackets::Id root, PerfettoPackets& packets)
-      : profile_(report.profile),
+      : report_(report),
+        profile_(report.profile),
         tree_(report.trace().tree),
         cut_(cut),
         packets_(packets),
         root_(root),
         names_(profile_.code.function_count()),
-        places_(tree_.size()) {}
+        places_(tree_.size()) {
+    if (!profile_.code.has_phases()) return;
+    for (const profile::TracedLaunch& launch : report.trace().launches)
+      extents_[{launch.process, launch.context, launch.number}] = launch.extent();
+  }
 
   // Slices of one track must nest, so launches that overlap get tracks of one name.
   void write_launches(const std::vector<const profile::TracedLaunch*>& launches) {
@@ -60,30 +66,74 @@ class PerfettoWriter {
   using Id = PerfettoPackets::Id;
   static constexpr Id kNone = PerfettoPackets::kNone;
 
+  using LaunchKey = std::tuple<uint32_t, uint32_t, uint32_t>;
+  using Threads = std::span<const analysis::CutThread>;
+  using WarpTracks = std::map<std::pair<uint32_t, uint32_t>, Id>;  // by block and warp
+
+  static LaunchKey launch_of(const analysis::CutThread& thread) {
+    return {thread.warp.process, thread.warp.context, thread.warp.launch};
+  }
+
   std::vector<Id> add_thread_tracks() {
     std::vector<Id> tracks;
-    Id launch = kNone;
-    Id block = kNone;
-    Id warp = kNone;
-    const profile::WarpPlace* last = nullptr;
-    for (const analysis::CutThread& thread : cut_.threads()) {
-      const profile::WarpPlace& place = thread.warp;
-      bool same = last != nullptr && last->process == place.process &&
-                  last->context == place.context && last->launch == place.launch;
-      if (!same) launch = packets_.add_track(root_, launch_title(place));
-      same = same && last->block == place.block;
-      if (!same) {
-        block = packets_.add_track(launch, fmt::format("Block {} (SM {})", place.block, place.sm));
-      }
-      same = same && last->warp == place.warp;
-      if (!same)
-        warp =
-            packets_.add_track(block, fmt::format("Warp {} of block {}", place.warp, place.block));
-      tracks.push_back(
-          packets_.add_track(warp, fmt::format("Thread {} (lane {})", thread.number, thread.lane)));
-      last = &place;
+    for (Threads rest = cut_.threads(); !rest.empty();) {
+      const Threads launch = std::ranges::equal_range(rest, launch_of(rest[0]), {}, launch_of);
+      add_launch(launch, tracks);
+      rest = rest.subspan(launch.size());
     }
     return tracks;
+  }
+
+  void add_launch(Threads threads, std::vector<Id>& thread_tracks) {
+    const analysis::LaunchPhases phases = phases_of(threads);
+    const Id launch = packets_.add_track(root_, launch_title(threads[0].warp));
+    std::map<uint32_t, Id> blocks;
+    WarpTracks warps;
+    for (const analysis::CutThread& thread : threads) {
+      const profile::WarpPlace& place = thread.warp;
+      Id& block = blocks[place.block];
+      if (block == kNone)
+        block = packets_.add_track(launch, fmt::format("Block {} (SM {})", place.block, place.sm));
+      Id& warp = warps[{place.block, place.warp}];
+      if (warp == kNone) {
+        const std::string_view role = phases.role_of(place.block, place.warp);
+        warp = packets_.add_track(block, fmt::format("Warp {} of block {}{}{}", place.warp,
+                                                     place.block, role.empty() ? "" : ": ", role));
+      }
+      thread_tracks.push_back(
+          packets_.add_track(warp, fmt::format("Thread {} (lane {})", thread.number, thread.lane)));
+    }
+    write_handoffs(phases.handoffs(), warps);
+  }
+
+  analysis::LaunchPhases phases_of(Threads threads) {
+    std::set<uint32_t> blocks;
+    for (const analysis::CutThread& thread : threads) blocks.insert(thread.warp.block);
+    return {report_, extents_[launch_of(threads[0])], blocks};
+  }
+
+  // An arrow joins two marks on the warps' own tracks.
+  void write_handoffs(const std::vector<analysis::Handoff>& handoffs, const WarpTracks& warps) {
+    // By time, whether the warp resumes, and track: Perfetto leads a flow from its first slice.
+    std::map<std::tuple<uint64_t, bool, Id>, std::vector<uint64_t>> marks;
+    const analysis::Range& window = cut_.ranges().time_ns;
+    for (const analysis::Handoff& each : handoffs) {
+      const auto from = warps.find({each.block, each.from_warp});
+      const auto to = warps.find({each.block, each.to_warp});
+      if (from == warps.end() || to == warps.end() || each.arrival_ns < window.first ||
+          each.resume_ns > window.last)
+        continue;
+      const Id flow = packets_.add_flows(1);
+      marks[{each.arrival_ns, false, from->second}].push_back(flow);
+      marks[{each.resume_ns, true, to->second}].push_back(flow);
+    }
+    if (marks.empty()) return;
+    const std::array names{packets_.add_name("signals"), packets_.add_name("resumes")};
+    for (const auto& [mark, flows] : marks) {
+      const auto [time_ns, resumes, track] = mark;
+      packets_.begin(track, time_ns, {.name = names[resumes ? 1 : 0], .flows = flows});
+      packets_.end(track, time_ns);
+    }
   }
 
   [[nodiscard]] std::string launch_title(const profile::WarpPlace& place) const {
@@ -129,6 +179,7 @@ class PerfettoWriter {
                                           : profile_.code.call_site(node.call_site).source);
   }
 
+  const analysis::Report& report_;
   const profile::Profile& profile_;
   const profile::CallTree& tree_;
   const analysis::TimelineCut& cut_;
@@ -137,6 +188,7 @@ class PerfettoWriter {
   std::vector<Id> names_;   // by function
   std::vector<Id> places_;  // by node
   std::vector<profile::NodeId> entered_;
+  std::map<LaunchKey, profile::LaunchExtent> extents_;  // only needed for phases
 };
 
 }  // namespace

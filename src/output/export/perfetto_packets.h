@@ -1,6 +1,7 @@
 #pragma once
 
 #include <span>
+#include <utility>
 #include <variant>
 
 #include "binary/lines/line_table.h"
@@ -28,6 +29,8 @@ class PerfettoPackets {
   // Siblings are shown in the order in which they were added, and those of one name as one track.
   Id add_track(Id parent, std::string_view name);
   Id add_counter_track(Id parent, std::string_view name, std::string_view unit);
+  // Gives the first of `count` consecutive ids.
+  Id add_flows(uint64_t count) { return std::exchange(flows_, flows_ + count) + 1; }
   Id add_category(std::string_view name);
   Id add_name(std::string_view name);
   Id add_place(std::string_view function, const binary::SourceLine& source);
@@ -52,6 +55,7 @@ class PerfettoPackets {
   Id names_ = 0;
   Id places_ = 0;
   Id categories_ = 0;
+  Id flows_ = 0;
 };
 
 }  // namespace warpglass::output

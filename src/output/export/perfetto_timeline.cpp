@@ -75,10 +75,8 @@ class TimelineWriter {
   void write(const Process& process) {
     process_ = &process;
     first_flows_.clear();
-    for (const Track& track : process.tracks) {
-      first_flows_.push_back(next_flow_);
-      next_flow_ += track.intervals.size();
-    }
+    for (const Track& track : process.tracks)
+      first_flows_.push_back(packets_.add_flows(track.intervals.size()));
     const Id top =
         timeline_.processes.size() == 1 ? root_ : packets_.add_track(root_, process.label());
     std::map<std::string, Id> groups;
@@ -174,7 +172,6 @@ class TimelineWriter {
   std::array<Id, static_cast<size_t>(Kind::kOther) + 1> categories_{};
   Id root_;
   const Process* process_ = nullptr;
-  uint64_t next_flow_ = 1;
   std::vector<uint64_t> first_flows_;  // by track
   std::vector<uint64_t> flows_;
   std::vector<PerfettoPackets::Argument> arguments_;

@@ -12,6 +12,15 @@
 
 namespace warpglass::profile {
 
+// One launch, and its first and last record on the GPU's own clock.
+struct LaunchExtent {
+  uint32_t process = 0;
+  uint32_t context = 0;
+  uint32_t number = 0;
+  uint64_t start_ns = 0;
+  uint64_t end_ns = 0;
+};
+
 // Kept small: this is the one thing that a replay holds for each launch.
 struct TracedLaunch {
   const LaunchShape* shape = nullptr;  // in the Profile; null if its record was not saved
@@ -26,15 +35,7 @@ struct TracedLaunch {
   bool complete = false;
 
   [[nodiscard]] uint64_t duration_ns() const { return records == 0 ? 0 : end_ns - start_ns; }
-};
-
-// One launch, and its first and last record on the GPU's own clock.
-struct LaunchExtent {
-  uint32_t process = 0;
-  uint32_t context = 0;
-  uint32_t number = 0;
-  uint64_t start_ns = 0;
-  uint64_t end_ns = 0;
+  [[nodiscard]] LaunchExtent extent() const { return {process, context, number, start_ns, end_ns}; }
 };
 
 // A launch of which every block was traced from start to end.

@@ -75,12 +75,29 @@ SavedAnswers saved_host_trees(const analysis::Report& report) {
   return answers;
 }
 
+// Of each launch's first block.
+SavedAnswers saved_handoffs(const analysis::Report& report,
+                            const std::vector<const ViewableLaunch*>& launches) {
+  SavedAnswers answers;
+  if (!report.profile.code.has_phases()) return answers;
+  for (const ViewableLaunch* launch : launches) {
+    if (!answers.add(fmt::format("handoffs {} 0", launch->key()),
+                     handoff_table(report, *launch, 0)))
+      break;
+  }
+  return answers;
+}
+
 }  // namespace
 
-void append_saved_answers(Bytes& out, Viewer& viewer) {
+void append_saved_answers(Bytes& out, Viewer& viewer,
+                          const std::vector<const ViewableLaunch*>& launches) {
   const std::array kinds{saved_what_ifs(viewer.report()), saved_pairs(viewer.comparison()),
-                         saved_host_trees(viewer.report())};
-  append_varint(out, kinds[0].count + kinds[1].count + kinds[2].count);
+                         saved_host_trees(viewer.report()),
+                         saved_handoffs(viewer.report(), launches)};
+  size_t count = 0;
+  for (const SavedAnswers& answers : kinds) count += answers.count;
+  append_varint(out, count);
   for (const SavedAnswers& answers : kinds) append_bytes(out, answers.list);
 }
 

@@ -180,7 +180,7 @@ StaticPage make_static_page(Viewer& viewer, std::vector<const ViewableLaunch*> l
   append_blob(data, view_of(first_view));
   append_blob(data, view_of(viewer.summary().document));
   append_timeline(data, viewer.timeline(), page.caveats);
-  append_saved_answers(data, viewer);
+  append_saved_answers(data, viewer, launches);
   append_bytes(data, threads);
   page.html.replace(page.html.find(kDataMark), kDataMark.size(), base64(deflated(data)));
   return page;

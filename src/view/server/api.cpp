@@ -95,6 +95,11 @@ Bytes row_answer(const Query& query, LaunchView& launch) {
   return bytes_of(fmt::to_string(found - threads.begin()));
 }
 
+Bytes handoffs_answer(const Query& query, const analysis::Report& report,
+                      const LaunchView& launch) {
+  return bytes_of(handoff_table(report, launch.launch, number_in(query, "block", 0U, UINT32_MAX)));
+}
+
 Bytes what_if_answer(const Query& query, const analysis::Report& report) {
   if (report.diagnoses().empty()) fail("the profile has no counters");
   const auto id = number_in<uint64_t>(query, "id", 0, UINT32_MAX);
@@ -151,6 +156,7 @@ std::optional<Answer> answer(view::Viewer& viewer, std::string_view name, const 
   if (name == "pick") return Answer{kJson, pick_answer(query, launch())};
   if (name == "thread") return Answer{kBinary, thread_answer(query, launch())};
   if (name == "row") return Answer{kJson, row_answer(query, launch())};
+  if (name == "handoffs") return Answer{kJson, handoffs_answer(query, viewer.report(), launch())};
   if (name == "what_if") return Answer{kJson, what_if_answer(query, viewer.report())};
   if (name == "pair") return Answer{kJson, pair_answer(query, viewer)};
   if (name == "host") return Answer{kJson, host_answer(query, viewer.report())};

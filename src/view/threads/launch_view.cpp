@@ -1,12 +1,14 @@
 #include "view/threads/launch_view.h"
 
+#include <utility>
+
 #include "view/page/table_json.h"
 
 namespace warpglass::view {
 
 std::span<const ThreadCode> LaunchView::threads(Order order) {
   std::vector<ThreadCode>& threads = orders_[static_cast<size_t>(order)];
-  if (threads.empty()) threads = ordered_threads(index, order);
+  if (threads.empty()) threads = ordered_threads(index, phases, order);
   return threads;
 }
 
@@ -42,6 +44,32 @@ std::string LaunchView::description() const {
          }
        }},
       TableJson::Rows::kAll);
+  const auto visit_roles = [&](const RowVisitor& visit) {
+    std::string_view last;
+    for (const IndexedWarp& warp : index.warps()) {
+      const std::string_view role = phases.role_of(warp.block, warp.warp);
+      if (role != std::exchange(last, role)) visit({warp.block, warp.warp, role});
+    }
+  };
+  json.add({"roles", {"block", "warp", "role"}, visit_roles}, TableJson::Rows::kAll);
+  return json.text();
+}
+
+std::string handoff_table(const analysis::Report& report, const ViewableLaunch& launch,
+                          uint32_t block) {
+  const analysis::LaunchPhases phases(report, launch.extent, {block});
+  const uint64_t origin_ns = report.profile.origin_ns;
+  const uint64_t start_ns = std::max(launch.extent.start_ns, origin_ns) - origin_ns;
+  const auto visit_rows = [&](const RowVisitor& visit) {
+    for (const analysis::Handoff& each : phases.handoffs()) {
+      visit({each.block, each.from_warp, each.to_warp,
+             std::max(each.arrival_ns, start_ns) - start_ns,
+             std::max(each.resume_ns, start_ns) - start_ns});
+    }
+  };
+  TableJson json;
+  json.add({"handoffs", {"block", "from", "to", "arrival", "resume"}, visit_rows},
+           TableJson::Rows::kAll);
   return json.text();
 }
 

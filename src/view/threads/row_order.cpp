@@ -34,13 +34,19 @@ Order order_named(std::string_view name) {
   return static_cast<Order>(found - kOrderNames.begin());
 }
 
-std::vector<ThreadCode> ordered_threads(const LaunchIndex& index, Order order) {
+std::vector<ThreadCode> ordered_threads(const LaunchIndex& index,
+                                        const analysis::LaunchPhases& phases, Order order) {
   const std::span<const IndexedWarp> warps = index.warps();
   std::vector<uint32_t> places(warps.size());
   std::iota(places.begin(), places.end(), 0);
   if (order == Order::kSm || order == Order::kStart) {
     std::ranges::stable_sort(places, {}, [&](uint32_t place) {
       return std::pair(order == Order::kSm ? warps[place].sm : 0, warps[place].start_ns);
+    });
+  }
+  if (order == Order::kRole) {
+    std::ranges::stable_sort(places, {}, [&](uint32_t place) {
+      return phases.role_of(warps[place].block, warps[place].warp);
     });
   }
   std::vector<ThreadCode> threads;

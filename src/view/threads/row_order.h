@@ -4,12 +4,13 @@
 #include <string_view>
 #include <vector>
 
+#include "analysis/phases/launch_phases.h"
 #include "view/threads/launch_index.h"
 
 namespace warpglass::view {
 
-enum class Order : uint8_t { kThread, kSm, kStart, kDuration };
-constexpr std::array<std::string_view, 4> kOrderNames{"thread", "sm", "start", "duration"};
+enum class Order : uint8_t { kThread, kSm, kStart, kDuration, kRole };
+constexpr std::array<std::string_view, 5> kOrderNames{"thread", "sm", "start", "duration", "role"};
 
 // Throws Error for another name.
 Order order_named(std::string_view name);
@@ -18,7 +19,8 @@ Order order_named(std::string_view name);
 using ThreadCode = uint32_t;
 
 // The launch's threads from the top of the picture down. Only by duration are warps taken apart.
-std::vector<ThreadCode> ordered_threads(const LaunchIndex& index, Order order);
+std::vector<ThreadCode> ordered_threads(const LaunchIndex& index,
+                                        const analysis::LaunchPhases& phases, Order order);
 
 // Calls visit(warp_index, lanes) for each stretch of `threads` that is in one warp.
 template <typename Visit>

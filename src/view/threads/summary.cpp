@@ -20,11 +20,7 @@ std::vector<ViewableLaunch> viewable_launches(const profile::Trace& trace) {
   for (const profile::TracedLaunch& launch : trace.launches) {
     if (launch.records == 0) continue;
     if (launches.size() >= TableJson::kMaxRows && longest[launch.kernel] != &launch) continue;
-    launches.push_back(
-        {{launch.process, launch.context, launch.number, launch.start_ns, launch.end_ns},
-         launch.kernel,
-         launch.threads,
-         launch.records});
+    launches.push_back({launch.extent(), launch.kernel, launch.threads, launch.records});
   }
   std::ranges::stable_sort(launches, std::greater(), &ViewableLaunch::duration_ns);
   return launches;

@@ -3,6 +3,7 @@
 
 #include "analysis/advice/advice.h"
 #include "analysis/calls/profile_builder.h"
+#include "analysis/phases/launch_phases.h"
 #include "analysis/phases/phase_report.h"
 #include "base/error.h"
 #include "base/process.h"
@@ -197,6 +198,61 @@ TEST_F(PhaseTimes, AdviseToPipelineOnlyWhereWarpsLoadTheirOwnOperands) {
   repeat({{{"load", 150}, {"wait for copies", 30}, {"wait at a barrier", 30}, {"multiply", 600}}});
   EXPECT_THAT(findings(), IsEmpty());
   EXPECT_EQ(role("loads and multiplies").warps, 1U);
+}
+
+TEST_F(PhaseTimes, AdviseToPipelineWhereTheLoadsHaveALoopOfTheirOwn) {
+  load("small_loops");
+  repeat({{{"loop 2/wait for loads", 600}, {"loop 3/multiply", 300}}});
+  EXPECT_THAT(findings(), ElementsAre("pipeline_missing"));
+}
+
+TEST_F(PhaseTimes, CallNothingExposedWhereSomeBlocksWereNotTraced) {
+  load("loads_in_step");
+  builder.process.selection.sample_blocks = 2;
+  repeat({{{"wait for loads", 600}, {"multiply", 400}}});
+  EXPECT_EQ(phase("multiplies", "wait for loads").share, 0.6);
+  EXPECT_EQ(phase("multiplies", "wait for loads").exposed_share, std::nullopt);
+  EXPECT_THAT(findings(), IsEmpty());
+}
+
+TEST(WarpSamples, KeepTheEarliestStaysWhicheverComeLast) {
+  analysis::WarpSample sample;
+  sample.kept_stays = 10;
+  sample.warps = {{}, {}};
+  for (uint64_t ns = 0; ns < 3000; ns += 100) sample.add({ns, ns + 100});
+  sample.add({.start_ns = 1, .end_ns = 2, .warp = 1});
+  analysis::KernelPhaseSums sums{{{.multiplies = true}}};
+  sample.add_exposure(sums);
+  EXPECT_EQ(sums.sampled_ns, 1000U);
+}
+
+// The producer starts another copy before each one lands, so the last one is not the one that is
+// awaited.
+TEST_F(PhaseTimes, LeadAnArrowToEachWaitFromItsOwnCopy) {
+  play({.producer_ns = 600});
+  const analysis::LaunchPhases phases(*report, report->trace().launches.at(0).extent(), {0});
+  EXPECT_EQ(phases.role_of(0, 0), "multiplies");
+  EXPECT_EQ(phases.role_of(0, 1), "loads");
+  EXPECT_EQ(phases.role_of(1, 0), "");
+  ASSERT_EQ(phases.handoffs().size(), kTiles * kSteps);
+  for (const analysis::Handoff& each : phases.handoffs()) {
+    EXPECT_EQ(std::pair(each.from_warp, each.to_warp), std::pair(1U, 0U));
+    EXPECT_EQ(each.resume_ns - each.arrival_ns, 800U + 30);
+  }
+}
+
+TEST_F(PhaseTimes, LeadAnArrowFromTheLastWarpToReachABarrier) {
+  load("loads_in_step");
+  repeat({{{"load", 100}, {"wait at a barrier", 820}},
+          {{"load", 900}, {"wait at a barrier", 20}},
+          {{"load", 500}, {"wait at a barrier", 420}}});
+  const analysis::LaunchPhases phases(*report, report->trace().launches.at(0).extent(), {0});
+  ASSERT_EQ(phases.handoffs().size(), 2 * 10U);
+  for (const analysis::Handoff& each : phases.handoffs()) {
+    EXPECT_EQ(each.from_warp, 1U);
+    EXPECT_EQ(each.arrival_ns % 920, 900U);
+    EXPECT_EQ(each.resume_ns, each.arrival_ns + 20);
+  }
 }
 
 TEST_F(PhaseTimes, DoNotCallAWaitExposedWhileAnotherWarpMultiplies) {

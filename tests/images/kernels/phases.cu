@@ -1,4 +1,5 @@
 // Kernels that wait in each of the ways that --phases knows.
+#include <cuda/atomic>
 #include <cuda/barrier>
 
 #include "../../../examples/pipeline/product.cuh"
@@ -105,4 +106,42 @@ extern "C" __global__ void with_names(float* values, int steps) {
   values[threadIdx.x + 128] = x;
   WARPGLASS_PHASE("");
   values[threadIdx.x + 256] = x;
+}
+
+// Neither its loads nor its products are unrolled, so each has a loop within the product's own.
+extern "C" __global__ void small_loops(const uint4* input, float* output, int steps, int size) {
+  __shared__ uint4 tile[1024];
+  float sums[4] = {};
+#pragma unroll 1
+  for (int step = 0; step < steps; ++step) {
+#pragma unroll 1
+    for (int at = threadIdx.x; at < size; at += blockDim.x) tile[at] = input[step * size + at];
+    __syncthreads();
+#pragma unroll 1
+    for (int at = 0; at < size; at += 32) add_product(sums, tile[at].x, tile[at].y);
+    __syncthreads();
+  }
+  for (int i = 0; i < 4; ++i) output[i * 128 + threadIdx.x] = sums[i];
+}
+
+extern "C" __global__ void may_trap(int* values, int steps) {
+#pragma unroll 1
+  for (int step = 0; step < steps; ++step) {
+    __syncthreads();
+    if (values[step] == 7) __trap();
+    values[step + threadIdx.x] = 1;
+  }
+}
+
+extern "C" __global__ void polls(int* flag, int* lock) {
+  cuda::atomic_ref<int, cuda::thread_scope_device> ready(*flag);
+  while (ready.load(cuda::memory_order_acquire) == 0) continue;
+  __syncthreads();
+  while (atomicCAS(lock, 0, 1) != 0) continue;
+  flag[threadIdx.x + 1] = 1;
+}
+
+extern "C" __global__ void guarded_name(int* values, int size) {
+  if (size > 3) WARPGLASS_PHASE("a");
+  values[threadIdx.x] = size;
 }

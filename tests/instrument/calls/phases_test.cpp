@@ -11,9 +11,11 @@
 namespace warpglass::instrument {
 namespace {
 
+using testing::Each;
 using testing::ElementsAre;
 using testing::IsEmpty;
 using testing::IsSupersetOf;
+using testing::Not;
 
 class Phases : public testing::Test {
  protected:
@@ -93,6 +95,27 @@ TEST_F(Phases, TakeTheirAuthorsNamesUpToTheNextOneOrTheirLoopsEnd) {
                   "loop 1/softmax: wait at a barrier", "epilogue/set-up: store", "epilogue/store"));
 }
 
+TEST_F(Phases, TakeNoNameThatHoldsOnlyForSomeThreads) {
+  EXPECT_THAT(phases_of("guarded_name"), ElementsAre("store"));
+}
+
+TEST_F(Phases, HaveNoPrologueOrEpilogueAroundTheSmallLoopsOfOneStep) {
+  EXPECT_THAT(phases_of("small_loops", "loop 1/"),
+              testing::AllOf(IsSupersetOf({"loop 2/wait for loads", "loop 3/multiply*"}),
+                             Each(Not(testing::HasSubstr("logue")))));
+}
+
+TEST_F(Phases, AreFoundInAKernelThatMayTrap) {
+  EXPECT_THAT(phases_of("may_trap", "loop 1/"), testing::Contains("wait for loads"));
+}
+
+// With phases of its own, such a loop would fill the buffer as it spins.
+TEST_F(Phases, HoldALoopThatPollsMemoryInOneWait) {
+  EXPECT_THAT(phases_of("polls"),
+              testing::AllOf(testing::Contains("wait for loads").Times(testing::Ge(2)),
+                             Each(Not(testing::HasSubstr("loop")))));
+}
+
 TEST_F(Phases, HoldTheCallsThatTheyMake) {
   rewrite("calls_in_loop");
   const auto call = std::ranges::find(result.sites.sites, SiteKind::kCall, &Site::kind);
@@ -130,7 +153,8 @@ TEST_F(Phases, HaveAProbeWhereverThreadsChangeBetweenThemAndNoneWhereAnMbarrierI
         for (const uint32_t other : block.successors) next.push_back(flow.blocks[other].begin);
       }
       for (const uint32_t to : next) {
-        if (frame_at.at(to) != frame) needed[to] = frame_at.at(to);
+        if (flow.at(to).mnemonic() != "BPT" && frame_at.at(to) != frame)
+          needed[to] = frame_at.at(to);
       }
       if (!flow.at(at).opcode().starts_with("SYNCS.PHASECHK")) continue;
       // That kernel does other things before it waits for the answer.

@@ -51,7 +51,8 @@ ProfileBuilder markup_profile() {
 ProfileBuilder starved_profile() {
   using Iteration = std::vector<std::pair<std::string, uint64_t>>;
   const Iteration consumer{{"loop 1/wait for data", 600}, {"loop 1/multiply", 400}};
-  const Iteration producer{{"loop 2/wait for a free buffer", 100}, {"loop 2/load", 900}};
+  const Iteration producer{
+      {"loop 2/wait for a free buffer", 100}, {"loop 2/load", 200}, {"loop 2/compute", 700}};
   ProfileBuilder builder;
   builder.context.sm_count = 8;
   builder.launch("product", 8, 96);
@@ -74,7 +75,8 @@ ProfileBuilder starved_profile() {
        {.kind = PhaseKind::kAwaitBuffer,
         .ended_by = deed::kArriveAtMbarrier,
         .counts_iterations = true}},
-      {5, {PhaseKind::kLoad, deed::kCopy}}};
+      {5, {PhaseKind::kLoad, deed::kCopy}},
+      {6, {PhaseKind::kCompute}}};
   return builder;
 }
 

@@ -4,7 +4,7 @@ import type { Warp } from "../threads/warp";
 import type { Range } from "../timeline/rows";
 import type { Tables } from "./tables";
 
-export const ORDERS = ["thread", "sm", "start", "duration"] as const;
+export const ORDERS = ["thread", "sm", "start", "duration", "role"] as const;
 export type Order = (typeof ORDERS)[number];
 
 /** A part of the thread view: `count` rows from `first`, in ns from the launch's start. */
@@ -74,6 +74,8 @@ export interface TimelineSource {
 export interface Backend {
   hasThreads(key: string): boolean;
   threads(key: string): Promise<ThreadSource | Still>;
+  /** Of one block of a launch; see src/view/threads/launch_view.h. */
+  handoffs(key: string, block: number): Promise<Tables>;
   /** For the verdict with this id; see src/view/page/what_if.h. */
   whatIf(id: number): Promise<Tables>;
   /** For two rows of "diff_kernels". This and the next are in src/view/page/details.h. */

@@ -49,6 +49,7 @@ export async function loadEmbedded(base64: string): Promise<Profile> {
   return new Profile(tables, {
     hasThreads: (key) => openers.has(key),
     threads: async (key) => openers.get(key)?.() ?? missing("that launch's threads"),
+    handoffs: (key, block) => answer(`handoffs ${key} ${block}`, `the arrows of block ${block}`),
     whatIf: (id) => answer(`what_if ${id}`, "this kernel's answers"),
     pair: (oldRow, newRow) => answer(`pair ${oldRow} ${newRow}`, "that pair of kernels"),
     hostWithin: ({ start, end }) => answer(`host ${start} ${end}`, "the host's calls in that gap"),

@@ -57,6 +57,7 @@ class ServerThreads implements ThreadSource {
 export async function loadFromServer(): Promise<Profile> {
   return new Profile(await askForTables("document"), {
     hasThreads: () => true,
+    handoffs: (launch, block) => askForTables("handoffs", { launch, block }),
     whatIf: (id) => askForTables("what_if", { id }),
     pair: (oldRow, newRow) => askForTables("pair", { old: oldRow, new: newRow }),
     hostWithin: (range) => askForTables("host", range),

@@ -16,7 +16,13 @@ import { ThreadStack } from "./stack";
 import { ThreadTotals } from "./thread_totals";
 import { confined, panned, WHOLE, wholeWindow, windowIn, zoomed } from "./window";
 
-const ORDER_TEXTS = { thread: "Thread", sm: "SM", start: "Start", duration: "Duration" };
+const ORDER_TEXTS = {
+  thread: "Thread",
+  sm: "SM",
+  start: "Start",
+  duration: "Duration",
+  role: "Role",
+};
 
 /** A launch's threads, to zoom into and to select from. */
 export function ThreadExplorer({ source }: { source: ThreadSource }): JSX.Element {
@@ -25,8 +31,9 @@ export function ThreadExplorer({ source }: { source: ThreadSource }): JSX.Elemen
   const window = windowIn(view, launch);
   const clampDepth = (depth: number): number =>
     Math.min(Math.max(Math.round(depth), 0), launch.facts.deepest);
+  const orders = ORDERS.filter((order) => order !== "role" || launch.hasRoles);
   const look: Look = {
-    order: choiceIn(view, "order", ORDERS),
+    order: choiceIn(view, "order", orders),
     depth: clampDepth(numberIn(view, "depth") ?? launch.facts.depth),
     focus: launch.nodes.find((node) => node.function === numberIn(view, "focus"))?.function,
   };
@@ -89,7 +96,7 @@ export function ThreadExplorer({ source }: { source: ThreadSource }): JSX.Elemen
     0: () => go(WHOLE),
     "[": () => setDepth(look.depth - 1),
     "]": () => setDepth(look.depth + 1),
-    o: () => setOrder(ORDERS[(ORDERS.indexOf(look.order) + 1) % ORDERS.length]!),
+    o: () => setOrder(orders[(orders.indexOf(look.order) + 1) % orders.length]!),
     j: () => void selectRow(1),
     k: () => void selectRow(-1),
     z: () => thread !== undefined && void zoomToWarp(thread),
@@ -109,7 +116,7 @@ export function ThreadExplorer({ source }: { source: ThreadSource }): JSX.Elemen
         <Switch
           label="Order by"
           value={look.order}
-          choices={Object.entries(ORDER_TEXTS)}
+          choices={orders.map((order) => [order, ORDER_TEXTS[order]])}
           onChoose={setOrder}
         />
         <div class="switch">

@@ -1,6 +1,7 @@
 import type { Look } from "../data/backend";
 import { OTHER_SLOT } from "../data/profile";
 import type { Place } from "../data/rows";
+import { firstWhere } from "../data/sorted";
 import { Tables } from "../data/tables";
 
 /** A calling context. Its place is that of its call site. */
@@ -29,6 +30,8 @@ export class Launch {
   readonly facts: Facts;
   readonly nodes: LaunchNode[];
   private readonly owners: { depth: number; slot: number; function: number }[];
+  /** The warps at which the role changes. */
+  private readonly roles: { block: number; warp: number; role: string }[];
 
   constructor(json: string) {
     const tables = new Tables(json);
@@ -36,6 +39,17 @@ export class Launch {
     this.key = this.facts.key;
     this.nodes = tables.rows("nodes");
     this.owners = tables.rows("owners");
+    this.roles = tables.rows("roles");
+  }
+
+  get hasRoles(): boolean {
+    return this.roles.length > 0;
+  }
+
+  /** Empty if the warp has none. */
+  roleOf(block: number, warp: number): string {
+    const after = firstWhere(this.roles, (row) => (row.block - block || row.warp - warp) > 0);
+    return this.roles[after - 1]?.role ?? "";
   }
 
   /** Lanes are seen only at calls and returns, so without any, waiting cannot be seen. */

@@ -89,6 +89,9 @@ export class LocalThreads implements ThreadSource {
     const places = [...this.warps.entries()];
     if (order === "sm") places.sort(([, a], [, b]) => a.sm - b.sm || a.start - b.start);
     if (order === "start") places.sort(([, a], [, b]) => a.start - b.start);
+    const role = ({ block, number }: Warp): string => this.launch.roleOf(block, number);
+    if (order === "role")
+      places.sort(([, a], [, b]) => Number(role(a) > role(b)) - Number(role(a) < role(b)));
     const threads: number[] = [];
     const durations = new Float32Array(this.warps.length * WARP_SIZE);
     for (const [place, warp] of places) {

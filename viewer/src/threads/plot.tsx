@@ -2,6 +2,7 @@ import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import type { Moment, ThreadSource, Window } from "../data/backend";
 import type { Point } from "../parts/notices";
+import { RoleMarks } from "../phases/role_marks";
 import { useView } from "../view";
 import type { Frame } from "./frame";
 import { Hover, type Spot } from "./hover";
@@ -129,6 +130,9 @@ export function Plot({ source, frame, window, selectedRow, move, onOpen }: Props
       onWheel={turn}
     >
       <ThreadPicture launch={source.launch} frame={frame} window={window} />
+      {frame && source.launch.hasRoles && (
+        <RoleMarks launch={source.launch} frame={frame} window={window} />
+      )}
       {row >= 0 && row < 1 && (
         <Box class="selected-row" edges={[0, row, 1, row + 1 / window.count]} />
       )}

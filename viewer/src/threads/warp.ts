@@ -1,4 +1,5 @@
 import type { Reader } from "../data/reader";
+import { firstWhere } from "../data/sorted";
 import { forEachLane, WARP_SIZE } from "./lanes";
 
 /** Some lanes ran in one node, on their warp's clock. */
@@ -75,13 +76,8 @@ export class Warp {
 
   /** Visits the spans of any of `lanes` that touch a range. */
   forEachSpan(lanes: number, from: number, to: number, visit: (span: Span) => void): void {
-    let [low, high] = [0, this.spans.length];
-    while (low < high) {
-      const middle = (low + high) >>> 1;
-      if (this.spans[middle]!.end < from) low = middle + 1;
-      else high = middle;
-    }
-    for (let span; (span = this.spans[low]) && span.start <= to; low++) {
+    let at = firstWhere(this.spans, (span) => span.end >= from);
+    for (let span; (span = this.spans[at]) && span.start <= to; at++) {
       if (span.lanes & lanes) visit(span);
     }
   }
