@@ -21,7 +21,7 @@ suite("the phases of a kernel", h.IN_BROWSER, () => {
       assert.match(await page.locator("main").innerText(), /A warp runs 20 iterations of loop 2/);
       await follow(page, "See the threads");
       assert.equal((await stateOf(page)).page, "threads");
-      assert.match(await page.locator("main").innerText(), /wait for data/);
+      assert.match(await page.locator("main").innerText(), /wait for data\s+40.0%/);
     });
 
     test(`give the thread view its roles, and an arrow to each wait's end, ${way}`, async () => {
@@ -29,7 +29,9 @@ suite("the phases of a kernel", h.IN_BROWSER, () => {
       const roles = (page) => page.locator(".role-marks .role").allInnerTexts();
       const page = await visit(profile, "page=threads&count=96&start=200&end=1000", start);
       assert.deepEqual(await roles(page), ["Block 0: multiplies", "Block 0: loads"]);
-      const { width, height } = await page.locator(".surface").boundingBox();
+      const { y: top, width, height } = await page.locator(".surface").boundingBox();
+      const label = await page.getByText("Block 0: loads").boundingBox();
+      assert.equal(Math.round((3 * (label.y - top)) / height), 2);
       const arrows = await page
         .locator(".role-marks line")
         .evaluateAll((all) =>

@@ -32,7 +32,8 @@ Code::Code() { intern({.name = "(unknown)", .external = true}); }
 
 FunctionId Code::intern(SourceFunction function) {
   // The first line that has code differs between inlined copies, and no real function has this one.
-  const uint32_t line = function.inlined ? UINT32_MAX : function.definition.line;
+  const uint32_t line =
+      function.inlined || function.is_phase ? UINT32_MAX : function.definition.line;
   const auto [known, is_new] =
       function_ids_.try_emplace({function.name, function.definition.file, line}, functions_.size());
   if (is_new) {
@@ -49,10 +50,13 @@ std::vector<CallSiteId> Code::add_frames(const SiteTable& table,
   frames.reserve(table.frames.size());
   for (const InlinedFrame& frame : table.frames) {
     const FunctionId real = ids[frame.function];
-    const FunctionId own = intern({demangle(frame.symbol), {frame.file, frame.line}, false, true});
     const CallSiteId within = frame.parent == kNoFrame ? kNoCallSite : frames[frame.parent];
     const auto found = table.phases.find(static_cast<uint32_t>(frames.size()));
     const auto phase = found == table.phases.end() ? std::nullopt : std::optional(found->second);
+    const FunctionId own = intern({.name = demangle(frame.symbol),
+                                   .definition = {frame.file, frame.line},
+                                   .inlined = !phase,
+                                   .is_phase = phase.has_value()});
     const auto [known, is_new] = frame_ids_.try_emplace(
         {real, within, own, phase ? frame.offset : frame.call_line, phase}, call_sites_.size());
     if (is_new) {

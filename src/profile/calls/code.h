@@ -27,6 +27,7 @@ struct SourceFunction {
   bool external = false;
   bool inlined = false;  // a function's inlined copies and its real ones are counted apart
   bool folded = false;   // its time counts to its callers, and so do an inlined one's calls
+  bool is_phase = false;
 };
 
 struct CallSite {

@@ -120,7 +120,7 @@ export function RoleMarks(props: Props): JSX.Element {
           {bandsOf(props, size, titleOf)
             .filter(({ top, bottom }) => bottom - top >= LABEL_PX)
             .map(({ name, top }) => (
-              <div key={top} class="role" style={{ top }}>
+              <div key={top} class="role" style={{ top: `${top}px` }}>
                 <span>{name}</span>
               </div>
             ))}

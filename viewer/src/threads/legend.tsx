@@ -97,7 +97,10 @@ export function Legend({
   return (
     <aside class="panel legend" aria-label="Legend">
       <Search what="functions" />
-      <h3>{search ? "Running, with callees" : "Running"}</h3>
+      <h3>
+        {source.launch.hasRoles ? "Phases" : "Running"}
+        {search && ", with callees"}
+      </h3>
       <ul>
         {entries.slice(0, MOST_ENTRIES).map(([id, { ns, busiest }]) => {
           if (id < 0) {
