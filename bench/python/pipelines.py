@@ -3,6 +3,7 @@
 pipelines.py cublas | cudnn | flash | triton STAGES
 """
 
+# mypy: allow-untyped-decorators
 import hashlib
 import statistics
 import sys

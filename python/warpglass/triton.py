@@ -1,5 +1,6 @@
 """Names regions of a Triton kernel for `warpglass record --phases`. It needs Triton 3.5."""
 
+# mypy: allow-untyped-decorators
 import triton
 import triton.language as tl
 
@@ -7,7 +8,7 @@ _LONGEST_NAME = 32
 
 
 # The words are those of include/warpglass/phase.cuh.
-@triton.constexpr_function  # type: ignore[untyped-decorator]
+@triton.constexpr_function
 def _instructions_for(name: str) -> str:
     if not name.isascii() or len(name) > _LONGEST_NAME:
         raise ValueError(f"a phase's name may have {_LONGEST_NAME} ASCII characters: {name!r}")
@@ -17,7 +18,7 @@ def _instructions_for(name: str) -> str:
     return "".join(f"pmevent.mask {word}; " for word in words) + "mov.u32 $0, 0;"
 
 
-@triton.jit  # type: ignore[untyped-decorator]
+@triton.jit
 def phase(name: tl.constexpr) -> None:
     """Gives the code from here on this name, or with "" its usual ones."""
     tl.inline_asm_elementwise(_instructions_for(name), "=r", [], tl.int32, is_pure=False, pack=1)
