@@ -1,6 +1,7 @@
 #include "instrument/phases/partition.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "binary/sass/opcodes.h"
 

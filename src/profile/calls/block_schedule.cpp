@@ -1,6 +1,7 @@
 #include "profile/calls/block_schedule.h"
 
 #include <algorithm>
+#include <cstddef>
 
 namespace warpglass::profile {
 
@@ -43,7 +44,7 @@ void BlockSchedule::finish() {
 }
 
 void BlockSchedule::release_oldest(Sm& sm, size_t count) {
-  const auto end = sm.held.begin() + static_cast<ptrdiff_t>(count);
+  const auto end = sm.held.begin() + static_cast<std::ptrdiff_t>(count);
   std::nth_element(sm.held.begin(), end, sm.held.end());
   std::sort(sm.held.begin(), end);
   std::for_each(sm.held.begin(), end, [&](const Mark& mark) {
