@@ -45,7 +45,7 @@ LaunchRow traced_row(const profile::Profile& profile, const profile::TracedLaunc
   row.complete = launch.complete;
   row.set_process(process.description);
   if (launch.records != 0) {
-    row.start_ns = start_in_profile(profile, launch);
+    row.start_ns = start_in_profile(profile, launch.extent());
     row.duration_ns = launch.duration_ns();
   }
   if (launch.shape != nullptr) {
@@ -125,7 +125,7 @@ void add_timed_rows(const profile::Profile& profile, RowAdder<LaunchRow> add) {
 
 }  // namespace
 
-uint64_t start_in_profile(const profile::Profile& profile, const profile::TracedLaunch& launch) {
+uint64_t start_in_profile(const profile::Profile& profile, const profile::LaunchExtent& launch) {
   return std::max(launch.start_ns, profile.origin_ns) - profile.origin_ns;
 }
 

@@ -6,6 +6,6 @@
 namespace warpglass::analysis {
 
 // Counted from the profile's first record.
-uint64_t start_in_profile(const profile::Profile& profile, const profile::TracedLaunch& launch);
+uint64_t start_in_profile(const profile::Profile& profile, const profile::LaunchExtent& launch);
 
 }  // namespace warpglass::analysis

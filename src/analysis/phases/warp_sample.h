@@ -16,6 +16,7 @@ struct Handoff {
 // All that the warps of an SM or a block did in one launch, for what only their times together can
 // tell.
 struct WarpSample {
+  // One warp's time in a phase, from entering it to leaving it.
   struct Stay {
     uint64_t start_ns = 0;
     uint64_t end_ns = 0;

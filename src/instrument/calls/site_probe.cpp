@@ -115,8 +115,8 @@ void SiteProbe::begin_count() {
   code_.move(address_, warp::kCursor);
   code_.move(address_ + 1, warp::kCursor + 1);
   code_.read_timer(record_);
-  // The reader takes the time from a page's turn to the next record for the turn's own. So an empty
-  // counter, which writes nothing, must leave the turn to that record.
+  // The reader counts all time from a page's turn to the next record as the turn's cost. So an
+  // empty counter, which writes nothing, must not turn the page.
   code_.move(record_ + 2, counter);
   code_.compare(flag_, address_, Compare::kEqual, warp::kEnd);
   code_.when(flag_).compare(flag_, record_ + 2, Compare::kNotEqual, kZero);

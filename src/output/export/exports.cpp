@@ -166,7 +166,7 @@ std::vector<const profile::TracedLaunch*> launches_to_show(const Report& report,
   std::vector<const profile::TracedLaunch*> launches;
   uint64_t count = 0;
   for (const profile::TracedLaunch& launch : report.trace().launches) {
-    const uint64_t start_ns = analysis::start_in_profile(report.profile, launch);
+    const uint64_t start_ns = analysis::start_in_profile(report.profile, launch.extent());
     const profile::WarpPlace place{.process = launch.process,
                                    .context = launch.context,
                                    .launch = launch.number,

@@ -10,6 +10,7 @@
 #include "analysis/phases/launch_phases.h"
 #include "analysis/wording.h"
 #include "base/names.h"
+#include "output/export/perfetto_handoffs.h"
 
 namespace warpglass::output {
 namespace {
@@ -36,7 +37,7 @@ class PerfettoWriter {
     std::multimap<uint64_t, Id> free_from;
     const analysis::Range& window = cut_.ranges().time_ns;
     for (const profile::TracedLaunch* launch : launches) {
-      const uint64_t start_ns = analysis::start_in_profile(profile_, *launch);
+      const uint64_t start_ns = analysis::start_in_profile(profile_, launch->extent());
       const uint64_t from_ns = std::max(start_ns, window.first);
       const uint64_t to_ns = std::min(start_ns + launch->duration_ns(), window.last);
       const bool reuse = !free_from.empty() && free_from.begin()->first <= from_ns;
@@ -68,7 +69,6 @@ class PerfettoWriter {
 
   using LaunchKey = std::tuple<uint32_t, uint32_t, uint32_t>;
   using Threads = std::span<const analysis::CutThread>;
-  using WarpTracks = std::map<std::pair<uint32_t, uint32_t>, Id>;  // by block and warp
 
   static LaunchKey launch_of(const analysis::CutThread& thread) {
     return {thread.warp.process, thread.warp.context, thread.warp.launch};
@@ -103,37 +103,13 @@ class PerfettoWriter {
       thread_tracks.push_back(
           packets_.add_track(warp, fmt::format("Thread {} (lane {})", thread.number, thread.lane)));
     }
-    write_handoffs(phases.handoffs(), warps);
+    write_perfetto_handoffs(phases.handoffs(), warps, cut_.ranges().time_ns, packets_);
   }
 
   analysis::LaunchPhases phases_of(Threads threads) {
     std::set<uint32_t> blocks;
     for (const analysis::CutThread& thread : threads) blocks.insert(thread.warp.block);
     return {report_, extents_[launch_of(threads[0])], blocks};
-  }
-
-  // An arrow joins two marks on the warps' own tracks.
-  void write_handoffs(const std::vector<analysis::Handoff>& handoffs, const WarpTracks& warps) {
-    // By time, whether the warp resumes, and track: Perfetto leads a flow from its first slice.
-    std::map<std::tuple<uint64_t, bool, Id>, std::vector<uint64_t>> marks;
-    const analysis::Range& window = cut_.ranges().time_ns;
-    for (const analysis::Handoff& each : handoffs) {
-      const auto from = warps.find({each.block, each.from_warp});
-      const auto to = warps.find({each.block, each.to_warp});
-      if (from == warps.end() || to == warps.end() || each.arrival_ns < window.first ||
-          each.resume_ns > window.last)
-        continue;
-      const Id flow = packets_.add_flows(1);
-      marks[{each.arrival_ns, false, from->second}].push_back(flow);
-      marks[{each.resume_ns, true, to->second}].push_back(flow);
-    }
-    if (marks.empty()) return;
-    const std::array names{packets_.add_name("signals"), packets_.add_name("resumes")};
-    for (const auto& [mark, flows] : marks) {
-      const auto [time_ns, resumes, track] = mark;
-      packets_.begin(track, time_ns, {.name = names[resumes ? 1 : 0], .flows = flows});
-      packets_.end(track, time_ns);
-    }
   }
 
   [[nodiscard]] std::string launch_title(const profile::WarpPlace& place) const {

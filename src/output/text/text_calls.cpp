@@ -28,8 +28,7 @@ std::string lanes_text(std::optional<double> lanes) {
 }
 
 std::string warp_share_text(uint64_t warp_ns, const KernelAnalysis& kernel) {
-  const auto share = analysis::ratio(warp_ns, kernel.tree[0].inclusive_warp_ns);
-  return share ? fmt::format("{:.1f}%", 100 * *share) : "-";
+  return share_text(analysis::ratio(warp_ns, kernel.tree[0].inclusive_warp_ns));
 }
 
 // A line may run past the page's edge rather than lose its place or most of its name.

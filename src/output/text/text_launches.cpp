@@ -60,8 +60,8 @@ std::vector<const TracedLaunch*> longest_launches(const std::deque<TracedLaunch>
   return longest;
 }
 
-std::string share_text(bool known, double share) {
-  return known ? fmt::format("{:.1f}%", 100 * share) : "-";
+std::string share_text_if(bool known, double share) {
+  return share_text(known ? std::optional(share) : std::nullopt);
 }
 
 void write_wave_table(std::vector<profile::Wave> waves, Sink& sink) {
@@ -90,12 +90,13 @@ void write_launches(const Report& report, Sink& sink) {
   bool any_incomplete = false;
   for (const TracedLaunch* launch : launches) {
     const bool timed = launch->records != 0;
-    table.add({(launch->complete ? "" : "!") + launch_label(report.profile, *launch),
-               timed ? duration_text(analysis::start_in_profile(report.profile, *launch)) : "-",
-               timed ? duration_text(launch->duration_ns()) : "-",
-               launch->shape != nullptr ? size_label(launch->shape->grid) : "-",
-               launch->shape != nullptr ? size_label(launch->shape->block) : "-",
-               count_text(launch->threads), count_text(launch->records)});
+    table.add(
+        {(launch->complete ? "" : "!") + launch_label(report.profile, *launch),
+         timed ? duration_text(analysis::start_in_profile(report.profile, launch->extent())) : "-",
+         timed ? duration_text(launch->duration_ns()) : "-",
+         launch->shape != nullptr ? size_label(launch->shape->grid) : "-",
+         launch->shape != nullptr ? size_label(launch->shape->block) : "-",
+         count_text(launch->threads), count_text(launch->records)});
     names.push_back(report.profile.code.function(launch->kernel).name);
     any_incomplete = any_incomplete || !launch->complete;
   }
@@ -121,11 +122,10 @@ void write_lanes(const Report& report, Sink& sink) {
     const auto shares = kernel.lanes.shares.value_or(analysis::WarpShares{});
     const bool blind = known && !kernel.makes_calls();
     table.add({duration_text(kernel.totals->duration_ns),
-               (blind ? "<=" : "") + share_text(known, shares.active),
-               share_text(known, shares.finished_early),
-               blind ? "?" : share_text(known, shares.path_wait),
-               share_text(known, shares.never_launched),
-               share_text(kernel.lanes.sm_idle.has_value(), kernel.lanes.sm_idle.value_or(0))});
+               (blind ? "<=" : "") + share_text_if(known, shares.active),
+               share_text_if(known, shares.finished_early),
+               blind ? "?" : share_text_if(known, shares.path_wait),
+               share_text_if(known, shares.never_launched), share_text(kernel.lanes.sm_idle)});
     names.push_back(kernel.name);
     any_without_calls = any_without_calls || blind;
   }

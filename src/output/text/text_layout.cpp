@@ -88,6 +88,10 @@ void TextTable::write(Sink& sink) const {
   }
 }
 
+std::string share_text(std::optional<double> share) {
+  return share ? fmt::format("{:.1f}%", 100 * *share) : "-";
+}
+
 std::string share_text(uint64_t part, uint64_t whole) {
   if (whole == 0) return "-";
   const double percent = 100 * static_cast<double>(part) / static_cast<double>(whole);

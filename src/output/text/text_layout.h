@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -84,5 +85,6 @@ struct Listing {
 
 // Never "100%" for nearly all, nor "0%" for some.
 std::string share_text(uint64_t part, uint64_t whole);
+std::string share_text(std::optional<double> share);
 
 }  // namespace warpglass::output

@@ -5,6 +5,7 @@
 #include <mutex>
 #include <unordered_map>
 
+#include "analysis/launches.h"
 #include "base/error.h"
 
 namespace warpglass::view {
@@ -230,8 +231,7 @@ uint64_t write_launch_index(const profile::Profile& profile, const profile::Laun
   std::deque<IndexWriter> writers;
   std::vector<profile::ThreadObserver*> observers;
   while (writers.size() < std::min(threads, kMostThreads)) {
-    observers.push_back(&writers.emplace_back(
-        std::max(launch.start_ns, profile.origin_ns) - profile.origin_ns, index));
+    observers.push_back(&writers.emplace_back(analysis::start_in_profile(profile, launch), index));
   }
   const std::vector<profile::CallTree> trees = profile::replay_launch(profile, launch, observers);
   for (size_t i = 0; i < trees.size(); ++i) writers[i].add_times(trees[i]);

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "analysis/launches.h"
 #include "view/page/table_json.h"
 
 namespace warpglass::view {
@@ -58,8 +59,7 @@ std::string LaunchView::description() const {
 std::string handoff_table(const analysis::Report& report, const ViewableLaunch& launch,
                           uint32_t block) {
   const analysis::LaunchPhases phases(report, launch.extent, {block});
-  const uint64_t origin_ns = report.profile.origin_ns;
-  const uint64_t start_ns = std::max(launch.extent.start_ns, origin_ns) - origin_ns;
+  const uint64_t start_ns = analysis::start_in_profile(report.profile, launch.extent);
   const auto visit_rows = [&](const RowVisitor& visit) {
     for (const analysis::Handoff& each : phases.handoffs()) {
       visit({each.block, each.from_warp, each.to_warp,

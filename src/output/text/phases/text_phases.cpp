@@ -18,10 +18,6 @@ constexpr size_t kMostKernelsWithPhases = 4;
 constexpr size_t kMostPhases = 16;
 constexpr double kLeastPhaseShare = 0.01;
 
-std::string optional_share(std::optional<double> share) {
-  return share ? fmt::format("{:.1f}%", 100 * *share) : "-";
-}
-
 std::string phase_label(const PhaseRow& row, size_t width) {
   std::string label = analysis::printable(row.path);
   if (!row.ended_by.empty()) label += fmt::format(" (by '{}')", row.ended_by);
@@ -60,9 +56,9 @@ void write_role(const analysis::Role& role, Sink& sink) {
                   fmt::format("Role '{}', {}:", role.name, analysis::counted(role.warps, "warp")));
   TextTable table({"share", "each", "running", "exposed"});
   for (const PhaseRow* row : shown) {
-    table.add({optional_share(row->share),
+    table.add({share_text(row->share),
                analysis::duration_text(row->sum.warp_ns / std::max<uint64_t>(row->sum.entries, 1)),
-               optional_share(row->running_share), optional_share(row->exposed_share)});
+               share_text(row->running_share), share_text(row->exposed_share)});
   }
   std::vector<std::string> labels;
   labels.reserve(shown.size());
