@@ -15,6 +15,13 @@ extern "C" __global__ void take_time(unsigned milliseconds) {
   }
 }
 
+extern "C" __global__ void work(unsigned steps) {
+  float value = threadIdx.x;
+  for (unsigned step = 0; step < steps; ++step)
+    asm volatile("fma.rn.f32 %0, %0, %0, %0;" : "+f"(value));
+  if (value < 0) __trap();
+}
+
 extern "C" __global__ void fault(int* nowhere) { *nowhere = 1; }
 
 template <typename Numbers>
@@ -25,6 +32,8 @@ void launch_tick(cudaStream_t stream) { tick<<<1, 32, 0, stream>>>(); }
 void launch_pause(unsigned milliseconds, cudaStream_t stream) {
   take_time<<<1, 1, 0, stream>>>(milliseconds);
 }
+
+void launch_work(unsigned steps) { work<<<528, 512>>>(steps); }
 
 void launch_fault() { fault<<<1, 1>>>(nullptr); }
 

@@ -124,6 +124,18 @@ TEST(HardTimeline, HasEachRankInsideAndOutsideMpirun) {
   expect_four_ranks_inside_and_outside({"mpirun", "--oversubscribe", "-n", "4"});
 }
 
+TEST(HardTimeline, HasAFaultThatIsPlantedInAJobAsItsFirstFinding) {
+  if (!find_program("mpirun") || !std::filesystem::exists(test_program("job")))
+    skip_test("there is no Open MPI");
+  const auto advice_on = [](const char* fault) {
+    return RecordedRun({"mpirun", "--oversubscribe", "-n", "4", test_program("job"), fault})
+        .table_as_csv("advice");
+  };
+  EXPECT_THAT(advice_on("slow_rank"), testing::ContainsRegex("\n1,slow_rank,[^\n]*[Rr]ank 2 "));
+  EXPECT_THAT(advice_on("exposed_exchange"), testing::HasSubstr("\n1,exposed_communication,"));
+  EXPECT_THAT(advice_on("even"), testing::Not(testing::ContainsRegex(",slow_rank,|,exposed_comm")));
+}
+
 TEST(HardTimeline, HasEachRankInsideAndOutsideSrun) {
   // Elsewhere srun would queue a job in the user's name.
   if (environment_value("SLURM_JOB_ID").empty()) skip_test("this is no Slurm allocation");

@@ -90,16 +90,15 @@ RecordedRun::RecordedRun(const std::vector<std::string>& program,
                          const std::vector<std::string>& flags,
                          const std::vector<std::string>& wrapper) {
   skip_without_driver();
-  const std::string profile = scratch_ / "größe 'run'.wgp";
   Command command{{"timeout", "60"},
                   {{"OMPI_ALLOW_RUN_AS_ROOT", "1"}, {"OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1"}}};
   for (const auto& part :
-       {wrapper, {warpglass_program(), "record", "-o", profile}, flags, {"--"}, program}) {
+       {wrapper, {warpglass_program(), "record", "-o", profile_}, flags, {"--"}, program}) {
     command.arguments.insert(command.arguments.end(), part.begin(), part.end());
   }
   result = run_captured(command);
   if (result.status.code == kSkippedStatus) skip_test(result.err);
-  for (const auto& file : format::list_chunk_files(profile)) {
+  for (const auto& file : format::list_chunk_files(profile_)) {
     RecordedProcess process = read_process(file);
     if (process.description.task == format::Task::kTimeline) {
       processes.push_back(std::move(process));
@@ -117,6 +116,11 @@ RecordedRun::~RecordedRun() {
 const RecordedProcess& RecordedRun::only() const {
   EXPECT_EQ(processes.size(), 1U);
   return processes.at(0);
+}
+
+std::string RecordedRun::table_as_csv(const std::string& name) const {
+  return run_captured({{warpglass_program(), "export", profile_, "--format=csv", "--table", name}})
+      .out;
 }
 
 std::vector<std::string> timeline_case(const std::string& name) {

@@ -36,6 +36,7 @@ class RecordedRun {
   ~RecordedRun();
 
   [[nodiscard]] const RecordedProcess& only() const;
+  [[nodiscard]] std::string table_as_csv(const std::string& name) const;
 
   Captured result;
   std::vector<RecordedProcess> processes;  // those with a timeline
@@ -43,6 +44,7 @@ class RecordedRun {
 
  private:
   ScratchFolder scratch_;
+  std::string profile_ = scratch_ / "größe 'run'.wgp";
 };
 
 std::vector<std::string> timeline_case(const std::string& name);

@@ -2,6 +2,7 @@
 
 import fcntl
 import json
+import os
 
 import torch
 import triton
@@ -27,13 +28,10 @@ def launch(source, sums):
 
 
 def note_trials(tuner, method, times):
-    """Runs of this script take turns to time their trials."""
     timer = getattr(tuner, method)
 
     def noted(*args, **kwargs):
-        with open(__file__) as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
-            result = timer(*args, **kwargs)
+        result = timer(*args, **kwargs)
         times.append(1e3 * (result[0] if isinstance(result, list) else result))
         return result
 
@@ -43,6 +41,8 @@ def note_trials(tuner, method, times):
 if __name__ == "__main__":
     from torch._inductor.runtime.triton_heuristics import CachingAutotuner
 
+    # Runs of this script share only their imports, and then have the GPU in turn until they end.
+    fcntl.flock(os.open(__file__, os.O_RDONLY), fcntl.LOCK_EX)
     times = []
     note_trials(triton.runtime.Autotuner, "_bench", times)
     note_trials(CachingAutotuner, "bench", times)
