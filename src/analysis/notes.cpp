@@ -230,7 +230,8 @@ std::vector<std::string> scope_notes(const Profile& profile) {
   return notes;
 }
 
-std::vector<std::string> method_notes(const Profile& profile, const profile::Trace& trace) {
+std::vector<std::string> method_notes(const Profile& profile, const profile::Trace& trace,
+                                      bool has_calls) {
   std::vector<std::string> notes = first_launch_notes(profile);
   const auto& measured = profile.measurements.launches;
   if (!profile.processes.empty() &&
@@ -245,7 +246,8 @@ std::vector<std::string> method_notes(const Profile& profile, const profile::Tra
   if (profile.code.has_phases()) {
     notes.emplace_back(
         "The times of phases are on the GPU's own clock, so they include the probes.");
-  } else {
+  }
+  if (has_calls) {
     notes.insert(
         notes.end(),
         {calibration_note(profile, trace),

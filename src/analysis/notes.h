@@ -12,6 +12,7 @@ namespace warpglass::analysis {
 std::vector<std::string> scope_notes(const profile::Profile& profile);
 
 // How the times and the tree came about.
-std::vector<std::string> method_notes(const profile::Profile& profile, const profile::Trace& trace);
+std::vector<std::string> method_notes(const profile::Profile& profile, const profile::Trace& trace,
+                                      bool has_calls);
 
 }  // namespace warpglass::analysis

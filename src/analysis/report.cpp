@@ -121,7 +121,8 @@ const std::vector<std::string>& Report::scope() const {
 
 const std::vector<std::string>& Report::method() const {
   if (method_) return *method_;
-  std::vector<std::string> notes = method_notes(profile, trace());
+  std::vector<std::string> notes =
+      method_notes(profile, trace(), !std::ranges::all_of(kernels(), &KernelAnalysis::has_phases));
   append(notes, summed_notes(diagnoses(), NoteKind::kCaveat));
   add_timeline_method(part<TimelineSummary>(), profile, notes);
   append(notes, part<SensorReport>().notes);

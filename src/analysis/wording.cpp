@@ -46,6 +46,11 @@ std::string shortened(std::string_view text, size_t width) {
   return utf8::utf32to8(characters.replace(kept / 2, characters.size() - kept, U"..."));
 }
 
+std::string capitalised(std::string text) {
+  if (!text.empty()) text[0] = static_cast<char>(std::toupper(static_cast<uint8_t>(text[0])));
+  return text;
+}
+
 std::string source_text(const binary::SourceLine& source) {
   if (source.line == 0) return {};
   const std::string file = printable(source.file.substr(source.file.rfind('/') + 1));

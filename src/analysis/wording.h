@@ -19,6 +19,8 @@ std::string printable(std::string_view text);
 size_t text_width(std::string_view text);
 std::string shortened(std::string_view text, size_t width);
 
+std::string capitalised(std::string text);
+
 // "collide.cu:12"; empty where the line is not known.
 std::string source_text(const binary::SourceLine& source);
 std::string dimensions_text(const std::array<uint32_t, 3>& size);

@@ -66,7 +66,10 @@ bool has_words_of(std::string_view name, std::string_view label) {
 }  // namespace
 
 std::string demangle(std::string_view symbol) {
-  std::string name(without_copy_marks(symbol));
+  // GCC numbers a function's offloaded regions, as in main._omp_fn.1, and spells the dots as "$".
+  const bool is_region = symbol.find("$_omp_fn$") != std::string_view::npos;
+  std::string name(is_region ? symbol : without_copy_marks(symbol));
+  if (is_region) std::ranges::replace(name, '$', '.');
   // PTX has no dots in names, so those of Python's modules are spelt "_$_".
   for (size_t dot = 0; (dot = name.find("_$_")) != std::string::npos;) name.replace(dot, 3, ".");
   if (!name.starts_with("_Z")) return name;

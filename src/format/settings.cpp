@@ -52,6 +52,7 @@ void for_each_setting(AnySettings& settings, Visit visit) {
   visit("fold", settings.fold);
   visit("keep", settings.keep);
   visit("auto_detach", settings.auto_detach);
+  visit("kernels_end_alone", settings.kernels_end_alone);
   visit("capture", settings.capture.choice);
   visit("capture_folder", settings.capture.folder);
   visit("capture_bytes", settings.capture.most_bytes);

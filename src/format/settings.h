@@ -77,6 +77,7 @@ struct Settings {
   std::string keep;
   std::vector<std::string> probes;  // as instrument::unpack_probes() takes them
   bool auto_detach = false;
+  bool kernels_end_alone = false;  // as a replay has shown, so none of them waits for another
   CaptureRequest capture;
 
   // What the profile is said to hold.

@@ -4,6 +4,9 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/names.h"
+#include "binary/flow/code_map.h"
+#include "binary/sass/instruction_kind.h"
+#include "binary/sass/nvdisasm.h"
 #include "replay/replay.h"
 
 namespace warpglass::record {
@@ -44,6 +47,20 @@ uint32_t block_sampling_for(const format::capture::Launch& launch, uint64_t ns) 
   return static_cast<uint32_t>(
              std::max<uint64_t>(std::min(wanted, launch.blocks() / kFewestTracedBlocks), 1) - 1) |
          1;
+}
+
+Waiting waiting_in(const std::filesystem::path& capture_file) {
+  const format::capture::CaptureReader file(capture_file);
+  const binary::CodeMap map = map_code(binary::Cubin(file.cubin()));
+  Waiting waiting = Waiting::kNone;
+  for (const binary::CodeSection& section : map.sections) {
+    if (map.functions[section.first_function].symbol != file.capture().launch.symbol) continue;
+    for (const binary::Instruction instruction : section.instructions) {
+      if (serves_async_copies(instruction)) return Waiting::kForCopies;
+      if (kind_of(instruction) == binary::InstructionKind::kBarrier) waiting = Waiting::kAtBarriers;
+    }
+  }
+  return waiting;
 }
 
 // What the runs for counters have put into a profile, of one kernel or, without a name, of any.
@@ -161,19 +178,20 @@ bool Investigation::look_at(const LeadingCapture& leading) {
       [&](Task task, const RecordOptions& wanted) {
         if (runs_.status().interruption != 0) return false;
         const DiscardedStdout kernels_output;
-        runs_.note_interruption(run_recorded(wanted.command, settings_for(task, wanted), folder_));
+        format::Settings settings = settings_for(task, wanted);
+        settings.kernels_end_alone = replay.times.runs != 0;
+        runs_.note_interruption(run_recorded(wanted.command, settings, folder_));
         return true;
       },
-      options, leading.kernel, ns);
+      options, leading.kernel, ns,
+      binary::find_nvdisasm() ? waiting_in(leading.path) : Waiting::kNone);
   return true;
 }
 
 void Investigation::measure(const Recorder& record, RecordOptions options,
-                            const std::string& kernel, uint64_t launch_ns) {
+                            const std::string& kernel, uint64_t launch_ns, Waiting waiting) {
   const auto has_time_for = [&](uint64_t runs) { return fits(runs, launch_ns, options_.budget_s); };
-  RecordOptions calls = options;
-  calls.calls = "light";
-  calls.needs_inlined = true;
+  RecordOptions trace = options;
   options.sample_blocks = 1;
   CountersSeen seen;
   if (has_counters_) {
@@ -186,7 +204,12 @@ void Investigation::measure(const Recorder& record, RecordOptions options,
   // The rest tells where in a kernel to make a change.
   if (is_library_kernel(kernel) || !has_time_for(kRunsForSamples)) return;
   const bool wants_calls = seen.has_idle_lanes || options_.budget_s > ExplainOptions().budget_s;
-  if (wants_calls && has_time_for(kRunsForCalls) && !record(Task::kCalls, calls)) return;
+  trace.phases =
+      waiting == Waiting::kForCopies || (waiting == Waiting::kAtBarriers && !wants_calls);
+  trace.needs_inlined = !trace.phases;
+  if (!trace.phases) trace.calls = "light";
+  if ((wants_calls || trace.phases) && has_time_for(kRunsForCalls) && !record(Task::kCalls, trace))
+    return;
   if (seen.have_kernel) {
     record(Task::kSamples, options);
     return;
@@ -211,7 +234,7 @@ void Investigation::rerun_for(const analysis::Report& timeline,
     if (!runs_.why_stopped().empty()) break;
     measure([&](Task task,
                 const RecordOptions& wanted) { return runs_.run(settings_for(task, wanted)); },
-            options, "", 0);
+            options, "", 0, Waiting::kNone);
   }
 }
 

@@ -14,6 +14,9 @@ struct ExplainOptions : RecordOptions {
   bool may_rerun = false;
 };
 
+// How a kernel's own code waits for other warps.
+enum class Waiting : uint8_t { kNone, kAtBarriers, kForCopies };
+
 // The measurements of `explain`, all of which go into one profile.
 class Investigation {
  public:
@@ -36,7 +39,7 @@ class Investigation {
   bool look_at(const LeadingCapture& leading);
   format::Replay check_and_try_cures(const LeadingCapture& leading);
   void measure(const Recorder& record, RecordOptions options, const std::string& kernel,
-               uint64_t launch_ns);
+               uint64_t launch_ns, Waiting waiting);
   void rerun_for(const analysis::Report& timeline, const std::set<std::string>& kernels);
   void keep(const std::vector<LeadingCapture>& leading) const;
 

@@ -91,6 +91,7 @@ TEST(Records, ComeBackAsTheyWereAndMayGainFields) {
 
 TEST(Names, LoseTheCompilersMarks) {
   EXPECT_EQ(demangle("$_Z6kernelPj$_Z3fibj"), "fib(unsigned int)");
+  EXPECT_EQ(demangle("MAIN__$_omp_fn$1"), "MAIN__._omp_fn.1");
   EXPECT_EQ(demangle("_Z2swjPj$12"), "sw(unsigned int, unsigned int*)");
   EXPECT_EQ(demangle("$__internal_0_$__cuda_sm20_div_u64"), "__cuda_sm20_div_u64");
   EXPECT_EQ(demangle("_ZN13_INTERNAL_a_b4stepEv"), "step()");

@@ -14,8 +14,12 @@ RecordOptions with_phases(std::vector<std::string> flags = {}) {
   return {.flags = std::move(flags), .timeout_seconds = 150, .mode = "--phases"};
 }
 
+nlohmann::json report_of(const Recording& recording) {
+  return nlohmann::json::parse(recording.read_with("report", {"--json"}).out);
+}
+
 nlohmann::json table_of(const Recording& recording, const char* name) {
-  return nlohmann::json::parse(recording.read_with("report", {"--json"}).out)["tables"][name];
+  return report_of(recording)["tables"][name];
 }
 
 Recording record_pipeline(std::vector<std::string> arguments) {
@@ -60,7 +64,7 @@ TEST(PlantedDelay, IsFoundInItsRoleAndPhase) {
     const double planted_ns = std::stod(arguments.back());
     EXPECT_NEAR(mean_ns(delayed, phase) - mean_ns(plain, phase), planted_ns, planted_ns / 10)
         << phase;
-    EXPECT_THAT(table_of(delayed, "advice").at(0).dump(), testing::HasSubstr(finding));
+    EXPECT_THAT(report_of(delayed)["advice"].at(0).dump(), testing::HasSubstr(finding));
   }
 }
 

@@ -5,6 +5,7 @@
 #include "analysis/calls/long_case.h"
 #include "analysis/timeline/summary.h"
 #include "analysis/timeline/transfers.h"
+#include "analysis/wording.h"
 #include "base/names.h"
 
 namespace warpglass::analysis {
@@ -37,7 +38,8 @@ bool is_lane_imbalance(const Finding& finding) {
 // A change's title names the kernel, so its text need not begin with that again.
 std::string without_kernel(const Finding& finding) {
   const std::string opening = fmt::format("In {}, ", short_name(finding.kernel));
-  return finding.text.substr(finding.text.starts_with(opening) ? opening.size() : 0);
+  return finding.text.starts_with(opening) ? capitalised(finding.text.substr(opening.size()))
+                                           : finding.text;
 }
 
 double saved_share(double gain) { return gain > 1 ? 1 - 1 / gain : 0; }

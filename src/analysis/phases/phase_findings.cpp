@@ -119,8 +119,7 @@ std::vector<Finding> find_phase_findings(const profile::Code& code, const Kernel
             "load, or larger tiles, which need fewer bytes for each product.");
   add("pipeline_missing", all.plain_loads, "load their own operands",
       "Pipeline the loop: copy the next tiles with cp.async or TMA while this one is multiplied. "
-      "In "
-      "Triton, set num_stages to 2 or more.");
+      "In Triton, set num_stages to 2 or more.");
   const bool is_softmax = all.computing.worst != nullptr &&
                           (all.computing.worst->facts().deeds & deed::kExponentiate) != 0;
   add("pipeline_without_overlap", all.computing,

@@ -100,14 +100,16 @@ RoleSum PhaseObserver::role_of(const Warp& warp) const {
   };
   std::map<PhaseId, Use> loops;
   uint32_t all_deeds = 0;
+  uint32_t telling_deeds = 0;  // an access in passing, such as for a tile's number, says little
   for (const auto& [phase, sum] : warp.sums) {
     Use& loop = loops[group_around(code_, phase, PhaseKind::kLoop)];
     loop.entries = std::max(loop.entries, sum.entries);
     loop.deeds |= facts_of(phase).deeds;
     all_deeds |= facts_of(phase).deeds;
+    if (facts_of(phase).kind != PhaseKind::kCompute) telling_deeds |= facts_of(phase).deeds;
   }
   const uint32_t main_deed = (all_deeds & deed::kMultiply) != 0 ? deed::kMultiply : deed::kCopy;
-  RoleKind role{role_name(all_deeds)};
+  RoleKind role{role_name(telling_deeds)};
   uint64_t most = 0;
   for (const auto& [loop, use] : loops) {
     if (loop == kNoCallSite || (use.deeds & main_deed) == 0) continue;

@@ -181,6 +181,11 @@ void Assembler::ballot_uniform(UniformRegister result, Predicate condition) {
        {operands(condition), operands(result), Timing::kUniform});
 }
 
+void Assembler::start_reading_timer(UniformRegister result, unsigned scoreboard) {
+  emit(make(0x9c3, 0x5200, {result.number}), {.timing = Timing::kUniform});
+  code_.back().set(field::kWriteScoreboard, scoreboard);
+}
+
 void Assembler::ballot(Register result, Predicate condition) {
   emit(make(0x806, 0x100 | kNoPredicateResult | condition.code << 23, result),
        {operands(condition), operands(result)});
@@ -288,6 +293,10 @@ void Assembler::set_constant(uint32_t offset, uint32_t value) {
 }
 
 void Assembler::copy(Instruction original, uint32_t from, bool keeps_successor) {
+  // These have no form that awaits a scoreboard.
+  if (original.is(operation::kWarpgroup) && (awaited_ != 0 || scheduler_.has_pending_work())) {
+    emit(make(0x918, 0), {.timing = Timing::kBarrier});
+  }
   emit(original, {.timing = Timing::kBarrier});
   const uint64_t awaited = original.get(field::kWaitMask) | code_.back().get(field::kWaitMask);
   code_.back() = moved(arch_, original, from, latest()).set(field::kWaitMask, awaited);

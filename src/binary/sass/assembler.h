@@ -111,6 +111,8 @@ class Assembler {
   void add_uniform(UniformRegister result, UniformRegister a, uint32_t b);
   void load_uniform_constant(UniformRegister result, uint32_t bank, uint32_t offset);
   void ballot_uniform(UniformRegister result, Predicate condition);
+  // Nothing waits for the low word to arrive, so its reader must await the scoreboard.
+  void start_reading_timer(UniformRegister result, unsigned scoreboard);
 
   void ballot(Register result, Predicate condition);
   void any_lane(Predicate result, Predicate condition);

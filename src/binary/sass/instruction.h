@@ -47,6 +47,7 @@ constexpr unsigned kSetReconvergence = 0x145;
 constexpr unsigned kBranch = 0x147;
 constexpr unsigned kWarpSync = 0x148;
 constexpr unsigned kBranchIndexed = 0x149;
+constexpr unsigned kWarpgroup = 0x1c5;
 constexpr unsigned kExit = 0x14d;
 constexpr unsigned kReturn = 0x150;
 constexpr unsigned kLoadConstant = 0x182;

@@ -11,6 +11,7 @@ namespace {
 constexpr unsigned kAwaitBlock = 0x11d;    // BAR
 constexpr unsigned kAwaitCount = 0x11a;    // DEPBAR
 constexpr unsigned kEndCopyGroup = 0x1af;  // LDGDEPBAR
+constexpr unsigned kUseMbarrier = 0x1a7;   // SYNCS
 constexpr Field kAwaitedCounter{44, 3};    // of DEPBAR
 constexpr Field kAccessSize{73, 3};
 constexpr Field kBranchMode{32, 2};  // not 0 for BRA.DIV and its like, which may fall through
@@ -39,6 +40,10 @@ bool is_long(Instruction instruction) {
 }
 
 }  // namespace
+
+bool serves_async_copies(Instruction instruction) {
+  return facts_of(instruction).effect == Effect::kCopyToShared || instruction.is(kUseMbarrier);
+}
 
 InstructionKind kind_of(Instruction instruction) {
   switch (facts_of(instruction).space) {

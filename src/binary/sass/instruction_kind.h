@@ -20,6 +20,8 @@ enum class InstructionKind : uint8_t {
 };
 
 InstructionKind kind_of(Instruction instruction);
+// It is a cp.async, or uses an mbarrier, as all loads by TMA do.
+bool serves_async_copies(Instruction instruction);
 
 // What loads and stores move for each thread.
 struct Traffic {

@@ -45,6 +45,12 @@ unsigned Scheduler::take_scoreboard(Scoreboard use) {
   return index;
 }
 
+bool Scheduler::has_pending_work() const {
+  return std::ranges::any_of(scoreboards_, [](const Scoreboard& board) {
+    return !(board.being_read | board.being_written).empty();
+  });
+}
+
 void Scheduler::issue(Instruction& next, const Effects& effects) {
   const RegisterSet overwritten =
       effects.timing == Timing::kBarrier ? RegisterSet::all() : effects.writes;

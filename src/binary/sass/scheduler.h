@@ -34,6 +34,8 @@ class Scheduler {
   unsigned stall_before(Instruction& previous, const Effects& effects);
   // Sets the control bits of `next`.
   void issue(Instruction& next, const Effects& effects);
+  // Whether a scoreboard counts work that nothing has awaited yet.
+  [[nodiscard]] bool has_pending_work() const;
 
  private:
   struct Scoreboard {

@@ -90,6 +90,7 @@ Bytes CallRewriter::rewrite_cubin(Bytes cubin, ProbedImage& probed) {
     probed.kernels.insert(std::hash<std::string>()(result.sites.functions[site.function].symbol));
   }
   start_folding(result);
+  for (auto& [site, stamped] : result.stamped_sites) stamps_.add(site, std::move(stamped));
   next_site_ += static_cast<uint32_t>(result.sites.sites.size());
   core_.recording.hold_module({std::move(result.sites), std::move(cubin)});
   return std::move(result.image);

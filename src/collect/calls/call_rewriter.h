@@ -1,6 +1,7 @@
 #pragma once
 
 #include "collect/calls/fold_chooser.h"
+#include "collect/calls/stamp_table.h"
 #include "collect/core/mode.h"
 #include "collect/images/image_rewriter.h"
 #include "instrument/calls/rewriter.h"
@@ -14,7 +15,8 @@ instrument::ProbeKind best_probes(bool is_light);
 // cannot be traced or shown becomes a loss of the recording.
 class CallRewriter : public ImageRewriter {
  public:
-  CallRewriter(Core& core, FoldChooser& folding) : core_(core), folding_(folding) {}
+  CallRewriter(Core& core, FoldChooser& folding, StampTable& stamps)
+      : core_(core), folding_(folding), stamps_(stamps) {}
 
  private:
   Bytes rewrite_cubin(Bytes cubin, ProbedImage& probed) override;
@@ -24,6 +26,7 @@ class CallRewriter : public ImageRewriter {
 
   Core& core_;
   FoldChooser& folding_;
+  StampTable& stamps_;
   format::KernelFilter functions_{core_.settings.inlined_functions, "", "--function"};
   format::KernelFilter fold_{core_.settings.fold, "", "--fold"};
   format::KernelFilter keep_{core_.settings.keep, "", "--keep"};

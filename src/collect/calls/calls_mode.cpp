@@ -151,9 +151,10 @@ std::shared_ptr<TracedContext> CallsMode::find_context(CUcontext handle, bool ad
   const auto found = std::ranges::find(contexts_, handle, &TracedContext::handle);
   if (found != contexts_.end()) return *found;
   if (!add) return nullptr;
-  return contexts_.emplace_back(std::make_shared<TracedContext>(
-      handle, next_context_id_++,
-      TracedContext::Services{core_.settings, core_.recording, modules_, pool_, folding_}));
+  return contexts_.emplace_back(
+      std::make_shared<TracedContext>(handle, next_context_id_++,
+                                      TracedContext::Services{core_.settings, core_.recording,
+                                                              modules_, pool_, folding_, stamps_}));
 }
 
 CallsMode::Contexts CallsMode::all_contexts() {

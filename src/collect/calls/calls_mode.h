@@ -31,7 +31,8 @@ class CallsMode : public Mode {
 
   Core& core_;
   FoldChooser folding_{core_.recording, core_.settings.light};
-  CallRewriter rewriter_{core_, folding_};
+  StampTable stamps_;
+  CallRewriter rewriter_{core_, folding_, stamps_};
   ModuleLoads modules_{rewriter_, core_.recording};
   WorkerPool pool_;
   std::atomic<bool> has_switched_early_ = false;

@@ -32,10 +32,12 @@ constexpr size_t kFreeMemoryShare = 8;
 // The driver needs memory too, for code and for the stacks of a launch.
 constexpr size_t kLeftForDriver = size_t{256} << 20;
 
-uint32_t choose_buffer_bytes(const cuda::Gpu& gpu, uint32_t asked_for_kib) {
+uint32_t choose_buffer_bytes(const cuda::Gpu& gpu, const format::Settings& settings) {
+  // A page must have room for all of a warp's counters or stamps.
+  const uint32_t least_kib = settings.light || settings.phases ? 2 * format::kSmallestBufferKib : 0;
   const size_t wanted =
-      asked_for_kib != 0
-          ? size_t{asked_for_kib} << 10
+      settings.buffer_kib != 0
+          ? size_t{std::max(settings.buffer_kib, least_kib)} << 10
           : std::min(kDefaultBufferBytes, gpu.memory_bytes / kTotalMemoryShare / gpu.sm_count);
   const size_t affordable = cuda::free_gpu_memory() / kFreeMemoryShare / gpu.sm_count;
   return static_cast<uint32_t>(
@@ -97,12 +99,13 @@ PinnedMemory::~PinnedMemory() {
   madvise(memory_, size_, MADV_DONTNEED);
 }
 
-Channel::Channel(const cuda::Gpu& gpu, uint32_t buffer_kib, unsigned copying_threads)
+Channel::Channel(const cuda::Gpu& gpu, const format::Settings& settings, unsigned copying_threads)
     : sm_count_(gpu.sm_count),
+      page_bytes_(settings.phases ? instrument::kLargestPageBytes : instrument::kUsualPageBytes),
       staging_(copying_threads * kStagingBytes),
       selection_counter_(kPageBytes, selection_counter_file()) {
   cuda::check(cuda::driver().cuStreamCreate(&stream_, CU_STREAM_NON_BLOCKING), "make a stream");
-  const uint32_t largest = choose_buffer_bytes(gpu, buffer_kib);
+  const uint32_t largest = choose_buffer_bytes(gpu, settings);
   control_ = allocate(kControlBytes);
   if (largest > kLastResortBytes) add_tier(kLastResortBytes);
   if (largest / kStepBetweenTiers > kLastResortBytes) add_tier(largest / kStepBetweenTiers);
@@ -111,7 +114,7 @@ Channel::Channel(const cuda::Gpu& gpu, uint32_t buffer_kib, unsigned copying_thr
 
 void Channel::add_tier(uint32_t buffer_bytes) {
   using instrument::kLargestPageBytes;
-  const uint32_t page_bytes = std::min(kLargestPageBytes, buffer_bytes / instrument::kFewestPages);
+  const uint32_t page_bytes = std::min(page_bytes_, buffer_bytes / instrument::kFewestPages);
   const uint32_t pages = buffer_bytes / page_bytes;
   const size_t host_bytes = sizeof(HostSide) + pages * sizeof(Ticket);
   const size_t bytes = kLargestPageBytes + sm_count_ * (buffer_bytes + sizeof(StreamTable));

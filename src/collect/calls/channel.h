@@ -6,6 +6,7 @@
 #include "collect/calls/buffer.h"
 #include "cuda/driver.h"
 #include "format/records.h"
+#include "format/settings.h"
 
 namespace warpglass::collect {
 
@@ -44,8 +45,8 @@ void restart_count_of_launches();
 // Its GPU memory is freed with the context. All functions need that context to be current.
 class Channel {
  public:
-  // `buffer_kib` is for each SM, or 0 to suit the GPU. The staging area is for that many threads.
-  Channel(const cuda::Gpu& gpu, uint32_t buffer_kib, unsigned copying_threads);
+  // The staging area is for that many threads.
+  Channel(const cuda::Gpu& gpu, const format::Settings& settings, unsigned copying_threads);
 
   // Buffers come in tiers, smallest first, each with one for every SM. Warps use the last tier, and
   // the others are there for when the program needs its memory.
@@ -92,6 +93,7 @@ class Channel {
   [[nodiscard]] std::array<uint64_t, instrument::kMaxSms> streams_of_sms(uint32_t tier) const;
 
   uint32_t sm_count_;
+  uint32_t page_bytes_;  // in a large buffer
   PinnedMemory staging_;
   PinnedMemory selection_counter_;
   CUstream stream_ = nullptr;

@@ -69,7 +69,7 @@ void warn_of_backlog() {
 }  // namespace
 
 Drainer::Drainer(Source source, const Channel& channel, Recording& recording, WorkerPool& pool,
-                 FoldChooser& folding)
+                 FoldChooser& folding, const StampTable& stamps)
     : source_(std::move(source)),
       channel_(channel),
       recording_(recording),
@@ -78,7 +78,8 @@ Drainer::Drainer(Source source, const Channel& channel, Recording& recording, Wo
   for (uint32_t tier = 0; tier < channel.tier_count(); ++tier) {
     for (const Buffer& buffer : channel.buffers(tier)) {
       const auto number = static_cast<uint32_t>(readers_.size());
-      readers_.emplace_back(buffer, EventPacker(recording, folding, source_.context_id, number));
+      readers_.emplace_back(buffer,
+                            EventPacker(recording, folding, stamps, source_.context_id, number));
     }
   }
   copier_ = start_collector_thread([this] { copy_until_stopped(); });

@@ -24,7 +24,7 @@ class Drainer {
   };
 
   Drainer(Source source, const Channel& channel, Recording& recording, WorkerPool& pool,
-          FoldChooser& folding);
+          FoldChooser& folding, const StampTable& stamps);
   Drainer(const Drainer&) = delete;
   Drainer& operator=(const Drainer&) = delete;
   // Writes what it holds, and tells the probes to wait no more. It does not call the driver.

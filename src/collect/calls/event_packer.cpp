@@ -13,8 +13,6 @@ using instrument::WarpStart;
 
 constexpr size_t kEventsInChunk = 1 << 16;
 
-bool starts_warp(const Record& record) { return (record.site & kWarpStartFlag) != 0; }
-
 size_t count_before_start(std::span<const Record> records) {
   // Most pages have no start, which is quicker to tell without a branch for each record.
   constexpr size_t kAtOnce = 16;
@@ -42,7 +40,16 @@ format::Launch launch_of(const WarpStart& start, uint32_t context) {
 
 }  // namespace
 
-size_t EventPacker::add(uint32_t stream, std::span<const Record> records) {
+size_t EventPacker::add(uint32_t stream, std::span<const Record> slots) {
+  if (stamps_.is_empty()) return add_records(stream, slots);
+  std::vector<Record> records;
+  records.reserve(instrument::kStampsInSlot * slots.size());
+  const size_t used = stamps_.expand(slots, last_ns_.at(stream), records);
+  add_records(stream, records);
+  return used;
+}
+
+size_t EventPacker::add_records(uint32_t stream, std::span<const Record> records) {
   size_t at = 0;
   while (at < records.size()) {
     format::WarpRun run{stream};

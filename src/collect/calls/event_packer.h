@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "collect/calls/fold_chooser.h"
+#include "collect/calls/stamp_table.h"
 #include "collect/core/recording.h"
 #include "instrument/calls/channel_layout.h"
 
@@ -12,24 +13,29 @@ namespace warpglass::collect {
 // Turns the records of one buffer's streams into chunks of events, and writes them.
 class EventPacker {
  public:
-  EventPacker(Recording& recording, FoldChooser& folding, uint32_t context, uint32_t buffer)
+  EventPacker(Recording& recording, FoldChooser& folding, const StampTable& stamps,
+              uint32_t context, uint32_t buffer)
       : recording_(recording),
         folding_(folding),
+        stamps_(stamps),
         runs_(buffer),
         context_(context),
         encoder_(context, buffer) {}
 
-  // The next records of a stream. Returns how many it used: all but those of an unfinished
-  // WarpStart at the end.
-  size_t add(uint32_t stream, std::span<const instrument::Record> records);
+  // The next slots of a stream. Returns how many it used: all but those at the end that need later
+  // ones, such as an unfinished WarpStart.
+  size_t add(uint32_t stream, std::span<const instrument::Record> slots);
   void flush();
 
  private:
+  size_t add_records(uint32_t stream, std::span<const instrument::Record> records);
   format::WarpIdentity note_start(const instrument::Record* first_slot);
   void add_run(const format::WarpRun& run, const instrument::Record* first);
 
   Recording& recording_;
   FoldChooser& folding_;
+  const StampTable& stamps_;
+  std::array<uint64_t, instrument::kStreams> last_ns_{};  // only where there are stamps
   uint32_t runs_;  // buffers start apart, so that the sample is not of one moment
   uint32_t context_;
   format::EventEncoder encoder_;

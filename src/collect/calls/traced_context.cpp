@@ -36,12 +36,7 @@ void TracedContext::open_channel() {
     enlarge_stack();
     has_larger_stack_ = true;
 
-    // A page must have room for all of a warp's counters.
-    const uint32_t asked_for = services_.settings.buffer_kib;
-    const uint32_t kib = services_.settings.light && asked_for != 0
-                             ? std::max(asked_for, 2 * format::kSmallestBufferKib)
-                             : asked_for;
-    Channel& channel = channel_.emplace(gpu, kib, services_.pool.thread_count());
+    Channel& channel = channel_.emplace(gpu, services_.settings, services_.pool.thread_count());
     format::Context description{id_, gpu.name, gpu.sm, gpu.sm_count};
     try {
       calibrate(gpu, channel, description);
@@ -51,7 +46,7 @@ void TracedContext::open_channel() {
     channel.reset(services_.settings.selection);
     services_.recording.write(description);
     drainer_.emplace(Drainer::Source{context_, id_, gpu.name}, channel, services_.recording,
-                     services_.pool, services_.folding);
+                     services_.pool, services_.folding, services_.stamps);
   } catch (const Error& error) {
     services_.recording.write(Loss{Loss::Kind::kContextNotTraced, gpu.name, error.what()});
   }

@@ -19,6 +19,7 @@ class TracedContext {
     ModuleLoads& modules;
     WorkerPool& pool;
     FoldChooser& folding;
+    const StampTable& stamps;
   };
 
   TracedContext(CUcontext context, uint32_t id, Services services)

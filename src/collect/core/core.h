@@ -26,7 +26,7 @@ struct Core {
   Graphs graphs{cupti};
   LaunchSelector selector{settings, recording};
   CallGate gate;
-  SoloRuns solo{selector, graphs, code, gate, is_late};
+  SoloRuns solo{selector, graphs, code, gate, is_late, settings.kernels_end_alone};
 };
 
 }  // namespace warpglass::collect

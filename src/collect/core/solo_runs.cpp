@@ -57,7 +57,8 @@ Launch SoloRuns::inspect(CUcontext context, std::shared_ptr<const LaunchedWork> 
   const LaunchedWork& work = *launch.work;
   bool communicates = false;
   for (const std::string& symbol : work.symbols()) {
-    const auto abilities = code_.abilities(symbol).value_or(binary::KernelAbilities{.polls = true});
+    auto abilities = code_.abilities(symbol).value_or(binary::KernelAbilities{.polls = true});
+    if (kernels_end_alone_) abilities.polls = false;
     launch.abilities.add(abilities);
     if (abilities.polls) launch.polling.push_back(symbol);
     if (selector_.matches(symbol)) launch.symbols.push_back(symbol);

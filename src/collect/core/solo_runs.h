@@ -41,12 +41,14 @@ class SoloRuns {
   // The kernels in conditional nodes have no known names, so their loss has this subject.
   static constexpr const char* kHiddenKernels = "conditional graph nodes";
 
-  SoloRuns(LaunchSelector& selector, Graphs& graphs, LoadedCode& code, CallGate& gate, bool is_late)
+  SoloRuns(LaunchSelector& selector, Graphs& graphs, LoadedCode& code, CallGate& gate, bool is_late,
+           bool kernels_end_alone)
       : selector_(selector),
         graphs_(graphs),
         code_(code),
         gate_(gate),
         is_late_(is_late),
+        kernels_end_alone_(kernels_end_alone),
         waiting_work_(is_late ? 1 : 0) {}
 
   // At the start and the end of each call. Both come while the thread is inside the gate.
@@ -96,6 +98,7 @@ class SoloRuns {
   LoadedCode& code_;
   CallGate& gate_;
   bool is_late_;  // so work and captures may have begun unseen
+  bool kernels_end_alone_;
   // Counts the work that may wait, in any context: an event can pass a wait on to another.
   std::atomic<uint64_t> waiting_work_;
   std::atomic<int> captures_ = 0;  // streams that are being captured

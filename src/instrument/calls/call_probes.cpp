@@ -30,9 +30,21 @@ void add_call_probes(Patcher& patcher, const binary::CodeSection& section,
   const auto latest = std::make_shared<std::shared_ptr<SiteProbe>>();
   for (uint32_t index = 0; index < sites.size(); ++index) {
     const Site& site = sites[index].site;
+    if (const std::optional<Stamp> stamp = sites[index].stamps.own) {
+      patcher.insert(section.index, site.offset,
+                     {.overlaps_program = true, .reads_predicates = false},
+                     [stamp = *stamp](ProbeSite& place) {
+                       place.code.start_reading_timer(stamp.time, stamp.scoreboard);
+                     });
+      continue;
+    }
     const SiteProbe::Request request =
-        completed({first_site + index, settings.kind, settings.fold_group, foldings[index]}, site,
-                  section.at(site.offset), patcher.map().functions);
+        completed({.site = first_site + index,
+                   .kind = settings.kind,
+                   .fold_group = settings.fold_group,
+                   .folding = foldings[index],
+                   .stamps = sites[index].stamps.written},
+                  site, section.at(site.offset), patcher.map().functions);
     const auto emit_entry = [settings, request](ProbeSite& place) {
       emit_traced_entry(place, settings, request.site);
     };

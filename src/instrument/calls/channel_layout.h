@@ -37,6 +37,16 @@ struct WarpStart {
   Record entry;
 };
 constexpr uint32_t kWarpStartSlots = sizeof(WarpStart) / sizeof(Record);
+constexpr bool starts_warp(const Record& slot) { return (slot.site & kWarpStartFlag) != 0; }
+
+// Slots with stamps follow the records of some sites. Each has the record's time, and then the low
+// words of two earlier times.
+constexpr uint32_t kStampsInSlot = 2;
+constexpr uint32_t kMostStamps = 28;  // they fit in a page of 16 slots
+constexpr uint32_t kNoStamp = 1;      // the warp did not pass there; the timer's values are even
+constexpr uint32_t slots_of_stamps(size_t stamps) {
+  return static_cast<uint32_t>((stamps + kStampsInSlot - 1) / kStampsInSlot);
+}
 
 // A sequence of pages, which one warp at a time writes to. The next warp goes on in the same page.
 struct alignas(32) Stream {
@@ -88,10 +98,12 @@ struct Ticket {
   Receipt receipt;
 };
 
-constexpr uint32_t kLargestPageBytes = 8192;
+constexpr uint32_t kUsualPageBytes = 8 << 10;
+// For phases, since all of a pipeline waits while one of its warps turns a page.
+constexpr uint32_t kLargestPageBytes = 32 << 10;
 // More than there are streams, since each of those may hold one.
 constexpr uint32_t kFewestPages = 256;
-constexpr uint32_t kMailboxBytes = 2 * kLargestPageBytes;
+constexpr uint32_t kMailboxBytes = kLargestPageBytes;
 
 // A buffer's side in host memory, which both can reach without a call to the driver. As many
 // Tickets follow it as the buffer has pages.

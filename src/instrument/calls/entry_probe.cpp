@@ -255,6 +255,7 @@ void emit_traced_entry(ProbeSite& place, const TraceSettings& settings, uint32_t
     code.store_global({kStream}, kState, 4, binary::Scope::kSm);
     code.store_global({kStream, offsetof(Stream, live_lanes)}, kTemporary, 1, binary::Scope::kSm);
   }
+  for (const uint8_t number : settings.stamp_registers) code.move_uniform({number}, kNoStamp);
   emit_thread_state(code, settings.kind);
   code.jump(resume);  // which finishes its work, as the jumps of the other paths do
   code.place(resume);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 
 #include "instrument/calls/warp_registers.h"
 #include "instrument/patching/needs.h"
@@ -14,6 +15,7 @@ struct TraceSettings {
   std::optional<uint32_t> fold_group;
   // If the code will be paired with the original: where it then starts. Untraced warps go back.
   std::optional<uint32_t> twin_start;
+  std::set<uint8_t> stamp_registers;
 };
 
 // Both stand in for the instruction that loads a kernel's stack pointer. No register

@@ -21,7 +21,7 @@ class Members {
       : map_(map), frames_(frames) {
     using Rank = std::tuple<FoldWish, bool, uint32_t, std::string>;
     std::map<Key, uint32_t> sizes;
-    for (const auto& [site, crossed] : sites) {
+    for (const auto& [site, crossed, stamps] : sites) {
       const Function& holder = map.functions[site.function];
       // A pointer's callee is known only from its record of entry.
       if (site.kind == SiteKind::kReturn && !map.pointed_to.contains(site.function))
@@ -115,10 +115,11 @@ std::vector<SiteFolding> plan_folding(const binary::CodeMap& map,
   const Members members(map, frames, sites, wish_for);
   group.members = members.list;
   std::map<uint32_t, uint64_t> frames_in;  // by function
-  for (const auto& [site, crossed] : sites) frames_in[site.function] |= members.around(site.frame);
+  for (const auto& [site, crossed, stamps] : sites)
+    frames_in[site.function] |= members.around(site.frame);
 
   std::vector<SiteFolding> foldings;
-  for (const auto& [site, crossed] : sites) {
+  for (const auto& [site, crossed, stamps] : sites) {
     SiteFolding& folding = foldings.emplace_back();
     FoldGroup::Effect& effect = group.effects.emplace_back();
     if (site.kind == SiteKind::kCall) folding.callee = members.of_function(site.callee);

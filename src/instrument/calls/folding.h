@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "binary/flow/code_map.h"
+#include "instrument/calls/stamp.h"
 
 // The collector can fold a function while its kernel runs: its time then counts to its caller, and
 // its probes write little or nothing. A real function's calls are still counted.
@@ -41,6 +42,7 @@ struct SiteFolding {
 struct SiteWithFrames {
   Site site;
   std::vector<uint32_t> crossed_frames;
+  SiteStamps stamps;
 };
 
 enum class FoldWish : uint8_t { kFold, kNone, kKeep };

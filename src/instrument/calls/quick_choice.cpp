@@ -70,4 +70,23 @@ std::map<uint32_t, ProbeKind> choose_probe_kinds(const Patcher& patcher, ProbeKi
   return kinds;
 }
 
+std::vector<binary::UniformRegister> registers_for_stamps(const Patcher& patcher,
+                                                          const binary::CodeSection& kernel) {
+  constexpr binary::UniformRegister kCompilersFirst{4};
+  const auto may_leave_section = [&](const Site& site) {
+    return is_call(site.kind) && (site.kind != SiteKind::kCall ||
+                                  patcher.map().functions[site.callee].section != kernel.index);
+  };
+  if (std::ranges::any_of(kernel.sites, may_leave_section)) return {};
+  binary::RegisterSet written;
+  for (const binary::Operation& operation : patcher.flow().at(kernel.index).operations)
+    written |= operation.writes;
+  // Phases are never folded.
+  std::vector<binary::UniformRegister> registers{warp::kFolded + 1, warp::kFolded};
+  for (auto each = warp::kCursor + -1; each.number >= kCompilersFirst.number; each = each + -1) {
+    if (!written.meets(operands(each)) && registers.size() < kMostStamps) registers.push_back(each);
+  }
+  return registers;
+}
+
 }  // namespace warpglass::instrument

@@ -19,4 +19,8 @@ std::set<uint32_t> sections_worth_analysing(const binary::CodeMap& map,
 // analysis.
 std::map<uint32_t, ProbeKind> choose_probe_kinds(const Patcher& patcher, ProbeKind wanted);
 
+// For a kernel with quick probes: other uniform registers that its warps never meet.
+std::vector<binary::UniformRegister> registers_for_stamps(const Patcher& patcher,
+                                                          const binary::CodeSection& kernel);
+
 }  // namespace warpglass::instrument

@@ -91,6 +91,24 @@ bool keeps_original(const binary::Cubin& cubin, const binary::CodeMap& map,
          binary::architecture(cubin.sm()).run_on_hardware;
 }
 
+// For one section, whose sites are numbered from `first_site`. Returns the stamps' registers.
+std::set<uint8_t> note_stamps(std::span<const SiteWithFrames> sites, uint32_t first_site,
+                              RewrittenCubin& result) {
+  std::set<uint8_t> registers;
+  std::map<uint32_t, uint32_t> numbers;  // by offset
+  for (uint32_t index = 0; index < sites.size(); ++index) {
+    const std::optional<Stamp>& stamp = sites[index].stamps.own;
+    if (!stamp) continue;
+    numbers[stamp->offset] = first_site + index;
+    registers.insert(stamp->time.number);
+  }
+  for (uint32_t index = 0; index < sites.size(); ++index) {
+    for (const Stamp& stamp : sites[index].stamps.written)
+      result.stamped_sites[first_site + index].push_back(numbers.at(stamp.offset));
+  }
+  return registers;
+}
+
 // The probes of sections that share a fold group. This adds that to `settings`, and the twins'
 // starts.
 void trace_group(Patcher& patcher, const std::vector<const binary::CodeSection*>& sections,
@@ -127,9 +145,11 @@ void trace_group(Patcher& patcher, const std::vector<const binary::CodeSection*>
   for (size_t i = 0; i < sections.size(); ++i) {
     const size_t count = starts[i + 1] - starts[i];
     if (has_twins) settings.twin_start = twin_start(*sections[i]);
-    add_call_probes(patcher, *sections[i], std::span(sites).subspan(starts[i], count),
-                    std::span(foldings).subspan(starts[i], count),
-                    first_site + static_cast<uint32_t>(starts[i]), settings);
+    const auto own_sites = std::span(sites).subspan(starts[i], count);
+    const auto own_first = first_site + static_cast<uint32_t>(starts[i]);
+    settings.stamp_registers = note_stamps(own_sites, own_first, result);
+    add_call_probes(patcher, *sections[i], own_sites, std::span(foldings).subspan(starts[i], count),
+                    own_first, settings);
   }
   for (const SiteWithFrames& each : sites) result.sites.sites.push_back(each.site);
 }

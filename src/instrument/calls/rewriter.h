@@ -57,6 +57,7 @@ struct RewrittenCubin {
   std::vector<InliningLoss> inlining_losses;
   std::vector<SkippedKernel> phase_losses;  // they have only their calls traced
   std::vector<FoldGroup> fold_groups;
+  std::map<uint32_t, std::vector<uint32_t>> stamped_sites;  // by the site that writes their stamps
 };
 
 // Puts probes at the calls, entries, returns and exits of the selected kernels and of all functions

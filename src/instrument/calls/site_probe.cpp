@@ -1,5 +1,7 @@
 #include "instrument/calls/site_probe.h"
 
+#include <ranges>
+
 #include "instrument/calls/channel_layout.h"
 #include "instrument/calls/page_turn.h"
 
@@ -68,6 +70,8 @@ void SiteProbe::record_site() {
   code_.place(start_);
   if (request_.folding.callee != 0) {
     count_call();
+  } else if (!request_.stamps.empty()) {
+    write_with_stamps();
   } else {
     has_registers() ? write_quickly() : write_through_memory();
   }
@@ -182,6 +186,27 @@ void SiteProbe::write_quickly() {
   code_.when(flag_).jump(page_full_);
 }
 
+void SiteProbe::write_with_stamps() {
+  const Register room = record_ + 2;
+  code_.move(address_, warp::kCursor);
+  code_.move(room, warp::kEnd);
+  code_.move(address_ + 1, warp::kCursor + 1);
+  code_.add_uniform(warp::kCursor, warp::kCursor, written_bytes());
+  code_.subtract(room, room, address_);
+  code_.compare(flag_, room, Compare::kLess, written_bytes());
+  for (const Stamp& stamp : request_.stamps) code_.await_scoreboards(1U << stamp.scoreboard);
+  fill_record();
+  code_.when(flag_).jump(page_full_);
+  code_.store_global({address_}, record_, 4);
+  for (size_t first = 0; first < request_.stamps.size(); first += kStampsInSlot) {
+    const auto stamps = request_.stamps | std::views::drop(first) | std::views::take(kStampsInSlot);
+    for (int word = 2; const Stamp& stamp : stamps) code_.move(record_ + word++, stamp.time);
+    for (const Stamp& stamp : stamps) code_.move_uniform(stamp.time, kNoStamp);
+    const auto offset = static_cast<int32_t>((1 + first / kStampsInSlot) * kRecordBytes);
+    code_.store_global({address_, offset}, record_, 4);
+  }
+}
+
 void SiteProbe::write_through_memory() {
   const Register stream = record_;
   load_stream_address();
@@ -236,7 +261,7 @@ void SiteProbe::emit_out_of_line() {
   if (request_.folding.callee != 0) begin_count();
   code_.place(page_full_);
   if (has_registers()) {
-    code_.add_uniform(warp::kCursor, warp::kCursor, -kRecordBytes);
+    code_.add_uniform(warp::kCursor, warp::kCursor, -written_bytes());
     code_.compare(flag_, address_ + 1, Compare::kEqual, kZero);
     code_.when(flag_).jump(done_);
   }

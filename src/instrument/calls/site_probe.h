@@ -22,6 +22,7 @@ class SiteProbe {
     bool is_exit = false;
     bool may_be_fatal = false;   // the kernel may be killed next, and its unread records with it
     bool shifts_return = false;  // see shift_return_address
+    std::vector<Stamp> stamps;   // to write after the record; only for a quick probe
   };
 
   static ProbeNeeds needs(const Request& request);
@@ -38,6 +39,9 @@ class SiteProbe {
   [[nodiscard]] bool has_registers() const { return request_.kind != ProbeKind::kPlain; }
   // If its function is hot, it will be folded, so the record is the seldom-run part.
   [[nodiscard]] bool is_mostly_silent() const { return request_.folding.holder != 0; }
+  [[nodiscard]] uint32_t written_bytes() const {
+    return (1 + slots_of_stamps(request_.stamps.size())) * sizeof(Record);
+  }
   void record_site();
   void find_unfolded(uint64_t members);
   void count_call();
@@ -46,6 +50,7 @@ class SiteProbe {
   void write_counters();
   void turn_page();
   void write_quickly();
+  void write_with_stamps();
   void write_through_memory();
   void fill_record();
   void load_stream_address();

@@ -95,7 +95,7 @@ std::vector<SiteWithFrames> FrameSites::sites_of(const Patcher& patcher,
   sites.reserve(section.sites.size());
   for (const Site& site : section.sites) sites.push_back({site});
   if (phases_ && !patcher.flow().empty()) {
-    phases_->add(patcher, section, sites, result);
+    phases_->add(patcher, section, kind, sites, result);
     std::ranges::stable_sort(sites, {}, passing_order);
   }
   const auto trees = trees_.find(section.index);
@@ -135,7 +135,7 @@ std::vector<SiteWithFrames> FrameSites::sites_of(const Patcher& patcher,
       continue;
     }
     FrameNumbers numbers(tree, selected, result.sites.frames);
-    for (auto& [site, crossed] : sites) {
+    for (auto& [site, crossed, site_stamps] : sites) {
       if (site.function != tree.function || !is_call(site.kind)) continue;
       site.frame = numbers.number_of(labels[(site.offset - tree.begin) / kInstructionBytes]);
     }

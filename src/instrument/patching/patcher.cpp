@@ -114,6 +114,7 @@ class Patcher::Work {
         *probe.awaited_registers |= binary::kPredicates;
       if (probe.allocation.stack_bytes() > 0)
         probe.awaited_registers->add(binary::kStackPointer.number);
+      if (!probe.meets_program()) probe.idle_cycles = 0;
     }
     return probe;
   }

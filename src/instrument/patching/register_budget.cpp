@@ -39,6 +39,30 @@ uint32_t fewest_after_trade(const binary::SectionFlow& flow) {
 
 }  // namespace
 
+std::vector<bool> blocks_after_giving(const binary::SectionFlow& flow) {
+  std::vector<bool> reached(flow.blocks.size());
+  std::vector<uint32_t> left;
+  for (uint32_t index = 0; index < flow.operations.size(); ++index) {
+    const binary::Operation& operation = flow.operations[index];
+    if (operation.mnemonic() == "USETMAXREG" &&
+        !operation.opcode().starts_with("USETMAXREG.TRY_ALLOC"))
+      left.push_back(flow.block_at(index * binary::kInstructionBytes));
+  }
+  while (!left.empty()) {
+    const uint32_t index = left.back();
+    left.pop_back();
+    if (reached[index]) continue;
+    reached[index] = true;
+    const binary::BasicBlock& block = flow.blocks[index];
+    const binary::Operation& last = flow.at(block.end - binary::kInstructionBytes);
+    const bool may_lead_anywhere = !last.understood || last.transfer == binary::Transfer::kCall ||
+                                   last.transfer == binary::Transfer::kReturn;
+    if (may_lead_anywhere) return std::vector(flow.blocks.size(), true);
+    left.insert(left.end(), block.successors.begin(), block.successors.end());
+  }
+  return reached;
+}
+
 std::map<uint32_t, RegisterBudget> register_budgets(const binary::Cubin& cubin,
                                                     const binary::CodeMap& map,
                                                     const binary::ModuleFlow& flow) {
@@ -83,6 +107,11 @@ std::map<uint32_t, RegisterBudget> register_budgets(const binary::Cubin& cubin,
         available = std::min(available, offered);
       }
     }
+  }
+  for (const binary::CodeSection& section : map.sections) {
+    RegisterBudget& budget = budgets[section.index];
+    budget.untraded =
+        section.is_kernel ? std::min(budget.allocated, fewest_in_functions) : budget.available;
   }
   return budgets;
 }

@@ -171,7 +171,7 @@ void choose_scoreboards(SectionPlan& plan, const std::vector<Instruction>& code,
       probe.idle_scoreboards = ~pending.at(next).busy | probe.awaited_scoreboards;
     }
     // The instruction just before may have set a scoreboard that is not visible yet.
-    if (next > 0 &&
+    if (next > 0 && probe.meets_program() &&
         code[next / kInstructionBytes - 1].get(binary::field::kStall) < kScoreboardDelay) {
       probe.idle_cycles = std::max(probe.idle_cycles, kScoreboardDelay);
     }

@@ -15,6 +15,10 @@ struct PlannedProbe {
   std::optional<binary::RegisterSet> awaited_registers;
   unsigned awaited_scoreboards = binary::kAllScoreboards;
   unsigned idle_scoreboards = binary::kAllScoreboards;  // once it has awaited those
+
+  [[nodiscard]] bool meets_program() const {
+    return !awaited_registers || !awaited_registers->empty();
+  }
 };
 
 struct SectionPlan {

@@ -8,6 +8,15 @@ namespace warpglass::instrument {
 using binary::kInstructionBytes;
 using binary::RegisterSet;
 
+namespace {
+
+RegisterSet registers_within(uint32_t count) {
+  return (RegisterSet::range(0, count - kReservedRegisters) | binary::kPredicates) -
+         operands(binary::kStackPointer);
+}
+
+}  // namespace
+
 std::string_view describe(Hazard hazard) {
   switch (hazard) {
     case Hazard::kNotAnalysed:
@@ -32,10 +41,10 @@ SiteFacts::SiteFacts(const binary::CodeSection& section, const binary::SectionFl
       flow_(flow),
       live_(liveness.in_section(section.index)),
       cycles_(cycles_in_flight(section.instructions, flow)),
-      allocated_(RegisterSet::range(0, budget.available - kReservedRegisters) |
-                 binary::kPredicates),
+      allocated_(registers_within(budget.available)),
+      untraded_(registers_within(budget.untraded)),
+      has_given_(blocks_after_giving(flow)),
       unwatched_(unwatched_registers(flow)) {
-  allocated_.remove(binary::kStackPointer.number);
   bool collective = false;
   for (const binary::Operation& operation : flow.operations) {
     collective = collective || operation.opcode().starts_with("WARPSYNC.COLLECTIVE");
@@ -51,7 +60,8 @@ std::optional<Hazard> SiteFacts::hazard_of_moving(uint32_t offset) const {
 }
 
 RegisterState SiteFacts::registers_before(uint32_t offset) const {
-  return {live_.at(offset / kInstructionBytes), allocated_ - unwatched_};
+  return {live_.at(offset / kInstructionBytes),
+          (has_given_[flow_.block_at(offset)] ? allocated_ : untraded_) - unwatched_};
 }
 
 RegisterSet SiteFacts::recently_accessed(uint32_t offset) const {

@@ -32,6 +32,8 @@ class SiteFacts {
   std::vector<uint8_t> cycles_;
   std::vector<bool> in_collective_;
   binary::RegisterSet allocated_;
+  binary::RegisterSet untraded_;
+  std::vector<bool> has_given_;  // by block
   binary::RegisterSet unwatched_;
 };
 

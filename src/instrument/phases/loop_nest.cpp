@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "instrument/phases/tile_loops.h"
+
 namespace warpglass::instrument::phases {
 
 LoopNest::LoopNest(const KernelGraph& graph, const Waits& waits)
@@ -17,7 +19,7 @@ LoopNest::LoopNest(const KernelGraph& graph, const Waits& waits)
   const auto goes_through_lanes = [&](uint32_t latch) {
     return graph.steps[latch].operation->opcode() == "BRA.U.ANY";
   };
-  std::multimap<size_t, std::pair<Loop, std::set<uint32_t>>, std::greater<>> by_size;
+  std::vector<LoopWithBody> found;
   bool has_main = false;
   for (const auto& [head, latches] : graph.walk.latches) {
     Loop loop{head};
@@ -34,11 +36,12 @@ LoopNest::LoopNest(const KernelGraph& graph, const Waits& waits)
       continue;
     }
     has_main = has_main || loop.is_main;
-    const size_t size = body.size();
-    by_size.emplace(size, std::pair(std::move(loop), std::move(body)));
+    found.push_back({std::move(loop), std::move(body)});
   }
-  for (auto& [size, each] : by_size) {
-    auto& [loop, body] = each;
+  separate_tile_loops(graph, found);
+  std::ranges::stable_sort(found, std::greater{},
+                           [](const LoopWithBody& each) { return each.body.size(); });
+  for (auto& [loop, body] : found) {
     loop.parent = innermost[loop.head];
     loop.is_main = loop.is_main || !has_main;
     for (const uint32_t step : body) innermost[step] = static_cast<uint32_t>(loops.size());
@@ -70,11 +73,19 @@ std::vector<bool> LoopNest::reach(uint32_t loop, std::vector<uint32_t> starts, E
 }
 
 bool LoopNest::is_in_each_iteration(uint32_t loop, uint32_t step) const {
+  if (loops[loop].has_copies) return false;
   const std::vector<bool> without = reach(loop, {loops[loop].head}, &KernelGraph::Step::next, step);
   return std::ranges::none_of(loops[loop].latches, [&](uint32_t latch) { return without[latch]; });
 }
 
 std::vector<std::optional<PhaseKind>> LoopNest::stages_in(uint32_t loop) const {
+  if (loop != kNoIndex && loops[loop].only_finishes) {
+    std::vector<std::optional<PhaseKind>> stages(innermost.size());
+    for (size_t step = 0; step < stages.size(); ++step) {
+      if (innermost[step] == loop) stages[step] = PhaseKind::kEpilogue;
+    }
+    return stages;
+  }
   std::vector<uint32_t> heads;
   const bool multiplies = loop != kNoIndex && loops[loop].multiplies;
   for (const Loop& inner : loops) {

@@ -8,8 +8,9 @@
 namespace warpglass::instrument::phases {
 namespace {
 
-// Both are in instructions. Twelve take about as long as a probe.
+// All are in instructions. Twelve take about as long as a probe.
 constexpr size_t kLongestTrifle = 12;
+constexpr size_t kLongestTrifleWithLoads = 2;
 constexpr uint32_t kLongestGapInProducts = 48;
 
 // Whether each step is a product, or lies between two that are close together.
@@ -95,10 +96,13 @@ class Partitioner {
            std::ranges::all_of(part.steps, [&](uint32_t index) {
              const KernelGraph::Step& step = graph_.steps[index];
              const binary::OpcodeFacts& facts = binary::facts_of(step.operation->mnemonic());
-             const bool reads_operands = facts.space == binary::MemorySpace::kShared &&
-                                         facts.effect == binary::Effect::kLoad;
+             const bool loads_from_near = facts.effect == binary::Effect::kLoad &&
+                                          (facts.space == binary::MemorySpace::kShared ||
+                                           facts.space == binary::MemorySpace::kLocal);
              return !nest_.closes_other_loop[index] &&
-                    (step.is_brief || (is_before_products && reads_operands));
+                    (step.is_brief ||
+                     (loads_from_near &&
+                      (is_before_products || part.steps.size() <= kLongestTrifleWithLoads)));
            });
   }
 

@@ -120,7 +120,8 @@ class PhasePlanner {
     facts.kind = wait.kind == PhaseKind::kAwaitMbarrier ? by_sequel(wait.step) : wait.kind;
     if (wait.kind == PhaseKind::kAwaitMbarrier)
       facts.ended_by = facts.kind == PhaseKind::kAwaitData ? deed::kCopy : deed::kArriveAtMbarrier;
-    if (wait.kind == PhaseKind::kAwaitBarrier) facts.ended_by = barriers_of(step);
+    if (wait.kind == PhaseKind::kAwaitBarrier)
+      facts.ended_by = facts.deeds & deed::kArriveAtAnyBarrier;
     if (wait.kind == PhaseKind::kAwaitProducts)
       facts.product_groups = number_after(step.operation->operands(), "0x", 16).value_or(0);
   }

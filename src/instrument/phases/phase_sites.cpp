@@ -2,8 +2,9 @@
 
 #include <algorithm>
 
+#include "instrument/calls/quick_choice.h"
 #include "instrument/calls/site_probe.h"
-#include "instrument/phases/phase_plan.h"
+#include "instrument/phases/stamps.h"
 
 namespace warpglass::instrument {
 namespace {
@@ -59,7 +60,7 @@ PhaseSites::PhaseSites(ByteView cubin, const binary::CodeMap& map,
                        const std::vector<uint32_t>& sections)
     : lines_(cubin), trees_(read_frame_trees(cubin, map, sections)) {}
 
-void PhaseSites::add(const Patcher& patcher, const binary::CodeSection& section,
+void PhaseSites::add(const Patcher& patcher, const binary::CodeSection& section, ProbeKind kind,
                      std::vector<SiteWithFrames>& sites, RewrittenCubin& result) const {
   if (!section.is_kernel) return;
   const uint32_t kernel = section.first_function;
@@ -88,6 +89,13 @@ void PhaseSites::add(const Patcher& patcher, const binary::CodeSection& section,
     if (std::ranges::any_of(phase.entries, gives_up_at)) return;
   }
 
+  phases::RoomForStamps room{.spills_at = [&](uint32_t step) {
+    return patcher.spills_at(section.index, offset_of(step), needs);
+  }};
+  if (kind != ProbeKind::kPlain) room.registers = registers_for_stamps(patcher, section);
+  for (const Site& site : section.sites) room.other_probes.insert(site.offset / kInstructionBytes);
+  const std::map<uint32_t, SiteStamps> stamps = plan_stamps(graph, planned, room);
+
   const auto trees = trees_.find(section.index);
   const FrameTree* const inlined =
       trees != trees_.end() && trees->second[0].function == kernel ? trees->second.data() : nullptr;
@@ -107,13 +115,16 @@ void PhaseSites::add(const Patcher& patcher, const binary::CodeSection& section,
          .call_file = source.file,
          .call_line = source.line});
     result.sites.phases[frame] = phase.facts;
-    for (auto& [site, crossed] : sites) {
+    for (auto& [site, crossed, site_stamps] : sites) {
       if (is_call(site.kind) &&
           std::ranges::binary_search(phase.steps, site.offset / kInstructionBytes))
         site.frame = frame;
     }
-    for (const uint32_t step : phase.entries)
-      sites.push_back({{SiteKind::kFrameChange, kernel, offset_of(step), kNoFunction, frame}});
+    for (const uint32_t step : phase.entries) {
+      sites.push_back(
+          {.site = {SiteKind::kFrameChange, kernel, offset_of(step), kNoFunction, frame},
+           .stamps = stamps.at(step)});
+    }
   }
 }
 

@@ -12,7 +12,7 @@ class PhaseSites {
   PhaseSites(ByteView cubin, const binary::CodeMap& map, const std::vector<uint32_t>& sections);
 
   // Adds to the section's own `sites`, and adds the frames and phases, or a loss, to `result`.
-  void add(const Patcher& patcher, const binary::CodeSection& section,
+  void add(const Patcher& patcher, const binary::CodeSection& section, ProbeKind kind,
            std::vector<SiteWithFrames>& sites, RewrittenCubin& result) const;
 
  private:

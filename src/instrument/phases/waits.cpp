@@ -86,7 +86,16 @@ class WaitFinder {
   Waits find() {
     for (const uint32_t index : graph_.walk.order) {
       const auto kind = plain_wait(graph_.steps[index], awaited_[index]);
-      if (kind && is_free(index)) start(*kind, index);
+      if (!kind || !is_free(index)) continue;
+      // Groups of warps that take turns each pass one of two barriers that stand side by side.
+      if (kind == PhaseKind::kAwaitBarrier && graph_.only_follows(index) &&
+          graph_.steps[index].operation->guarded &&
+          graph_.steps[index - 1].part == PipelineStep::kAwaitBarrier &&
+          found_.at[index - 1] != kNoIndex) {
+        found_.at[index] = found_.at[index - 1];
+      } else {
+        start(*kind, index);
+      }
     }
     for (const auto& [head, latches] : graph_.walk.latches) {
       for (const uint32_t latch : latches) add_if_retry(head, latch);

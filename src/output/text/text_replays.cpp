@@ -27,8 +27,7 @@ std::string run_times_text(const format::RunTimes& times) {
 }
 
 std::string sentence_of(std::string clause) {
-  clause[0] = static_cast<char>(std::toupper(clause[0]));
-  return clause + ".";
+  return analysis::capitalised(std::move(clause)) + ".";
 }
 
 std::string difference_text(const format::RegionDifference& difference) {

@@ -130,7 +130,8 @@ class Pages : public ::testing::Test {
   std::vector<instrument::Ticket> tickets = std::vector<instrument::Ticket>(kPages);
   Buffer buffer{0, kAddress, kPageBytes, host_side.get(), tickets};
   FoldChooser folding{recording, false};
-  BufferReader reader{buffer, EventPacker(recording, folding, 2, 0)};
+  StampTable stamps;
+  BufferReader reader{buffer, EventPacker(recording, folding, stamps, 2, 0)};
   uint32_t next_ticket = buffer.first_ticket();
   std::map<uint32_t, uint32_t> drawn;  // the tickets of the streams that wait
   uint64_t time_ns = 1'700'000'000'000'000'000;
@@ -155,6 +156,34 @@ TEST_F(Pages, AWarpsStartGivesItsPlaceAndLaunchEvenInPieces) {
   using enum format::ChunkType;
   EXPECT_THAT(written.chunks,
               ::testing::ElementsAre(kProcess, kEvents, kModule, kLaunches, kEvents));
+}
+
+TEST_F(Pages, StampsBecomeRecordsInTheOrderOfTimeWhereverCopiesAndPagesEnd) {
+  recording.hold_module({{.first_site = 1, .sites = std::vector<Site>(9)}});
+  const std::vector<uint32_t> stamped{6, 7, 8};
+  stamps.add(9, stamped);
+  std::mt19937 random(3);
+  start(0, 0);
+  for (int turn = 0; turn < 300; ++turn) {
+    std::array<uint32_t, 4> times{};
+    time_ns += time_ns % 2;
+    const size_t held_up_at = random() % 40;
+    for (size_t i = 0; i < stamped.size(); ++i) {
+      time_ns += i == held_up_at ? 9'000'000'000 : random() % 3 * 32;
+      times[i] = random() % 4 != 0 ? static_cast<uint32_t>(time_ns) : instrument::kNoStamp;
+      if (times[i] != instrument::kNoStamp) expected[0].push_back({time_ns, stamped[i], 0xff});
+    }
+    time_ns += 32;
+    ASSERT_TRUE(make_room(0, 3));
+    if (random() % 2 == 0) sweep();
+    write(0, {time_ns, 9, 0xff});
+    for (size_t first = 0; first < times.size(); first += 2) {
+      if (random() % 2 == 0) sweep();
+      write_slot(0, {time_ns, times[first], times[first + 1]});
+    }
+  }
+  sweep();
+  EXPECT_EQ(read_back().events, expected);
 }
 
 TEST_F(Pages, AnIdleStreamIsCopiedOnlyIfItHasNewRecords) {

@@ -45,6 +45,21 @@ extern "C" __global__ void loads_in_step(const uint4* input, float* output, int 
   multiply_staged<false>(input, output, steps);
 }
 
+// One loop serves all steps of all tiles.
+extern "C" __global__ void flat_tiles(const uint4* input, float* output, int steps, int depth) {
+  __shared__ uint4 tile[128];
+  float sums[4] = {};
+#pragma unroll 1
+  for (int step = 1; step <= steps; ++step) {
+    tile[threadIdx.x] = input[step * 128 + threadIdx.x];
+    __syncthreads();
+    add_product(sums, tile[threadIdx.x ^ 32].x, tile[threadIdx.x ^ 32].y);
+    if ((step & depth) != 0) continue;
+#pragma unroll
+    for (int i = 0; i < 32; ++i) output[(step * 32 + i) * 128 + threadIdx.x] = sums[i % 4] * i;
+  }
+}
+
 extern "C" __global__ void other_waits(float* output) {
   __shared__ __align__(16) float results[128];
   asm volatile("griddepcontrol.wait;" ::: "memory");

@@ -105,6 +105,44 @@ TEST_F(Phases, HaveNoPrologueOrEpilogueAroundTheSmallLoopsOfOneStep) {
                              Each(Not(testing::HasSubstr("logue")))));
 }
 
+TEST_F(Phases, SetATilesEpilogueApartFromTheLoopThatBranchesToIt) {
+  EXPECT_THAT(phases_of("flat_tiles", "loop 1/"),
+              IsSupersetOf({"loop 2/load*", "loop 2/multiply", "epilogue/store*"}));
+}
+
+TEST_F(Phases, OfALoopThatMultipliesHaveStampsButForOneRecord) {
+  phases_of("product");
+  std::map<std::string, std::vector<std::string>> stamps;
+  const auto name_of = [&](uint32_t site) {
+    return path_of(result.sites.sites.at(site - 1).frame);
+  };
+  for (const auto& [site, stamped] : result.stamped_sites)
+    std::ranges::transform(stamped, std::back_inserter(stamps[name_of(site)]), name_of);
+  // The wait for data is entered at the loop's head, and where it asks again.
+  const std::string wait = "loop 3/loop 4/wait for data";
+  EXPECT_THAT(stamps["loop 3/loop 4/wait for products"],
+              ElementsAre(wait, wait, "loop 3/loop 4/compute", "loop 3/loop 4/multiply"));
+  EXPECT_THAT(stamps["loop 3/epilogue/store"], ElementsAre(wait));
+  EXPECT_EQ(stamps.size(), 2U);
+  // The wait for products follows the record's last store, and cannot await that itself.
+  const binary::Cubin probed(result.image);
+  size_t waits = 0;
+  for (const binary::CodeSection& section : map_code(probed).sections) {
+    for (const binary::Instruction each : section.instructions) {
+      if (!each.is(binary::operation::kWarpgroup)) continue;
+      ++waits;
+      EXPECT_EQ(each.get(binary::field::kWaitMask), 0U);
+    }
+  }
+  EXPECT_GT(waits, 0U);
+}
+
+TEST_F(Phases, HaveNoStampsWithPlainProbes) {
+  options.probes = ProbeKind::kPlain;
+  EXPECT_THAT(phases_of("product"), Not(IsEmpty()));
+  EXPECT_THAT(result.stamped_sites, IsEmpty());
+}
+
 TEST_F(Phases, AreFoundInAKernelThatMayTrap) {
   EXPECT_THAT(phases_of("may_trap", "loop 1/"), testing::Contains("wait for loads"));
 }
