@@ -49,16 +49,22 @@ void expect_complete(const Report& report) {
   EXPECT_EQ(cut_off, 0U) << "of " << report.launches.size() << " launches";
 }
 
-void expect_calls(const Report& report, const std::vector<ExpectedLaunch>& launches) {
-  CallCounts by_path;
-  CallCounts by_function;
+CallCounts calls_by_function(const std::vector<ExpectedLaunch>& launches) {
+  CallCounts counts;
   for (const ExpectedLaunch& launch : launches) {
     for (const auto& [path, calls] : launch.calls_by_path) {
-      by_path[path] += calls;
-      by_function[launch.kernel + '/' + path.substr(path.rfind('/') + 1)] += calls;
+      if (calls != 0) counts[launch.kernel + '/' + path.substr(path.rfind('/') + 1)] += calls;
     }
   }
-  expect_equal_counts("functions", report.functions, by_function);
+  return counts;
+}
+
+void expect_calls(const Report& report, const std::vector<ExpectedLaunch>& launches) {
+  CallCounts by_path;
+  for (const ExpectedLaunch& launch : launches) {
+    for (const auto& [path, calls] : launch.calls_by_path) by_path[path] += calls;
+  }
+  expect_equal_counts("functions", report.functions, calls_by_function(launches));
   expect_equal_counts("tree", report.calls_by_path(), by_path);
 }
 

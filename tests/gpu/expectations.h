@@ -13,6 +13,8 @@ struct ExpectedLaunch {
 // From the program's "expect PATH CALLS" lines, in their order.
 std::vector<ExpectedLaunch> expected_launches(const Recording& recording);
 
+CallCounts calls_by_function(const std::vector<ExpectedLaunch>& launches);
+
 // The profile and each of its launches are whole.
 void expect_complete(const Report& report);
 

@@ -70,9 +70,13 @@ TEST(PlantedDelay, IsFoundInItsRoleAndPhase) {
 
 TEST(PhasesOfOtherKernels, KeepTheirResultsAndTheCountsOfEveryKindOfCall) {
   for (const char* build : {"calls_whole", "calls_separate"}) {
-    expect_exact_trace(Recording({test_program(build), "direct", "recursive", "function_pointers",
-                                  "jump_table", "early_exits"},
-                                 with_phases()));
+    const Recording recording({test_program(build), "direct", "recursive", "function_pointers",
+                               "jump_table", "early_exits"},
+                              with_phases());
+    expect_complete(recording.report());
+    // The report has the phases too, among the functions.
+    EXPECT_THAT(recording.report().functions,
+                testing::IsSupersetOf(calls_by_function(expected_launches(recording))));
   }
 }
 

@@ -51,6 +51,7 @@ struct Address {
 };
 
 enum class Special : uint8_t {
+  kLane = 0x00,
   kVirtualId = 0x03,  // from bit 8 up, the place that the warp has in its SM just now
   kThreadX = 0x21,
   kThreadY = 0x22,

@@ -1,5 +1,6 @@
 #include "instrument/calls/site_probe.h"
 
+#include <bit>
 #include <ranges>
 
 #include "instrument/calls/channel_layout.h"
@@ -186,25 +187,66 @@ void SiteProbe::write_quickly() {
   code_.when(flag_).jump(page_full_);
 }
 
-void SiteProbe::write_with_stamps() {
+// Sets the flag if they fit in the page and `also` holds.
+void SiteProbe::check_room_for_stamps(binary::Predicate also) {
   const Register room = record_ + 2;
-  code_.move(address_, warp::kCursor);
-  code_.move(room, warp::kEnd);
-  code_.move(address_ + 1, warp::kCursor + 1);
-  code_.add_uniform(warp::kCursor, warp::kCursor, written_bytes());
   code_.subtract(room, room, address_);
-  code_.compare(flag_, room, Compare::kLess, written_bytes());
+  code_.compare(flag_, room, Compare::kAtLeast, written_bytes(), also);
+}
+
+void SiteProbe::take_stamps(uint32_t slot, binary::Predicate guard) {
+  const auto stamps = request_.stamps | std::views::drop((slot - 1) * kStampsInSlot) |
+                      std::views::take(kStampsInSlot);
+  for (int word = 2; const Stamp& stamp : stamps)
+    code_.when(guard).move(record_ + word++, stamp.time);
+  for (const Stamp& stamp : stamps) code_.move_uniform(stamp.time, kNoStamp);
+}
+
+// Each of the first lanes writes one slot, because a store takes as long for one lane as for all.
+void SiteProbe::write_with_stamps() {
+  const Register lane = address_ + 1;
+  const uint32_t slots = written_bytes() / kRecordBytes;
+  code_.ballot(record_ + 3, binary::kTrue);
+  code_.move(address_, warp::kCursor);
+  code_.move(record_ + 2, warp::kEnd);
+  code_.read_special(lane, binary::Special::kLane);
+  code_.compare(leader_, record_ + 3, Compare::kEqual, UINT32_MAX);
   for (const Stamp& stamp : request_.stamps) code_.await_scoreboards(1U << stamp.scoreboard);
-  fill_record();
-  code_.when(flag_).jump(page_full_);
-  code_.store_global({address_}, record_, 4);
-  for (size_t first = 0; first < request_.stamps.size(); first += kStampsInSlot) {
-    const auto stamps = request_.stamps | std::views::drop(first) | std::views::take(kStampsInSlot);
-    for (int word = 2; const Stamp& stamp : stamps) code_.move(record_ + word++, stamp.time);
-    for (const Stamp& stamp : stamps) code_.move_uniform(stamp.time, kNoStamp);
-    const auto offset = static_cast<int32_t>((1 + first / kStampsInSlot) * kRecordBytes);
-    code_.store_global({address_, offset}, record_, 4);
+  code_.read_timer(record_);
+  check_room_for_stamps(leader_);
+  code_.move(record_ + 2, request_.site);
+  code_.when(!flag_).jump(not_at_once_);
+
+  // Each comparison is made a slot ahead, since its result comes late.
+  const std::array is_writer{flag_, leader_};
+  const auto compare_for = [&](uint32_t slot) {
+    code_.compare(is_writer[slot % 2], lane, slot < slots ? Compare::kEqual : Compare::kLess, slot);
+  };
+  compare_for(1);
+  code_.shift_add(address_, lane, std::countr_zero(kRecordBytes), address_);
+  code_.add_uniform(warp::kCursor, warp::kCursor, written_bytes());
+  for (uint32_t slot = 1; slot < slots; ++slot) {
+    compare_for(slot + 1);
+    take_stamps(slot, is_writer[slot % 2]);
   }
+  code_.move(address_ + 1, warp::kCursor + 1);
+  code_.when(is_writer[slots % 2]).store_global({address_}, record_, 4);
+}
+
+// For a warp that has too few lanes here, or too little room. The record is filled already.
+void SiteProbe::write_stamps_in_turn() {
+  code_.place(not_at_once_);
+  code_.move(address_ + 1, warp::kCursor + 1);
+  code_.move(record_ + 2, warp::kEnd);
+  code_.add_uniform(warp::kCursor, warp::kCursor, written_bytes());
+  check_room_for_stamps(binary::kTrue);
+  code_.when(!flag_).jump(page_full_);
+  code_.move(record_ + 2, request_.site);
+  for (uint32_t slot = 0; slot < written_bytes() / kRecordBytes; ++slot) {
+    if (slot > 0) take_stamps(slot, binary::kTrue);
+    code_.store_global({address_, static_cast<int32_t>(slot * kRecordBytes)}, record_, 4);
+  }
+  code_.jump(done_);
 }
 
 void SiteProbe::write_through_memory() {
@@ -259,6 +301,7 @@ void SiteProbe::emit_out_of_line() {
     code_.jump(done_);
   }
   if (request_.folding.callee != 0) begin_count();
+  if (!request_.stamps.empty()) write_stamps_in_turn();
   code_.place(page_full_);
   if (has_registers()) {
     code_.add_uniform(warp::kCursor, warp::kCursor, -written_bytes());

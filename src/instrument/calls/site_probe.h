@@ -50,7 +50,10 @@ class SiteProbe {
   void write_counters();
   void turn_page();
   void write_quickly();
+  void check_room_for_stamps(binary::Predicate also);
+  void take_stamps(uint32_t slot, binary::Predicate guard);
   void write_with_stamps();
+  void write_stamps_in_turn();
   void write_through_memory();
   void fill_record();
   void load_stream_address();
@@ -69,6 +72,7 @@ class SiteProbe {
   const binary::Assembler::Label page_full_ = code_.new_label();
   const binary::Assembler::Label not_folded_ = code_.new_label();
   const binary::Assembler::Label not_counted_ = code_.new_label();
+  const binary::Assembler::Label not_at_once_ = code_.new_label();
   const binary::Assembler::Label turn_ = code_.new_label();
   const binary::Assembler::Label done_ = code_.new_label();
   uint32_t return_shift_at_ = 0;

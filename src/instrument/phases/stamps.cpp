@@ -76,7 +76,7 @@ class StampPlanner {
   [[nodiscard]] auto cost_of_record(uint32_t entry) const {
     const PlannedPhase& phase = *probes_.at(entry).phase;
     return std::tuple(room_.spills_at(entry), phase.facts.kind != PhaseKind::kAwaitProducts,
-                      is_wait(phase.facts.kind), -std::ssize(phase.steps), entry);
+                      is_wait(phase.facts.kind) ? 0 : -std::ssize(phase.steps), entry);
   }
 
   [[nodiscard]] bool comes_again(uint32_t entry, const std::vector<uint32_t>& stamps) const {

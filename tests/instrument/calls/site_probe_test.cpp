@@ -1,4 +1,4 @@
-// Runs a counting probe, from nvdisasm's text of it, for a warp whose lanes are all alike.
+// Runs one lane of a probe, from nvdisasm's text of it.
 #include <gmock/gmock.h>
 
 #include "base/error.h"
@@ -12,7 +12,7 @@ namespace {
 
 constexpr uint32_t kPageEnd = 0x2000;
 
-class CountingProbe : public testing::Test {
+class RunningProbe : public testing::Test {
  protected:
   void SetUp() override {
     REQUIRE_TOOL("nvdisasm");
@@ -24,12 +24,10 @@ class CountingProbe : public testing::Test {
     return values_["UR" + std::to_string(which.number)];
   }
 
-  // Gives what the probe does: "turn" for a new page, and each record's site word. If `is_counted`,
-  // the site calls a folded function.
-  std::vector<std::string> pass(uint32_t site, bool is_counted) {
+  // Gives what the probe does: "turn" for a new page, and each record's site word.
+  std::vector<std::string> run(const SiteProbe::Request& request) {
     binary::Assembler code(binary::architecture(90), 0);
-    SiteProbe probe({code, {{16}, {20}}, {{0}, {1}}},
-                    {site, ProbeKind::kCounting, {}, {.callee = is_counted ? 1U : 0U}});
+    SiteProbe probe({code, {{16}, {20}}, {{0}, {1}}}, request);
     probe.emit();
     const size_t end = code.here() / 16;
     code.idle(1);
@@ -50,6 +48,9 @@ class CountingProbe : public testing::Test {
       } else if (words[0].starts_with("STG")) {
         EXPECT_LT(value("R20"), uniform(warp::kEnd));
         deeds.push_back(fmt::format("{:x}", value("R18")));
+        const size_t plus = words[1].find('+');
+        const uint32_t offset = plus == std::string::npos ? 0 : value(words[1].substr(plus + 1));
+        stored[value("R20") + offset] = {value("R18"), value("R19")};
       } else if (words[0] == "BRA") {
         at = value(words[1]) / 16;
       } else if (words[0] != "NOP") {
@@ -58,6 +59,10 @@ class CountingProbe : public testing::Test {
     }
     return deeds;
   }
+
+  uint32_t lane = 0;
+  uint32_t active_lanes = UINT32_MAX;
+  std::map<uint32_t, std::pair<uint32_t, uint32_t>> stored;  // the last two words, by address
 
  private:
   uint32_t value(const std::string& word) {
@@ -76,7 +81,9 @@ class CountingProbe : public testing::Test {
     } else if (name.ends_with("IADD3")) {
       result = in(2) + in(3) + in(4);
     } else if (name.starts_with("VOTE")) {
-      result = -in(3);
+      result = -in(3) & active_lanes;
+    } else if (name == "S2R") {
+      result = lane;
     } else if (name == "LEA") {
       result = (in(2) << in(4)) + in(3);
     } else if (name == "SHF.R.U32.HI") {
@@ -98,6 +105,14 @@ class CountingProbe : public testing::Test {
   std::map<std::string, uint32_t> values_;
 };
 
+class CountingProbe : public RunningProbe {
+ protected:
+  // If `is_counted`, the site calls a folded function.
+  std::vector<std::string> pass(uint32_t site, bool is_counted) {
+    return run({site, ProbeKind::kCounting, {}, {.callee = is_counted ? 1U : 0U}});
+  }
+};
+
 TEST_F(CountingProbe, WritesItsCallsAsOneRecordBeforeTheNextOne) {
   for (int call = 0; call < 3; ++call) EXPECT_THAT(pass(5, true), testing::IsEmpty());
   EXPECT_THAT(pass(6, true), testing::ElementsAre("2000005"));
@@ -114,6 +129,32 @@ TEST_F(CountingProbe, TurnsAFullPageOnlyToWriteARecord) {
   uniform(warp::kCursor) = uniform(warp::kEnd);
   EXPECT_THAT(pass(5, true), testing::IsEmpty());
   EXPECT_THAT(pass(7, false), testing::ElementsAre("turn", "5", "7"));
+}
+
+using ProbeWithStamps = RunningProbe;
+
+TEST_F(ProbeWithStamps, WritesTheSameSlotsWithAllLanesWithFewAndOnANewPage) {
+  SiteProbe::Request request{7, ProbeKind::kQuick};
+  for (uint8_t number = 40; number < 44; ++number) request.stamps.push_back({0, {number}, 3});
+  for (const auto& [lanes, cursor, first] : {std::tuple(UINT32_MAX, 0x100U, 0x100U),
+                                             {0x6U, 0x100U, 0x100U},
+                                             {UINT32_MAX, kPageEnd - 0x30, kPageEnd - 0x30},
+                                             {UINT32_MAX, kPageEnd - 0x20, kPageEnd + 0x10}}) {
+    stored.clear();
+    active_lanes = lanes;
+    for (lane = 0; lane < 6; ++lane) {
+      if ((lanes >> lane & 1) == 0) continue;
+      uniform(warp::kCursor) = cursor;
+      uniform(warp::kEnd) = kPageEnd;
+      for (const Stamp& stamp : request.stamps) uniform(stamp.time) = stamp.time.number;
+      run(request);
+      EXPECT_EQ(uniform(warp::kCursor), first + 0x30);
+      for (const Stamp& stamp : request.stamps) EXPECT_EQ(uniform(stamp.time), kNoStamp);
+    }
+    EXPECT_EQ(stored,
+              (decltype(stored){
+                  {first, {7, lanes}}, {first + 0x10, {40, 41}}, {first + 0x20, {42, 43}}}));
+  }
 }
 
 }  // namespace
