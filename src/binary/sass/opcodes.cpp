@@ -98,7 +98,7 @@ std::vector<OpcodeFamily> opcode_families() {
       {opcode(kNoResult, kFixed, 8, kFence, kLate), "CGAERRBAR ERRBAR MEMBAR"},
       {opcode(kNoResult, kFixed, 8, kOther),
        "CCTLL FENCE KILL PMTRIG USETSHMSZ UTMACMDFLUSH WARPGROUP"},
-      {opcode(kNoResult, kEither, 15, kControl, kLate), "BAR"},
+      {opcode(kNoResult, kScoreboard, 15, kControl), "BAR"},
       {opcode(kNoResult, kEither, 15, kControl), "NANOSLEEP"},
       {opcode(kJump, kFixed, 8, kControl), "BRX CALL RET"},
       {opcode(kJump, kFixed, 8, kOther), "BRXU JMP JMX JMXU"},

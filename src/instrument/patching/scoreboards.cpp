@@ -4,6 +4,7 @@
 #include <array>
 #include <bitset>
 
+#include "binary/sass/instruction_kind.h"
 #include "binary/sass/opcodes.h"
 #include "binary/sass/scheduler.h"
 #include "instrument/patching/needs.h"
@@ -28,8 +29,13 @@ bool writes_late(const binary::OpcodeFacts& facts) {
 
 // Global and local accesses are missing here. They share a queue with the probe's own first store,
 // so they have read their operands when that has.
-bool reads_late(const binary::OpcodeFacts& facts) {
+bool reads_late(Instruction instruction) {
   using enum binary::MemorySpace;
+  constexpr binary::Field kForm{9, 3};
+  constexpr unsigned kOnlyConstants = 5;
+  if (kind_of(instruction) == binary::InstructionKind::kBarrier)
+    return instruction.get(kForm) != kOnlyConstants;
+  const binary::OpcodeFacts& facts = binary::facts_of(instruction);
   return facts.space == kSurface ||
          (facts.writes_memory() && facts.space != kGlobal && facts.space != kLocal);
 }
@@ -80,7 +86,7 @@ void add_missing_scoreboards(std::vector<Instruction>& code) {
       give_scoreboard(each, field::kWriteScoreboard, scoreboard);
     }
     if (has(field::kWriteScoreboard)) results_covered.set(kind);
-    if (!results_covered[kind] && !operands_covered[kind] && reads_late(binary::facts_of(each))) {
+    if (!results_covered[kind] && !operands_covered[kind] && reads_late(each)) {
       if (!has(field::kReadScoreboard)) give_scoreboard(each, field::kReadScoreboard, scoreboard);
       operands_covered.set(kind);
     }

@@ -73,6 +73,10 @@ extern "C" __global__ void other_waits(float* output) {
   asm volatile("barrier.cluster.arrive.aligned; barrier.cluster.wait.aligned;" ::: "memory");
 }
 
+extern "C" __global__ void arrives_last(int threads) {
+  asm volatile("bar.arrive 1, %0;" ::"r"(threads) : "memory");
+}
+
 extern "C" __global__ void library_barrier(int* output, int steps) {
   using Barrier = cuda::barrier<cuda::thread_scope_block>;
   __shared__ __align__(8) char room[sizeof(Barrier)];

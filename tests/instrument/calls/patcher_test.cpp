@@ -7,7 +7,9 @@
 #include "images/images.h"
 #include "instrument/calls/moved_code.h"
 #include "instrument/patching/allocation.h"
+#include "instrument/patching/in_flight.h"
 #include "instrument/patching/pending_work.h"
+#include "instrument/patching/scoreboards.h"
 #include "instrument/patching/self_test.h"
 #include "support/tools.h"
 
@@ -119,6 +121,26 @@ TEST(Patcher, GivesAScoreboardToALoadThatReliesOnTheNextOnes) {
                        relative_target(binary::architecture(90), at(offset)));
   EXPECT_NE(load.get(binary::field::kWriteScoreboard), binary::kNoScoreboard);
   EXPECT_GE(load.get(binary::field::kStall), 2U);
+}
+
+// A probe that took the register at once gave the barrier another count, which faulted.
+TEST(Patcher, GivesAScoreboardToABarrierThatReadsARegister) {
+  REQUIRE_TOOL("nvdisasm");
+  test::Analysed code("phases_90a");
+  const binary::CodeSection& kernel = code.section_of("arrives_last");
+  const binary::SectionFlow& flow = code.flow.at(kernel.index);
+  uint32_t offset = 0;
+  while (flow.at(offset).mnemonic() != "BAR") offset += binary::kInstructionBytes;
+  const auto is_watched = [](binary::Instruction barrier) {
+    return barrier.get(binary::field::kReadScoreboard) != binary::kNoScoreboard;
+  };
+  ASSERT_FALSE(is_watched(kernel.at(offset)));
+  std::vector<binary::Instruction> analysed = kernel.instructions;
+  watch_registers(analysed, flow, flow.at(offset).reads);
+  EXPECT_TRUE(is_watched(analysed[offset / binary::kInstructionBytes]));
+  std::vector<binary::Instruction> blind = kernel.instructions;
+  add_missing_scoreboards(blind);
+  EXPECT_TRUE(is_watched(blind[offset / binary::kInstructionBytes]));
 }
 
 // Three loads, on the scoreboards 0 to 2, in a loop whose last instruction awaits the second.
