@@ -24,6 +24,7 @@ constexpr std::string_view kIdleLanes = "divergence";
 // The same for a trace's other findings; empty for a finding of any other kind.
 std::string_view counters_name(std::string_view kind) {
   if (kind == "late_wave") return "tail";
+  if (kind == "pipeline_missing") return "pipelining";
   if (kind == "tail") return "uneven_blocks";
   const bool is_alike =
       kind == "small_grid" || kind == "partial_warps" || kind.starts_with("pipeline_");

@@ -43,7 +43,9 @@ Exposure* cause_of(const profile::Code& code, const PhaseRow& row, Exposures& al
   if (kind == PhaseKind::kAwaitData || kind == PhaseKind::kAwaitCopies) return &all.copies;
   if (is_in(PhaseKind::kPrologue)) return nullptr;
   if (kind == PhaseKind::kCompute) return &all.computing;
-  const bool loads = kind == PhaseKind::kAwaitLoads || kind == PhaseKind::kLoad;
+  // Warps that share what they load also wait for the slowest one's loads, at a barrier.
+  const bool loads = kind == PhaseKind::kAwaitLoads || kind == PhaseKind::kLoad ||
+                     (kind == PhaseKind::kAwaitBarrier && (deeds & deed::kLoad) != 0);
   return loads && (deeds & deed::kCopy) == 0 ? &all.plain_loads : nullptr;
 }
 

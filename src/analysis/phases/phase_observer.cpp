@@ -35,6 +35,7 @@ void PhaseObserver::on_phase(const profile::WarpPlace& place, PhaseId phase, uin
   Warp& warp = found->second;
   if (is_new) {
     warp.brief_ns = probe_ns + kSlackNs;
+    kernels[place.kernel].probe_ns = std::max(kernels[place.kernel].probe_ns, probe_ns);
     join_sample(place, warp);
   } else if (phase == warp.phase && is_wait(facts_of(phase).kind) &&
              !facts_of(phase).counts_iterations) {

@@ -86,7 +86,7 @@ std::vector<LoopRow> loop_rows(const profile::Code& code, const RoleSum& role) {
 
 KernelPhases kernel_phases(const profile::Code& code, const KernelAnalysis& kernel,
                            const KernelPhaseSums& sums) {
-  KernelPhases result{&kernel};
+  KernelPhases result{.kernel = &kernel, .probe_ns = sums.probe_ns};
   const std::vector<std::string> names = distinct_names(sums.roles);
   std::multimap<std::pair<bool, uint64_t>, Role, std::greater<>> ranked;
   for (const RoleSum& sum : sums.roles) {

@@ -42,6 +42,7 @@ struct KernelPhases {
   const KernelAnalysis* kernel = nullptr;
   std::vector<Role> roles;                  // those that multiply come first
   std::optional<double> multiplying_share;  // of the SMs' time, at least
+  uint32_t probe_ns = 0;
 };
 
 struct PhaseReport {

@@ -39,6 +39,7 @@ struct RoleSum {
 
 struct KernelPhaseSums {
   std::vector<RoleSum> roles;
+  uint32_t probe_ns = 0;  // of one that writes a record, by the calibration
   uint64_t sampled_ns = 0;
   uint64_t multiplying_ns = 0;  // of that, with a product known to be running
 };

@@ -17,6 +17,7 @@ using analysis::PhaseRow;
 constexpr size_t kMostKernelsWithPhases = 4;
 constexpr size_t kMostPhases = 16;
 constexpr double kLeastPhaseShare = 0.01;
+constexpr uint32_t kLongestQuickProbeNs = 80;
 
 std::string phase_label(const PhaseRow& row, size_t width) {
   std::string label = analysis::printable(row.path);
@@ -82,6 +83,13 @@ void write_phases(const analysis::Report& report, Sink& sink) {
           "Share is of the role's time. Running is the share in which the products that "
           "a phase starts may have run. Exposed is the share of the SMs' time in which "
           "no product is known to have run.");
+    }
+    if (kernel.probe_ns > kLongestQuickProbeNs) {
+      write_paragraph(
+          sink,
+          fmt::format(
+              "This kernel has the slower kind of probe, which adds {} or more to each phase.",
+              analysis::duration_text(kernel.probe_ns)));
     }
     for (const analysis::Role& role : kernel.roles) write_role(role, sink);
   }
