@@ -148,8 +148,9 @@ TEST(DeclaredTables, HaveCellsOfTheirTypesAndDistinctKeysOnAllRecordings) {
   for (const std::string& path : paths) {
     SCOPED_TRACE(path);
     const analysis::Report report(in_repository(path));
-    // The examples' threads have tens of millions of rows.
-    const bool is_small = report.kernels().empty() || path.starts_with("tests/");
+    // Each record is a row for each of its threads.
+    const bool is_small = std::ranges::all_of(
+        report.trace().launches, [](const auto& launch) { return launch.records < 20'000; });
     for (const Table& table : report_tables(report)) {
       if (table.name == "timeline" && !is_small) continue;
       if (expect_declared_cells_and_keys(table) != 0) with_rows.insert(table.name);

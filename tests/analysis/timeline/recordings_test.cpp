@@ -145,6 +145,37 @@ TEST(RealTimelines, RanksThatDoTheSameGetNoFinding) {
   EXPECT_EQ(rows_of(*report, "findings", {"text"}), "");
 }
 
+std::string recorded_rows(const std::string& name, std::string_view table,
+                          const std::vector<std::string_view>& columns) {
+  return rows_of(*open_report(PROJECT_FOLDER "/tests/analysis/timeline/" + name + ".wgp"), table,
+                 columns);
+}
+
+// tests/gpu/timeline/job.cpp, with four ranks on one GPU.
+TEST(RealTimelines, HaveAJobsPlantedFaultAsTheirOnlyAdvice) {
+  EXPECT_THAT(recorded_rows("slow-rank", "advice", {"kind", "text"}),
+              testing::MatchesRegex("slow_rank\\|The kernels of rank 2 [^\n]*\n"));
+  EXPECT_THAT(recorded_rows("exposed-exchange", "advice", {"kind", "text"}),
+              testing::MatchesRegex("exposed_communication\\|[^\n]* in MPI_Sendrecv[^\n]*\n"));
+}
+
+// Two ranks of PyTorch pass 2^18 floats in each of ten steps, and rank 1 has more to multiply.
+TEST(RealTimelines, HaveNcclsSizesAndTheRankThatComesLast) {
+  EXPECT_EQ(recorded_rows("nccl", "collectives", {"name", "calls", "bytes", "awaited_rank"}),
+            "ncclAllReduce|20|20971520|1\nncclAllGather|20|20971520|1\n");
+}
+
+// The programs of tests/collect/directives, built by GCC 12.
+TEST(RealTimelines, GiveAnOffloadedRegionItsLineAndItsKernel) {
+  using testing::HasSubstr;
+  EXPECT_THAT(recorded_rows("openacc", "library_calls", {"name", "calls"}),
+              HasSubstr("acc compute at scale.f90:16|3\n"));
+  EXPECT_EQ(recorded_rows("openacc", "kernel_times", {"kernel", "launches"}),
+            "MAIN__._omp_fn.0|3\n");
+  EXPECT_THAT(recorded_rows("openmp", "library_calls", {"name", "calls", "launches"}),
+              HasSubstr("omp target at scale.c:11|3|6\n"));
+}
+
 // `srun -N 2 -n 4 -m cyclic warpglass record -- ./transport`
 TEST(RealTimelines, RanksOfSrunKeepTheirHostsApart) {
   const auto report = open_report(PROJECT_FOLDER "/tests/analysis/timeline/srun.wgp");
