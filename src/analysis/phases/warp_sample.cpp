@@ -85,9 +85,34 @@ bool WarpSample::had_to_wait(const Stay& wait) const {
   return wait.end_ns - wait.start_ns > brief_ns && wait.end_ns <= end_ns_;
 }
 
+const WarpSample::Stay* WarpSample::last_arrival(const profile::Code& code, const Stay& wait,
+                                                 const Arrivals& arrivals) const {
+  const uint32_t deed = phase_of(code, wait).ended_by;
+  const bool is_at_barrier = phase_of(code, wait).kind == PhaseKind::kAwaitBarrier;
+  const Stay* last = nullptr;
+  uint64_t last_ns = 0;
+  // The last warp at a barrier may pass it within one step of the timer.
+  auto arrival = arrivals.lower_bound(wait.end_ns + (is_at_barrier ? 1 : 0));
+  for (size_t tried = 0; arrival != arrivals.begin() && tried < kMostArrivalsTried; ++tried) {
+    const Stay& other = *(--arrival)->second;
+    // A copy is started long before it ends a wait, and maybe by the warp that waits.
+    if (deed == deed::kCopy) return &other;
+    const uint64_t arrival_ns = latest_arrival_ns(other, phase_of(code, other), deed);
+    if (last != nullptr && other.end_ns < wait.start_ns) break;
+    if (other.warp == wait.warp || arrival_ns < wait.start_ns) continue;
+    if (!is_at_barrier) return &other;
+    // A warp that arrives without waiting may have begun that phase before the others came. If it
+    // has only just begun it, it has come from this very barrier.
+    const bool was_released =
+        arrival_ns != other.start_ns && other.start_ns + brief_ns > wait.end_ns;
+    if (!was_released && arrival_ns >= last_ns)
+      std::tie(last, last_ns) = std::pair(&other, arrival_ns);
+  }
+  return last;
+}
+
 // Records do not have an mbarrier's address, so the last arrival of the right kind counts.
 std::vector<WarpSample::Ending> WarpSample::last_arrivals(const profile::Code& code) const {
-  using Arrivals = std::multimap<uint64_t, const Stay*>;     // by their start
   std::map<uint32_t, std::map<uint32_t, Arrivals>> by_deed;  // and by block
   for (const Stay& stay : stays_) by_deed.try_emplace(phase_of(code, stay).ended_by);
   for (auto& [deed, by_block] : by_deed) {
@@ -99,19 +124,9 @@ std::vector<WarpSample::Ending> WarpSample::last_arrivals(const profile::Code& c
   std::vector<Ending> endings;
   for (const Stay& wait : stays_) {
     if (!had_to_wait(wait)) continue;
-    const uint32_t deed = phase_of(code, wait).ended_by;
-    const Arrivals& arrivals = by_deed[deed][warps[wait.warp].block];
-    auto arrival = arrivals.lower_bound(wait.end_ns);
-    for (size_t tried = 0; arrival != arrivals.begin() && tried < kMostArrivalsTried; ++tried) {
-      const Stay& other = *(--arrival)->second;
-      // A copy is started long before it ends a wait, and maybe by the warp that waits.
-      if (deed != deed::kCopy &&
-          (other.warp == wait.warp ||
-           latest_arrival_ns(other, phase_of(code, other), deed) < wait.start_ns))
-        continue;
-      endings.push_back({&wait, &other});
-      break;
-    }
+    const Arrivals& arrivals = by_deed[phase_of(code, wait).ended_by][warps[wait.warp].block];
+    if (const Stay* arrival = last_arrival(code, wait, arrivals))
+      endings.push_back({&wait, arrival});
   }
   return endings;
 }

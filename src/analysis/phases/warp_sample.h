@@ -50,7 +50,11 @@ struct WarpSample {
     const Stay* arrival;
   };
 
+  using Arrivals = std::multimap<uint64_t, const Stay*>;  // by their start
+
   [[nodiscard]] bool had_to_wait(const Stay& wait) const;
+  [[nodiscard]] const Stay* last_arrival(const profile::Code& code, const Stay& wait,
+                                         const Arrivals& arrivals) const;
   [[nodiscard]] std::vector<Ending> last_arrivals(const profile::Code& code) const;
   [[nodiscard]] std::vector<Ending> copies_in_turn(const profile::Code& code) const;
 

@@ -50,11 +50,14 @@ bool ends_block(uint64_t code) {
 
 }  // namespace
 
-unsigned least_used_scoreboard(const std::vector<Instruction>& code) {
+unsigned least_used_scoreboard(const std::vector<Instruction>& code, unsigned avoided) {
   std::array<size_t, 8> uses{};
   for (const Instruction instruction : code) {
     ++uses[instruction.get(field::kWriteScoreboard)];
     ++uses[instruction.get(field::kReadScoreboard)];
+  }
+  for (unsigned board = 0; board < uses.size(); ++board) {
+    if ((avoided >> board & 1) != 0) uses[board] = SIZE_MAX;
   }
   // Scoreboard 0 also counts asynchronous copies, which take long.
   return static_cast<unsigned>(std::min_element(&uses[1], &uses[6]) - uses.data());

@@ -6,7 +6,7 @@
 
 namespace warpglass::instrument {
 
-unsigned least_used_scoreboard(const std::vector<binary::Instruction>& code);
+unsigned least_used_scoreboard(const std::vector<binary::Instruction>& code, unsigned avoided = 0);
 void give_scoreboard(binary::Instruction& instruction, binary::Field which, unsigned scoreboard);
 
 // For probes at calls, returns and exits of code that has not been analysed.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "instrument/patching/scoreboards.h"
+#include "instrument/phases/waits.h"
 
 namespace warpglass::instrument::phases {
 namespace {
@@ -11,7 +12,10 @@ class StampPlanner {
  public:
   StampPlanner(const KernelGraph& graph, const std::vector<PlannedPhase>& phases,
                const RoomForStamps& room)
-      : graph_(graph), phases_(phases), room_(room) {
+      : graph_(graph),
+        phases_(phases),
+        room_(room),
+        slow_scoreboards_(find_slow_scoreboards(graph)) {
     for (const PlannedPhase& phase : phases) {
       for (const uint32_t entry : phase.entries) probes_[entry].phase = &phase;
     }
@@ -92,19 +96,21 @@ class StampPlanner {
     return seen.contains(entry);
   }
 
-  // Loops share the registers, so no stamp may follow one of another loop. And a record must come
-  // between two passes of a stamp: entries become stamps, the dearest first, while that holds.
+  // Loops share the registers, so the stamps of two must never lead to one probe. And a record must
+  // come between two passes of a stamp: entries become stamps, the dearest first, while that holds.
   [[nodiscard]] std::vector<uint32_t> choose_in(uint32_t loop) const {
     const auto is_stamp = [&](uint32_t entry) { return probes_.at(entry).stamp.has_value(); };
-    const auto leads_to_stamp = [&](uint32_t entry) {
+    const auto meets_other_stamps = [&](uint32_t entry) {
       return std::ranges::any_of(probes_, [&](const auto& other) {
-        return other.second.stamp && other.second.previous.contains(entry);
+        const Probe& next = other.second;
+        return next.previous.contains(entry) &&
+               (next.stamp || std::ranges::any_of(next.previous, is_stamp));
       });
     };
     std::map<decltype(cost_of_record(0)), uint32_t, std::greater<>> candidates;
     for (const auto& [entry, probe] : probes_) {
       if (loop_around(*probe.phase) == loop && !probe.leads_to_other_kind &&
-          std::ranges::none_of(probe.previous, is_stamp) && !leads_to_stamp(entry))
+          std::ranges::none_of(probe.previous, is_stamp) && !meets_other_stamps(entry))
         candidates.emplace(cost_of_record(entry), entry);
     }
     std::vector<uint32_t> stamps;
@@ -122,7 +128,15 @@ class StampPlanner {
       if (loop_around(phase) != loop) continue;
       for (const uint32_t step : phase.steps) code.push_back(graph_.steps[step].bits);
     }
-    const unsigned scoreboard = least_used_scoreboard(code);
+    // The probes that write stamps await this one, and must not wait for a load as well.
+    unsigned slow = 0;
+    for (const auto& [entry, probe] : probes_) {
+      const bool follows_stamp =
+          std::ranges::find_first_of(probe.previous, stamps) != probe.previous.end();
+      if (follows_stamp && std::ranges::count(stamps, entry) == 0) slow |= slow_scoreboards_[entry];
+    }
+    const unsigned scoreboard = least_used_scoreboard(code, slow);
+    if ((slow >> scoreboard & 1) != 0) return;
     for (size_t i = 0; i < stamps.size(); ++i) {
       probes_[stamps[i]].stamp = {stamps[i] * binary::kInstructionBytes, room_.registers[i],
                                   scoreboard};
@@ -141,6 +155,7 @@ class StampPlanner {
   const KernelGraph& graph_;
   const std::vector<PlannedPhase>& phases_;
   const RoomForStamps& room_;
+  const std::vector<unsigned> slow_scoreboards_;
   std::map<uint32_t, Probe> probes_;  // by entry
 };
 

@@ -9,32 +9,27 @@ namespace {
 
 using Steps = std::set<uint32_t>;
 
-// A real inner loop is far smaller than all that leads round it. A copy of the step is not.
-constexpr size_t kMostCopiesOfStep = 3;
-
-bool stores_in(const KernelGraph& graph, const Steps& steps) {
-  return std::ranges::any_of(steps, [&](uint32_t index) {
-    const KernelGraph::Step& step = graph.steps[index];
-    const binary::OpcodeFacts& facts = binary::facts_of(step.operation->mnemonic());
-    return step.part == binary::PipelineStep::kBulkStore ||
-           (!is_async_load(step.part) && facts.space == binary::MemorySpace::kGlobal &&
-            facts.writes_memory());
-  });
+bool is_store(const KernelGraph::Step& step) {
+  const binary::OpcodeFacts& facts = binary::facts_of(step.operation->mnemonic());
+  return step.part == binary::PipelineStep::kBulkStore ||
+         (!is_async_load(step.part) && facts.space == binary::MemorySpace::kGlobal &&
+          facts.writes_memory());
 }
 
-// The steps of `body` on the ways from `start` back to it that do not pass `avoided`.
-Steps round_trips(const KernelGraph& graph, const Steps& body, uint32_t start, uint32_t avoided) {
-  const auto reach = [&](auto edges, const Steps& within) {
-    Steps reached;
+// For each step, whether it is on a way from `start` back to it that stays `within`.
+std::vector<bool> round_trips(const KernelGraph& graph, uint32_t start, std::vector<bool> within) {
+  for (const auto edges : {&KernelGraph::Step::next, &KernelGraph::Step::previous}) {
+    std::vector<bool> reached(within.size());
     for (std::vector<uint32_t> left = graph.steps[start].*edges; !left.empty();) {
       const uint32_t step = left.back();
       left.pop_back();
-      if (step == avoided || !within.contains(step) || !reached.insert(step).second) continue;
+      if (!within[step] || reached[step]) continue;
+      reached[step] = true;
       std::ranges::copy(graph.steps[step].*edges, std::back_inserter(left));
     }
-    return reached;
-  };
-  return reach(&KernelGraph::Step::previous, reach(&KernelGraph::Step::next, body));
+    within = std::move(reached);
+  }
+  return within;
 }
 
 struct Separation {
@@ -44,20 +39,29 @@ struct Separation {
 
 // The branch without which the least is left, if that has all products and no store.
 Separation find_epilogue(const KernelGraph& graph, const Steps& body) {
-  Steps products;
+  std::vector<bool> in_body(graph.steps.size());
+  std::vector<uint32_t> products;
+  std::vector<uint32_t> stores;
   Steps targets;
   for (const uint32_t index : body) {
     const KernelGraph::Step& step = graph.steps[index];
-    if (is_product(step.part)) products.insert(index);
+    in_body[index] = true;
+    if (is_product(step.part)) products.push_back(index);
+    if (is_store(step)) stores.push_back(index);
     if (step.next.size() > 1) targets.insert(step.next.begin(), step.next.end());
     if (step.previous.size() > 1) targets.insert(index);
   }
+  if (stores.empty()) return {};
   Separation best;
   for (const uint32_t target : targets) {
-    Steps core = round_trips(graph, body, *products.begin(), target);
-    if (std::ranges::includes(core, products) && !stores_in(graph, core) &&
-        (best.core.empty() || core.size() < best.core.size()))
-      best = {target, std::move(core)};
+    std::vector<bool> within = in_body;
+    within[target] = false;
+    const std::vector<bool> left = round_trips(graph, products[0], std::move(within));
+    const auto is_left = [&](uint32_t step) { return left[step]; };
+    if (!std::ranges::all_of(products, is_left) || std::ranges::any_of(stores, is_left)) continue;
+    Steps core;
+    std::ranges::copy_if(body, std::inserter(core, core.end()), is_left);
+    if (best.core.empty() || core.size() < best.core.size()) best = {target, std::move(core)};
   }
   return best;
 }
@@ -75,12 +79,12 @@ void separate(const KernelGraph& graph, const LoopWithBody& outer,
     return each.loop.multiplies && outer.body.contains(each.loop.head);
   };
   auto [epilogue, core] = find_epilogue(graph, outer.body);
-  const auto is_real_inner_loop = [&, size = core.size()](const LoopWithBody& each) {
-    return multiplies_within(each) && kMostCopiesOfStep * each.body.size() < size;
-  };
-  if (core.empty() || std::ranges::any_of(loops, is_real_inner_loop) ||
-      std::ranges::count(loops, core, &LoopWithBody::body) != 0)
-    return;
+  if (core.empty()) return;
+  // An inner loop is only one copy of the step if a tile can start at any of several.
+  const auto starts = std::ranges::count_if(core, [&, &inner = core](uint32_t step) {
+    return previous_in(graph, step, outer.body) != previous_in(graph, step, inner);
+  });
+  if (std::ranges::count_if(loops, multiplies_within) > 1 && starts < 2) return;
   LoopNest::Loop tiles = outer.loop;
   tiles.head = epilogue;
   tiles.latches = previous_in(graph, epilogue, outer.body);
@@ -101,8 +105,7 @@ void separate_tile_loops(const KernelGraph& graph, std::vector<LoopWithBody>& lo
     const bool is_outermost = std::ranges::none_of(before, [&](const LoopWithBody& other) {
       return &other != &each && other.body.contains(each.loop.head);
     });
-    if (is_outermost && each.loop.multiplies && stores_in(graph, each.body))
-      separate(graph, each, loops);
+    if (is_outermost && each.loop.multiplies) separate(graph, each, loops);
   }
 }
 

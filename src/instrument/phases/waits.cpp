@@ -41,10 +41,14 @@ Counted started_by(const Step& step) {
   return is_far ? kLoads * for_result : 0;
 }
 
-// For each step, what it waits for.
-std::vector<Counted> find_awaited(const KernelGraph& graph) {
-  std::vector<Counted> before(graph.steps.size());
-  std::vector<Counted> awaited(graph.steps.size());
+struct Counting {
+  Counted before = 0;
+  Counted awaited = 0;
+};
+
+// For each step.
+std::vector<Counting> follow_scoreboards(const KernelGraph& graph) {
+  std::vector<Counting> all(graph.steps.size());
   for (bool changed = true; std::exchange(changed, false);) {
     for (const uint32_t index : graph.walk.order) {
       const Step& step = graph.steps[index];
@@ -55,15 +59,15 @@ std::vector<Counted> find_awaited(const KernelGraph& graph) {
         counted_down = 1U << number_after(operands, "SB").value_or(7) & binary::kAllScoreboards;
         if (number_after(operands, "0x", 16) == 0) drained |= counted_down;
       }
-      awaited[index] = before[index] & kAllKinds * (drained | counted_down);
-      const Counted after = (before[index] & ~(kAllKinds * drained)) | started_by(step);
+      all[index].awaited = all[index].before & kAllKinds * (drained | counted_down);
+      const Counted after = (all[index].before & ~(kAllKinds * drained)) | started_by(step);
       for (const uint32_t next : step.next) {
-        changed = changed || (after & ~before[next]) != 0;
-        before[next] |= after;
+        changed = changed || (after & ~all[next].before) != 0;
+        all[next].before |= after;
       }
     }
   }
-  return awaited;
+  return all;
 }
 
 std::optional<PhaseKind> plain_wait(const Step& step, Counted awaited) {
@@ -79,13 +83,13 @@ std::optional<PhaseKind> plain_wait(const Step& step, Counted awaited) {
 class WaitFinder {
  public:
   WaitFinder(const KernelGraph& graph, const std::vector<bool>& barred)
-      : graph_(graph), barred_(barred), awaited_(find_awaited(graph)) {
+      : graph_(graph), barred_(barred), counting_(follow_scoreboards(graph)) {
     found_.at.assign(graph.steps.size(), kNoIndex);
   }
 
   Waits find() {
     for (const uint32_t index : graph_.walk.order) {
-      const auto kind = plain_wait(graph_.steps[index], awaited_[index]);
+      const auto kind = plain_wait(graph_.steps[index], counting_[index].awaited);
       if (!kind || !is_free(index)) continue;
       // Groups of warps that take turns each pass one of two barriers that stand side by side.
       if (kind == PhaseKind::kAwaitBarrier && graph_.only_follows(index) &&
@@ -103,7 +107,7 @@ class WaitFinder {
     in_retries_ = found_.at;
     for (const uint32_t index : graph_.walk.order) {
       const std::vector<uint32_t>& next = graph_.steps[index].next;
-      if (has(awaited_[index], kTests) || (next.size() == 2 && retry_from(next[1])))
+      if (has(counting_[index].awaited, kTests) || (next.size() == 2 && retry_from(next[1])))
         add_use_of_test(index);
     }
     add_uses_of_loads();
@@ -207,7 +211,7 @@ class WaitFinder {
     for (uint32_t step = 0; step < graph_.steps.size(); ++step) {
       is_straight = is_straight && graph_.only_follows(step) && is_free(step) &&
                     !binary::is_product(graph_.steps[step].part);
-      if (!has(awaited_[step], kLoads) || !is_free(step) ||
+      if (!has(counting_[step].awaited, kLoads) || !is_free(step) ||
           binary::is_product(graph_.steps[step].part))
         continue;
       if (is_straight && step - *last <= kLongestGapInWait) {
@@ -224,13 +228,21 @@ class WaitFinder {
 
   const KernelGraph& graph_;
   const std::vector<bool>& barred_;
-  const std::vector<Counted> awaited_;
+  const std::vector<Counting> counting_;
   Waits found_;
   std::vector<uint32_t> in_retries_;   // found_.at, before the first tries were added
   std::vector<uint32_t> merged_into_;  // by wait
 };
 
 }  // namespace
+
+std::vector<unsigned> find_slow_scoreboards(const KernelGraph& graph) {
+  std::vector<unsigned> masks;
+  for (const auto [before, awaited] : follow_scoreboards(graph))
+    masks.push_back((before | before / kTests | before / kCopies | before / kStores) &
+                    binary::kAllScoreboards);
+  return masks;
+}
 
 Waits find_waits(const KernelGraph& graph, const std::vector<bool>& barred) {
   return WaitFinder(graph, barred).find();

@@ -19,6 +19,9 @@ struct Waits {
   std::set<std::pair<uint32_t, uint32_t>> retries;
 };
 
+// For each step, a mask of those that may be counting something that takes long.
+std::vector<unsigned> find_slow_scoreboards(const KernelGraph& graph);
+
 // An mbarrier's wait has all of the code that asks it. `barred` steps can have no probe, so no wait
 // starts there.
 Waits find_waits(const KernelGraph& graph, const std::vector<bool>& barred);

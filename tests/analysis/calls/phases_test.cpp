@@ -255,6 +255,16 @@ TEST_F(PhaseTimes, LeadAnArrowFromTheLastWarpToReachABarrier) {
   }
 }
 
+TEST_F(PhaseTimes, LeadAnArrowFromAWarpThatArrivesInPassingAndNotFromOneThatWaitsToo) {
+  load("takes_turns");
+  repeat({{{"compute", 300}, {"wait at a barrier", 700}},
+          {{"compute", 400}, {"wait at a barrier", 600}},
+          {{"compute", 1000}, {"wait at a barrier", 0}}});
+  const analysis::LaunchPhases phases(*report, report->trace().launches.at(0).extent(), {0});
+  ASSERT_EQ(phases.handoffs().size(), 2 * 10U);
+  for (const analysis::Handoff& each : phases.handoffs()) EXPECT_EQ(each.from_warp, 2U);
+}
+
 TEST_F(PhaseTimes, DoNotCallAWaitExposedWhileAnotherWarpMultiplies) {
   load("loads_in_step");
   repeat(

@@ -60,6 +60,46 @@ extern "C" __global__ void flat_tiles(const uint4* input, float* output, int ste
   }
 }
 
+__device__ __forceinline__ void multiply_tile(float (&sums)[4], uint4* tile, uint4 loaded) {
+  tile[threadIdx.x] = loaded;
+  __syncthreads();
+  add_product(sums, tile[threadIdx.x ^ 32].x, tile[threadIdx.x ^ 32].y);
+}
+
+extern "C" __global__ void peels_a_step(const uint4* input, float* output, int tiles, int steps) {
+  __shared__ uint4 tile[128];
+#pragma unroll 1
+  for (int at = 0; at < tiles; ++at) {
+    float sums[4] = {};
+#pragma unroll 1
+    for (int step = 0; step < steps; ++step)
+      multiply_tile(sums, tile, input[(at * steps + step) * 128 + threadIdx.x]);
+    add_product(sums, at, at);
+    if (threadIdx.x >= steps) continue;
+#pragma unroll
+    for (int i = 0; i < 32; ++i) output[(at * 32 + i) * 128 + threadIdx.x] = sums[i % 4] * i;
+  }
+}
+
+extern "C" __global__ void leaves_either_loop(const uint4* input, float* output, int steps) {
+  __shared__ uint4 tile[128];
+  float sums[4] = {};
+  [&] {
+    int step = 0;
+#pragma unroll 1
+    do {
+      multiply_tile(sums, tile, input[step * 128 + threadIdx.x]);
+      if (__syncthreads_or(sums[0] > 9)) return;
+    } while (++step < steps);
+#pragma unroll 1
+    do {
+      multiply_tile(sums, tile, input[threadIdx.x * steps + step]);
+      __syncthreads();
+    } while (++step < 2 * steps);
+  }();
+  for (int i = 0; i < 4; ++i) output[i * 128 + threadIdx.x] = sums[i];
+}
+
 extern "C" __global__ void other_waits(float* output) {
   __shared__ __align__(16) float results[128];
   asm volatile("griddepcontrol.wait;" ::: "memory");
@@ -71,6 +111,19 @@ extern "C" __global__ void other_waits(float* output) {
       "r"(unsigned(__cvta_generic_to_shared(results)))
       : "memory");
   asm volatile("barrier.cluster.arrive.aligned; barrier.cluster.wait.aligned;" ::: "memory");
+}
+
+// Each half of the block lets the other go on.
+extern "C" __global__ void takes_turns(float* values, int steps) {
+  float value = values[threadIdx.x];
+#pragma unroll 1
+  for (int step = 0; step < steps; ++step) {
+    asm volatile("bar.sync %0, 128;" ::"r"(1 + threadIdx.x / 64) : "memory");
+#pragma unroll
+    for (int i = 0; i < 16; ++i) asm volatile("ex2.approx.f32 %0, %0;" : "+f"(value));
+    asm volatile("bar.arrive %0, 128;" ::"r"(2 - threadIdx.x / 64) : "memory");
+  }
+  values[threadIdx.x] = value;
 }
 
 extern "C" __global__ void arrives_last(int threads) {

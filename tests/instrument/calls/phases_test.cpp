@@ -6,6 +6,7 @@
 #include "images/analysed.h"
 #include "images/images.h"
 #include "instrument/calls/rewriter.h"
+#include "instrument/phases/stamps.h"
 #include "support/tools.h"
 
 namespace warpglass::instrument {
@@ -135,6 +136,52 @@ TEST_F(Phases, OfALoopThatMultipliesHaveStampsButForOneRecord) {
     }
   }
   EXPECT_GT(waits, 0U);
+}
+
+TEST_F(Phases, KeepTheLoopOfStepsWhereTheLastStepStandsApart) {
+  EXPECT_THAT(phases_of("peels_a_step", "loop 1/"),
+              IsSupersetOf({"loop 2/load*", "loop 2/multiply", "epilogue/multiply"}));
+}
+
+// Loops share their registers.
+TEST_F(Phases, HaveNoRecordThatWritesTheStampsOfTwoLoops) {
+  rewrite("leaves_either_loop");
+  std::set<uint32_t> all_loops;
+  for (const auto& [site, stamped] : result.stamped_sites) {
+    std::set<uint32_t> loops;
+    for (const uint32_t stamp : stamped)
+      loops.insert(result.sites.frames.at(result.sites.sites.at(stamp - 1).frame).parent);
+    EXPECT_EQ(loops.size(), 1U);
+    all_loops.merge(loops);
+  }
+  EXPECT_EQ(all_loops.size(), 2U);
+}
+
+// A record awaits its stamps' scoreboard, which must not hold up a load that runs ahead.
+TEST_F(Phases, HaveStampsOnlyOnAScoreboardThatCountsNoLoad) {
+  const test::Analysed code("phases_90a");
+  const binary::CodeSection& kernel = code.section_of("loads_in_step");
+  phases::KernelGraph graph(90, kernel, code.flow.at(kernel.index));
+  const auto planned = plan_phases(graph, std::vector<bool>(graph.steps.size()));
+  const auto load = *std::ranges::find(graph.steps, "LDG",
+                                       [](const auto& step) { return step.operation->mnemonic(); });
+  // The kernel's first instructions become loads that nothing awaits.
+  const auto scoreboards_beside = [&](const std::vector<unsigned>& busy) {
+    for (auto& step : graph.steps) step.bits.set(binary::field::kWaitMask, 0);
+    for (size_t i = 0; i < busy.size(); ++i) {
+      graph.steps[i].operation = load.operation;
+      graph.steps[i].bits.set(binary::field::kWriteScoreboard, busy[i]);
+    }
+    std::set<unsigned> chosen;
+    for (const auto& [step, stamps] :
+         plan_stamps(graph, planned, {{{50}, {51}, {52}}, {}, [](uint32_t) { return 0; }})) {
+      if (stamps.own) chosen.insert(stamps.own->scoreboard);
+    }
+    return chosen;
+  };
+  ASSERT_NE(load.bits.get(binary::field::kWriteScoreboard), 4U);
+  EXPECT_THAT(scoreboards_beside({1, 2, 3, 5}), ElementsAre(4));
+  EXPECT_THAT(scoreboards_beside({1, 2, 3, 5, 4}), IsEmpty());
 }
 
 TEST_F(Phases, HaveNoStampsWithPlainProbes) {

@@ -13,6 +13,10 @@ function ownName({ phase }: PhasesRow): string {
   return phase.split(" / ").at(-1)!;
 }
 
+function placeOf(row: PhasesRow): string {
+  return row.line === null ? row.offsets.split(" ")[0]! : place(row);
+}
+
 /** As in the thread view. */
 function useColourOf(): (row: PhasesRow) => string {
   const profile = useProfile();
@@ -66,10 +70,11 @@ function columnsOf(rows: PhasesRow[], colourOf: (row: PhasesRow) => string): Col
     { id: "ended_by", title: "Ended by", text: true, value: (row) => row.ended_by },
     {
       id: "line",
-      title: "Line",
+      title: "Place",
+      help: "One of its lines, or else its first offsets in the machine code",
       text: true,
-      value: (row) => (row.line === null ? null : place(row)),
-      show: (row) => <span title={row.function ?? undefined}>{place(row)}</span>,
+      value: placeOf,
+      show: (row) => <span title={row.function ?? undefined}>{placeOf(row)}</span>,
     },
   ];
   return columns.filter(({ value }) => rows.some((row) => value(row) !== null));
