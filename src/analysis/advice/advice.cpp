@@ -145,6 +145,28 @@ void add_balancing_changes(const Report& report, KernelTimes& times, ChangesByWa
   }
 }
 
+bool shortens_kernels(const Change& change) {
+  return !change.kernel.empty() || change.kind == "fp32_products" ||
+         change.kind == "unfused_elementwise" || change.kind == "slow_attention" ||
+         change.kind == "misaligned_shapes";
+}
+
+// Where the host hardly keeps up with the launches, quicker kernels only leave longer gaps.
+void say_if_host_sets_pace(std::vector<Change>& changes, double run_ns) {
+  constexpr double kNotableWaiting = 0.25;
+  const auto saved_by = [&](std::string_view kind) {
+    const auto found = std::ranges::find(changes, kind, &Change::kind);
+    return found != changes.end() && found->saving ? found->saving->ns : 0;
+  };
+  const double waiting = (saved_by("launch_bound") + saved_by("idle_gaps")) / run_ns;
+  const auto first = std::ranges::find_if(changes, shortens_kernels);
+  if (first == changes.end() || saved_by("launch_bound") == 0 || waiting < kNotableWaiting) return;
+  first->text += fmt::format(
+      " This saves the GPU's time, but the GPU already waits for the host for {} of the run. The "
+      "run may gain nothing until the launches keep up.",
+      percent_text(waiting));
+}
+
 }  // namespace
 
 std::string Change::name() const {
@@ -190,8 +212,11 @@ Advice::Advice(const Report& report) {
                          : std::pair(-1.0, change.gain.value_or(0));
   });
   run_ns = static_cast<double>(report.part<TimelineSummary>().uses.all.steady_ns());
-  if (run_ns != 0) return;
-  for (const auto& [kernel, ns] : times) run_ns += ns;
+  if (run_ns != 0) {
+    say_if_host_sets_pace(changes, run_ns);
+  } else {
+    for (const auto& [kernel, ns] : times) run_ns += ns;
+  }
 }
 
 const Diagnosis* leading_diagnosis(const Report& report, std::string_view kernel) {

@@ -193,14 +193,16 @@ void StepFinder::add_stretch(const Timeline& timeline) {
 }
 
 // A loop of n steps launches from most places a multiple of n times.
-std::vector<bool> StepFinder::origins_that_begin_steps(const Timeline& timeline) const {
+StepFinder::Repetition StepFinder::find_repetition(const Timeline& timeline,
+                                                   bool only_backward) const {
   constexpr size_t kFewestSteps = 3;
   constexpr double kLeastRepeated = 0.7;
+  constexpr uint64_t kStepsForEachOddCall = 20;
   const auto key_of = [](const timeline::Origin& origin) {
     return std::tuple(origin.line, origin.module, origin.op, origin.is_backward);
   };
-  const auto counts = [](const timeline::Origin& origin) {
-    return origin.is_python && !origin.is_trial;
+  const auto counts = [&](const timeline::Origin& origin) {
+    return origin.is_python && !origin.is_trial && (origin.is_backward || !only_backward);
   };
   std::map<decltype(key_of({})), Place> places;
   uint64_t all_launches = 0;
@@ -212,14 +214,22 @@ std::vector<bool> StepFinder::origins_that_begin_steps(const Timeline& timeline)
              std::min(place.first_ns, more.first_ns)};
     all_launches += more.launches;
   }
-  std::set<uint64_t, std::greater<>> call_counts;
-  for (const auto& [key, place] : places) call_counts.insert(place.calls);
-  for (const uint64_t steps : call_counts) {
+  std::map<uint64_t, size_t, std::greater<>> places_by_calls;
+  for (const auto& [key, place] : places) ++places_by_calls[place.calls];
+  for (const auto& [count, with_count] : places_by_calls) {
+    const uint64_t steps = count;
+    // An epoch's last, smaller batch may take a few calls more or fewer.
+    const uint64_t slack = steps / kStepsForEachOddCall;
+    const auto most = std::max_element(
+        places_by_calls.lower_bound(steps + slack), places_by_calls.upper_bound(steps - slack),
+        [](const auto& one, const auto& other) { return one.second < other.second; });
+    if (most->second > with_count) continue;
     uint64_t repeated = 0;
     const decltype(places)::value_type* first = nullptr;
     for (const auto& entry : places) {
       const Place& place = entry.second;
-      if (place.calls % steps == 0) repeated += place.launches;
+      if (place.calls + slack >= steps && (place.calls + slack) % steps <= 2 * slack)
+        repeated += place.launches;
       if (place.calls == steps && (first == nullptr || place.first_ns < first->second.first_ns))
         first = &entry;
     }
@@ -230,7 +240,7 @@ std::vector<bool> StepFinder::origins_that_begin_steps(const Timeline& timeline)
     begins.reserve(timeline.origins.size());
     for (const timeline::Origin& origin : timeline.origins)
       begins.push_back(counts(origin) && key_of(origin) == first->first);
-    return begins;
+    return {steps, std::move(begins)};
   }
   return {};
 }
@@ -242,7 +252,12 @@ bool StepFinder::needs_second_pass(const Timeline& timeline) {
     const size_t parts = parts_in_round(by_optimizer_->steps(process_, kOptimizer).steps);
     found_ = by_optimizer_->steps(process_, kOptimizer, 0, parts);
   }
-  if (found_.steps.empty()) begins_steps_ = origins_that_begin_steps(timeline);
+  if (found_.steps.empty()) {
+    // An evaluation between epochs repeats the forward pass too, but not the backward pass.
+    const Repetition of_all = find_repetition(timeline, false);
+    const Repetition of_backward = find_repetition(timeline, true);
+    begins_steps_ = (of_backward.steps > of_all.steps ? of_backward : of_all).begins_steps;
+  }
   if (!begins_steps_.empty()) by_repetition_ = std::make_unique<Division>();
   return by_repetition_ != nullptr;
 }

@@ -66,8 +66,13 @@ class StepFinder {
     uint64_t first_ns = UINT64_MAX;
   };
 
-  [[nodiscard]] std::vector<bool> origins_that_begin_steps(
-      const timeline::Timeline& timeline) const;
+  struct Repetition {
+    uint64_t steps = 0;
+    std::vector<bool> begins_steps;  // by origin
+  };
+
+  [[nodiscard]] Repetition find_repetition(const timeline::Timeline& timeline,
+                                           bool only_backward) const;
 
   const timeline::Process& process_;
   std::unique_ptr<Division> by_marks_, by_optimizer_, by_repetition_;
