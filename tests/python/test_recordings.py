@@ -1,4 +1,4 @@
-"""The module on profiles that test_gpu.py and bench/python/attribution.py recorded on an H200."""
+"""The module on profiles that test_gpu.py and bench/python/attribution.py recorded on a GPU."""
 
 import html
 import os
@@ -89,6 +89,12 @@ def test_the_lines_at_the_peak_add_up_to_it():
     curve = "Memory allocated by PyTorch"
     values = [row["value"] for row in profile.rows("track_samples") if row["name"] == curve]
     assert max(values) * 2**20 == peak["allocated_bytes"]
+
+
+def test_steps_are_found_without_an_optimizer_and_between_evaluations():
+    assert Counter(row["found_by"] for row in recording("epochs").rows("steps")) == {
+        "repetition": 50
+    }
 
 
 def test_graphs_compiled_code_and_tritons_library_have_the_users_lines():

@@ -151,20 +151,24 @@ bool shortens_kernels(const Change& change) {
          change.kind == "misaligned_shapes";
 }
 
-// Where the host hardly keeps up with the launches, quicker kernels only leave longer gaps.
-void say_if_host_sets_pace(std::vector<Change>& changes, double run_ns) {
-  constexpr double kNotableWaiting = 0.25;
-  const auto saved_by = [&](std::string_view kind) {
-    const auto found = std::ranges::find(changes, kind, &Change::kind);
-    return found != changes.end() && found->saving ? found->saving->ns : 0;
-  };
-  const double waiting = (saved_by("launch_bound") + saved_by("idle_gaps")) / run_ns;
+// A run gains from quicker kernels only as far as its host waits for them. A host that is held up
+// by a full queue of launches waits too, but such a run is not bound by launches.
+void say_if_host_sets_pace(const TimelineSummary& summary, std::vector<Change>& changes) {
   const auto first = std::ranges::find_if(changes, shortens_kernels);
-  if (first == changes.end() || saved_by("launch_bound") == 0 || waiting < kNotableWaiting) return;
+  if (first == changes.end() || !first->saving ||
+      std::ranges::count(changes, "launch_bound", &Change::kind) == 0)
+    return;
+  uint64_t waiting_ns = 0;
+  for (const timeline::NamedTotal& call : summary.totals.calls) {
+    const std::string_view name = summary.model.names[call.name];
+    if (name.find("Synchronize") != name.npos || name.find("Memcpy") != name.npos)
+      waiting_ns += call.times.total_ns;
+  }
+  if (2.0 * waiting_ns > first->saving->ns) return;
   first->text += fmt::format(
-      " This saves the GPU's time, but the GPU already waits for the host for {} of the run. The "
-      "run may gain nothing until the launches keep up.",
-      percent_text(waiting));
+      " That saves the GPU's time. But the host waits for the GPU for only {}, so the run may gain "
+      "little until its launches keep up.",
+      duration_text(waiting_ns));
 }
 
 }  // namespace
@@ -212,11 +216,9 @@ Advice::Advice(const Report& report) {
                          : std::pair(-1.0, change.gain.value_or(0));
   });
   run_ns = static_cast<double>(report.part<TimelineSummary>().uses.all.steady_ns());
-  if (run_ns != 0) {
-    say_if_host_sets_pace(changes, run_ns);
-  } else {
-    for (const auto& [kernel, ns] : times) run_ns += ns;
-  }
+  say_if_host_sets_pace(report.part<TimelineSummary>(), changes);
+  if (run_ns != 0) return;
+  for (const auto& [kernel, ns] : times) run_ns += ns;
 }
 
 const Diagnosis* leading_diagnosis(const Report& report, std::string_view kernel) {

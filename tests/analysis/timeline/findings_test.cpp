@@ -176,6 +176,22 @@ TEST(Findings, TinyKernelsAreLaunchBound) {
             "");
 }
 
+TEST(Findings, AQuickerKernelIsSaidToGainLittleWhereTheHostNeverWaitsForTheGpu) {
+  const auto advice = [](uint64_t waiting_ns) {
+    Program program;
+    for (int launch = 0; launch < 3000; ++launch) {
+      program.launch("k", 2 * kUs);
+      program.compute(5 * kUs);
+    }
+    program.call("cudaDeviceSynchronize", waiting_ns);
+    const Recorded recorded(program);
+    std::filesystem::copy(PROJECT_FOLDER "/examples/recordings/transport.wgp", recorded.path());
+    return rows_of(*open_report(recorded.path()), "advice", {"text"});
+  };
+  EXPECT_THAT(advice(10 * kUs), HasSubstr("waits for the GPU for only 10.0 us"));
+  EXPECT_THAT(advice(kMs), testing::Not(HasSubstr("may gain little")));
+}
+
 TEST(Findings, SyncsCountOnlyWhereTheyCost) {
   const auto synced = [](uint64_t ns) {
     return finding_of_loop(300, [ns](Program& program) {
