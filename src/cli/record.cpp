@@ -29,8 +29,7 @@ void add_record(CommandLine& command_line) {
   verb.flag("--for-caller", options.is_for_caller, "").hidden();
   verb.flag("--calls{full}", options.calls,
             "Trace every device-function call of every thread; =light only counts short, hot ones");
-  verb.flag("--phases", options.phases,
-            "Trace each warp's loops and waits inside a kernel; experimental");
+  verb.flag("--phases", options.phases, "Trace each warp's loops and waits inside a kernel");
   verb.flag("--counters{verdict}", options.counters,
             "Read the counters for a verdict in one pass; =full reads all, by replay; "
             "=live samples them beside the timeline");

@@ -19,6 +19,10 @@ constexpr size_t kMostPhases = 16;
 constexpr double kLeastPhaseShare = 0.01;
 constexpr uint32_t kLongestQuickProbeNs = 80;
 
+std::string mean_text(uint64_t total_ns, uint64_t count) {
+  return analysis::duration_text((total_ns + count / 2) / std::max<uint64_t>(count, 1));
+}
+
 std::string phase_label(const PhaseRow& row, size_t width) {
   std::string label = analysis::printable(row.path);
   if (!row.ended_by.empty()) label += fmt::format(" (by '{}')", row.ended_by);
@@ -36,10 +40,10 @@ void write_loops(const analysis::Role& role, Sink& sink) {
     const std::string range = runs.fewest_entries == runs.most_entries
                                   ? ""
                                   : analysis::count_text(runs.fewest_entries) + " to ";
-    write_paragraph(sink, fmt::format("A warp runs {}{} of {}, of {} each.", range,
-                                      analysis::counted(runs.most_entries, "iteration"),
-                                      analysis::printable(loop.path),
-                                      analysis::duration_text(loop.warp_ns / runs.entries)));
+    write_paragraph(
+        sink, fmt::format("A warp runs {}{} of {}, of {} each.", range,
+                          analysis::counted(runs.most_entries, "iteration"),
+                          analysis::printable(loop.path), mean_text(loop.warp_ns, runs.entries)));
   }
 }
 
@@ -57,8 +61,7 @@ void write_role(const analysis::Role& role, Sink& sink) {
                   fmt::format("Role '{}', {}:", role.name, analysis::counted(role.warps, "warp")));
   TextTable table({"share", "each", "running", "exposed"});
   for (const PhaseRow* row : shown) {
-    table.add({share_text(row->share),
-               analysis::duration_text(row->sum.warp_ns / std::max<uint64_t>(row->sum.entries, 1)),
+    table.add({share_text(row->share), mean_text(row->sum.warp_ns, row->sum.entries),
                share_text(row->running_share), share_text(row->exposed_share)});
   }
   std::vector<std::string> labels;
