@@ -160,9 +160,8 @@ void say_if_host_sets_pace(const TimelineSummary& summary, std::vector<Change>& 
     return;
   uint64_t waiting_ns = 0;
   for (const timeline::NamedTotal& call : summary.totals.calls) {
-    const std::string_view name = summary.model.names[call.name];
-    if (name.find("Synchronize") != name.npos || name.find("Memcpy") != name.npos)
-      waiting_ns += call.times.total_ns;
+    const bool copies = summary.model.names[call.name].find("Memcpy") != std::string::npos;
+    if (call.kind == timeline::Kind::kSync || copies) waiting_ns += call.times.total_ns;
   }
   if (2.0 * waiting_ns > first->saving->ns) return;
   first->text += fmt::format(

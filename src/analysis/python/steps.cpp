@@ -216,14 +216,14 @@ StepFinder::Repetition StepFinder::find_repetition(const Timeline& timeline,
   }
   std::map<uint64_t, size_t, std::greater<>> places_by_calls;
   for (const auto& [key, place] : places) ++places_by_calls[place.calls];
-  for (const auto& [count, with_count] : places_by_calls) {
-    const uint64_t steps = count;
-    // An epoch's last, smaller batch may take a few calls more or fewer.
+  for (const auto& [steps, places_with_so_many] : places_by_calls) {
+    // An epoch's last, smaller batch may take a few calls more or fewer. Of counts that close, the
+    // commonest is the number of steps.
     const uint64_t slack = steps / kStepsForEachOddCall;
     const auto most = std::max_element(
         places_by_calls.lower_bound(steps + slack), places_by_calls.upper_bound(steps - slack),
         [](const auto& one, const auto& other) { return one.second < other.second; });
-    if (most->second > with_count) continue;
+    if (most->second > places_with_so_many) continue;
     uint64_t repeated = 0;
     const decltype(places)::value_type* first = nullptr;
     for (const auto& entry : places) {

@@ -2,6 +2,7 @@
 
 #include <charconv>
 
+#include "base/phase.h"
 #include "binary/flow/polling.h"
 #include "binary/sass/opcodes.h"
 
@@ -21,7 +22,26 @@ bool is_brief(const binary::Operation& operation, PipelineStep part) {
          operation.transfer != binary::Transfer::kCall;
 }
 
+uint32_t barriers_of(const KernelGraph::Step& step) {
+  const std::string_view operands = step.operation->operands();
+  const auto number = operands.starts_with("0x") ? number_after(operands, "0x", 16) : std::nullopt;
+  return number ? 1U << *number % 16 : deed::kArriveAtAnyBarrier;
+}
+
 }  // namespace
+
+uint32_t deeds_of(const KernelGraph::Step& step) {
+  if (is_product(step.part)) return deed::kMultiply;
+  if (is_async_load(step.part)) return deed::kCopy | deed::kLoad;
+  if (step.part == PipelineStep::kBulkStore) return deed::kStore;
+  if (step.part == PipelineStep::kArriveAtMbarrier) return deed::kArriveAtMbarrier;
+  if (step.part == PipelineStep::kArriveAtBarrier || step.part == PipelineStep::kAwaitBarrier)
+    return barriers_of(step);
+  if (step.operation->opcode().starts_with("MUFU.EX2")) return deed::kExponentiate;
+  const binary::OpcodeFacts& facts = binary::facts_of(step.operation->mnemonic());
+  if (facts.space != binary::MemorySpace::kGlobal) return 0;
+  return facts.effect == binary::Effect::kLoad ? deed::kLoad : deed::kStore;
+}
 
 KernelGraph::KernelGraph(uint32_t sm, const binary::CodeSection& kernel,
                          const binary::SectionFlow& flow) {

@@ -32,6 +32,9 @@ struct KernelGraph {
   binary::GraphWalk walk;
 };
 
+// What the instruction does, as the bits of `deed`.
+uint32_t deeds_of(const KernelGraph::Step& step);
+
 // The number after the first `mark` in the text, as in "SB2" or ", 0x1".
 std::optional<uint32_t> number_after(std::string_view text, std::string_view mark, int base = 10);
 

@@ -73,13 +73,13 @@ std::vector<bool> LoopNest::reach(uint32_t loop, std::vector<uint32_t> starts, E
 }
 
 bool LoopNest::is_in_each_iteration(uint32_t loop, uint32_t step) const {
-  if (loops[loop].has_copies) return false;
+  if (loops[loop].has_several_bodies) return false;
   const std::vector<bool> without = reach(loop, {loops[loop].head}, &KernelGraph::Step::next, step);
   return std::ranges::none_of(loops[loop].latches, [&](uint32_t latch) { return without[latch]; });
 }
 
 std::vector<std::optional<PhaseKind>> LoopNest::stages_in(uint32_t loop) const {
-  if (loop != kNoIndex && loops[loop].only_finishes) {
+  if (loop != kNoIndex && loops[loop].is_all_epilogue) {
     std::vector<std::optional<PhaseKind>> stages(innermost.size());
     for (size_t step = 0; step < stages.size(); ++step) {
       if (innermost[step] == loop) stages[step] = PhaseKind::kEpilogue;

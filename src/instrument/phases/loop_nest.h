@@ -14,8 +14,8 @@ class LoopNest {
     bool is_main = false;  // it multiplies or copies, or else no loop of the kernel does
     bool multiplies = false;
     bool waits = false;
-    bool has_copies = false;     // of its body, so no instruction is in each iteration
-    bool only_finishes = false;  // all of its own code comes after its inner loop
+    bool has_several_bodies = false;  // so no instruction is in each iteration
+    bool is_all_epilogue = false;     // but for its inner loop
   };
 
   LoopNest(const KernelGraph& graph, const Waits& waits);

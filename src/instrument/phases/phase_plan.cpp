@@ -36,25 +36,6 @@ constexpr std::array kNames{"prologue",
                             "wait for loads",
                             "wait for the previous kernel"};
 
-uint32_t barriers_of(const Step& step) {
-  const std::string_view operands = step.operation->operands();
-  const auto number = operands.starts_with("0x") ? number_after(operands, "0x", 16) : std::nullopt;
-  return number ? 1U << *number % 16 : deed::kArriveAtAnyBarrier;
-}
-
-uint32_t deeds_of(const Step& step) {
-  if (is_product(step.part)) return deed::kMultiply;
-  if (is_async_load(step.part)) return deed::kCopy | deed::kLoad;
-  if (step.part == PipelineStep::kBulkStore) return deed::kStore;
-  if (step.part == PipelineStep::kArriveAtMbarrier) return deed::kArriveAtMbarrier;
-  if (step.part == PipelineStep::kArriveAtBarrier || step.part == PipelineStep::kAwaitBarrier)
-    return barriers_of(step);
-  if (step.operation->opcode().starts_with("MUFU.EX2")) return deed::kExponentiate;
-  const binary::OpcodeFacts& facts = binary::facts_of(step.operation->mnemonic());
-  if (facts.space != binary::MemorySpace::kGlobal) return 0;
-  return facts.effect == binary::Effect::kLoad ? deed::kLoad : deed::kStore;
-}
-
 // As in "HGMMA.64x128x16.F32.BF16 R24, gdesc[UR8], R24, gsb0", whose last word closes a group.
 void add_async_product(const binary::Operation& operation, Phase& phase) {
   const std::string_view opcode = operation.opcode();

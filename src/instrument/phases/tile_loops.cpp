@@ -2,19 +2,12 @@
 
 #include <algorithm>
 
-#include "binary/sass/opcodes.h"
+#include "base/phase.h"
 
 namespace warpglass::instrument::phases {
 namespace {
 
 using Steps = std::set<uint32_t>;
-
-bool is_store(const KernelGraph::Step& step) {
-  const binary::OpcodeFacts& facts = binary::facts_of(step.operation->mnemonic());
-  return step.part == binary::PipelineStep::kBulkStore ||
-         (!is_async_load(step.part) && facts.space == binary::MemorySpace::kGlobal &&
-          facts.writes_memory());
-}
 
 // For each step, whether it is on a way from `start` back to it that stays `within`.
 std::vector<bool> round_trips(const KernelGraph& graph, uint32_t start, std::vector<bool> within) {
@@ -47,7 +40,7 @@ Separation find_epilogue(const KernelGraph& graph, const Steps& body) {
     const KernelGraph::Step& step = graph.steps[index];
     in_body[index] = true;
     if (is_product(step.part)) products.push_back(index);
-    if (is_store(step)) stores.push_back(index);
+    if ((deeds_of(step) & deed::kStore) != 0) stores.push_back(index);
     if (step.next.size() > 1) targets.insert(step.next.begin(), step.next.end());
     if (step.previous.size() > 1) targets.insert(index);
   }
@@ -88,11 +81,11 @@ void separate(const KernelGraph& graph, const LoopWithBody& outer,
   LoopNest::Loop tiles = outer.loop;
   tiles.head = epilogue;
   tiles.latches = previous_in(graph, epilogue, outer.body);
-  tiles.only_finishes = true;
+  tiles.is_all_epilogue = true;
   LoopNest::Loop steps = outer.loop;
   steps.head = *std::ranges::find_first_of(graph.walk.order, core);
   steps.latches = previous_in(graph, steps.head, core);
-  steps.has_copies = std::erase_if(loops, multiplies_within) > 1;
+  steps.has_several_bodies = std::erase_if(loops, multiplies_within) > 1;
   loops.push_back({std::move(tiles), outer.body});
   loops.push_back({std::move(steps), std::move(core)});
 }
