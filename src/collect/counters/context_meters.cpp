@@ -17,6 +17,8 @@ namespace {
 using format::Task;
 using LossKind = format::Loss::Kind;
 
+constexpr std::chrono::seconds kPatienceWithOtherSamplers{10};
+
 LossKind for_task(Task task, LossKind counters, LossKind samples, LossKind executed) {
   if (task == Task::kCounters || task == Task::kPerSm) return counters;
   return task == Task::kSamples ? samples : executed;
@@ -100,11 +102,14 @@ MeasuredContext& ContextMeters::find(CUcontext handle) {
     cuda::check(cuda::driver().cuCtxGetDevice(&context.gpu.device), "find the context's GPU");
     const cuda::Gpu& gpu = context.gpu = cuda::describe_gpu(context.gpu.device);
     recording_.write(format::Context{context.id, gpu.name, gpu.sm, gpu.sm_count});
-    context.lacks_sampler = settings_.task == Task::kSamples && is_sampler_taken(gpu.device);
-    if (context.lacks_sampler) return context;
-    // A process that samples may crash while another one reads counters.
-    if (settings_.task == Task::kSamples && !sampling_turns_.contains(gpu.device))
-      sampling_turns_[gpu.device] = GpuTurn::share(lock_file_of(gpu.device, "gpu"));
+    if (settings_.task == Task::kSamples) {
+      context.sampler = share_sampler(gpu.device);
+      context.lacks_sampler = !context.sampler;
+      if (context.lacks_sampler) return context;
+      // A process that samples may crash while another one reads counters.
+      if (!sampling_turns_.contains(gpu.device))
+        sampling_turns_[gpu.device] = GpuTurn::share(lock_file_of(gpu.device, "gpu"));
+    }
     context.meter =
         make_meter({handle, context.id, gpu, settings_, recording_, missed_, slowdown_}, cubins_);
   } catch (const Error& error) {
@@ -120,27 +125,31 @@ void ContextMeters::remove(CUcontext handle) {
   contexts_.remove_if([&](const MeasuredContext& context) { return context.handle == handle; });
 }
 
-bool ContextMeters::is_sampler_taken(CUdevice device) const {
-  const auto has_it = [&](const auto& each) { return each.sampler && each.gpu.device == device; };
-  return std::ranges::any_of(contexts_, has_it) ||
-         GpuTurn::is_taken(lock_file_of(device, "sampler"));
+std::shared_ptr<GpuTurn> ContextMeters::share_sampler(CUdevice device) const {
+  for (const MeasuredContext& other : contexts_) {
+    if (other.sampler && other.gpu.device == device)
+      return other.has_claimed_sampler ? nullptr : other.sampler;
+  }
+  return GpuTurn::share_if_unclaimed(lock_file_of(device, "sampler"));
 }
 
 void ContextMeters::give_up_sampler(MeasuredContext& context) {
   use(context, [](Meter& meter) { meter.close(); });
   context.meter.reset();
+  context.sampler.reset();
   context.lacks_sampler = true;
 }
 
 // Sampling must be enabled as a context is made, before it is known which will launch. But CUPTI
-// crashes or stops if it is still enabled in a second context once the first has launched.
+// crashes or stops if it is still enabled in a second context, of any process, once the first has
+// launched. Other processes give theirs up at their next tick.
 void ContextMeters::claim_sampler(MeasuredContext& context) {
-  if (settings_.task != Task::kSamples || !context.meter || context.sampler) return;
+  if (!context.meter || !context.sampler || context.has_claimed_sampler) return;
   for (MeasuredContext& other : contexts_) {
     if (&other != &context && other.gpu.device == context.gpu.device) give_up_sampler(other);
   }
-  context.sampler = GpuTurn::take_if_free(lock_file_of(context.gpu.device, "sampler"));
-  if (!context.sampler) give_up_sampler(context);
+  context.has_claimed_sampler = context.sampler->claim(kPatienceWithOtherSamplers);
+  if (!context.has_claimed_sampler) give_up_sampler(context);
 }
 
 uint32_t ContextMeters::passes(MeasuredContext& context) {
@@ -221,6 +230,8 @@ void ContextMeters::tick() {
   for (MeasuredContext& context : contexts_) {
     free_if_idle(context);
     if (context.turn && context.turn->is_over()) release(context);
+    if (context.sampler && !context.has_claimed_sampler && context.sampler->is_over())
+      give_up_sampler(context);
     if (context.holds_gpu) use(context, [](Meter& meter) { meter.tick(); });
   }
 }

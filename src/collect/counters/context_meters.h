@@ -20,7 +20,9 @@ struct MeasuredContext {
   uint32_t launches = 0;         // that matched the kernel filter
   std::unique_ptr<Meter> meter;  // null once it has failed
   std::unique_ptr<GpuTurn> turn;
-  std::unique_ptr<GpuTurn> sampler;  // from its first launch to its end
+  // For as long as sampling is enabled. The contexts of a GPU share it until one launches.
+  std::shared_ptr<GpuTurn> sampler;
+  bool has_claimed_sampler = false;
   bool holds_gpu = false;
   MemorySurvey survey{CU_STREAM_LEGACY};
   std::vector<CUdeviceptr> unfreed;  // our own memory, until the context is idle
@@ -70,7 +72,7 @@ class ContextMeters {
   // Runs `work` with the context current, if it has a meter.
   template <typename Work>
   void use(MeasuredContext& context, Work work);
-  [[nodiscard]] bool is_sampler_taken(CUdevice device) const;
+  [[nodiscard]] std::shared_ptr<GpuTurn> share_sampler(CUdevice device) const;
   void give_up_sampler(MeasuredContext& context);
   void release(MeasuredContext& context);
   void free_if_idle(MeasuredContext& context);

@@ -103,15 +103,22 @@ std::unique_ptr<GpuTurn> GpuTurn::share(const std::filesystem::path& lock_file) 
   return turn;
 }
 
-std::unique_ptr<GpuTurn> GpuTurn::take_if_free(const std::filesystem::path& lock_file) {
+std::unique_ptr<GpuTurn> GpuTurn::share_if_unclaimed(const std::filesystem::path& lock_file) {
   std::unique_ptr<GpuTurn> turn(new GpuTurn(lock_file));
-  const bool has_it = lock_byte(turn->descriptor_, F_SETLK, F_WRLCK, kTurnByte).l_type == F_WRLCK;
-  if (!has_it && is_held_elsewhere(turn->descriptor_, kTurnByte)) turn.reset();
+  if (is_refused(turn->descriptor_, F_RDLCK, kTurnByte) || turn->is_over()) turn.reset();
   return turn;
 }
 
-bool GpuTurn::is_taken(const std::filesystem::path& lock_file) {
-  return is_held_elsewhere(GpuTurn(lock_file).descriptor_, kTurnByte);
+bool GpuTurn::claim(std::chrono::milliseconds patience) {
+  if (is_refused(descriptor_, F_WRLCK, kQueueByte)) return false;
+  const auto deadline = std::chrono::steady_clock::now() + patience;
+  bool is_shared = false;
+  while ((is_shared = is_refused(descriptor_, F_WRLCK, kTurnByte)) &&
+         std::chrono::steady_clock::now() < deadline) {
+    std::this_thread::sleep_for(kLockPollInterval);
+  }
+  lock_byte(descriptor_, F_SETLK, F_UNLCK, kQueueByte);
+  return !is_shared;
 }
 
 GpuTurn::~GpuTurn() {

@@ -22,13 +22,14 @@ class GpuTurn {
 
   // Waits likewise, for a turn that any number of processes can have together.
   static std::unique_ptr<GpuTurn> share(const std::filesystem::path& lock_file);
-  // Null if another process has the turn.
-  static std::unique_ptr<GpuTurn> take_if_free(const std::filesystem::path& lock_file);
-  // By another process. It ends any turn that this one has by that file.
-  static bool is_taken(const std::filesystem::path& lock_file);
+  // The same at once, or null if another process has claimed the turn.
+  static std::unique_ptr<GpuTurn> share_if_unclaimed(const std::filesystem::path& lock_file);
   // Ends all turns of this process, from any thread.
   static void give_up_all();
 
+  // Makes a shared turn this process's alone, once the others have found theirs over and ended it.
+  // Fails if another has claimed it first, or keeps its share for longer than `patience`.
+  [[nodiscard]] bool claim(std::chrono::milliseconds patience);
   void note_use();
   // Whether another process waits, and this one is idle or has had its share.
   [[nodiscard]] bool is_over() const;

@@ -4,6 +4,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <csignal>
+
 #include "support/scratch_folder.h"
 
 namespace warpglass::collect {
@@ -16,18 +18,46 @@ bool holds_in_another_process(const std::function<bool()>& claim) {
   return waitpid(child, &status, 0) == child && status == 0;
 }
 
-TEST(GpuTurns, OneProcessHasTheTurnUntilItEndsIt) {
+bool is_unclaimed(const std::filesystem::path& file) {
+  return holds_in_another_process([&] { return GpuTurn::share_if_unclaimed(file) != nullptr; });
+}
+
+// Gives the process, once it has a share. It lives for as long as `keeps` says.
+pid_t start_sharer(const test::ScratchFolder& folder, bool (*keeps)(const GpuTurn&)) {
+  const pid_t sharer = fork();
+  if (sharer == 0) {
+    const auto turn = GpuTurn::share_if_unclaimed(folder / "lock");
+    std::filesystem::create_directory(folder / "shared");
+    while (keeps(*turn)) usleep(10'000);
+    std::filesystem::create_directory(folder / "given up");
+    _exit(0);
+  }
+  while (!std::filesystem::exists(folder / "shared")) usleep(1000);
+  return sharer;
+}
+
+TEST(GpuTurns, AClaimWaitsForTheOtherSharesAndAllowsNoNewOne) {
   const test::ScratchFolder folder;
-  const std::filesystem::path file = folder / "lock";
-  const auto is_taken = [&] { return GpuTurn::is_taken(file); };
-  const auto gets_it = [&] { return GpuTurn::take_if_free(file) != nullptr; };
-  auto turn = GpuTurn::take_if_free(file);
+  const pid_t sharer = start_sharer(folder, [](const GpuTurn& turn) { return !turn.is_over(); });
+  auto turn = GpuTurn::share_if_unclaimed(folder / "lock");
   ASSERT_NE(turn, nullptr);
-  EXPECT_TRUE(holds_in_another_process(is_taken));
-  EXPECT_FALSE(holds_in_another_process(gets_it));
+  EXPECT_TRUE(turn->claim(std::chrono::seconds(60)));
+  EXPECT_TRUE(std::filesystem::exists(folder / "given up"));
+  waitpid(sharer, nullptr, 0);
+  EXPECT_FALSE(is_unclaimed(folder / "lock"));
   turn.reset();
-  EXPECT_FALSE(holds_in_another_process(is_taken));
-  EXPECT_TRUE(holds_in_another_process(gets_it));
+  EXPECT_TRUE(is_unclaimed(folder / "lock"));
+}
+
+TEST(GpuTurns, AClaimFailsWhileAnotherProcessKeepsItsShare) {
+  const test::ScratchFolder folder;
+  const pid_t sharer = start_sharer(folder, [](const GpuTurn& /*unused*/) { return true; });
+  const auto turn = GpuTurn::share_if_unclaimed(folder / "lock");
+  EXPECT_FALSE(turn->claim(std::chrono::milliseconds(20)));
+  EXPECT_TRUE(is_unclaimed(folder / "lock"));
+  kill(sharer, SIGKILL);
+  waitpid(sharer, nullptr, 0);
+  EXPECT_TRUE(turn->claim({}));
 }
 
 TEST(GpuTurns, ALongWaitSaysWhoHasTheTurn) {
@@ -40,7 +70,7 @@ TEST(GpuTurns, ALongWaitSaysWhoHasTheTurn) {
     sleep(4);
     _exit(0);
   }
-  while (!GpuTurn::is_taken(file)) usleep(1000);
+  while (GpuTurn::share_if_unclaimed(file)) usleep(1000);
   testing::internal::CaptureStderr();
   const GpuTurn turn(file, [] {});
   EXPECT_THAT(testing::internal::GetCapturedStderr(),
@@ -58,17 +88,18 @@ TEST(GpuTurns, SamplersShareOneThatNoCountersCanHaveMeanwhile) {
     std::filesystem::create_directory(folder / "handed over");
     _exit(0);
   }
-  while (!GpuTurn::is_taken(file)) usleep(1000);
+  while (GpuTurn::share_if_unclaimed(file)) usleep(1000);
   const auto turn = GpuTurn::share(file);
   EXPECT_TRUE(std::filesystem::exists(folder / "handed over"));
   waitpid(counters, nullptr, 0);
   EXPECT_TRUE(holds_in_another_process([&] { return GpuTurn::share(file) != nullptr; }));
-  EXPECT_FALSE(holds_in_another_process([&] { return GpuTurn::take_if_free(file) != nullptr; }));
+  EXPECT_FALSE(holds_in_another_process([&] { return GpuTurn::share(file)->claim({}); }));
 }
 
 TEST(GpuTurns, AreFreeWhereNothingCanBeLocked) {
-  EXPECT_FALSE(GpuTurn::is_taken("/absent/lock"));
-  EXPECT_NE(GpuTurn::take_if_free("/absent/lock"), nullptr);
+  const auto turn = GpuTurn::share_if_unclaimed("/absent/lock");
+  ASSERT_NE(turn, nullptr);
+  EXPECT_TRUE(turn->claim({}));
 }
 
 }  // namespace

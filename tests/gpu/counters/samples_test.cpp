@@ -71,7 +71,6 @@ TEST(Samples, LeaveExcludedKernelsConcurrent) {
   EXPECT_THAT(run.measured().sampled, IsEmpty());
 }
 
-// The GPU has one sampler, so the others' launches may be losses, but must not be silent.
 TEST(Samples, AndAnotherRecordingsCountersTakeTurns) {
   skip_without_driver();
   auto counting = std::async(std::launch::async, [] {
@@ -86,9 +85,13 @@ TEST(Samples, AndAnotherRecordingsCountersTakeTurns) {
   EXPECT_EQ(counting.get(), 36);
 }
 
+// The GPU has one sampler, so the others' launches may be losses, but must not be silent.
 TEST(Samples, OfRivalsAreTakenOrReportedLost) {
-  for (const auto& [rivals, launches] :
-       {std::pair{"contexts", 12U}, {"processes", 4U}, {"early_parent", 3U}, {"late_parent", 3U}}) {
+  for (const auto& [rivals, launches] : {std::pair{"contexts", 12U},
+                                         {"processes", 4U},
+                                         {"early_parent", 3U},
+                                         {"late_parent", 3U},
+                                         {"relay", 3U}}) {
     SCOPED_TRACE(rivals);
     const MeasuredRun run({"--samples", "--sampling-interval=5"}, rivals);
     EXPECT_GT(samples_of(run.sampled("cosines")), 0);

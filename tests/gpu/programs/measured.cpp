@@ -141,6 +141,29 @@ void outlives_child(bool starts_first) {
   values.print_sum();
 }
 
+// Three make their contexts before any launches. Then each launches once the one before has ended.
+void relay() {
+  std::array<int, 2> ready{};
+  std::array<int, 2> go{};
+  if (pipe(ready.data()) != 0 || pipe(go.data()) != 0) std::abort();
+  char token = 0;
+  for (int runner = 0; runner < 3; ++runner) {
+    if (fork() != 0) continue;
+    Values values;
+    if (write(ready[1], &token, 1) != 1 || read(go[0], &token, 1) != 1) std::abort();
+    values.launch(kCosines, 1);
+    values.print_sum();
+    return;
+  }
+  close(ready[1]);
+  for (int runner = 0; runner < 3; ++runner) {
+    if (read(ready[0], &token, 1) != 1) std::abort();
+  }
+  for (int runner = 0, status = 0; runner < 3; ++runner) {
+    if (write(go[1], &token, 1) != 1 || wait(&status) < 0 || status != 0) std::abort();
+  }
+}
+
 void ranges() {
   nvtxRangePushA("whole");  // before CUDA starts
   Values values;
@@ -240,6 +263,7 @@ int main(int argc, char** argv) {
   const std::map<std::string, void (*)()> early{{"processes", processes},
                                                 {"early_parent", [] { outlives_child(true); }},
                                                 {"late_parent", [] { outlives_child(false); }},
+                                                {"relay", relay},
                                                 {"ranges", ranges},
                                                 {"another_tool", beside_another_tool}};
   if (argc == 2 && early.contains(argv[1])) {
