@@ -138,6 +138,10 @@ void Assembler::shift_right(Register result, Register a, uint32_t bits) {
   emit_arithmetic(0x019, 0x11600, result, kZero, bits, a);
 }
 
+void Assembler::count_bits(Register result, Register a) {
+  emit(make(0x109, 0, result, {0}, Value(a)), {operands(a), operands(result), Timing::kVariable});
+}
+
 void Assembler::rotate_right(Register result, Register a, Register bits) {
   emit_arithmetic(0x019, 0x1e00, result, a, bits, a);
 }
@@ -146,8 +150,8 @@ void Assembler::emit_compare(bool is_signed, Predicate result, Register a, Compa
                              Predicate also) {
   const uint64_t high = 0x700070 | (is_signed ? 0x200 : 0) | static_cast<unsigned>(how) << 12 |
                         result.number() << 17 | also.code << 23;
-  emit(make(0x00c, high, {0}, a, b),
-       {operands(a) | source_of(b) | operands(also), operands(result)});
+  emit(make(0x00c, high, {0}, a, b), {operands(a) | source_of(b) | operands(also), operands(result),
+                                      guard_ == kTrue ? Timing::kCompare : Timing::kFixed});
 }
 
 void Assembler::compare(Predicate result, Register a, Compare how, Value b, Predicate also) {
@@ -244,6 +248,13 @@ void Assembler::load_global(Register result, Address address, unsigned words, Sc
 void Assembler::store_global(Address address, Register source, unsigned words, Scope scope) {
   emit(make_access(0x386, global_modifiers(scope) | access_size(words), {0}, address, source),
        {operands(address.base, 2) | operands(source, words), {}, Timing::kVariable});
+}
+
+void Assembler::store_global(UniformRegister base, int32_t offset, Register source,
+                             unsigned words) {
+  const uint64_t high = global_modifiers(Scope::kGpu) | access_size(words) | base.number;
+  emit(make_access(0x986, high, {0}, {kZero, offset}, source).set(field::kUniformOperand, 1),
+       {operands(base, 2) | operands(source, words), {}, Timing::kVariable});
 }
 
 void Assembler::atomic_add(Register old, Address address, Register amount, unsigned words,

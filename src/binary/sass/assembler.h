@@ -102,6 +102,7 @@ class Assembler {
   // result = (a << bits) + b
   void shift_add(Register result, Register a, uint32_t bits, Value b);
   void shift_right(Register result, Register a, uint32_t bits);
+  void count_bits(Register result, Register a);
   void rotate_right(Register result, Register a, Register bits);
   // result = (a ? b) and `also`, for unsigned or for signed numbers.
   void compare(Predicate result, Register a, Compare how, Value b, Predicate also = kTrue);
@@ -111,6 +112,7 @@ class Assembler {
   void move_uniform(UniformRegister result, Value value);
   void add_uniform(UniformRegister result, UniformRegister a, uint32_t b);
   void load_uniform_constant(UniformRegister result, uint32_t bank, uint32_t offset);
+  void store_global(UniformRegister base, int32_t offset, Register source, unsigned words);
   void ballot_uniform(UniformRegister result, Predicate condition);
   // Nothing waits for the low word to arrive, so its reader must await the scoreboard.
   void start_reading_timer(UniformRegister result, unsigned scoreboard);

@@ -24,8 +24,9 @@ void set_stall(Instruction& instruction, unsigned cycles) {
 
 unsigned Scheduler::stall_before(Instruction& previous, const Effects& effects) {
   unsigned ready = std::max(cycle_, effects.timing == Timing::kBarrier ? all_ready_at_ : 0);
+  const auto& ready_at = effects.timing == Timing::kCompare ? ready_to_compare_at_ : ready_at_;
   (effects.reads | effects.writes).for_each([&](unsigned number) {
-    ready = std::max(ready, ready_at_[number]);
+    ready = std::max(ready, ready_at[number]);
   });
   const auto stall = static_cast<unsigned>(previous.get(field::kStall));
   const unsigned added = std::min(ready - cycle_, kLongestStall - stall);
@@ -71,6 +72,8 @@ void Scheduler::issue(Instruction& next, const Effects& effects) {
     effects.writes.for_each([&](unsigned number) {
       const unsigned latency = kGeneralRegisters.has(number) ? kRegisterLatency : kPredicateLatency;
       ready_at_[number] = cycle_ + (effects.timing == Timing::kSlow ? kSlowLatency : latency);
+      ready_to_compare_at_[number] =
+          effects.timing == Timing::kCompare ? cycle_ + kRegisterLatency : ready_at_[number];
       all_ready_at_ = std::max(all_ready_at_, ready_at_[number]);
     });
   } else if (!effects.writes.empty()) {

@@ -11,6 +11,7 @@ namespace warpglass::binary {
 struct Effects {
   enum class Timing {
     kFixed,     // arithmetic: its result is ready after a known number of cycles
+    kCompare,   // the same, unguarded: it gets another one's predicate as soon as a register
     kSlow,      // the same, but later
     kUniform,   // to a uniform register, on a path that takes an instruction in each cycle
     kVariable,  // memory and special registers: only a scoreboard tells
@@ -47,6 +48,7 @@ class Scheduler {
   std::array<Scoreboard, 6> scoreboards_{};
   unsigned usable_ = kAllScoreboards;
   std::array<unsigned, RegisterSet::kEnd> ready_at_{};
+  std::array<unsigned, RegisterSet::kEnd> ready_to_compare_at_{};
   unsigned all_ready_at_ = 0;
   unsigned cycle_ = 0;
 };

@@ -12,6 +12,7 @@ struct Buffer {
   uint64_t streams = 0;  // these two are addresses on the GPU
   uint64_t pages = 0;
   uint32_t page_bytes = 0;
+  bool may_have_brief_records = false;
   instrument::HostSide* host_side = nullptr;
   std::span<instrument::Ticket> tickets;  // one for each page
 

@@ -8,13 +8,29 @@
 namespace warpglass::collect {
 namespace {
 
-using instrument::Record;
+using instrument::kWordsInRecord;
+using instrument::PageWord;
+
+// In an open page, whose old words are earlier times or have been cleared.
+size_t end_of_new_records(std::span<const PageWord> words, size_t end, uint64_t opened_ns) {
+  while (end < words.size() && words[end] >= opened_ns) {
+    if (instrument::is_brief(words[end])) {
+      ++end;
+      continue;
+    }
+    const bool came_in_halves = end % kWordsInRecord != 0;
+    if (came_in_halves && (end + 1 == words.size() || words[end + 1] == 0)) break;
+    end += kWordsInRecord;
+  }
+  return end;
+}
 
 }  // namespace
 
 BufferReader::BufferReader(const Buffer& buffer, EventPacker packer)
     : buffer_(buffer), packer_(std::move(packer)), pages_(buffer.page_count()) {
   grant_free_pages();
+  if (buffer.may_have_brief_records) flags_of_grants_ = instrument::Grant::kClearFirst;
 }
 
 uint32_t BufferReader::wanted_ticket() const {
@@ -24,7 +40,8 @@ uint32_t BufferReader::wanted_ticket() const {
 void BufferReader::grant(uint32_t page, uint32_t flags) {
   const auto ticket = static_cast<uint32_t>(next_receipt_ + granted_.size());
   granted_.push_back(page);
-  buffer_.publish(ticket, {buffer_.address_of(page), ticket, buffer_.page_bytes | flags});
+  buffer_.publish(
+      ticket, {buffer_.address_of(page), ticket, buffer_.page_bytes | flags_of_grants_ | flags});
 }
 
 void BufferReader::grant_free_pages() {
@@ -71,7 +88,7 @@ void BufferReader::read_receipts() {
     if (Page& page = pages_[granted_.front()]; page.state == Page::State::kInMail) {
       const uint32_t at = receipt.ticket * buffer_.page_bytes % instrument::kMailboxBytes;
       take_rest(page,
-                std::span(buffer_.host_side->mailbox).subspan(at / sizeof(Record), page.used));
+                std::span(buffer_.host_side->mailbox).subspan(at / sizeof(PageWord), page.used));
       ++streams_[page.stream].pages_read;
     }
     open(granted_.front(), receipt);
@@ -89,7 +106,7 @@ void BufferReader::open(uint32_t page, const instrument::Receipt& receipt) {
     const auto bytes =
         static_cast<uint16_t>((receipt.cursor_and_stream >> 16) - buffer_.address_of(stream.page));
     left.state = Page::State::kClosed;
-    left.used = bytes / sizeof(Record);
+    left.used = bytes / sizeof(PageWord);
     if (bytes > buffer_.page_bytes || left.used < left.taken)
       fail("a trace buffer was overwritten");
     ++closed_pages_;
@@ -127,7 +144,7 @@ std::vector<BufferReader::Unread> BufferReader::unread(size_t most_closed,
       found.push_back({index, page.ticket, true});
     } else if (streams != nullptr && page.state == Page::State::kOpen) {
       const instrument::Stream& stream = streams->streams[page.stream];
-      const uint64_t taken_end = buffer_.address_of(index) + page.taken * sizeof(Record);
+      const uint64_t taken_end = buffer_.address_of(index) + page.taken * sizeof(PageWord);
       if (stream.claims != 0 || stream.cursor != taken_end)
         found.push_back({index, page.ticket, false});
     }
@@ -135,13 +152,13 @@ std::vector<BufferReader::Unread> BufferReader::unread(size_t most_closed,
   return found;
 }
 
-size_t BufferReader::take_rest(Page& page, std::span<const Record> slots) {
-  const size_t count = packer_.add(page.stream, slots.subspan(page.taken));
+size_t BufferReader::take_rest(Page& page, std::span<const PageWord> words) {
+  const size_t count = packer_.add(page.stream, words.subspan(page.taken));
   page.taken += static_cast<uint32_t>(count);
   return count;
 }
 
-size_t BufferReader::take(const Unread& unread, std::span<const Record> copy) {
+size_t BufferReader::take(const Unread& unread, std::span<const PageWord> copy) {
   const std::lock_guard lock(mutex_);
   Page& page = pages_[unread.page];
   // While the copy was held up, a warp may have been asked to send this page or an earlier one.
@@ -150,9 +167,8 @@ size_t BufferReader::take(const Unread& unread, std::span<const Record> copy) {
   if (is_abandoned_ || !is_still_there || page.ordinal != streams_[page.stream].pages_read)
     return 0;
   if (!unread.is_closed) {
-    size_t written = std::max(page.taken, 1U);
-    while (written < copy.size() && copy[written].time_ns >= page.opened_ns) ++written;
-    return take_rest(page, copy.first(written));
+    const size_t known = std::max(page.taken, kWordsInRecord);
+    return take_rest(page, copy.first(end_of_new_records(copy, known, page.opened_ns)));
   }
   const size_t count = take_rest(page, copy.first(page.used));
   ++streams_[page.stream].pages_read;

@@ -30,8 +30,8 @@ class BufferReader {
   // The oldest closed pages, up to that many. With `streams`, also the open ones before the next
   // closed one that may have new records. They mostly come in the order of their addresses.
   std::vector<Unread> unread(size_t most_closed, const instrument::StreamTable* streams);
-  // Returns how many records it took.
-  size_t take(const Unread& unread, std::span<const instrument::Record> copy);
+  // Returns how many words it took.
+  size_t take(const Unread& unread, std::span<const instrument::PageWord> copy);
   // After take(): grants the pages that have become free.
   void grant_free_pages();
 
@@ -52,8 +52,8 @@ class BufferReader {
     uint32_t stream = 0;
     uint32_t ticket = 0;
     uint32_t ordinal = 0;  // in its stream
-    uint32_t taken = 0;    // slots
-    uint32_t used = 0;     // slots, once it is closed
+    uint32_t taken = 0;    // words
+    uint32_t used = 0;     // words, once it is closed
     uint64_t opened_ns = 0;
   };
   struct Stream {
@@ -64,7 +64,7 @@ class BufferReader {
 
   void read_receipts();
   void open(uint32_t page, const instrument::Receipt& receipt);
-  size_t take_rest(Page& page, std::span<const instrument::Record> slots);
+  size_t take_rest(Page& page, std::span<const instrument::PageWord> words);
   void grant(uint32_t page, uint32_t flags);
   void grant_in_turn();
   void forget_read_pages();
@@ -82,6 +82,7 @@ class BufferReader {
   uint32_t free_pages_ = buffer_.page_count();
   uint32_t closed_pages_ = 0;
   uint32_t known_wanted_ticket_ = wanted_ticket();
+  uint32_t flags_of_grants_ = 0;
   bool is_abandoned_ = false;
 };
 

@@ -92,7 +92,8 @@ uint32_t whole_ns(double ns) { return static_cast<uint32_t>(std::lround(std::max
 
 }  // namespace
 
-void calibrate(const cuda::Gpu& gpu, Channel& channel, format::Context& context) {
+void calibrate(const cuda::Gpu& gpu, Channel& channel, const format::Settings& settings,
+               format::Context& context) {
   const ByteView image(warpglass_calibration_image,
                        binary::fatbin_size(warpglass_calibration_image));
   const auto entry = binary::best_cubin(binary::read_fatbin(image), gpu.sm);
@@ -106,7 +107,7 @@ void calibrate(const cuda::Gpu& gpu, Channel& channel, format::Context& context)
     context.probe_cost_ns.push_back(whole_ns(ns - call_ns));
   }
   const instrument::RewrittenCubin quick =
-      instrument::rewrite_cubin(plain, {.probes = best_probes(false)});
+      instrument::rewrite_cubin(plain, {.probes = best_probes(settings)});
   if (std::ranges::none_of(quick.sites.functions, &Function::has_quick_probes)) return;
   context.quick_cost_ns =
       whole_ns(std::ranges::min(time_records(gpu, LoadedCubin(quick.image, channel))) - call_ns);

@@ -5,11 +5,12 @@
 
 namespace warpglass::collect {
 
-instrument::ProbeKind best_probes(bool is_light) {
+instrument::ProbeKind best_probes(const format::Settings& settings) {
   using enum instrument::ProbeKind;
   return environment_value("WARPGLASS_QUICK_PROBES") == "0" ? kPlain
-         : is_light                                         ? kCounting
-                                                            : kQuick;
+         : settings.phases                                  ? kQuick
+         : settings.light                                   ? kCounting
+                                                            : kBrief;
 }
 
 instrument::FoldWish CallRewriter::wish_for(const instrument::FoldGroup::Member& function) const {
@@ -46,7 +47,7 @@ instrument::RewriteOptions CallRewriter::options() const {
   instrument::RewriteOptions options{next_site_, [this](const std::string& symbol) {
                                        return core_.selector.filter().selects(symbol);
                                      }};
-  options.probes = best_probes(settings.light);
+  options.probes = best_probes(settings);
   options.wish_for = [this](const auto& function) { return wish_for(function); };
   options.first_fold_group = next_fold_group_;
   options.trace_inlined = settings.inlined;

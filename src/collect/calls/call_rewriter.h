@@ -9,7 +9,7 @@
 namespace warpglass::collect {
 
 // Plain ones if WARPGLASS_QUICK_PROBES is 0.
-instrument::ProbeKind best_probes(bool is_light);
+instrument::ProbeKind best_probes(const format::Settings& settings);
 
 // Puts in the probes of --calls, as its flags and the WARPGLASS_ variables say. What
 // cannot be traced or shown becomes a loss of the recording.

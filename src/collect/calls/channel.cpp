@@ -15,7 +15,7 @@ namespace {
 
 using instrument::Control;
 using instrument::HostSide;
-using instrument::Record;
+using instrument::PageWord;
 using instrument::StreamTable;
 using instrument::Ticket;
 
@@ -31,6 +31,9 @@ constexpr size_t kTotalMemoryShare = 32;
 constexpr size_t kFreeMemoryShare = 8;
 // The driver needs memory too, for code and for the stacks of a launch.
 constexpr size_t kLeftForDriver = size_t{256} << 20;
+
+static_assert((format::kSmallestBufferKib << 10) / instrument::kFewestPages ==
+              instrument::kSmallestPageBytes);
 
 uint32_t choose_buffer_bytes(const cuda::Gpu& gpu, const format::Settings& settings) {
   // A page must have room for all of a warp's counters or stamps.
@@ -102,6 +105,7 @@ PinnedMemory::~PinnedMemory() {
 Channel::Channel(const cuda::Gpu& gpu, const format::Settings& settings, unsigned copying_threads)
     : sm_count_(gpu.sm_count),
       page_bytes_(settings.phases ? instrument::kLargestPageBytes : instrument::kUsualPageBytes),
+      may_have_brief_records_(!settings.phases),
       staging_(copying_threads * kStagingBytes),
       selection_counter_(kPageBytes, selection_counter_file()) {
   cuda::check(cuda::driver().cuStreamCreate(&stream_, CU_STREAM_NON_BLOCKING), "make a stream");
@@ -129,6 +133,7 @@ void Channel::add_tier(uint32_t buffer_bytes) {
     tier.buffers.push_back({first_table + sm * sizeof(StreamTable),
                             first_page + sm * buffer_bytes,
                             page_bytes,
+                            may_have_brief_records_,
                             host_side,
                             {reinterpret_cast<Ticket*>(host_side + 1), pages}});
   }
@@ -160,9 +165,9 @@ void Channel::free_tiers_from(uint32_t count) {
   for (; tiers_.size() > count; tiers_.pop_back()) cuda::driver().cuMemFree(tiers_.back().memory);
 }
 
-std::span<Record> Channel::staging(unsigned thread) const {
-  constexpr size_t kRecords = kStagingBytes / sizeof(Record);
-  return staging_.as<Record>().subspan(thread * kRecords, kRecords);
+std::span<PageWord> Channel::staging(unsigned thread) const {
+  constexpr size_t kWords = kStagingBytes / sizeof(PageWord);
+  return staging_.as<PageWord>().subspan(thread * kWords, kWords);
 }
 
 void Channel::reset(const format::Selection& selection) {
@@ -230,12 +235,12 @@ void Channel::connect(CUdeviceptr control_variable) const {
 
 std::span<const StreamTable> Channel::fetch_streams(uint32_t tier) const {
   const PinnedMemory& fetched = *tiers_[tier].fetched_streams;
-  start_copy(buffers(tier)[0].streams, fetched.as<Record>());
+  start_copy(buffers(tier)[0].streams, fetched.as<PageWord>());
   wait();
   return fetched.as<StreamTable>();
 }
 
-void Channel::start_copy(CUdeviceptr from, std::span<Record> to) const {
+void Channel::start_copy(CUdeviceptr from, std::span<PageWord> to) const {
   cuda::check(cuda::driver().cuMemcpyDtoHAsync(to.data(), from, to.size_bytes(), stream_),
               "read the GPU's memory");
 }

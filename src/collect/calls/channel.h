@@ -55,7 +55,7 @@ class Channel {
     return tiers_[tier].buffers;
   }
   [[nodiscard]] CUstream stream() const { return stream_; }
-  [[nodiscard]] std::span<instrument::Record> staging(unsigned thread) const;
+  [[nodiscard]] std::span<instrument::PageWord> staging(unsigned thread) const;
 
   // Empties the buffers and sets what is traced. No kernel with probes may be running. Until the
   // buffers have readers, or are abandoned, a traced warp would wait.
@@ -75,7 +75,7 @@ class Channel {
 
   // Those of all of the tier's buffers. They last until the next call for that tier.
   [[nodiscard]] std::span<const instrument::StreamTable> fetch_streams(uint32_t tier) const;
-  void start_copy(CUdeviceptr from, std::span<instrument::Record> to) const;
+  void start_copy(CUdeviceptr from, std::span<instrument::PageWord> to) const;
   void wait() const;
 
  private:
@@ -94,6 +94,7 @@ class Channel {
 
   uint32_t sm_count_;
   uint32_t page_bytes_;  // in a large buffer
+  bool may_have_brief_records_;
   PinnedMemory staging_;
   PinnedMemory selection_counter_;
   CUstream stream_ = nullptr;

@@ -9,7 +9,7 @@ namespace warpglass::collect {
 namespace {
 
 using namespace std::chrono_literals;
-using instrument::Record;
+using instrument::PageWord;
 
 // A look at the receipts needs no call to the driver.
 constexpr auto kIdleInterval = 1ms;
@@ -31,26 +31,26 @@ constexpr size_t kFewestRoundsAtPause = 8;
 constexpr int kIntervalsOfBacklog = 8;
 
 // Copies as many of the first pages as fit, with one copy for those that lie near each other.
-std::vector<std::span<const Record>> copy_pages(const Channel& channel, const Buffer& buffer,
-                                                std::span<const BufferReader::Unread> pages,
-                                                std::span<Record> staging) {
-  const size_t page_slots = buffer.page_bytes / sizeof(Record);
-  std::vector<std::span<const Record>> copies;
-  while (!pages.empty() && staging.size() >= page_slots) {
+std::vector<std::span<const PageWord>> copy_pages(const Channel& channel, const Buffer& buffer,
+                                                  std::span<const BufferReader::Unread> pages,
+                                                  std::span<PageWord> staging) {
+  const size_t page_words = buffer.page_bytes / sizeof(PageWord);
+  std::vector<std::span<const PageWord>> copies;
+  while (!pages.empty() && staging.size() >= page_words) {
     const uint32_t first = pages.front().page;
     uint32_t last = first;
     for (; !pages.empty(); pages = pages.subspan(1)) {
       const uint32_t page = pages.front().page;
       if (page < last || size_t{page - last} * buffer.page_bytes > kWidestGapBytes ||
-          (page - first + 1) * page_slots > staging.size()) {
+          (page - first + 1) * page_words > staging.size()) {
         break;
       }
-      copies.emplace_back(staging.subspan((page - first) * page_slots, page_slots));
+      copies.emplace_back(staging.subspan((page - first) * page_words, page_words));
       last = page;
     }
-    const size_t slots = (last - first + 1) * page_slots;
-    channel.start_copy(buffer.address_of(first), staging.first(slots));
-    staging = staging.subspan(slots);
+    const size_t words = (last - first + 1) * page_words;
+    channel.start_copy(buffer.address_of(first), staging.first(words));
+    staging = staging.subspan(words);
   }
   channel.wait();
   return copies;
@@ -132,13 +132,14 @@ void Drainer::give_up(const std::string& cause) {
 size_t Drainer::drain(BufferReader& reader, const instrument::StreamTable* streams,
                       unsigned thread) {
   const Buffer& buffer = reader.buffer();
-  const std::span<Record> staging = channel_.staging(thread);
+  const std::span<PageWord> staging = channel_.staging(thread);
   const size_t room = staging.size_bytes() / buffer.page_bytes;
   const std::vector<BufferReader::Unread> pages = reader.unread(room - room / 8, streams);
   const cuda::ContextScope scope(source_.context);
   size_t taken = 0;
   for (std::span rest(pages); !rest.empty();) {
-    const std::vector<std::span<const Record>> copies = copy_pages(channel_, buffer, rest, staging);
+    const std::vector<std::span<const PageWord>> copies =
+        copy_pages(channel_, buffer, rest, staging);
     last_progress_ = Clock::now();
     for (size_t i = 0; i < copies.size(); ++i) taken += reader.take(rest[i], copies[i]);
     reader.grant_free_pages();
@@ -191,7 +192,7 @@ size_t Drainer::drain_fullest() {
     backlog += closed;
   };
   std::ranges::for_each(readers_, offer);
-  folding_.note_backlog(backlog / sizeof(Record));
+  folding_.note_backlog(backlog / sizeof(instrument::Record));
 
   // If some threads get nothing to do, the other buffers are soon looked at again.
   const bool is_for_all = ready.size() >= pool_.thread_count();

@@ -43,7 +43,7 @@ class Drainer {
 
   void copy_until_stopped();
   void rescue_until_stopped();
-  // Each gives the number of records that it took. A sweep takes the open pages too.
+  // Each gives the number of words that it took. A sweep takes the open pages too.
   size_t try_round(bool is_sweep);
   size_t sweep();
   size_t drain_fullest();

@@ -3,15 +3,39 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/error.h"
+
 namespace warpglass::collect {
 namespace {
 
 using instrument::kWarpStartFlag;
 using instrument::kWarpStartSlots;
+using instrument::PageWord;
 using instrument::Record;
 using instrument::WarpStart;
 
 constexpr size_t kEventsInChunk = 1 << 16;
+
+// `slots` has room for one from each word. Gives the part that it has filled.
+std::span<const Record> make_records_whole(std::span<const PageWord> words, Record& last_slot,
+                                           std::span<Record> slots) {
+  Record last = last_slot;
+  Record* next = slots.data();
+  for (size_t at = 0; at < words.size(); ++at) {
+    const PageWord word = words[at];
+    if (instrument::is_brief(word)) [[likely]] {
+      last.site = static_cast<uint32_t>(word >> 32) - instrument::kBriefFlag;
+      if (last.site == kWaitSite) continue;
+      last.time_ns = last.time_ns >> 32 << 32 | static_cast<uint32_t>(word);
+    } else {
+      if (++at == words.size()) fail("a trace buffer was overwritten");
+      last = {word, static_cast<uint32_t>(words[at]), static_cast<uint32_t>(words[at] >> 32)};
+    }
+    *next++ = last;
+  }
+  last_slot = last;
+  return {slots.data(), next};
+}
 
 size_t count_before_start(std::span<const Record> records) {
   // Most pages have no start, which is quicker to tell without a branch for each record.
@@ -40,8 +64,14 @@ format::Launch launch_of(const WarpStart& start, uint32_t context) {
 
 }  // namespace
 
-size_t EventPacker::add(uint32_t stream, std::span<const Record> slots) {
-  if (stamps_.is_empty()) return add_records(stream, slots);
+size_t EventPacker::add(uint32_t stream, std::span<const PageWord> words) {
+  std::array<Record, instrument::kLargestPageBytes / sizeof(PageWord)> room;  // NOLINT(*-init)
+  const std::span slots = make_records_whole(words, last_slots_.at(stream), room);
+  const size_t used = stamps_.is_empty() ? add_records(stream, slots) : add_stamped(stream, slots);
+  return words.size() - (slots.size() - used) * instrument::kWordsInRecord;
+}
+
+size_t EventPacker::add_stamped(uint32_t stream, std::span<const Record> slots) {
   std::vector<Record> records;
   records.reserve(instrument::kStampsInSlot * slots.size());
   const size_t used = stamps_.expand(slots, last_ns_.at(stream), records);

@@ -22,12 +22,13 @@ class EventPacker {
         context_(context),
         encoder_(context, buffer) {}
 
-  // The next slots of a stream. Returns how many it used: all but those at the end that need later
+  // The next words of a stream. Returns how many it used: all but those at the end that need later
   // ones, such as an unfinished WarpStart.
-  size_t add(uint32_t stream, std::span<const instrument::Record> slots);
+  size_t add(uint32_t stream, std::span<const instrument::PageWord> words);
   void flush();
 
  private:
+  size_t add_stamped(uint32_t stream, std::span<const instrument::Record> slots);
   size_t add_records(uint32_t stream, std::span<const instrument::Record> records);
   format::WarpIdentity note_start(const instrument::Record* first_slot);
   void add_run(const format::WarpRun& run, const instrument::Record* first);
@@ -35,6 +36,7 @@ class EventPacker {
   Recording& recording_;
   FoldChooser& folding_;
   const StampTable& stamps_;
+  std::array<instrument::Record, instrument::kStreams> last_slots_{};
   std::array<uint64_t, instrument::kStreams> last_ns_{};  // only where there are stamps
   uint32_t runs_;  // buffers start apart, so that the sample is not of one moment
   uint32_t context_;

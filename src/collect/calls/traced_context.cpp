@@ -39,7 +39,7 @@ void TracedContext::open_channel() {
     Channel& channel = channel_.emplace(gpu, services_.settings, services_.pool.thread_count());
     format::Context description{id_, gpu.name, gpu.sm, gpu.sm_count};
     try {
-      calibrate(gpu, channel, description);
+      calibrate(gpu, channel, services_.settings, description);
     } catch (const Error& error) {
       tell_user(fmt::format("{}. Times will include their cost.", error.what()));
     }

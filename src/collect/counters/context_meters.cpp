@@ -17,6 +17,7 @@ namespace {
 using format::Task;
 using LossKind = format::Loss::Kind;
 
+constexpr const char* kSamplerIsTaken = "another context or process had the GPU's only sampler";
 constexpr std::chrono::seconds kPatienceWithOtherSamplers{10};
 
 LossKind for_task(Task task, LossKind counters, LossKind samples, LossKind executed) {
@@ -134,7 +135,13 @@ std::shared_ptr<GpuTurn> ContextMeters::share_sampler(CUdevice device) const {
 }
 
 void ContextMeters::give_up_sampler(MeasuredContext& context) {
-  use(context, [](Meter& meter) { meter.close(); });
+  use(context, [](Meter& meter) {
+    try {
+      meter.close();
+    } catch (const Error& error) {
+      fail("{}, and {}", kSamplerIsTaken, error.what());
+    }
+  });
   context.meter.reset();
   context.sampler.reset();
   context.lacks_sampler = true;
@@ -153,9 +160,7 @@ void ContextMeters::claim_sampler(MeasuredContext& context) {
 }
 
 uint32_t ContextMeters::passes(MeasuredContext& context) {
-  if (context.lacks_sampler) {
-    throw Unmeasurable("another context or process had the GPU's only sampler");
-  }
+  if (context.lacks_sampler) throw Unmeasurable(kSamplerIsTaken);
   uint32_t passes = 0;
   use(context, [&](Meter& meter) { passes = meter.passes(); });
   return passes;

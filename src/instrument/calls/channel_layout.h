@@ -22,6 +22,16 @@ struct alignas(16) Record {
   uint32_t lanes;
 };
 
+// Pages are read in words. A Record takes two, and is aligned unless it follows a brief record.
+using PageWord = uint64_t;
+constexpr uint32_t kWordsInRecord = sizeof(Record) / sizeof(PageWord);
+
+// A brief record takes one word: the low half of its time, and its site with this flag, which no
+// time has. Its lanes and the high half are those of the record before. With kWaitSite, it is only
+// padding.
+constexpr uint32_t kBriefFlag = 1U << 31;
+constexpr bool is_brief(PageWord word) { return (word >> 32 & kBriefFlag) != 0; }
+
 // What a warp writes as it starts, in one page.
 struct WarpStart {
   struct Slot {
@@ -76,6 +86,8 @@ static_assert(sizeof(StreamTable) == 4096);
 // A stream that needs a page draws the next ticket. The host's grant for that tells it which page.
 struct alignas(16) Grant {
   static constexpr uint32_t kBytesMask = 0xffff;
+  // What the page holds could pass for new records, so the warp clears it.
+  static constexpr uint32_t kClearFirst = 1U << 29;
   // The page still holds records that the host cannot fetch just now, so the warp sends them.
   static constexpr uint32_t kSendFirst = 1U << 30;
   // Nobody reads any more, so nobody is to wait.
@@ -98,6 +110,7 @@ struct Ticket {
   Receipt receipt;
 };
 
+constexpr uint32_t kSmallestPageBytes = 128;
 constexpr uint32_t kUsualPageBytes = 8 << 10;
 // For phases, since all of a pipeline waits while one of its warps turns a page.
 constexpr uint32_t kLargestPageBytes = 32 << 10;
@@ -108,8 +121,9 @@ constexpr uint32_t kMailboxBytes = kLargestPageBytes;
 // A buffer's side in host memory, which both can reach without a call to the driver. As many
 // Tickets follow it as the buffer has pages.
 struct alignas(128) HostSide {
-  std::array<Record, kMailboxBytes / sizeof(Record)> mailbox;  // pages that were sent, by ticket
-  uint32_t wanted_ticket;                                      // of some warp that has had to wait
+  std::array<PageWord, kMailboxBytes / sizeof(PageWord)>
+      mailbox;             // pages that were sent, by ticket
+  uint32_t wanted_ticket;  // of some warp that has had to wait
 };
 
 // Tells launches apart that share a grid id, as the replays of a graph node do.

@@ -43,7 +43,7 @@ void emit_thread_state(Assembler& code, ProbeKind kind) {
       code.move_uniform(warp::counter(index), 0U);
   }
   if (kind != ProbeKind::kPlain) {
-    warp::take_page(code, kState);
+    warp::take_page(code, kState, kind);
     code.ballot_uniform(warp::kLiveLanes, binary::kTrue);
     code.move_uniform(warp::kStream, kStream);
     code.move_uniform(warp::kStream + 1, kStream + 1);

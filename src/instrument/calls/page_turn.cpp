@@ -15,6 +15,7 @@ using binary::Scope;
 constexpr Register kGrant = kFirstForTurning;  // four, as in Grant
 constexpr Register kGrantedTicket = kGrant + 2;
 constexpr Register kGrantedBytes = kGrant + 3;
+constexpr Register kOpened = kGrant;        // then four, as in Stream
 constexpr Register kHostSide = kGrant + 4;  // a pair
 constexpr Register kEntry = kGrant + 6;     // a pair: the Ticket's address, less kTickets
 constexpr Register kTicket = kGrant + 8;
@@ -112,18 +113,45 @@ class PageTurn {
     code_.move(pause_, kFirstPauseNs);
   }
 
+  // All active lanes share the work. The leader has the start, so its record comes after that.
+  void clear_page() {
+    constexpr Register kNext = kHostSide;  // a pair
+    constexpr Register kStep = kOpened + 3;
+    const Assembler::Label again = code_.new_label();
+    code_.load_global(kOpened, {own_.stream}, 4);
+    code_.read_special(spare_, binary::Special::kLanesBelow);
+    code_.ballot(kStep, binary::kTrue);
+    code_.bit_and(spare_, spare_, kStep);
+    code_.count_bits(spare_, spare_);
+    code_.count_bits(kStep, kStep);
+    code_.index(kNext, spare_, kSmallestPageBytes, kOpened);
+    code_.place(again);
+    code_.subtract(spare_, kOpened + 2, kNext);
+    code_.compare_signed(own_.flag, spare_, Compare::kGreater, kZero);
+    for (uint32_t offset = 0; offset < kSmallestPageBytes; offset += sizeof(Record))
+      code_.when(own_.flag).store_global({kNext, static_cast<int32_t>(offset - sizeof(Record))},
+                                         kZero, 4);
+    code_.multiply_add(kNext, kStep, kSmallestPageBytes, kNext);
+    jump_if_any(code_, own_.flag, again);
+  }
+
   // The page's first record tells when the turn began, and has lanes only if the warp had to wait.
   void open_page() {
-    constexpr Register kStream = kGrant;
+    const Assembler::Label cleared = code_.new_label();
+    code_.bit_and(spare_, kGrantedBytes, Grant::kClearFirst);
+    code_.bit_and(kGrantedBytes, kGrantedBytes, Grant::kBytesMask);
+    code_.add(kOpened + 2, kGrant, kGrantedBytes);
+    code_.add(kOpened, kGrant, uint32_t{sizeof(Record)});
+    code_.move(kOpened + 3, 1U);
+    leader().store_global({own_.stream}, kOpened, 4);
+    code_.compare(own_.flag, spare_, Compare::kEqual, kZero, own_.leader);
+    jump_if_any(code_, own_.flag, cleared);
+    clear_page();
+    code_.place(cleared);
     code_.move(own_.record + 2, kWaitSite);
     code_.compare(own_.flag, pause_, Compare::kNotEqual, kZero);
     code_.ballot(own_.record + 3, own_.flag);
-    leader().store_global({kGrant}, own_.record, 4);
-    code_.bit_and(kGrantedBytes, kGrantedBytes, Grant::kBytesMask);
-    code_.add(kStream + 2, kGrant, kGrantedBytes);
-    code_.add(kStream, kGrant, uint32_t{sizeof(Record)});
-    code_.move(kStream + 3, 1U);
-    leader().store_global({own_.stream}, kStream, 4);
+    leader().store_global({kOpened, -int32_t{sizeof(Record)}}, own_.record, 4);
 
     const Register receipt = own_.record;
     code_.read_timer(receipt);

@@ -57,7 +57,7 @@ std::map<uint32_t, ProbeKind> choose_probe_kinds(const Patcher& patcher, ProbeKi
   ProbeKind poorest = wanted;
   for (const binary::CodeSection& section : map.sections) {
     ProbeKind& kind = kinds[section.index];
-    for (const ProbeKind better : {ProbeKind::kQuick, ProbeKind::kCounting}) {
+    for (const ProbeKind better : {ProbeKind::kQuick, ProbeKind::kBrief, ProbeKind::kCounting}) {
       if (better <= wanted && leaves_registers_alone(patcher.flow(), section.index, better))
         kind = better;
     }

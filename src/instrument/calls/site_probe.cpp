@@ -15,7 +15,8 @@ using binary::Register;
 using binary::Scope;
 
 constexpr Register kReturnAddress{20};
-constexpr uint32_t kRecordBytes = sizeof(Record);
+constexpr int32_t kRecordBytes = sizeof(Record);
+constexpr int32_t kWordBytes = sizeof(PageWord);
 
 // Long enough for the collector to fetch the open pages.
 constexpr uint32_t kPauseBeforeFatalNs = 200'000'000;
@@ -73,9 +74,12 @@ void SiteProbe::record_site() {
     count_call();
   } else if (!request_.stamps.empty()) {
     write_with_stamps();
+  } else if (request_.kind == ProbeKind::kBrief) {
+    write_briefly();
   } else {
     has_registers() ? write_quickly() : write_through_memory();
   }
+  code_.place(written_);
   if (request_.is_exit) release_stream_if_last();
   if (request_.may_be_fatal) emit_pause(code_, kPauseBeforeFatalNs, record_, flag_);
 }
@@ -178,13 +182,56 @@ void SiteProbe::fill_record() {
 // To an untraced warp, its page always seems to be full.
 void SiteProbe::write_quickly() {
   code_.move(address_, warp::kCursor);
-  code_.move(address_ + 1, warp::kCursor + 1);
   code_.add_uniform(warp::kCursor, warp::kCursor, kRecordBytes);
   code_.compare(flag_, address_, Compare::kEqual,
                 request_.kind == ProbeKind::kCounting ? warp::kLimit : warp::kEnd);
   fill_record();
-  code_.when(!flag_).store_global({address_}, record_, 4);
+  code_.when(!flag_).store_global(warp::kCursor, -kRecordBytes, record_, 4);
   code_.when(flag_).jump(page_full_);
+}
+
+void SiteProbe::write_briefly() {
+  code_.await_scoreboards(request_.awaited_scoreboards & scoreboards_);
+  code_.read_timer(record_);
+  code_.move(address_, warp::kCursor);
+  code_.ballot(record_ + 3, passes_);
+  code_.add_uniform(warp::kCursor, warp::kCursor, kWordBytes);
+  code_.compare(flag_, address_, Compare::kNotEqual, warp::kEnd);
+  code_.compare(flag_, record_ + 1, Compare::kEqual, warp::kLastHighTime, flag_);
+  code_.move(record_ + 1, request_.site | kBriefFlag);
+  code_.compare(flag_, record_ + 3, Compare::kEqual, warp::kLastLanes, flag_);
+  code_.when(flag_).store_global(warp::kCursor, -kWordBytes, record_, 2);
+  code_.when(!flag_).jump(not_at_once_);
+}
+
+// Where it cannot be brief. An aligned one takes one store, so that no copy has only half of it.
+void SiteProbe::write_whole_record() {
+  const Register room = address_ + 1;
+  code_.place(not_at_once_);
+  code_.read_timer(record_);
+  code_.move(room, warp::kEnd);
+  code_.add_uniform(warp::kCursor, warp::kCursor, kWordBytes);
+  code_.move(record_ + 2, request_.site);
+  code_.has_bits_outside(leader_, address_, ~uint32_t{kWordBytes});
+  code_.subtract(room, room, address_);
+  code_.compare(flag_, room, Compare::kLess, kRecordBytes);
+  code_.when(flag_).jump(page_full_);
+  code_.ballot_uniform(warp::kLastLanes, passes_);
+  code_.move_uniform(warp::kLastHighTime, record_ + 1);
+  code_.when(!leader_).store_global(warp::kCursor, -kRecordBytes, record_, 4);
+  code_.when(leader_).store_global(warp::kCursor, -kRecordBytes, record_, 2);
+  code_.when(leader_).store_global(warp::kCursor, -kWordBytes, record_ + 2, 2);
+  code_.jump(written_);
+}
+
+// For the stream's next warp, whose start takes aligned slots.
+void SiteProbe::align_cursor() {
+  code_.move(record_, warp::kCursor);
+  code_.move(record_ + 1, kWaitSite | kBriefFlag);
+  code_.has_bits_outside(flag_, record_, ~uint32_t{kWordBytes});
+  code_.when(flag_).store_global(warp::kCursor, 0, record_, 2);
+  code_.when(flag_).add(record_, record_, kWordBytes);
+  code_.move_uniform(warp::kCursor, record_);
 }
 
 // Sets the flag if they fit in the page and `also` holds.
@@ -223,7 +270,7 @@ void SiteProbe::write_with_stamps() {
     code_.compare(is_writer[slot % 2], lane, slot < slots ? Compare::kEqual : Compare::kLess, slot);
   };
   compare_for(1);
-  code_.shift_add(address_, lane, std::countr_zero(kRecordBytes), address_);
+  code_.shift_add(address_, lane, std::countr_zero(sizeof(Record)), address_);
   code_.add_uniform(warp::kCursor, warp::kCursor, written_bytes());
   for (uint32_t slot = 1; slot < slots; ++slot) {
     compare_for(slot + 1);
@@ -277,6 +324,7 @@ void SiteProbe::load_stream_address() {
 
 void SiteProbe::release_stream_if_last() {
   const Register live = record_ + 3;
+  if (request_.kind == ProbeKind::kBrief) align_cursor();
   load_stream_address();
   const binary::Address in_memory{address_, offsetof(Stream, live_lanes)};
   has_registers() ? code_.move(record_, warp::kLiveLanes)
@@ -302,8 +350,10 @@ void SiteProbe::emit_out_of_line() {
   }
   if (request_.folding.callee != 0) begin_count();
   if (!request_.stamps.empty()) write_stamps_in_turn();
+  if (request_.kind == ProbeKind::kBrief) write_whole_record();
   code_.place(page_full_);
   if (has_registers()) {
+    code_.move(address_ + 1, warp::kCursor + 1);
     code_.add_uniform(warp::kCursor, warp::kCursor, -written_bytes());
     code_.compare(flag_, address_ + 1, Compare::kEqual, kZero);
     code_.when(flag_).jump(done_);
@@ -335,7 +385,7 @@ void SiteProbe::turn_page() {
   for (int pair = kPairsForTurning; pair-- > 0;) {
     code_.load_local(kFirstForTurning + 2 * pair, on_stack(pair), 2);
   }
-  if (has_registers()) warp::take_page(code_, record_);
+  if (has_registers()) warp::take_page(code_, record_, request_.kind);
   if (request_.kind == ProbeKind::kCounting) code_.move_uniform(warp::kLimit, record_);
 }
 

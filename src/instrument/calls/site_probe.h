@@ -50,6 +50,9 @@ class SiteProbe {
   void write_counters();
   void turn_page();
   void write_quickly();
+  void write_briefly();
+  void write_whole_record();
+  void align_cursor();
   void check_room_for_stamps(binary::Predicate also);
   void take_stamps(uint32_t slot, binary::Predicate guard);
   void write_with_stamps();
@@ -69,6 +72,7 @@ class SiteProbe {
   const int32_t stack_offset_;
   const unsigned scoreboards_;
   const binary::Assembler::Label start_ = code_.new_label();
+  const binary::Assembler::Label written_ = code_.new_label();
   const binary::Assembler::Label page_full_ = code_.new_label();
   const binary::Assembler::Label not_folded_ = code_.new_label();
   const binary::Assembler::Label not_counted_ = code_.new_label();

@@ -14,10 +14,12 @@ namespace {
 
 using format::Event;
 using instrument::Grant;
+using instrument::PageWord;
 using instrument::Record;
 
 constexpr uint32_t kPageSlots = 16;
 constexpr uint32_t kPageBytes = kPageSlots * sizeof(Record);
+constexpr uint32_t kPageWords = kPageBytes / sizeof(PageWord);
 constexpr uint32_t kPages = instrument::kFewestPages;
 constexpr uint32_t kEntrySite = 5;
 constexpr uint64_t kAddress = 0x7f'ffff'0000;
@@ -32,9 +34,9 @@ struct Written {
 // Plays the GPU's part.
 class Pages : public ::testing::Test {
  protected:
-  using Copy = std::pair<BufferReader::Unread, std::vector<Record>>;
+  using Copy = std::pair<BufferReader::Unread, std::vector<PageWord>>;
 
-  Record* at(uint64_t address) { return &memory.at((address - kAddress) / sizeof(Record)); }
+  PageWord* at(uint64_t address) { return &memory.at((address - kAddress) / sizeof(PageWord)); }
 
   // False while the stream has to wait.
   bool make_room(uint32_t index, uint32_t slots) {
@@ -49,10 +51,12 @@ class Pages : public ::testing::Test {
     }
     drawn.erase(index);
     if ((grant.bytes_and_flags & Grant::kSendFirst) != 0) {
-      std::copy_n(at(grant.page), kPageSlots,
-                  &host_side->mailbox[ticket * kPageSlots % host_side->mailbox.size()]);
+      std::copy_n(at(grant.page), kPageWords,
+                  &host_side->mailbox[ticket * kPageWords % host_side->mailbox.size()]);
       ++pages_sent;
     }
+    if ((grant.bytes_and_flags & Grant::kClearFirst) != 0)
+      std::fill_n(at(grant.page), kPageWords, 0);
     receipt = {++time_ns, ticket, static_cast<uint32_t>(stream.cursor << 16) | index * 32};
     stream = {grant.page, static_cast<uint32_t>(grant.page) + kPageBytes, 1};
     write(index, {time_ns - 1, kWaitSite, 0});
@@ -65,15 +69,27 @@ class Pages : public ::testing::Test {
   }
 
   void write_slot(uint32_t stream, Record slot) {
-    *at(table->streams[stream].cursor) = slot;
-    table->streams[stream].cursor += sizeof(Record);
+    write_word(stream, slot.time_ns, slot.time_ns >> 32);
+    write_word(stream, slot.site, slot.lanes);
+  }
+
+  void write_word(uint32_t stream, uint32_t low, uint32_t high) {
+    *at(table->streams[stream].cursor) = uint64_t{high} << 32 | low;
+    table->streams[stream].cursor += sizeof(PageWord);
   }
 
   void pass(uint32_t stream, uint32_t site, uint32_t lanes) {
-    if (make_room(stream, 1)) write(stream, {time_ns++, site, lanes});
+    if (!make_room(stream, 1)) return;
+    const Event last = expected[stream].back();
+    if (last.lanes != lanes || last.time_ns >> 32 != time_ns >> 32)
+      return write(stream, {time_ns++, site, lanes});
+    write_word(stream, time_ns, site | instrument::kBriefFlag);
+    expected[stream].push_back({time_ns++, site, lanes});
   }
 
   void start(uint32_t stream, uint32_t block) {
+    if (table->streams[stream].cursor % sizeof(Record) != 0)
+      write_word(stream, 77, instrument::kBriefFlag);
     if (!make_room(stream, instrument::kWarpStartSlots)) return;
     write_slot(stream, {time_ns, instrument::kWarpStartFlag | 1 << 16 | 131 * 32, 2 << 16 | 16});
     write_slot(stream, {time_ns, 7, block});
@@ -85,8 +101,8 @@ class Pages : public ::testing::Test {
   std::vector<Copy> copy(const std::vector<BufferReader::Unread>& pages) {
     std::vector<Copy> copies;
     for (const BufferReader::Unread& page : pages) {
-      const Record* const first = at(buffer.address_of(page.page));
-      copies.emplace_back(page, std::vector(first, first + kPageSlots));
+      const PageWord* const first = at(buffer.address_of(page.page));
+      copies.emplace_back(page, std::vector(first, first + kPageWords));
     }
     return copies;
   }
@@ -124,11 +140,11 @@ class Pages : public ::testing::Test {
 
   test::ScratchFolder folder;
   Recording recording{folder.path(), {}};
-  std::vector<Record> memory = std::vector<Record>(size_t{kPages} * kPageSlots);
+  std::vector<PageWord> memory = std::vector<PageWord>(size_t{kPages} * kPageWords);
   std::unique_ptr<instrument::StreamTable> table = std::make_unique<instrument::StreamTable>();
   std::unique_ptr<instrument::HostSide> host_side = std::make_unique<instrument::HostSide>();
   std::vector<instrument::Ticket> tickets = std::vector<instrument::Ticket>(kPages);
-  Buffer buffer{0, kAddress, kPageBytes, host_side.get(), tickets};
+  Buffer buffer{0, kAddress, kPageBytes, true, host_side.get(), tickets};
   FoldChooser folding{recording, false};
   StampTable stamps;
   BufferReader reader{buffer, EventPacker(recording, folding, stamps, 2, 0)};
@@ -144,10 +160,10 @@ TEST_F(Pages, AWarpsStartGivesItsPlaceAndLaunchEvenInPieces) {
   recording.hold_module({{.first_site = kEntrySite, .sites = std::vector<Site>(4)}});
   start(9, 0);
   std::vector<Copy> early = copy(reader.unread(1, table.get()));
-  early.at(0).second[3] = {};
-  EXPECT_EQ(take(early), 1);
+  early.at(0).second[6] = {};
+  EXPECT_EQ(take(early), instrument::kWordsInRecord);
   reader.flush();
-  EXPECT_EQ(sweep(), instrument::kWarpStartSlots);
+  EXPECT_EQ(sweep(), instrument::kWarpStartSlots * instrument::kWordsInRecord);
   const Written written = read_back();
   EXPECT_EQ(written.events, expected);
   EXPECT_EQ(written.starts.at(9), (format::WarpIdentity{7, 0, 0, 131}));
@@ -191,14 +207,27 @@ TEST_F(Pages, AnIdleStreamIsCopiedOnlyIfItHasNewRecords) {
   table->streams[3].claims = 0;
   EXPECT_GT(sweep(), 0);
   EXPECT_THAT(reader.unread(1, table.get()), ::testing::IsEmpty());
-  pass(3, 6, 1);
+  pass(3, 6, UINT32_MAX);
   EXPECT_EQ(sweep(), 1);
+}
+
+TEST_F(Pages, ARecordThatComesInHalvesIsTakenOnlyWithBoth) {
+  start(0, 1);
+  pass(0, 6, UINT32_MAX);
+  sweep();
+  pass(0, 7, 0xf0);
+  pass(0, 8, 0xf0);
+  std::vector<Copy> early = copy(reader.unread(1, table.get()));
+  early.at(0).second[table->streams[0].cursor % kPageBytes / sizeof(PageWord) - 2] = 0;
+  EXPECT_EQ(take(early), 0);
+  EXPECT_EQ(sweep(), 3);
+  EXPECT_EQ(read_back().events, expected);
 }
 
 TEST_F(Pages, AWarpThatKeepsItsPageHoldsUpNoOther) {
   start(0, 1);
   for (uint32_t i = 0; i < 20 * kPages * kPageSlots; ++i) {
-    pass(1, 6, i);
+    pass(1, 6, i + 1);
     if (i % 1000 == 0) take(copy(reader.unread(kPages, nullptr)));
   }
   EXPECT_FALSE(reader.was_full());
@@ -225,14 +254,15 @@ TEST_F(Pages, EachRecordArrivesOnceAndInOrderWhicheverWayItComes) {
       const auto stream = static_cast<uint32_t>(random() % (1 + random() % instrument::kStreams));
       if (random() % 40 == 0 && !drawn.contains(stream)) start(stream, 1);
       if (drawn.contains(stream)) make_room(stream, kPageSlots);
-      pass(stream, 1 + random() % 9, random());
+      if (random() % 5000 == 0) time_ns += 3'000'000'000;
+      pass(stream, 1 + random() % 9, random() % 3 == 0 ? random() | 1 : stream + 1);
       if (is_blocked && step % 64 == 0) reader.serve_waiting_warps();
     }
   };
   for (int round = 0; round < 400; ++round) {
     const auto pages = reader.unread(random() % 100, random() % 3 == 0 ? table.get() : nullptr);
     const bool is_blocked = random() % 4 == 0;
-    run_warps(random() % (is_blocked ? 6000 : 300), is_blocked);
+    run_warps(random() % (is_blocked ? 8000 : 300), is_blocked);
     const std::vector<Copy> copies = copy(pages);
     run_warps(random() % 300, is_blocked);
     take(copies);

@@ -85,6 +85,16 @@ TEST_F(QuickProbes, StandInLineAndAreReachedWithoutADetour) {
   EXPECT_GT(calls, 0U);
 }
 
+TEST_F(QuickProbes, WriteBriefRecordsOnlyIfTheyHaveTwoMoreRegisters) {
+  const auto image_with = [&](ProbeKind kind) {
+    options.probes = kind;
+    return rewrite_cubin(test::read_image("direct_90.cubin"), options).image;
+  };
+  EXPECT_NE(image_with(ProbeKind::kBrief), image_with(ProbeKind::kQuick));
+  pretend_use_of(warp::kLastHighTime);
+  EXPECT_EQ(image_with(ProbeKind::kBrief), image_with(ProbeKind::kQuick));
+}
+
 TEST_F(QuickProbes, CanFoldRealFunctionsOnlyIfTheyCountAndHaveTheRegisters) {
   const auto members = [&] {
     std::vector<std::string> names;

@@ -44,13 +44,10 @@ class RunningProbe : public testing::Test {
         deeds.emplace_back("turn");
         uniform(warp::kLimit) = uniform(warp::kCursor) = uniform(warp::kEnd) + sizeof(Record);
         uniform(warp::kEnd) += kPageEnd;
+        if (request.kind == ProbeKind::kBrief) uniform(warp::kLastLanes) = 0;
         at = lines.size() - 1;
       } else if (words[0].starts_with("STG")) {
-        EXPECT_LT(value("R20"), uniform(warp::kEnd));
-        deeds.push_back(fmt::format("{:x}", value("R18")));
-        const size_t plus = words[1].find('+');
-        const uint32_t offset = plus == std::string::npos ? 0 : value(words[1].substr(plus + 1));
-        stored[value("R20") + offset] = {value("R18"), value("R19")};
+        store(words, deeds);
       } else if (words[0] == "BRA") {
         at = value(words[1]) / 16;
       } else if (words[0] != "NOP") {
@@ -62,9 +59,24 @@ class RunningProbe : public testing::Test {
 
   uint32_t lane = 0;
   uint32_t active_lanes = UINT32_MAX;
-  std::map<uint32_t, std::pair<uint32_t, uint32_t>> stored;  // the last two words, by address
+  std::pair<uint32_t, uint32_t> timer;  // its halves
+  // The last two registers of each store, by its address.
+  std::map<uint32_t, std::pair<uint32_t, uint32_t>> stored;
 
  private:
+  // As in "STG.E.64.STRONG.GPU [RZ.U32+UR54+-0x8] R16".
+  void store(const std::vector<std::string>& words, std::vector<std::string>& deeds) {
+    uint32_t address = 0;
+    for (const std::string& term : split_words(words[1], "[+]"))
+      address += term == "RZ.U32" ? 0 : value(term);
+    const uint32_t registers = words[0].starts_with("STG.E.128") ? 4 : 2;
+    EXPECT_EQ(address % (4 * registers), 0);
+    EXPECT_LE(address + 4 * registers, uniform(warp::kEnd));
+    const uint32_t last = std::stoul(words[2].substr(1)) + registers - 1;
+    stored[address] = {value(fmt::format("R{}", last - 1)), value(fmt::format("R{}", last))};
+    deeds.push_back(fmt::format("{:x}", stored[address].first));
+  }
+
   uint32_t value(const std::string& word) {
     if (word.starts_with('!')) return value(word.substr(1)) == 0 ? 1 : 0;
     if (word.starts_with('-')) return -value(word.substr(1));
@@ -96,7 +108,9 @@ class RunningProbe : public testing::Test {
                                               {"LT", in(3) < in(4)},
                                               {"GE", in(3) >= in(4)}};
       result = holds.at(name.substr(6, 2)) ? in(5) : 0;
-    } else if (name != "CS2R") {
+    } else if (name == "CS2R") {
+      std::tie(result, values_["R17"]) = timer;
+    } else {
       fail("{} is not simulated", name);
     }
     values_[words[1]] = result;
@@ -129,6 +143,31 @@ TEST_F(CountingProbe, TurnsAFullPageOnlyToWriteARecord) {
   uniform(warp::kCursor) = uniform(warp::kEnd);
   EXPECT_THAT(pass(5, true), testing::IsEmpty());
   EXPECT_THAT(pass(7, false), testing::ElementsAre("turn", "5", "7"));
+}
+
+TEST_F(RunningProbe, WritesABriefRecordWhileItsLanesAndTheHighTimeStay) {
+  const auto pass = [&](uint32_t site, uint32_t lanes, uint32_t high_time) {
+    active_lanes = lanes;
+    timer = {100 + site, high_time};
+    return run({site, ProbeKind::kBrief});
+  };
+  uniform(warp::kCursor) = kPageEnd - 0x48;
+  uniform(warp::kLastLanes) = 0;
+  pass(1, 0xff, 9);
+  pass(2, 0xff, 9);
+  pass(3, 0x0f, 9);
+  pass(4, 0x0f, 10);
+  pass(5, 0x0f, 10);
+  EXPECT_THAT(pass(6, 0xff, 10), testing::ElementsAre("turn", "6"));
+  pass(7, 0xff, 10);
+  EXPECT_EQ(stored, (decltype(stored){{kPageEnd - 0x48, {101, 9}},
+                                      {kPageEnd - 0x40, {1, 0xff}},
+                                      {kPageEnd - 0x38, {102, 2 | kBriefFlag}},
+                                      {kPageEnd - 0x30, {3, 0x0f}},
+                                      {kPageEnd - 0x20, {4, 0x0f}},
+                                      {kPageEnd - 0x10, {105, 5 | kBriefFlag}},
+                                      {kPageEnd + 0x10, {6, 0xff}},
+                                      {kPageEnd + 0x20, {107, 7 | kBriefFlag}}}));
 }
 
 using ProbeWithStamps = RunningProbe;
