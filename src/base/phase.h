@@ -54,7 +54,7 @@ struct Phase {
   // those: the groups that it leaves running.
   uint64_t product_size = 0;
   uint32_t product_groups = 0;
-  bool counts_iterations = false;  // a warp enters it once in each iteration of its loop
+  bool counts_iterations = false;  // each iteration of its loop enters one such phase, once
   std::string function;            // the symbol of the inlined function that has most of its code
 
   auto operator<=>(const Phase&) const = default;  // NOLINT(modernize-use-nullptr)

@@ -28,6 +28,58 @@ Recording record_pipeline(std::vector<std::string> arguments) {
   return Recording(std::move(arguments), with_phases());
 }
 
+// The rows of the table `phases` by their phase, summed over the roles.
+struct Stays {
+  uint64_t entries = 0;
+  double warp_ns = 0;
+};
+std::map<std::string, Stays> stays_in(const Recording& recording) {
+  std::map<std::string, Stays> stays;
+  for (const auto& row : table_of(recording, "phases")) {
+    stays[row["phase"]].entries += row["entries"].get<uint64_t>();
+    stays[row["phase"]].warp_ns += row["warp_ns"].get<double>();
+  }
+  return stays;
+}
+
+Recording record_case(const std::string& name) {
+  return Recording({test_program("phase_cases"), name}, with_phases());
+}
+
+TEST(PhasesOfOwnKernels, HaveTheNamesThatTheHeaderGives) {
+  auto stays = stays_in(record_case("names"));
+  EXPECT_EQ(stays["prologue / set-up: store"].entries, 4);
+  EXPECT_EQ(stays["loop 1 / softmax: wait at a barrier"].entries, 4 * 10);
+}
+
+TEST(PhasesOfOwnKernels, CountTheStepsOfALoopWithTwoBodies) {
+  std::map<std::string, uint64_t> iterations;
+  for (const auto& loop : table_of(record_case("copied_steps"), "loops")) {
+    if (loop["iterations"].is_number()) iterations[loop["loop"]] = loop["most_iterations"];
+  }
+  EXPECT_EQ(iterations["loop 1 / loop 2"], 6 * 7);
+}
+
+TEST(PlantedDelay, IsFoundFromTheStampsOfAPartialWarp) {
+  const Recording recording = record_case("partial_warp");
+  expect_complete(recording.report());
+  auto stays = stays_in(recording);
+  EXPECT_EQ(stays["loop 1 / wait at a barrier"].entries, 3 * 3000);
+  EXPECT_EQ(stays["loop 1 / full: multiply"].entries, 2 * 3000);
+  EXPECT_EQ(stays["loop 1 / partial: compute"].entries, 3000);
+  EXPECT_NEAR(stays["loop 1 / partial: compute"].warp_ns / 3000, 5000, 500);
+  EXPECT_NEAR(stays["loop 1 / wait at a barrier"].warp_ns / (2 * 3000), 5000, 500);
+}
+
+TEST(PlantedDelay, OfThePreviousKernelIsTheWaitForIt) {
+  const Recording recording = record_case("early_start");
+  expect_complete(recording.report());
+  auto stays = stays_in(recording);
+  EXPECT_NEAR(stays["wait for the previous kernel"].warp_ns / 4, 50e6, 5e6);
+  for (const char* wait : {"wait for the cluster", "wait for stores"})
+    EXPECT_EQ(stays[wait].entries, 2 * 4) << wait;
+}
+
 TEST(PhasesOfThePipeline, HaveItsRolesAndIterationsAndTellWhoWaitsForWhom) {
   const Recording recording = record_pipeline({"2"});
   expect_complete(recording.report());
@@ -49,10 +101,8 @@ TEST(PhasesOfThePipeline, HaveItsRolesAndIterationsAndTellWhoWaitsForWhom) {
 
 TEST(PlantedDelay, IsFoundInItsRoleAndPhase) {
   const auto mean_ns = [](const Recording& recording, const std::string& phase) {
-    for (const auto& row : table_of(recording, "phases")) {
-      if (row["phase"] == phase) return row["warp_ns"].get<double>() / row["entries"].get<double>();
-    }
-    return 0.0;
+    const Stays stays = stays_in(recording).at(phase);
+    return stays.warp_ns / static_cast<double>(stays.entries);
   };
   const Recording plain = record_pipeline({});
   for (const auto& [arguments, phase, finding] :

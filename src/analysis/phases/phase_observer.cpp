@@ -20,6 +20,15 @@ std::string_view role_name(uint32_t deeds) {
   return loads ? "loads" : "other";
 }
 
+void add_warp(const PhaseSum& own, PhaseSum& all) {
+  all.entries += own.entries;
+  all.warp_ns += own.warp_ns;
+  all.running_ns += own.running_ns;
+  all.fewest_entries = std::min(all.fewest_entries, own.entries);
+  all.most_entries = std::max(all.most_entries, own.entries);
+  ++all.warps;
+}
+
 }  // namespace
 
 PhaseId group_around(const profile::Code& code, PhaseId phase, PhaseKind kind) {
@@ -140,16 +149,14 @@ void PhaseObserver::on_warp_end(const profile::WarpPlace& place,
   if (warp.sample != nullptr)
     warp.sample->warps[warp.in_sample].role = static_cast<uint32_t>(role - roles.begin());
   ++role->warps;
+  std::map<PhaseId, PhaseSum> iterations;
   for (const auto& [phase, sum] : warp.sums) {
-    PhaseSum& all = role->phases[phase];
     role->warp_ns += sum.warp_ns;
-    all.entries += sum.entries;
-    all.warp_ns += sum.warp_ns;
-    all.running_ns += sum.running_ns;
-    all.fewest_entries = std::min(all.fewest_entries, sum.entries);
-    all.most_entries = std::max(all.most_entries, sum.entries);
-    ++all.warps;
+    add_warp(sum, role->phases[phase]);
+    if (facts_of(phase).counts_iterations)
+      iterations[group_around(code_, phase, PhaseKind::kLoop)].entries += sum.entries;
   }
+  for (const auto& [loop, sum] : iterations) add_warp(sum, role->iterations[loop]);
 }
 
 }  // namespace warpglass::analysis

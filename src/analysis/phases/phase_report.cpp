@@ -69,11 +69,11 @@ std::vector<std::string> distinct_names(const std::vector<RoleSum>& roles) {
 std::vector<LoopRow> loop_rows(const profile::Code& code, const RoleSum& role) {
   std::map<PhaseId, LoopRow> loops;
   for (const auto& [phase, sum] : role.phases) {
-    PhaseId loop = group_around(code, phase, PhaseKind::kLoop);
-    if (loop != kNoCallSite && code.call_site(phase).phase->counts_iterations)
-      loops[loop].iterations = sum;
-    for (; loop != kNoCallSite; loop = group_around(code, loop, PhaseKind::kLoop))
+    for (PhaseId loop = phase; (loop = group_around(code, loop, PhaseKind::kLoop)) != kNoCallSite;)
       loops[loop].warp_ns += sum.warp_ns;
+  }
+  for (const auto& [loop, sum] : role.iterations) {
+    if (loop != kNoCallSite) loops[loop].iterations = sum;
   }
   std::vector<LoopRow> rows;
   rows.reserve(loops.size());

@@ -35,6 +35,7 @@ struct RoleSum {
   uint64_t warps = 0;
   uint64_t warp_ns = 0;
   std::map<PhaseId, PhaseSum> phases;
+  std::map<PhaseId, PhaseSum> iterations;  // by loop
 };
 
 struct KernelPhaseSums {

@@ -6,6 +6,7 @@
 #include <deque>
 
 #include "binary/sass/opcodes.h"
+#include "instrument/phases/iterations.h"
 #include "instrument/phases/partition.h"
 
 namespace warpglass::instrument::phases {
@@ -64,6 +65,7 @@ class PhasePlanner {
       part.wait == kNoIndex ? describe_work(phase) : describe_wait(waits_.list[part.wait], phase);
       add(std::move(phase));
     }
+    choose_counting_phases(graph_, waits_, nest_, phases_);
     return std::move(phases_);
   }
 
@@ -166,21 +168,7 @@ class PhasePlanner {
     }
     for (uint32_t above = phase.parent; above != kNoIndex; above = phases_[above].parent)
       phases_[above].facts.deeds |= phase.facts.deeds;
-    const uint32_t entry = phase.entries[0];
-    phase.facts.counts_iterations = loop != kNoIndex && !counted_.contains(loop) &&
-                                    phase.entries.size() == 1 && nest_.innermost[entry] == loop &&
-                                    is_passed_once(entry) &&
-                                    nest_.is_in_each_iteration(loop, entry);
-    if (phase.facts.counts_iterations) counted_.insert(loop);
     phases_.push_back(std::move(phase));
-  }
-
-  [[nodiscard]] bool is_passed_once(uint32_t entry) const {
-    const auto latches = graph_.walk.latches.find(entry);
-    return latches == graph_.walk.latches.end() ||
-           std::ranges::none_of(latches->second, [&](uint32_t latch) {
-             return nest_.closes_other_loop[latch] || waits_.retries.contains({latch, entry});
-           });
   }
 
   const KernelGraph& graph_;
@@ -190,7 +178,6 @@ class PhasePlanner {
   std::vector<PlannedPhase> phases_;
   std::map<std::pair<PhaseKind, uint32_t>, uint32_t> groups_;  // by kind and loop
   std::map<uint32_t, std::vector<std::optional<PhaseKind>>> stages_;
-  std::set<uint32_t> counted_;  // loops
   uint32_t loops_named_ = 0;
 };
 

@@ -85,6 +85,7 @@ void separate(const KernelGraph& graph, const LoopWithBody& outer,
   LoopNest::Loop steps = outer.loop;
   steps.head = *std::ranges::find_first_of(graph.walk.order, core);
   steps.latches = previous_in(graph, steps.head, core);
+  steps.starts = static_cast<size_t>(starts);
   steps.has_several_bodies = std::erase_if(loops, multiplies_within) > 1;
   loops.push_back({std::move(tiles), outer.body});
   loops.push_back({std::move(steps), std::move(core)});

@@ -89,6 +89,10 @@ add_program(register_trade register_trade.cpp)
 target_cuda_sources(register_trade SOURCES register_trade_kernel.cu
   CODE -gencode=arch=compute_90a,code=sm_90a)
 
+add_program(phase_cases)
+target_cuda_sources(phase_cases SOURCES phase_cases.cu
+  CODE -gencode=arch=compute_90a,code=sm_90a)
+
 add_program(waiting waiting.cpp)
 target_cuda_sources(waiting SOURCES waiting_kernels.cu CODE ${sass} ${ptx})
 

@@ -217,3 +217,52 @@ extern "C" __global__ void guarded_name(int* values, int size) {
   if (size > 3) WARPGLASS_PHASE("a");
   values[threadIdx.x] = size;
 }
+
+// As in cuBLAS, the step has two copies, and a tile starts at the one after the last tile's end.
+extern "C" __global__ void copied_steps(float* output, int tiles, int steps) {
+  __shared__ uint64_t arrived;
+  const auto barrier = unsigned(__cvta_generic_to_shared(&arrived));
+  if (threadIdx.x == 0)
+    asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(barrier), "r"(blockDim.x));
+  __syncthreads();
+  float sums[4] = {};
+  const auto step = [&](unsigned parity) {
+    asm volatile("mbarrier.arrive.shared::cta.b64 _, [%0];" ::"r"(barrier) : "memory");
+    pipeline::await(barrier, parity);
+#pragma unroll
+    for (int i = 0; i < 8; ++i) add_product(sums, 0x3f80 + parity, 0x3f80 + i);
+  };
+  int left = steps;
+  int done = 0;
+even:
+  step(0);
+  if (--left == 0) goto epilogue;
+odd:
+  step(1);
+  if (--left != 0) goto even;
+epilogue:
+#pragma unroll
+  for (int i = 0; i < 32; ++i) output[i * blockDim.x + threadIdx.x] = sums[i % 4] * i;
+  left = steps;
+  if (--tiles == 0) return;
+  if ((done += steps) % 2 == 0) goto even;
+  goto odd;
+}
+
+// A last warp that is not full cannot multiply, but it passes the same stamps.
+extern "C" __global__ void with_partial_warp(float* output, int steps, unsigned delay_ns) {
+  float sums[4] = {};
+#pragma unroll 1
+  for (int step = 0; step < steps; ++step) {
+    __syncthreads();
+    if ((threadIdx.x | 31) < blockDim.x) {
+      WARPGLASS_PHASE("full");
+#pragma unroll
+      for (int i = 0; i < 8; ++i) add_product(sums, 0x3f80, 0x3f80 + i);
+    } else {
+      WARPGLASS_PHASE("partial");
+      pipeline::delay(delay_ns);
+    }
+  }
+  output[threadIdx.x] = sums[0];
+}

@@ -143,6 +143,20 @@ TEST_F(Phases, KeepTheLoopOfStepsWhereTheLastStepStandsApart) {
               IsSupersetOf({"loop 2/load*", "loop 2/multiply", "epilogue/multiply"}));
 }
 
+TEST_F(Phases, CountAnIterationInEachCopyOfTheStep) {
+  EXPECT_THAT(phases_of("copied_steps", "loop 1/loop 2/"),
+              testing::AllOf(testing::Contains("multiply*").Times(2),
+                             testing::Contains(testing::EndsWith("*")).Times(2)));
+}
+
+TEST_F(Phases, HaveStampsThatAPartialWarpWrites) {
+  rewrite("with_partial_warp");
+  const auto is_partial = [&](const auto& each) {
+    return path_of(result.sites.sites.at(each.first - 1).frame) == "loop 1/partial: compute";
+  };
+  EXPECT_TRUE(std::ranges::any_of(result.stamped_sites, is_partial));
+}
+
 // Loops share their registers.
 TEST_F(Phases, HaveNoRecordThatWritesTheStampsOfTwoLoops) {
   rewrite("leaves_either_loop");

@@ -12,7 +12,7 @@ foreach(program probed probed_separately)
 endforeach()
 
 # Those named *OnGpu* skip where there is none.
-foreach(file places.cu puzzles.cu puzzles.h)
+foreach(file pipeline_places.cu places.cu puzzles.cu puzzles.h)
   configure_file(probes/${file} probes/${file} COPYONLY)
 endforeach()
 add_suite(collect_probes warpglass_record warpglass_output nlohmann_json::nlohmann_json)
@@ -24,6 +24,6 @@ foreach(arch 75 90)
     FLAGS -cubin -arch=sm_${arch} -I${PROJECT_SOURCE_DIR}/include)
   target_sources(${suite} PRIVATE ${image})
 endforeach()
-add_dependencies(${suite} probed probed_separately)
+add_dependencies(${suite} probed probed_separately pipeline)
 target_compile_definitions(${suite} PRIVATE
   PROBE_TESTS="${CMAKE_CURRENT_SOURCE_DIR}" PROBE_IMAGES="${CMAKE_CURRENT_BINARY_DIR}")

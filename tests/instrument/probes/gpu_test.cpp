@@ -116,6 +116,23 @@ TEST_P(ProbesOnGpu, ComputesWhatTheHostDoes) {
 
 INSTANTIATE_TEST_SUITE_P(Builds, ProbesOnGpu, testing::Values("probed", "probed_separately"));
 
+using PipelineOnGpu = ProbesOnGpu;
+
+TEST_P(PipelineOnGpu, HasProbesAtItsWaitsCopiesAndProducts) {
+  record({"--probe", probing_file("probes/pipeline_places.cu")});
+  const auto warps_at = [&](int kind) {
+    return total("pipeline::product(pipeline::Problem)", "pipeline_places.warps", "value", kind);
+  };
+  constexpr uint64_t kSteps = uint64_t{3} * 32 * 16 * 64;  // launches, tiles and steps of each
+  EXPECT_EQ(warps_at(2), 2 * kSteps);
+  EXPECT_EQ(warps_at(3), 8 * 16 * kSteps);
+  // Nine warps test an mbarrier at least once, and eight await their products.
+  EXPECT_GE(warps_at(0), (9 + 8) * kSteps);
+  EXPECT_EQ(warps_at(1), warps_at(0));
+}
+
+INSTANTIATE_TEST_SUITE_P(, PipelineOnGpu, testing::Values("pipeline"));
+
 class AttachingOnGpu : public ProbesOnGpu {
  protected:
   void expect_strided(uint64_t probed, uint64_t detached, uint64_t sectors_of_a_warp) {
