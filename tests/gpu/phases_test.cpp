@@ -75,9 +75,9 @@ TEST(PlantedDelay, OfThePreviousKernelIsTheWaitForIt) {
   const Recording recording = record_case("early_start");
   expect_complete(recording.report());
   auto stays = stays_in(recording);
-  EXPECT_NEAR(stays["wait for the previous kernel"].warp_ns / 4, 50e6, 5e6);
+  EXPECT_NEAR(stays["wait for the previous kernel"].warp_ns / 8, 50e6, 5e6);
   for (const char* wait : {"wait for the cluster", "wait for stores"})
-    EXPECT_EQ(stays[wait].entries, 2 * 4) << wait;
+    EXPECT_EQ(stays[wait].entries, 2 * 8) << wait;
 }
 
 TEST(PhasesOfThePipeline, HaveItsRolesAndIterationsAndTellWhoWaitsForWhom) {

@@ -52,7 +52,7 @@ constexpr bool starts_warp(const Record& slot) { return (slot.site & kWarpStartF
 // Slots with stamps follow the records of some sites. Each has the record's time, and then the low
 // words of two earlier times.
 constexpr uint32_t kStampsInSlot = 2;
-constexpr uint32_t kMostStamps = 28;  // they fit in a page of 16 slots
+constexpr uint32_t kMostStamps = 26;  // they fit in a page of 16 slots
 constexpr uint32_t kNoStamp = 1;      // the warp did not pass there; the timer's values are even
 constexpr uint32_t slots_of_stamps(size_t stamps) {
   return static_cast<uint32_t>((stamps + kStampsInSlot - 1) / kStampsInSlot);
@@ -61,7 +61,9 @@ constexpr uint32_t slots_of_stamps(size_t stamps) {
 // A sequence of pages, which one warp at a time writes to. The next warp goes on in the same page.
 struct alignas(32) Stream {
   uint64_t cursor;  // the address of the next slot; a page never straddles a multiple of 2^32
-  uint32_t end;     // the low word of the page's end
+  // The low word of the address of the page's last slot, which stays empty. So the cursor's low
+  // word never wraps, and a probe can store below a cursor that it has moved on.
+  uint32_t end;
   uint32_t claims;  // not 0 while a warp has it
   uint32_t live_lanes;
   uint32_t unused;

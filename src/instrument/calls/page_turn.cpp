@@ -140,6 +140,7 @@ class PageTurn {
     const Assembler::Label cleared = code_.new_label();
     code_.bit_and(spare_, kGrantedBytes, Grant::kClearFirst);
     code_.bit_and(kGrantedBytes, kGrantedBytes, Grant::kBytesMask);
+    code_.add(kGrantedBytes, kGrantedBytes, -uint32_t{sizeof(Record)});
     code_.add(kOpened + 2, kGrant, kGrantedBytes);
     code_.add(kOpened, kGrant, uint32_t{sizeof(Record)});
     code_.move(kOpened + 3, 1U);

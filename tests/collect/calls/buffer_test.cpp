@@ -58,7 +58,7 @@ class Pages : public ::testing::Test {
     if ((grant.bytes_and_flags & Grant::kClearFirst) != 0)
       std::fill_n(at(grant.page), kPageWords, 0);
     receipt = {++time_ns, ticket, static_cast<uint32_t>(stream.cursor << 16) | index * 32};
-    stream = {grant.page, static_cast<uint32_t>(grant.page) + kPageBytes, 1};
+    stream = {grant.page, static_cast<uint32_t>(grant.page + kPageBytes - sizeof(Record)), 1};
     write(index, {time_ns - 1, kWaitSite, 0});
     return true;
   }

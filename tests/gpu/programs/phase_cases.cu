@@ -29,9 +29,11 @@ void with_values(void (*launch)(float*)) {
 }
 
 void launch_early(float* values) {
-  cudaLaunchAttribute early{cudaLaunchAttributeProgrammaticStreamSerialization};
-  early.val.programmaticStreamSerializationAllowed = 1;
-  const cudaLaunchConfig_t config{1, 128, 0, nullptr, &early, 1};
+  cudaLaunchAttribute attributes[]{{cudaLaunchAttributeProgrammaticStreamSerialization},
+                                   {cudaLaunchAttributeClusterDimension}};
+  attributes[0].val.programmaticStreamSerializationAllowed = 1;
+  attributes[1].val.clusterDim = {2, 1, 1};
+  const cudaLaunchConfig_t config{2, 128, 0, nullptr, attributes, 2};
   // Loading a kernel would wait for the one that runs.
   check(cudaLaunchKernelEx(&config, other_waits, values));
   lets_next_start_early<<<1, 32>>>(50'000'000);
