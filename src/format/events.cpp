@@ -5,7 +5,6 @@
 #include <bit>
 #include <utility>
 
-#include "base/compression.h"
 #include "base/error.h"
 
 namespace warpglass::format {
@@ -25,20 +24,6 @@ constexpr size_t kMaxColumnBytes = kMaxEventsInBlock * 32;
 // Runs of one payload are seldom further apart, and one that is earlier than the base takes more
 // bytes.
 constexpr uint64_t kBaseBeforeFirstRunNs = 1 << 25;
-
-// Puts `value` in front, and gives the position that it had. If it had none, the last one is
-// dropped.
-unsigned move_to_front(std::array<uint32_t, kRecentMasks>& list, uint32_t value) {
-  // Without a branch for each entry, since a warp whose lanes drop out never has a mask again.
-  unsigned matches = 1U << kRecentMasks;
-#pragma GCC unroll 14
-  for (unsigned position = 0; position < kRecentMasks; ++position)
-    matches |= unsigned{list[position] == value} << position;
-  const auto position = static_cast<unsigned>(std::countr_zero(matches));
-  std::memmove(&list[1], list.data(), std::min(position, kRecentMasks - 1) * sizeof value);
-  list[0] = value;
-  return position;
-}
 
 enum Column { kRuns, kCodes, kSites, kLanes, kMasks, kTimes, kColumns };
 using Columns = std::array<Bytes, kColumns>;
@@ -64,21 +49,8 @@ void encode_run_header(const WarpRun& run, uint32_t previous_key, Bytes& column)
     append_varint(column, field);
 }
 
-[[gnu::noinline]] unsigned encode_lanes(uint32_t lanes,
-                                        std::array<uint32_t, kRecentMasks>& recent_masks,
-                                        Columns& columns) {
-  const unsigned position = move_to_front(recent_masks, lanes);
-  if (position < kRecentMasks) return position;
-  if (std::has_single_bit(lanes)) {
-    columns[kLanes].push_back(static_cast<uint8_t>(std::countr_zero(lanes)));
-    return kSingleLane;
-  }
-  append(columns[kMasks], lanes);
-  return kLiteralMask;
-}
-
-// The same list for decoding, without a loop: the masks stay in their slots, and a number holds the
-// slots' order, four bits for each.
+// A list in which a mask that is used moves to the front. The masks stay in their slots, and a
+// number holds the slots' order, four bits for each.
 class RecentMasks {
  public:
   // Moves the entry at `position` to the front.
@@ -89,10 +61,52 @@ class RecentMasks {
     return slots_[slot];
   }
 
+  // Puts the mask in front, and gives the position that it had. It is taken for new, and gets
+  // kRecentMasks, also if a later one had its hash.
+  unsigned put(uint32_t mask) {
+    constexpr uint64_t kOnes = 0x11'1111'1111'1111;
+    uint8_t& slot = slot_by_hash_[hash(mask)];
+    const uint64_t differing = order_ ^ slot * kOnes;
+    const uint64_t zero_digits = (differing - kOnes) & ~differing & 8 * kOnes;
+    const unsigned position = slots_[slot] == mask
+                                  ? static_cast<unsigned>(std::countr_zero(zero_digits)) / 4
+                                  : kRecentMasks;
+    take(std::min(position, kRecentMasks - 1)) = mask;
+    slot = order_ & 15;
+    return position;
+  }
+
  private:
+  static uint32_t hash(uint32_t mask) { return mask * 0x9e3779b1 >> 24; }
+
   uint64_t order_ = 0xdc'ba98'7654'3210;
   std::array<uint32_t, kRecentMasks> slots_{UINT32_MAX};
+  std::array<uint8_t, 256> slot_by_hash_{};
 };
+
+// A long trace must be quick, so its columns are searched for repeats only if that saves a third.
+constexpr uint32_t kPayloadsBeforeTrials = 4;
+constexpr uint32_t kPayloadsForATrial = 32;
+
+Redundancy redundancy_of(ByteView column) {
+  Bytes searched;
+  Bytes unsearched;
+  append_zstd_blob(searched, column, Redundancy::kRepeats);
+  append_zstd_blob(unsearched, column, Redundancy::kNoise);
+  return 3 * searched.size() <= 2 * unsearched.size() ? Redundancy::kRepeats : Redundancy::kNoise;
+}
+
+void add_new_masks(std::span<uint32_t> masks, Columns& columns) {
+  size_t literals = 0;
+  for (const uint32_t mask : masks) {
+    if (std::has_single_bit(mask)) {
+      columns[kLanes].push_back(static_cast<uint8_t>(std::countr_zero(mask)));
+    } else {
+      masks[literals++] = mask;
+    }
+  }
+  append_bytes(columns[kMasks], view_of(std::span<const uint32_t>(masks.first(literals))));
+}
 
 class RunDecoder {
  public:
@@ -189,8 +203,7 @@ bool EventEncoder::add(const WarpRun& run, std::span<const Event> events) {
 }
 
 void EventEncoder::add_events(std::span<const Event> events) {
-  constexpr size_t kEventsAhead = 512;
-  std::array<uint32_t, kRecentMasks> recent_masks{UINT32_MAX};
+  RecentMasks recent_masks;
   Event previous{base_ns_, 0, UINT32_MAX};
   uint32_t history = 0;
   const unsigned shift = shift_;
@@ -200,6 +213,8 @@ void EventEncoder::add_events(std::span<const Event> events) {
     std::array<uint8_t, kLongestStretchOfZeros> codes;                   // NOLINT(*-member-init)
     std::array<uint8_t, kLongestStretchOfZeros * kLongestVarint> sites;  // NOLINT(*-member-init)
     std::array<uint8_t, kLongestStretchOfZeros * kLongestVarint> times;  // NOLINT(*-member-init)
+    std::array<uint32_t, kLongestStretchOfZeros> new_masks;              // NOLINT(*-member-init)
+    uint32_t* next_new_mask = new_masks.data();
     uint8_t* next_code = codes.data();
     uint8_t* next_site = sites.data();
     uint8_t* next_time = times.data();
@@ -209,13 +224,14 @@ void EventEncoder::add_events(std::span<const Event> events) {
       first_zero = at + 1;
     };
     for (const Event& stored : part) {
-      // The next run mostly follows in memory, and comes straight from the GPU.
-      __builtin_prefetch(&stored + kEventsAhead);
       const Event event = stored;
       auto& likely_sites = predictor_.after(history);
       if (likely_sites[0] != event.site || event.lanes != previous.lanes) [[unlikely]] {
-        unsigned code =
-            event.lanes != previous.lanes ? encode_lanes(event.lanes, recent_masks, columns_) : 0;
+        unsigned code = event.lanes != previous.lanes ? recent_masks.put(event.lanes) : 0;
+        if (code == kRecentMasks) {
+          *next_new_mask++ = event.lanes;
+          code = std::has_single_bit(event.lanes) ? kSingleLane : kLiteralMask;
+        }
         if (likely_sites[0] != event.site) {
           const bool is_second = likely_sites[1] == event.site;
           if (!is_second) next_site = write_varint(next_site, event.site);
@@ -233,6 +249,7 @@ void EventEncoder::add_events(std::span<const Event> events) {
     columns_[kCodes].insert(columns_[kCodes].end(), codes.data(), next_code);
     columns_[kSites].insert(columns_[kSites].end(), sites.data(), next_site);
     columns_[kTimes].insert(columns_[kTimes].end(), times.data(), next_time);
+    add_new_masks({new_masks.data(), next_new_mask}, columns_);
     events = events.subspan(part.size());
   }
 }
@@ -240,10 +257,12 @@ void EventEncoder::add_events(std::span<const Event> events) {
 Bytes EventEncoder::finish() {
   Bytes payload;
   append_varints(payload, {context_, buffer_, base_ns_, shift_ + kSecondLayout});
-  for (Bytes& column : columns_) {
+  const bool is_trial = payloads_++ % kPayloadsForATrial == kPayloadsBeforeTrials;
+  for (size_t index = 0; index < kColumns; ++index) {
+    Bytes& column = columns_[index];
+    if (is_trial && index != kTimes) redundancies_[index] = redundancy_of(column);
     append_varint(payload, column.size());
-    const auto redundancy =
-        &column == &columns_[kTimes] ? Redundancy::kNoise : Redundancy::kRepeats;
+    const Redundancy redundancy = index == kTimes ? Redundancy::kNoise : redundancies_[index];
     if (!column.empty()) append_zstd_blob(payload, column, redundancy);
     column.clear();
   }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/bytes.h"
+#include "base/compression.h"
 
 // The payload of a kEvents chunk: a stretch of one GPU buffer, warp by warp.
 namespace warpglass::format {
@@ -89,6 +90,8 @@ class EventEncoder {
   uint32_t context_;
   uint32_t buffer_;
   std::array<Bytes, 6> columns_;
+  std::array<Redundancy, 6> redundancies_{};
+  uint32_t payloads_ = 0;
   SitePredictor predictor_;
   uint64_t base_ns_ = 0;
   unsigned shift_ = 10;  // the timer's step is a power of two, whose zero bits need no storing

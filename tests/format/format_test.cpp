@@ -38,6 +38,25 @@ TEST(EventBlocks, ComeBackAsTheyWere) {
   }
 }
 
+// More masks come back than a run's list holds, and the encoder changes how it compresses.
+TEST(EventBlocks, OfALongTraceComeBackAsTheyWere) {
+  std::mt19937 random(2);
+  std::vector<uint32_t> masks{0, UINT32_MAX, 1, 0x100};
+  while (masks.size() < 40) masks.push_back(random());
+  EventEncoder encoder(0, 0);
+  EventBlock decoded;
+  for (uint64_t round = 0; round < 80; ++round) {
+    std::vector<Event> events;
+    for (uint32_t i = 0; i < 3000; ++i) {
+      const size_t choice = round < 40 ? random() % (1 + round) : i % 23;
+      events.push_back({(round << 20) + uint64_t{32} * i, 1 + i % 5, masks[choice]});
+    }
+    ASSERT_TRUE(encoder.add({0, 3000}, events));
+    decode_events(encoder.finish(), decoded);
+    ASSERT_TRUE(decoded.events == events) << "round " << round;
+  }
+}
+
 // The collector writes its last events there, after the main thread's own variables are gone.
 TEST(EventBlocks, CanBeEncodedInAnExitHandler) {
   static const auto encode_some = [](uint32_t count) {

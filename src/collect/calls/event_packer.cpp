@@ -15,6 +15,7 @@ using instrument::Record;
 using instrument::WarpStart;
 
 constexpr size_t kEventsInChunk = 1 << 16;
+constexpr size_t kWordsAhead = 1024;
 
 // `slots` has room for one from each word. Gives the part that it has filled.
 std::span<const Record> make_records_whole(std::span<const PageWord> words, Record& last_slot,
@@ -22,6 +23,8 @@ std::span<const Record> make_records_whole(std::span<const PageWord> words, Reco
   Record last = last_slot;
   Record* next = slots.data();
   for (size_t at = 0; at < words.size(); ++at) {
+    // The next page mostly follows in memory, and comes straight from the GPU.
+    __builtin_prefetch(&words[at] + kWordsAhead);
     const PageWord word = words[at];
     if (instrument::is_brief(word)) [[likely]] {
       last.site = static_cast<uint32_t>(word >> 32) - instrument::kBriefFlag;
