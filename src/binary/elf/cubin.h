@@ -26,6 +26,7 @@ struct Relocation {
   uint32_t type;
 };
 
+constexpr uint32_t kAddressRelocation = 2;  // R_CUDA_64
 // Relocation types that write half of an address into an instruction's 32-bit constant.
 constexpr uint32_t kAddressLowRelocation = 0x38;
 constexpr uint32_t kAddressHighRelocation = 0x39;

@@ -89,6 +89,7 @@ class LineMachine {
     const size_t start = version == 5 ? 8 : 6;
     const ByteView header = slice(unit, start, load<uint32_t>(unit, start - 4));
     read_header(ByteReader(header), version);
+    if (version < 5 && address_step_ == 1) program_.head = unit.first(start + header.size());
     for (ByteReader reader(unit.subspan(start + header.size())); !reader.at_end();) step(reader);
     // Version 5 counts files from 0.
     for (LineProgram::Row& row : program_.rows) row.file += version == 5 ? 1 : 0;
@@ -192,7 +193,42 @@ class LineMachine {
   LineProgram program_;
 };
 
+void append_signed_varint(Bytes& bytes, int64_t value) {
+  for (; value < -0x40 || value >= 0x40; value >>= 7)
+    bytes.push_back(static_cast<uint8_t>(value | 0x80));
+  bytes.push_back(value & 0x7f);
+}
+
+void append_extended(Bytes& bytes, ExtendedLineOpcode opcode, Bytes operands = {}) {
+  operands.insert(operands.begin(), static_cast<uint8_t>(opcode));
+  append(bytes, LineOpcode::kExtended);
+  append_blob(bytes, operands);
+}
+
 }  // namespace
+
+Bytes encode_sequence(std::span<const LineProgram::Row> rows) {
+  Bytes bytes;
+  append_extended(bytes, ExtendedLineOpcode::kSetAddress, Bytes(sizeof(uint64_t)));
+  LineProgram::Row last{.address = rows.front().address};
+  for (const LineProgram::Row& row : rows) {
+    append(bytes, LineOpcode::kAdvanceAddress);
+    append_varint(bytes, row.address - last.address);
+    append(bytes, LineOpcode::kAdvanceLine);
+    append_signed_varint(bytes, int64_t{row.line} - last.line);
+    append(bytes, LineOpcode::kSetFile);
+    append_varint(bytes, row.file);
+    if (row.call_row != last.call_row || row.name_offset != last.name_offset) {
+      Bytes operands;
+      append_varints(operands, {row.call_row, row.name_offset});
+      append_extended(bytes, ExtendedLineOpcode::kInlinedCall, std::move(operands));
+    }
+    row.ends_sequence ? append_extended(bytes, ExtendedLineOpcode::kEndSequence)
+                      : append(bytes, LineOpcode::kCopy);
+    last = row;
+  }
+  return bytes;
+}
 
 void visit_line_programs(ByteView section, ByteView names,
                          const std::function<void(LineProgram)>& visit) {

@@ -30,7 +30,13 @@ struct LineProgram {
   std::vector<CompiledFile> files;
   std::vector<Row> rows;
   std::optional<uint32_t> first_name;  // in .debug_str, if the unit has inlined functions
+  // The unit's bytes between its length and its instructions, if encode_sequence() suits those.
+  ByteView head;
 };
+
+// The first address stands at kAddressInSequence, where it needs a relocation.
+Bytes encode_sequence(std::span<const LineProgram::Row> rows);
+constexpr size_t kAddressInSequence = 3;
 
 // The units of a relocated .debug_line section, up to the first that is damaged.
 // Version 5 keeps its files' names in .debug_line_str.

@@ -6,6 +6,7 @@
 #include <map>
 
 #include "base/error.h"
+#include "binary/elf/cubin.h"
 #include "binary/lines/inlined_names.h"
 #include "binary/lines/sections.h"
 
@@ -13,7 +14,6 @@ namespace warpglass::binary {
 namespace {
 
 constexpr std::string_view kUnnamedInlined = "(inlined)";
-constexpr uint32_t kAbsolute64 = 2;  // R_CUDA_64
 
 // All code sections of a cubin start at address 0, so each is given 4 GiB of its own.
 uint64_t address_of(uint32_t section, uint64_t offset) {
@@ -28,7 +28,7 @@ void apply_relocations(const Sections& sections, const Elf64_Shdr& table, Bytes&
   const ByteView symbols = sections.contents(sections.at(table.sh_link));
   for (size_t at = 0; at + entry_size <= entries.size(); at += entry_size) {
     const auto entry = load<Elf64_Rel>(entries, at);
-    if (ELF64_R_TYPE(entry.r_info) != kAbsolute64) continue;
+    if (ELF64_R_TYPE(entry.r_info) != kAddressRelocation) continue;
     const auto symbol = load<Elf64_Sym>(symbols, ELF64_R_SYM(entry.r_info) * sizeof(Elf64_Sym));
     const auto in_place = load<uint64_t>(sections.contents(target), entry.r_offset);
     const uint64_t addend = has_addends ? load<uint64_t>(entries, at + sizeof(entry)) : in_place;

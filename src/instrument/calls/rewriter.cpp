@@ -201,8 +201,9 @@ RewrittenCubin rewrite_cubin(ByteView bytes, const RewriteOptions& options) {
   Patcher patcher(cubin, map, flow);
   if (options.trace_calls) trace_calls(patcher, chosen, options, frames, result);
   if (options.add_probes) options.add_probes(patcher, sections);
-  result.counts = patcher.finish();
-  if (keeps_original(cubin, map, options)) {
+  const bool gets_twins = keeps_original(cubin, map, options);
+  result.counts = patcher.finish(gets_twins);
+  if (gets_twins) {
     // The entry probe, which is in the twin, chooses the side.
     const auto to_twin = [](const Gate& gate) {
       gate.code.jump_to_offset(twin_start(gate.section));

@@ -3,12 +3,14 @@
 #include <algorithm>
 #include <variant>
 
+#include "binary/lines/moved_lines.h"
 #include "instrument/patching/in_flight.h"
 #include "instrument/patching/safety.h"
 #include "instrument/patching/scoreboards.h"
 #include "instrument/patching/section_patch.h"
 #include "instrument/patching/shortcuts.h"
 #include "instrument/patching/site_facts.h"
+#include "instrument/patching/twin_code.h"
 
 namespace warpglass::instrument {
 namespace {
@@ -167,7 +169,7 @@ class Patcher::Work {
     entry_stack_ = std::max(entry_stack_, stack_bytes);
   }
 
-  PatchCounts finish() {
+  PatchCounts finish(bool gets_twins) {
     // A function's probes may meet its caller's work, and a caller's that of its callee.
     RegisterSet touched_anywhere;
     for (const auto& [index, work] : sections_) touched_anywhere |= work.touched;
@@ -181,6 +183,7 @@ class Patcher::Work {
       }
     }
     shorten_calls_and_returns(cubin, map, placements);
+    add_lines(placements, gets_twins);
     cubin.require_registers([&](uint32_t section) {
       const auto found = sections_.find(section);
       if (found == sections_.end() || !found->second.code->is_kernel) return kProbeRegisters;
@@ -203,6 +206,21 @@ class Patcher::Work {
     if (!work.facts)
       work.facts.emplace(*work.code, *work.flow, liveness_, budgets_.at(work.code->index));
     return *work.facts;
+  }
+
+  void add_lines(const std::map<uint32_t, Placement>& placements, bool gets_twins) {
+    std::map<uint32_t, std::vector<binary::CodeCopy>> copies;
+    for (const auto& [index, placement] : placements) {
+      binary::CodeCopy moved = placement.next_copies;
+      if (gets_twins) {
+        const uint32_t start = twin_start(*sections_.at(index).code);
+        binary::CodeCopy& twin = copies[index].emplace_back();
+        for (uint32_t i = 0; i < moved.size(); ++i) twin.push_back(start + i * kInstructionBytes);
+        for (uint32_t& offset : moved) offset += start;
+      }
+      copies[index].push_back(std::move(moved));
+    }
+    add_lines_of_copies(cubin, copies);
   }
 
   Placement write(SectionWork& work, const RegisterSet& touched) {
@@ -305,6 +323,6 @@ void Patcher::replace_entry(uint32_t section, Emit emit, uint32_t stack_bytes) {
   work_->replace_entry(section, std::move(emit), stack_bytes);
 }
 
-PatchCounts Patcher::finish() { return work_->finish(); }
+PatchCounts Patcher::finish(bool gets_twins) { return work_->finish(gets_twins); }
 
 }  // namespace warpglass::instrument

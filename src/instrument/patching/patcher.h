@@ -49,7 +49,8 @@ class Patcher {
   void replace_entry(uint32_t section, Emit emit, uint32_t stack_bytes);
 
   // Writes the probes into the cubin, and raises its stack sizes and register counts.
-  PatchCounts finish();
+  // `gets_twins` says that pair_with_original() comes next.
+  PatchCounts finish(bool gets_twins = false);
 
  private:
   class Work;

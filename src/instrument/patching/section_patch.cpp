@@ -35,6 +35,7 @@ class SectionPatch {
 
   Placement write() {
     for (uint32_t offset = 0; offset < end(); offset += kInstructionBytes) {
+      placement_.next_copies.push_back(code_.here());
       const auto label = label_at(offset);
       if (!label) continue;
       code_.place(*label);
@@ -43,6 +44,7 @@ class SectionPatch {
       write_with_probes(std::exchange(slot, code_.detour(slot, offset)), offset);
       if (!label_at(offset + kInstructionBytes)) go_to(offset + kInstructionBytes);
     }
+    placement_.next_copies.push_back(code_.here());
     code_.use_only_scoreboards(plan_.scoreboards);
     for (const std::function<void()>& write_later : out_of_line_) write_later();
     apply();

@@ -42,6 +42,7 @@ void choose_scoreboards(SectionPlan& plan, const std::vector<binary::Instruction
 struct Placement {
   std::vector<uint32_t> starts;  // with the probes before it
   std::vector<uint32_t> instructions;
+  std::vector<uint32_t> next_copies;  // as in binary::CodeCopy
 };
 
 // Makes `code` the section's. The instructions that have probes, and those that move along, are

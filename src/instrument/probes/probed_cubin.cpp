@@ -98,7 +98,7 @@ ProbedCubin add_user_probes(ByteView bytes, std::span<const ProbeFile> files,
     placer.place(*section, section->is_kernel ? &result.shared : nullptr, part);
   }
   if (result.kernels.empty()) return result;
-  patcher.finish();
+  patcher.finish(true);
   pair_with_original(
       original, map, paired, [&](const Gate& gate) { write_flag_gate(gate, flags); }, probed);
   probed.add_stack(kGateStackBytes);
