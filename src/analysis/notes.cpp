@@ -112,7 +112,7 @@ std::string calibration_note(const Profile& profile, const profile::Trace& trace
   std::set<uint32_t> costs;
   std::set<uint32_t> batch_costs;
   uint32_t held_cost = 0;
-  uint32_t quick_cost = 0;
+  std::pair<uint32_t, uint32_t> quick_cost;
   size_t uncalibrated = 0;
   for (const auto& [process, id] : contexts) {
     const auto& known = profile.processes[process].contexts;
@@ -125,7 +125,7 @@ std::string calibration_note(const Profile& profile, const profile::Trace& trace
       const format::Context& own = context->second;
       costs.insert(own.probe_cost_ns.begin(), own.probe_cost_ns.end());
       if (profile.processes[process].probes.has_quick_probes())
-        quick_cost = std::max(quick_cost, own.quick_cost_ns);
+        quick_cost = std::max(quick_cost, {own.quick_cost_ns, own.new_lanes_cost_ns});
       if (!has_batches) continue;
       batch_costs.insert(own.batch_cost_ns.begin(), own.batch_cost_ns.end());
       held_cost = std::max(held_cost, own.held_cost_ns);
@@ -142,7 +142,11 @@ std::string calibration_note(const Profile& profile, const profile::Trace& trace
   std::string note = fmt::format(
       "Function and lane times have the probe's calibrated cost taken out: {} ns a record.",
       by_sm(costs));
-  if (quick_cost != 0) note += fmt::format(" For the quick probes, it is {} ns.", quick_cost);
+  if (const auto [ns, more_ns] = quick_cost; ns != 0) {
+    note += fmt::format(
+        " For the quick probes, it is {} ns{}.", ns,
+        more_ns == 0 ? "" : fmt::format(", or {} where the lanes change", ns + more_ns));
+  }
   if (!batch_costs.empty()) {
     note += fmt::format(
         " Where warps batch their records, it is {} ns, and for the last of a batch {}.", held_cost,

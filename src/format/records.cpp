@@ -24,6 +24,8 @@ void list_fields(auto& field, Is<Context> auto& context) {
   field(context.held_cost_ns, context.batch_cost_ns);
   if (field.may_end()) return;
   field(context.quick_cost_ns);
+  if (field.may_end()) return;
+  field(context.new_lanes_cost_ns);
 }
 
 void list_fields(auto& field, Is<Function> auto& function) {

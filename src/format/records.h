@@ -75,7 +75,8 @@ struct Context {
   // writes the batch.
   uint32_t held_cost_ns = 0;
   std::vector<uint32_t> batch_cost_ns;
-  uint32_t quick_cost_ns = 0;  // of one record, in a kernel that has quick probes
+  uint32_t quick_cost_ns = 0;      // of one record, in a kernel that has quick probes
+  uint32_t new_lanes_cost_ns = 0;  // what that takes more if its lanes are not the last one's
 
   bool operator==(const Context&) const = default;
 };

@@ -138,6 +138,11 @@ void Assembler::shift_right(Register result, Register a, uint32_t bits) {
   emit_arithmetic(0x019, 0x11600, result, kZero, bits, a);
 }
 
+void Assembler::select(Register result, Predicate condition, Register a, Value b) {
+  emit(make(0x007, condition.code << 23, result, a, b),
+       {operands(condition) | operands(a) | source_of(b), operands(result), comparing()});
+}
+
 void Assembler::count_bits(Register result, Register a) {
   emit(make(0x109, 0, result, {0}, Value(a)), {operands(a), operands(result), Timing::kVariable});
 }
@@ -150,8 +155,8 @@ void Assembler::emit_compare(bool is_signed, Predicate result, Register a, Compa
                              Predicate also) {
   const uint64_t high = 0x700070 | (is_signed ? 0x200 : 0) | static_cast<unsigned>(how) << 12 |
                         result.number() << 17 | also.code << 23;
-  emit(make(0x00c, high, {0}, a, b), {operands(a) | source_of(b) | operands(also), operands(result),
-                                      guard_ == kTrue ? Timing::kCompare : Timing::kFixed});
+  emit(make(0x00c, high, {0}, a, b),
+       {operands(a) | source_of(b) | operands(also), operands(result), comparing()});
 }
 
 void Assembler::compare(Predicate result, Register a, Compare how, Value b, Predicate also) {

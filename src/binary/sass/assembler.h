@@ -102,6 +102,8 @@ class Assembler {
   // result = (a << bits) + b
   void shift_add(Register result, Register a, uint32_t bits, Value b);
   void shift_right(Register result, Register a, uint32_t bits);
+  // result = a if the condition holds, or else b
+  void select(Register result, Predicate condition, Register a, Value b);
   void count_bits(Register result, Register a);
   void rotate_right(Register result, Register a, Register bits);
   // result = (a ? b) and `also`, for unsigned or for signed numbers.
@@ -163,6 +165,9 @@ class Assembler {
                        Register c);
   void emit_compare(bool is_signed, Predicate result, Register a, Compare how, Value b,
                     Predicate also);
+  [[nodiscard]] Effects::Timing comparing() const {
+    return guard_ == kTrue ? Effects::Timing::kCompare : Effects::Timing::kFixed;
+  }
   [[nodiscard]] uint64_t global_modifiers(Scope scope) const;
 
   const Architecture& arch_;

@@ -11,7 +11,7 @@ namespace warpglass::binary {
 struct Effects {
   enum class Timing {
     kFixed,     // arithmetic: its result is ready after a known number of cycles
-    kCompare,   // the same, unguarded: it gets another one's predicate as soon as a register
+    kCompare,   // an unguarded comparison or selection, which gets another's predicate early
     kSlow,      // the same, but later
     kUniform,   // to a uniform register, on a path that takes an instruction in each cycle
     kVariable,  // memory and special registers: only a scoreboard tells

@@ -44,7 +44,7 @@ class LoadedCubin {
   ~LoadedCubin() { cuda::driver().cuModuleUnload(module_); }
 
   // Blocks that do not run leave their times 0.
-  [[nodiscard]] std::span<BlockTime> time_calls(unsigned blocks) const {
+  [[nodiscard]] std::span<BlockTime> time_calls(const char* name, unsigned blocks) const {
     const auto room = std::as_writable_bytes(channel_.staging(0));
     if (blocks * sizeof(BlockTime) > room.size()) fail("cannot {}: too many SMs", kAction);
     const std::span results(reinterpret_cast<BlockTime*>(room.data()), blocks);
@@ -54,7 +54,7 @@ class LoadedCubin {
     unsigned calls = kCalls;
     std::array<void*, 2> pointers{&on_device, &calls};
     CUfunction kernel = nullptr;
-    cuda::check(cuda::driver().cuModuleGetFunction(&kernel, module_, "time_calls"), kAction);
+    cuda::check(cuda::driver().cuModuleGetFunction(&kernel, module_, name), kAction);
     cuda::check(cuda::driver().cuLaunchKernel(kernel, blocks, 1, 1, 32, 1, 1, 0, channel_.stream(),
                                               pointers.data(), nullptr),
                 kAction);
@@ -69,13 +69,14 @@ class LoadedCubin {
 
 // What a record takes, with the call that it belongs to, by SM. The quickest call counts, because
 // others turn a page, and the trace itself tells how long that takes.
-std::vector<double> time_records(const cuda::Gpu& gpu, const LoadedCubin& cubin) {
+std::vector<double> time_records(const cuda::Gpu& gpu, const LoadedCubin& cubin,
+                                 const char* kernel = "time_calls") {
   constexpr double kNone = std::numeric_limits<double>::infinity();
   std::vector<double> cycles(gpu.sm_count, kNone);
   double all_ns = 0;
   double all_cycles = 0;
   for (int run = 0; run < kRuns; ++run) {
-    for (const BlockTime& block : cubin.time_calls(gpu.sm_count * kBlocksPerSm)) {
+    for (const BlockTime& block : cubin.time_calls(kernel, gpu.sm_count * kBlocksPerSm)) {
       if (block.sm >= gpu.sm_count || block.cycles == 0) continue;
       cycles[block.sm] = std::min<double>(cycles[block.sm], block.cycles_of_quickest_call);
       all_ns += block.nanoseconds;
@@ -101,7 +102,8 @@ void calibrate(const cuda::Gpu& gpu, Channel& channel, const format::Settings& s
   const Bytes plain = entry->contents();
   channel.reset({});
   for (const Buffer& buffer : channel.buffers(channel.tier_count() - 1)) buffer.abandon();
-  const double call_ns = std::ranges::min(time_records(gpu, LoadedCubin(plain, channel)));
+  const LoadedCubin untraced(plain, channel);
+  const double call_ns = std::ranges::min(time_records(gpu, untraced));
   for (const double ns :
        time_records(gpu, LoadedCubin(instrument::rewrite_cubin(plain, {}).image, channel))) {
     context.probe_cost_ns.push_back(whole_ns(ns - call_ns));
@@ -109,8 +111,16 @@ void calibrate(const cuda::Gpu& gpu, Channel& channel, const format::Settings& s
   const instrument::RewrittenCubin quick =
       instrument::rewrite_cubin(plain, {.probes = best_probes(settings)});
   if (std::ranges::none_of(quick.sites.functions, &Function::has_quick_probes)) return;
-  context.quick_cost_ns =
-      whole_ns(std::ranges::min(time_records(gpu, LoadedCubin(quick.image, channel))) - call_ns);
+  const LoadedCubin traced(quick.image, channel);
+  const double quick_ns = std::ranges::min(time_records(gpu, traced)) - call_ns;
+  context.quick_cost_ns = whole_ns(quick_ns);
+  if (best_probes(settings) != instrument::ProbeKind::kBrief) return;
+  const auto changing_ns = [&](const LoadedCubin& cubin) {
+    return std::ranges::min(time_records(gpu, cubin, "time_changing_calls"));
+  };
+  // Of a call's two records, only the first has new lanes.
+  context.new_lanes_cost_ns =
+      whole_ns(kRecordsPerCall * (changing_ns(traced) - changing_ns(untraced) - quick_ns));
 }
 
 }  // namespace warpglass::collect

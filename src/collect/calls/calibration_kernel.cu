@@ -14,20 +14,36 @@ __device__ __forceinline__ unsigned own_sm() {
   return sm;
 }
 
-// Runs with and without probes. A block is one warp, and writes a BlockTime of calibration.cpp.
-extern "C" __global__ void time_calls(uint4* results, unsigned calls) {
+// A block is one warp, and writes a BlockTime of calibration.cpp.
+template <bool kChangesLanes>
+__device__ __forceinline__ void time_loop(uint4* results, unsigned calls) {
   const unsigned sm = own_sm();
   const unsigned start = now();
   const unsigned first_cycle = clock();
   unsigned cycle = first_cycle;
   unsigned fewest_cycles = ~0U;
+  unsigned kept = 0;
 #pragma unroll 1
   for (unsigned done = 0; done < calls;) {
-    done = nearly_nothing(done);
+    if constexpr (kChangesLanes) {
+      if (threadIdx.x != ++done % 2) kept = nearly_nothing(kept);
+      __syncwarp();
+    } else {
+      done = nearly_nothing(done);
+    }
     const unsigned before = cycle;
     cycle = clock();
     // The compiler may read the clock before the call, so the first span may hold none.
     if (before != first_cycle) fewest_cycles = min(fewest_cycles, cycle - before);
   }
-  results[blockIdx.x] = {sm, now() - start, cycle - first_cycle, fewest_cycles};
+  if (kept <= calls) results[blockIdx.x] = {sm, now() - start, cycle - first_cycle, fewest_cycles};
+}
+
+// They run with and without probes. In the second, each call has other lanes than the last.
+extern "C" __global__ void time_calls(uint4* results, unsigned calls) {
+  time_loop<false>(results, calls);
+}
+
+extern "C" __global__ void time_changing_calls(uint4* results, unsigned calls) {
+  time_loop<true>(results, calls);
 }

@@ -8,6 +8,7 @@
 #include <memory>
 
 #include "base/error.h"
+#include "collect/calls/call_rewriter.h"
 #include "format/settings.h"
 
 namespace warpglass::collect {
@@ -105,7 +106,7 @@ PinnedMemory::~PinnedMemory() {
 Channel::Channel(const cuda::Gpu& gpu, const format::Settings& settings, unsigned copying_threads)
     : sm_count_(gpu.sm_count),
       page_bytes_(settings.phases ? instrument::kLargestPageBytes : instrument::kUsualPageBytes),
-      may_have_brief_records_(!settings.phases),
+      may_have_brief_records_(best_probes(settings) == instrument::ProbeKind::kBrief),
       staging_(copying_threads * kStagingBytes),
       selection_counter_(kPageBytes, selection_counter_file()) {
   cuda::check(cuda::driver().cuStreamCreate(&stream_, CU_STREAM_NON_BLOCKING), "make a stream");

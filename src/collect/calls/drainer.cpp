@@ -189,10 +189,11 @@ size_t Drainer::drain_fullest() {
     const size_t bytes = size_t{reader.buffer().page_count()} * reader.buffer().page_bytes;
     const size_t closed = reader.closed_bytes();
     if (closed >= std::min(kWorthCopyingBytes, bytes / 8)) ready.emplace(closed, &reader);
-    backlog += closed;
+    backlog += closed / (reader.buffer().may_have_brief_records ? sizeof(PageWord)
+                                                                : sizeof(instrument::Record));
   };
   std::ranges::for_each(readers_, offer);
-  folding_.note_backlog(backlog / sizeof(instrument::Record));
+  folding_.note_backlog(backlog);
 
   // If some threads get nothing to do, the other buffers are soon looked at again.
   const bool is_for_all = ready.size() >= pool_.thread_count();

@@ -68,8 +68,8 @@ format::Launch launch_of(const WarpStart& start, uint32_t context) {
 }  // namespace
 
 size_t EventPacker::add(uint32_t stream, std::span<const PageWord> words) {
-  std::array<Record, instrument::kLargestPageBytes / sizeof(PageWord)> room;  // NOLINT(*-init)
-  const std::span slots = make_records_whole(words, last_slots_.at(stream), room);
+  if (room_.size() < words.size()) room_.resize(words.size());
+  const std::span slots = make_records_whole(words, last_slots_.at(stream), room_);
   const size_t used = stamps_.is_empty() ? add_records(stream, slots) : add_stamped(stream, slots);
   return words.size() - (slots.size() - used) * instrument::kWordsInRecord;
 }

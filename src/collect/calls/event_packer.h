@@ -36,6 +36,7 @@ class EventPacker {
   Recording& recording_;
   FoldChooser& folding_;
   const StampTable& stamps_;
+  std::vector<instrument::Record> room_;
   std::array<instrument::Record, instrument::kStreams> last_slots_{};
   std::array<uint64_t, instrument::kStreams> last_ns_{};  // only where there are stamps
   uint32_t runs_;  // buffers start apart, so that the sample is not of one moment

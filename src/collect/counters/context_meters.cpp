@@ -147,6 +147,13 @@ void ContextMeters::give_up_sampler(MeasuredContext& context) {
   context.lacks_sampler = true;
 }
 
+void ContextMeters::give_up_claimed_samplers() {
+  for (MeasuredContext& context : contexts_) {
+    if (context.sampler && !context.has_claimed_sampler && context.sampler->is_over())
+      give_up_sampler(context);
+  }
+}
+
 // Sampling must be enabled as a context is made, before it is known which will launch. But CUPTI
 // crashes or stops if it is still enabled in a second context, of any process, once the first has
 // launched. Other processes give theirs up at their next tick.
@@ -155,7 +162,8 @@ void ContextMeters::claim_sampler(MeasuredContext& context) {
   for (MeasuredContext& other : contexts_) {
     if (&other != &context && other.gpu.device == context.gpu.device) give_up_sampler(other);
   }
-  context.has_claimed_sampler = context.sampler->claim(kPatienceWithOtherSamplers);
+  context.has_claimed_sampler =
+      context.sampler->claim(kPatienceWithOtherSamplers, [this] { give_up_claimed_samplers(); });
   if (!context.has_claimed_sampler) give_up_sampler(context);
 }
 
@@ -232,11 +240,10 @@ void ContextMeters::free_if_idle(MeasuredContext& context) {
 }
 
 void ContextMeters::tick() {
+  give_up_claimed_samplers();
   for (MeasuredContext& context : contexts_) {
     free_if_idle(context);
     if (context.turn && context.turn->is_over()) release(context);
-    if (context.sampler && !context.has_claimed_sampler && context.sampler->is_over())
-      give_up_sampler(context);
     if (context.holds_gpu) use(context, [](Meter& meter) { meter.tick(); });
   }
 }

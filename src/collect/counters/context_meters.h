@@ -74,6 +74,7 @@ class ContextMeters {
   void use(MeasuredContext& context, Work work);
   [[nodiscard]] std::shared_ptr<GpuTurn> share_sampler(CUdevice device) const;
   void give_up_sampler(MeasuredContext& context);
+  void give_up_claimed_samplers();  // by other processes
   void release(MeasuredContext& context);
   void free_if_idle(MeasuredContext& context);
 

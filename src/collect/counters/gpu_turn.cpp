@@ -109,12 +109,14 @@ std::unique_ptr<GpuTurn> GpuTurn::share_if_unclaimed(const std::filesystem::path
   return turn;
 }
 
-bool GpuTurn::claim(std::chrono::milliseconds patience) {
+bool GpuTurn::claim(std::chrono::milliseconds patience,
+                    const std::function<void()>& while_waiting) {
   if (is_refused(descriptor_, F_WRLCK, kQueueByte)) return false;
   const auto deadline = std::chrono::steady_clock::now() + patience;
   bool is_shared = false;
   while ((is_shared = is_refused(descriptor_, F_WRLCK, kTurnByte)) &&
          std::chrono::steady_clock::now() < deadline) {
+    while_waiting();
     std::this_thread::sleep_for(kLockPollInterval);
   }
   lock_byte(descriptor_, F_SETLK, F_UNLCK, kQueueByte);

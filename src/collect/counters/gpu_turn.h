@@ -29,7 +29,9 @@ class GpuTurn {
 
   // Makes a shared turn this process's alone, once the others have found theirs over and ended it.
   // Fails if another has claimed it first, or keeps its share for longer than `patience`.
-  [[nodiscard]] bool claim(std::chrono::milliseconds patience);
+  // `while_waiting` must end the process's other shares that are over, which the others may await.
+  [[nodiscard]] bool claim(std::chrono::milliseconds patience,
+                           const std::function<void()>& while_waiting);
   void note_use();
   // Whether another process waits, and this one is idle or has had its share.
   [[nodiscard]] bool is_over() const;

@@ -57,9 +57,10 @@ std::map<uint32_t, ProbeKind> choose_probe_kinds(const Patcher& patcher, ProbeKi
   ProbeKind poorest = wanted;
   for (const binary::CodeSection& section : map.sections) {
     ProbeKind& kind = kinds[section.index];
-    for (const ProbeKind better : {ProbeKind::kQuick, ProbeKind::kBrief, ProbeKind::kCounting}) {
-      if (better <= wanted && leaves_registers_alone(patcher.flow(), section.index, better))
-        kind = better;
+    // A recording has one calibration for all quick probes, and counting ones write as those do.
+    for (const ProbeKind better :
+         {wanted == ProbeKind::kCounting ? ProbeKind::kQuick : wanted, wanted}) {
+      if (leaves_registers_alone(patcher.flow(), section.index, better)) kind = better;
     }
     poorest = std::min(poorest, kind);
   }

@@ -15,8 +15,8 @@ std::set<uint32_t> sections_worth_analysing(const binary::CodeMap& map,
                                             const std::vector<uint32_t>& probed,
                                             const std::set<uint32_t>& with_frames);
 
-// For each section, the best kind up to `wanted` whose registers its warps never meet, by the
-// analysis.
+// For each section, `wanted` if its warps never meet those registers, by the analysis, or else a
+// simpler kind.
 std::map<uint32_t, ProbeKind> choose_probe_kinds(const Patcher& patcher, ProbeKind wanted);
 
 // For a kernel with quick probes: other uniform registers that its warps never meet.

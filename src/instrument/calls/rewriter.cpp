@@ -154,12 +154,11 @@ void trace_group(Patcher& patcher, const std::vector<const binary::CodeSection*>
   for (const SiteWithFrames& each : sites) result.sites.sites.push_back(each.site);
 }
 
-void trace_calls(Patcher& patcher, const std::vector<bool>& chosen, const RewriteOptions& options,
-                 const FrameSites& frames, RewrittenCubin& result) {
+void trace_calls(Patcher& patcher, const std::vector<bool>& chosen, bool has_twins,
+                 const RewriteOptions& options, const FrameSites& frames, RewrittenCubin& result) {
   const binary::CodeMap& map = patcher.map();
   const uint32_t control_symbol = patcher.cubin().add_variable(kControlVariable);
   const bool is_shared = map.has_shared_functions();
-  const bool has_twins = keeps_original(patcher.cubin(), map, options);
   const std::map<uint32_t, ProbeKind> kinds = choose_probe_kinds(patcher, options.probes);
   std::vector<std::vector<const binary::CodeSection*>> groups;
   for (size_t i = 0; i < chosen.size(); ++i) {
@@ -199,9 +198,9 @@ RewrittenCubin rewrite_cubin(ByteView bytes, const RewriteOptions& options) {
                          : flow_for_calls(bytes, map, sections, frames, options, result);
   cubin.remove_portable_code();
   Patcher patcher(cubin, map, flow);
-  if (options.trace_calls) trace_calls(patcher, chosen, options, frames, result);
-  if (options.add_probes) options.add_probes(patcher, sections);
   const bool gets_twins = keeps_original(cubin, map, options);
+  if (options.trace_calls) trace_calls(patcher, chosen, gets_twins, options, frames, result);
+  if (options.add_probes) options.add_probes(patcher, sections);
   result.counts = patcher.finish(gets_twins);
   if (gets_twins) {
     // The entry probe, which is in the twin, chooses the side.

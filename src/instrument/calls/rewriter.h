@@ -18,7 +18,8 @@ struct RewriteOptions {
     return true;
   };
   bool trace_calls = true;
-  // The best kind to use, where the analysis allows it and does not take long.
+  // The best kind to use, where the analysis allows it and does not take long. Phases cannot have
+  // brief probes.
   ProbeKind probes = ProbeKind::kPlain;
   bool trace_inlined = false;  // with the calls, where the cubin has line information
   bool inlined_only_in_kernels = false;

@@ -198,8 +198,8 @@ void SiteProbe::write_briefly() {
   code_.add_uniform(warp::kCursor, warp::kCursor, kWordBytes);
   code_.compare(flag_, address_, Compare::kNotEqual, warp::kEnd);
   code_.compare(flag_, record_ + 1, Compare::kEqual, warp::kLastHighTime, flag_);
-  code_.move(record_ + 1, request_.site | kBriefFlag);
   code_.compare(flag_, record_ + 3, Compare::kEqual, warp::kLastLanes, flag_);
+  code_.select(record_ + 1, !flag_, record_ + 1, request_.site | kBriefFlag);
   code_.when(flag_).store_global(warp::kCursor, -kWordBytes, record_, 2);
   code_.when(!flag_).jump(not_at_once_);
 }
@@ -208,16 +208,15 @@ void SiteProbe::write_briefly() {
 void SiteProbe::write_whole_record() {
   const Register room = address_ + 1;
   code_.place(not_at_once_);
-  code_.read_timer(record_);
   code_.move(room, warp::kEnd);
+  code_.ballot_uniform(warp::kLastLanes, passes_);
+  code_.move_uniform(warp::kLastHighTime, record_ + 1);
   code_.add_uniform(warp::kCursor, warp::kCursor, kWordBytes);
   code_.move(record_ + 2, request_.site);
   code_.has_bits_outside(leader_, address_, ~uint32_t{kWordBytes});
   code_.subtract(room, room, address_);
   code_.compare(flag_, room, Compare::kLess, kRecordBytes);
   code_.when(flag_).jump(page_full_);
-  code_.ballot_uniform(warp::kLastLanes, passes_);
-  code_.move_uniform(warp::kLastHighTime, record_ + 1);
   code_.when(!leader_).store_global(warp::kCursor, -kRecordBytes, record_, 4);
   code_.when(leader_).store_global(warp::kCursor, -kRecordBytes, record_, 2);
   code_.when(leader_).store_global(warp::kCursor, -kWordBytes, record_ + 2, 2);

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <ranges>
-#include <utility>
 
 namespace warpglass::instrument::phases {
 namespace {
@@ -21,10 +20,16 @@ class IterationCounting {
     auto own = phases_ | std::views::filter([&](const PlannedPhase& phase) {
                  return is_entered_once(phase, loop);
                });
-    const auto is_first = [&](const PlannedPhase& phase) { return is_first_product(phase); };
-    if (const size_t copies = nest_.loops[loop].starts;
-        copies > 1 && std::cmp_equal(std::ranges::count_if(own, is_first), copies)) {
-      for (PlannedPhase& phase : own) phase.facts.counts_iterations = is_first(phase);
+    // The body has been copied if a tile's start leads to each product that follows a wait for
+    // data.
+    std::set<uint32_t> firsts;
+    for (const PlannedPhase& phase : own) {
+      if (is_first_product(phase)) firsts.insert(phase.entries[0]);
+    }
+    if (firsts.size() > 1 &&
+        firsts == nearest_products(nest_.loops[loop].starts, &KernelGraph::Step::next, {})) {
+      for (PlannedPhase& phase : own)
+        phase.facts.counts_iterations = firsts.contains(phase.entries[0]);
       return;
     }
     const auto found = std::ranges::find_if(own, [&](const PlannedPhase& phase) {
@@ -47,16 +52,28 @@ class IterationCounting {
 
   // Whether a wait for data lies on each way to it from any product.
   [[nodiscard]] bool is_first_product(const PlannedPhase& phase) const {
-    if (phase.facts.kind != PhaseKind::kMultiply) return false;
-    std::set<uint32_t> seen;
-    for (std::vector<uint32_t> left = graph_.steps[phase.entries[0]].previous; !left.empty();) {
+    return phase.facts.kind == PhaseKind::kMultiply &&
+           nearest_products(graph_.steps[phase.entries[0]].previous, &KernelGraph::Step::previous,
+                            PhaseKind::kAwaitData)
+               .empty();
+  }
+
+  // The first steps in phases that multiply, on the ways from `left` that pass no `avoided` one.
+  [[nodiscard]] std::set<uint32_t> nearest_products(std::vector<uint32_t> left,
+                                                    std::vector<uint32_t> KernelGraph::Step::*edges,
+                                                    std::optional<PhaseKind> avoided) const {
+    std::set<uint32_t> found;
+    for (std::set<uint32_t> seen; !left.empty();) {
       const uint32_t step = left.back();
       left.pop_back();
-      if (kinds_[step] == PhaseKind::kMultiply) return false;
-      if (kinds_[step] != PhaseKind::kAwaitData && seen.insert(step).second)
-        std::ranges::copy(graph_.steps[step].previous, std::back_inserter(left));
+      if (!seen.insert(step).second || (avoided && kinds_[step] == avoided)) continue;
+      if (kinds_[step] == PhaseKind::kMultiply) {
+        found.insert(step);
+      } else {
+        std::ranges::copy(graph_.steps[step].*edges, std::back_inserter(left));
+      }
     }
-    return true;
+    return found;
   }
 
   const KernelGraph& graph_;

@@ -15,8 +15,8 @@ class LoopNest {
     bool multiplies = false;
     bool waits = false;
     bool has_several_bodies = false;  // so no instruction is in each iteration
-    size_t starts = 1;  // the places at which a tile can enter it, each a copy of its step
-    bool is_all_epilogue = false;  // but for its inner loop
+    std::vector<uint32_t> starts;     // of a loop of steps: where a tile can enter it
+    bool is_all_epilogue = false;     // but for its inner loop
   };
 
   LoopNest(const KernelGraph& graph, const Waits& waits);

@@ -74,10 +74,11 @@ void separate(const KernelGraph& graph, const LoopWithBody& outer,
   auto [epilogue, core] = find_epilogue(graph, outer.body);
   if (core.empty()) return;
   // An inner loop is only one copy of the step if a tile can start at any of several.
-  const auto starts = std::ranges::count_if(core, [&, &inner = core](uint32_t step) {
+  std::vector<uint32_t> starts;
+  std::ranges::copy_if(core, std::back_inserter(starts), [&, &inner = core](uint32_t step) {
     return previous_in(graph, step, outer.body) != previous_in(graph, step, inner);
   });
-  if (std::ranges::count_if(loops, multiplies_within) > 1 && starts < 2) return;
+  if (std::ranges::count_if(loops, multiplies_within) > 1 && starts.size() < 2) return;
   LoopNest::Loop tiles = outer.loop;
   tiles.head = epilogue;
   tiles.latches = previous_in(graph, epilogue, outer.body);
@@ -85,7 +86,7 @@ void separate(const KernelGraph& graph, const LoopWithBody& outer,
   LoopNest::Loop steps = outer.loop;
   steps.head = *std::ranges::find_first_of(graph.walk.order, core);
   steps.latches = previous_in(graph, steps.head, core);
-  steps.starts = static_cast<size_t>(starts);
+  steps.starts = std::move(starts);
   steps.has_several_bodies = std::erase_if(loops, multiplies_within) > 1;
   loops.push_back({std::move(tiles), outer.body});
   loops.push_back({std::move(steps), std::move(core)});

@@ -124,6 +124,7 @@ ProbeCosts BufferReplay::costs_of(const WarpPlace& place, const Probe& entry) co
   const auto& by_sm = entry.batch_size > 1 ? context.batch_cost_ns : context.probe_cost_ns;
   if (entry.is_quick) {
     costs.writing_ns = context.quick_cost_ns;
+    costs.new_lanes_ns = context.new_lanes_cost_ns;
   } else if (!by_sm.empty()) {
     // SM numbers may have gaps, and so run past the SM count; any SM's cost is a fair guess.
     costs = {by_sm[place.sm % by_sm.size()], context.held_cost_ns, entry.batch_size,

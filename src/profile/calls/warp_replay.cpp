@@ -58,19 +58,22 @@ void WarpReplay::advance_clock(const format::Event& event) {
   } else if (getting_room_) [[unlikely]] {
     (found_buffer_full_ ? target_.losses.buffer_wait_ns : probe_ns_) += elapsed_ns;
   } else {
-    const uint64_t cost_ns = held_ == 0 ? costs_.writing_ns : costs_.holding_ns;
+    const uint64_t cost_ns = (held_ == 0 ? costs_.writing_ns : costs_.holding_ns) + extra_cost_ns_;
     const uint64_t own_ns = target_.debts.without_cost(elapsed_ns, cost_ns, [&] {
       return std::pair(stacks_.node(event.lanes != 0 ? first_lane(event.lanes) : 0), event.site);
     });
     uncharged_ns_ += own_ns;
     probe_ns_ += elapsed_ns - own_ns;
   }
+  extra_cost_ns_ =
+      std::exchange(recorded_lanes_, event.lanes) != event.lanes ? costs_.new_lanes_ns : 0;
   getting_room_ = event.site == kWaitSite;
   if (++held_ >= costs_.batch_size) held_ = 0;
   if (!getting_room_) [[likely]] {
     return;
   }
   held_ = 0;
+  recorded_lanes_ = 0;
   found_buffer_full_ = event.lanes != 0;
   if (found_buffer_full_) ++target_.losses.buffer_waits;
 }

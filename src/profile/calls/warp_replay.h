@@ -40,6 +40,7 @@ struct ProbeCosts {
   uint32_t batch_size = 1;
   // Phases compare the times of different warps, so nothing may be taken out of those.
   bool stay_in_times = false;
+  uint32_t new_lanes_ns = 0;  // on top, for a record whose lanes are not the last one's
 };
 
 // What all warps of one process's replay share.
@@ -122,6 +123,8 @@ class WarpReplay {
   ModuleProbes module_;  // of the last record
   ProbeCosts costs_;
   uint32_t held_ = 0;  // the records that the warp had yet to write after the last one
+  LaneMask recorded_lanes_ = 0;
+  uint32_t extra_cost_ns_ = 0;  // of the last record
 
   uint64_t raw_start_ns_;
   uint64_t raw_last_ns_;

@@ -209,6 +209,24 @@ TEST(Clock, LeavesOutThePageTurnsOfQuickProbesWithoutALoss) {
   EXPECT_TRUE(report.losses().empty());
 }
 
+TEST(Clock, LeavesOutMoreAfterARecordWithOtherLanes) {
+  ProfileBuilder builder;
+  builder.context = {
+      .id = 1, .sm_count = 1, .probe_cost_ns = {50}, .quick_cost_ns = 10, .new_lanes_cost_ns = 25};
+  builder.launch_warp({{0, start("k"), 3},
+                       {100, call("k", "f"), 3},
+                       {200, ret("f"), 3},
+                       {300, call("k", "g"), 3},
+                       {400, ret("g"), 3},
+                       {500, call("k", "h"), 1},
+                       {600, ret("h"), 1},
+                       {700, exit_in("k"), 3}});
+  for (Function& each : builder.module.sites.functions) each.has_quick_probes = true;
+  const Report report = report_of(builder);
+  EXPECT_EQ(node_at(report, "k/g").inclusive_ns, 2 * 90U);
+  EXPECT_EQ(node_at(report, "k/h").inclusive_ns, 65U);
+}
+
 TEST(Clock, UsesEachSmsOwnCost) {
   ProfileBuilder builder;
   builder.context = {1, "Test GPU", 90, 2, {10, 40}};

@@ -41,7 +41,7 @@ TEST(GpuTurns, AClaimWaitsForTheOtherSharesAndAllowsNoNewOne) {
   const pid_t sharer = start_sharer(folder, [](const GpuTurn& turn) { return !turn.is_over(); });
   auto turn = GpuTurn::share_if_unclaimed(folder / "lock");
   ASSERT_NE(turn, nullptr);
-  EXPECT_TRUE(turn->claim(std::chrono::seconds(60)));
+  EXPECT_TRUE(turn->claim(std::chrono::seconds(60), [] {}));
   EXPECT_TRUE(std::filesystem::exists(folder / "given up"));
   waitpid(sharer, nullptr, 0);
   EXPECT_FALSE(is_unclaimed(folder / "lock"));
@@ -53,11 +53,13 @@ TEST(GpuTurns, AClaimFailsWhileAnotherProcessKeepsItsShare) {
   const test::ScratchFolder folder;
   const pid_t sharer = start_sharer(folder, [](const GpuTurn& /*unused*/) { return true; });
   const auto turn = GpuTurn::share_if_unclaimed(folder / "lock");
-  EXPECT_FALSE(turn->claim(std::chrono::milliseconds(20)));
+  int rounds = 0;
+  EXPECT_FALSE(turn->claim(std::chrono::milliseconds(200), [&] { ++rounds; }));
+  EXPECT_GT(rounds, 0);
   EXPECT_TRUE(is_unclaimed(folder / "lock"));
   kill(sharer, SIGKILL);
   waitpid(sharer, nullptr, 0);
-  EXPECT_TRUE(turn->claim({}));
+  EXPECT_TRUE(turn->claim({}, [] {}));
 }
 
 TEST(GpuTurns, ALongWaitSaysWhoHasTheTurn) {
@@ -66,11 +68,12 @@ TEST(GpuTurns, ALongWaitSaysWhoHasTheTurn) {
   const pid_t holder = fork();
   if (holder == 0) {
     const GpuTurn turn(file, [] {});
+    std::filesystem::create_directory(folder / "taken");
     while (!turn.is_over()) usleep(10'000);  // until the test waits
     sleep(4);
     _exit(0);
   }
-  while (GpuTurn::share_if_unclaimed(file)) usleep(1000);
+  while (!std::filesystem::exists(folder / "taken")) usleep(1000);
   testing::internal::CaptureStderr();
   const GpuTurn turn(file, [] {});
   EXPECT_THAT(testing::internal::GetCapturedStderr(),
@@ -84,22 +87,23 @@ TEST(GpuTurns, SamplersShareOneThatNoCountersCanHaveMeanwhile) {
   const pid_t counters = fork();
   if (counters == 0) {
     const GpuTurn turn(file, [] {});
+    std::filesystem::create_directory(folder / "taken");
     while (!turn.is_over()) usleep(10'000);  // until the test waits
     std::filesystem::create_directory(folder / "handed over");
     _exit(0);
   }
-  while (GpuTurn::share_if_unclaimed(file)) usleep(1000);
+  while (!std::filesystem::exists(folder / "taken")) usleep(1000);
   const auto turn = GpuTurn::share(file);
   EXPECT_TRUE(std::filesystem::exists(folder / "handed over"));
   waitpid(counters, nullptr, 0);
   EXPECT_TRUE(holds_in_another_process([&] { return GpuTurn::share(file) != nullptr; }));
-  EXPECT_FALSE(holds_in_another_process([&] { return GpuTurn::share(file)->claim({}); }));
+  EXPECT_FALSE(holds_in_another_process([&] { return GpuTurn::share(file)->claim({}, [] {}); }));
 }
 
 TEST(GpuTurns, AreFreeWhereNothingCanBeLocked) {
   const auto turn = GpuTurn::share_if_unclaimed("/absent/lock");
   ASSERT_NE(turn, nullptr);
-  EXPECT_TRUE(turn->claim({}));
+  EXPECT_TRUE(turn->claim({}, [] {}));
 }
 
 }  // namespace

@@ -218,27 +218,53 @@ extern "C" __global__ void guarded_name(int* values, int size) {
   values[threadIdx.x] = size;
 }
 
-// As in cuBLAS, the step has two copies, and a tile starts at the one after the last tile's end.
-extern "C" __global__ void copied_steps(float* output, int tiles, int steps) {
+// An mbarrier for all of the block's threads.
+__device__ __forceinline__ unsigned make_barrier() {
   __shared__ uint64_t arrived;
   const auto barrier = unsigned(__cvta_generic_to_shared(&arrived));
   if (threadIdx.x == 0)
     asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(barrier), "r"(blockDim.x));
   __syncthreads();
-  float sums[4] = {};
-  const auto step = [&](unsigned parity) {
-    asm volatile("mbarrier.arrive.shared::cta.b64 _, [%0];" ::"r"(barrier) : "memory");
-    pipeline::await(barrier, parity);
+  return barrier;
+}
+
+__device__ __forceinline__ void meet_and_multiply(float (&sums)[4], unsigned barrier,
+                                                  unsigned parity) {
+  asm volatile("mbarrier.arrive.shared::cta.b64 _, [%0];" ::"r"(barrier) : "memory");
+  pipeline::await(barrier, parity);
 #pragma unroll
-    for (int i = 0; i < 8; ++i) add_product(sums, 0x3f80 + parity, 0x3f80 + i);
-  };
+  for (int i = 0; i < 8; ++i) add_product(sums, 0x3f80 + parity, 0x3f80 + i);
+}
+
+// One step has two products, as in attention, and the epilogue leads back to two places.
+extern "C" __global__ void two_waits(float* output, int total, int steps, int every) {
+  const unsigned barrier = make_barrier();
+  float sums[4] = {};
+#pragma unroll 1
+  for (int done = 0, step = 0; done < total; ++done) {
+    meet_and_multiply(sums, barrier, 0);
+    meet_and_multiply(sums, barrier, 1);
+    if (++step == steps) {
+#pragma unroll
+      for (int i = 0; i < 32; ++i) output[i * blockDim.x + threadIdx.x] = sums[i % 4] * i;
+      step = 0;
+      if (done % every == 0) continue;
+    }
+    __nanosleep(10);
+  }
+}
+
+// As in cuBLAS, the step has two copies, and a tile starts at the one after the last tile's end.
+extern "C" __global__ void copied_steps(float* output, int tiles, int steps) {
+  const unsigned barrier = make_barrier();
+  float sums[4] = {};
   int left = steps;
   int done = 0;
 even:
-  step(0);
+  meet_and_multiply(sums, barrier, 0);
   if (--left == 0) goto epilogue;
 odd:
-  step(1);
+  meet_and_multiply(sums, barrier, 1);
   if (--left != 0) goto even;
 epilogue:
 #pragma unroll

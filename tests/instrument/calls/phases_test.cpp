@@ -147,6 +147,8 @@ TEST_F(Phases, CountAnIterationInEachCopyOfTheStep) {
   EXPECT_THAT(phases_of("copied_steps", "loop 1/loop 2/"),
               testing::AllOf(testing::Contains("multiply*").Times(2),
                              testing::Contains(testing::EndsWith("*")).Times(2)));
+  EXPECT_THAT(phases_of("two_waits", "loop 1/loop 2/"),
+              testing::Contains(testing::EndsWith("*")).Times(1));
 }
 
 TEST_F(Phases, HaveStampsThatAPartialWarpWrites) {
@@ -256,8 +258,9 @@ TEST_F(Phases, HaveAProbeWhereverThreadsChangeBetweenThemAndNoneWhereAnMbarrierI
           needed[to] = frame_at.at(to);
       }
       if (!flow.at(at).opcode().starts_with("SYNCS.PHASECHK")) continue;
-      // That kernel does other things before it waits for the answer.
-      EXPECT_EQ(is_wait(result.sites.phases.at(frame).kind), symbol != "asks_early") << symbol;
+      // A kernel may do other things before it waits for the answer.
+      const bool is_in_wait = is_wait(result.sites.phases.at(frame).kind);
+      EXPECT_TRUE(is_in_wait == (symbol != "asks_early") || symbol == "two_waits") << symbol;
       if (std::ranges::count(block.successors, flow.block_at(at)) == 0) continue;
       ++retries;
       EXPECT_FALSE(probes.contains(block.begin));

@@ -92,7 +92,8 @@ TEST_F(QuickProbes, WriteBriefRecordsOnlyIfTheyHaveTwoMoreRegisters) {
   };
   EXPECT_NE(image_with(ProbeKind::kBrief), image_with(ProbeKind::kQuick));
   pretend_use_of(warp::kLastHighTime);
-  EXPECT_EQ(image_with(ProbeKind::kBrief), image_with(ProbeKind::kQuick));
+  options.probes = ProbeKind::kBrief;
+  EXPECT_THAT(quick_kernels("direct_90.cubin"), testing::IsEmpty());
 }
 
 TEST_F(QuickProbes, CanFoldRealFunctionsOnlyIfTheyCountAndHaveTheRegisters) {

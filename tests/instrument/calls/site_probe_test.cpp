@@ -94,6 +94,8 @@ class RunningProbe : public testing::Test {
       result = in(2) + in(3) + in(4);
     } else if (name.starts_with("VOTE")) {
       result = -in(3) & active_lanes;
+    } else if (name == "SEL") {
+      result = in(4) != 0 ? in(2) : in(3);
     } else if (name == "S2R") {
       result = lane;
     } else if (name == "LEA") {
