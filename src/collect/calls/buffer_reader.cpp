@@ -30,6 +30,7 @@ size_t end_of_new_records(std::span<const PageWord> words, size_t end, uint64_t 
 BufferReader::BufferReader(const Buffer& buffer, EventPacker packer)
     : buffer_(buffer), packer_(std::move(packer)), pages_(buffer.page_count()) {
   grant_free_pages();
+  // The first round of pages is still zeroed.
   if (buffer.may_have_brief_records) flags_of_grants_ = instrument::Grant::kClearFirst;
 }
 

@@ -123,8 +123,8 @@ constexpr uint32_t kMailboxBytes = kLargestPageBytes;
 // A buffer's side in host memory, which both can reach without a call to the driver. As many
 // Tickets follow it as the buffer has pages.
 struct alignas(128) HostSide {
-  std::array<PageWord, kMailboxBytes / sizeof(PageWord)>
-      mailbox;             // pages that were sent, by ticket
+  // The pages that were sent, by ticket.
+  std::array<PageWord, kMailboxBytes / sizeof(PageWord)> mailbox;
   uint32_t wanted_ticket;  // of some warp that has had to wait
 };
 

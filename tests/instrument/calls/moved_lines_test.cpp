@@ -19,7 +19,8 @@ std::multiset<std::string> products_with_lines(const Bytes& cubin) {
   bool follows_line = false;
   for (std::string text; std::getline(listing, text);) {
     const bool is_line = text.starts_with("\t//## File");
-    if (is_line) lines = (follows_line ? lines : "") + text;
+    if (is_line && !follows_line) lines.clear();
+    if (is_line) lines += text;
     follows_line = is_line;
     if (const size_t at = text.find(" HMMA."); at != std::string::npos)
       found.insert(lines + text.substr(at));
