@@ -17,8 +17,7 @@ namespace {
 using format::Task;
 using LossKind = format::Loss::Kind;
 
-constexpr const char* kSamplerIsTaken = "another context or process had the GPU's only sampler";
-constexpr std::chrono::seconds kPatienceWithOtherSamplers{10};
+constexpr std::chrono::seconds kIdleBeforeHandingOver{1};
 
 LossKind for_task(Task task, LossKind counters, LossKind samples, LossKind executed) {
   if (task == Task::kCounters || task == Task::kPerSm) return counters;
@@ -104,7 +103,7 @@ MeasuredContext& ContextMeters::find(CUcontext handle) {
     const cuda::Gpu& gpu = context.gpu = cuda::describe_gpu(context.gpu.device);
     recording_.write(format::Context{context.id, gpu.name, gpu.sm, gpu.sm_count});
     if (settings_.task == Task::kSamples) {
-      context.sampler = share_sampler(gpu.device);
+      context.sampler = find_sampler(gpu.device);
       context.lacks_sampler = !context.sampler;
       if (context.lacks_sampler) return context;
       // A process that samples may crash while another one reads counters.
@@ -113,6 +112,7 @@ MeasuredContext& ContextMeters::find(CUcontext handle) {
     }
     context.meter =
         make_meter({handle, context.id, gpu, settings_, recording_, missed_, slowdown_}, cubins_);
+    context.enabled_at = std::chrono::steady_clock::now();
   } catch (const Error& error) {
     note_unmeasurable(settings_.task, recording_, context.gpu.name, error.what());
   }
@@ -126,49 +126,49 @@ void ContextMeters::remove(CUcontext handle) {
   contexts_.remove_if([&](const MeasuredContext& context) { return context.handle == handle; });
 }
 
-std::shared_ptr<GpuTurn> ContextMeters::share_sampler(CUdevice device) const {
+// Sampling must be enabled as a context is made, before it is known which will launch. But if two
+// processes have it enabled at any one moment, CUPTI may later crash one or stop in it.
+std::shared_ptr<GpuTurn> ContextMeters::find_sampler(CUdevice device) const {
   for (const MeasuredContext& other : contexts_) {
     if (other.sampler && other.gpu.device == device)
       return other.has_claimed_sampler ? nullptr : other.sampler;
   }
-  return GpuTurn::share_if_unclaimed(lock_file_of(device, "sampler"));
+  return GpuTurn::ask_for(lock_file_of(device, "sampler"), 3 * kIdleBeforeHandingOver);
 }
 
 void ContextMeters::give_up_sampler(MeasuredContext& context) {
-  use(context, [](Meter& meter) {
-    try {
-      meter.close();
-    } catch (const Error& error) {
-      fail("{}, and {}", kSamplerIsTaken, error.what());
-    }
-  });
+  use(context, [](Meter& meter) { meter.close(); });
   context.meter.reset();
-  context.sampler.reset();
   context.lacks_sampler = true;
+  // If CUPTI has stopped, sampling may still be enabled.
+  if (context.sampler && recording_.was_stopped()) return context.sampler->keep();
+  context.sampler.reset();
 }
 
-void ContextMeters::give_up_claimed_samplers() {
-  for (MeasuredContext& context : contexts_) {
-    if (context.sampler && !context.has_claimed_sampler && context.sampler->is_over())
-      give_up_sampler(context);
+// A parent may make a context, and leave the launches to its child.
+void ContextMeters::hand_over_sampler_if_idle(MeasuredContext& context) {
+  if (context.sampler && !context.has_claimed_sampler &&
+      std::chrono::steady_clock::now() - context.enabled_at > kIdleBeforeHandingOver &&
+      context.sampler->is_over()) {
+    give_up_sampler(context);
   }
 }
 
-// Sampling must be enabled as a context is made, before it is known which will launch. But CUPTI
-// crashes or stops if it is still enabled in a second context, of any process, once the first has
-// launched. Other processes give theirs up at their next tick.
+// CUPTI crashes or stops if sampling is still enabled in a second context once the first has
+// launched.
 void ContextMeters::claim_sampler(MeasuredContext& context) {
-  if (!context.meter || !context.sampler || context.has_claimed_sampler) return;
+  if (!context.meter || !context.sampler || std::exchange(context.has_claimed_sampler, true))
+    return;
+  context.sampler->keep();
   for (MeasuredContext& other : contexts_) {
     if (&other != &context && other.gpu.device == context.gpu.device) give_up_sampler(other);
   }
-  context.has_claimed_sampler =
-      context.sampler->claim(kPatienceWithOtherSamplers, [this] { give_up_claimed_samplers(); });
-  if (!context.has_claimed_sampler) give_up_sampler(context);
 }
 
 uint32_t ContextMeters::passes(MeasuredContext& context) {
-  if (context.lacks_sampler) throw Unmeasurable(kSamplerIsTaken);
+  if (context.lacks_sampler) {
+    throw Unmeasurable("another context or process had the GPU's only sampler");
+  }
   uint32_t passes = 0;
   use(context, [&](Meter& meter) { passes = meter.passes(); });
   return passes;
@@ -240,8 +240,8 @@ void ContextMeters::free_if_idle(MeasuredContext& context) {
 }
 
 void ContextMeters::tick() {
-  give_up_claimed_samplers();
   for (MeasuredContext& context : contexts_) {
+    hand_over_sampler_if_idle(context);
     free_if_idle(context);
     if (context.turn && context.turn->is_over()) release(context);
     if (context.holds_gpu) use(context, [](Meter& meter) { meter.tick(); });

@@ -23,6 +23,7 @@ struct MeasuredContext {
   // For as long as sampling is enabled. The contexts of a GPU share it until one launches.
   std::shared_ptr<GpuTurn> sampler;
   bool has_claimed_sampler = false;
+  std::chrono::steady_clock::time_point enabled_at;
   bool holds_gpu = false;
   MemorySurvey survey{CU_STREAM_LEGACY};
   std::vector<CUdeviceptr> unfreed;  // our own memory, until the context is idle
@@ -72,9 +73,9 @@ class ContextMeters {
   // Runs `work` with the context current, if it has a meter.
   template <typename Work>
   void use(MeasuredContext& context, Work work);
-  [[nodiscard]] std::shared_ptr<GpuTurn> share_sampler(CUdevice device) const;
+  [[nodiscard]] std::shared_ptr<GpuTurn> find_sampler(CUdevice device) const;
   void give_up_sampler(MeasuredContext& context);
-  void give_up_claimed_samplers();  // by other processes
+  void hand_over_sampler_if_idle(MeasuredContext& context);
   void release(MeasuredContext& context);
   void free_if_idle(MeasuredContext& context);
 

@@ -15,7 +15,7 @@ namespace warpglass::collect {
 namespace {
 
 // Who waits for the turn holds the queue, so that the last holder cannot take the turn back.
-enum LockedByte : off_t { kTurnByte, kQueueByte };
+enum LockedByte : off_t { kTurnByte, kQueueByte, kKeptByte };
 
 // Handing the counters over takes some tenths of a second.
 constexpr std::chrono::milliseconds kBusyTurn{1500};
@@ -103,25 +103,23 @@ std::unique_ptr<GpuTurn> GpuTurn::share(const std::filesystem::path& lock_file) 
   return turn;
 }
 
-std::unique_ptr<GpuTurn> GpuTurn::share_if_unclaimed(const std::filesystem::path& lock_file) {
+std::unique_ptr<GpuTurn> GpuTurn::ask_for(const std::filesystem::path& lock_file,
+                                          std::chrono::milliseconds patience) {
   std::unique_ptr<GpuTurn> turn(new GpuTurn(lock_file));
-  if (is_refused(turn->descriptor_, F_RDLCK, kTurnByte) || turn->is_over()) turn.reset();
+  const int descriptor = turn->descriptor_;
+  if (is_refused(descriptor, F_WRLCK, kQueueByte)) return nullptr;
+  const auto deadline = std::chrono::steady_clock::now() + patience;
+  while (is_refused(descriptor, F_WRLCK, kTurnByte)) {
+    if (is_held_elsewhere(descriptor, kKeptByte) || std::chrono::steady_clock::now() > deadline)
+      return nullptr;
+    std::this_thread::sleep_for(kLockPollInterval);
+  }
+  lock_byte(descriptor, F_SETLK, F_UNLCK, kQueueByte);
+  if (is_held_elsewhere(descriptor, kKeptByte)) turn.reset();
   return turn;
 }
 
-bool GpuTurn::claim(std::chrono::milliseconds patience,
-                    const std::function<void()>& while_waiting) {
-  if (is_refused(descriptor_, F_WRLCK, kQueueByte)) return false;
-  const auto deadline = std::chrono::steady_clock::now() + patience;
-  bool is_shared = false;
-  while ((is_shared = is_refused(descriptor_, F_WRLCK, kTurnByte)) &&
-         std::chrono::steady_clock::now() < deadline) {
-    while_waiting();
-    std::this_thread::sleep_for(kLockPollInterval);
-  }
-  lock_byte(descriptor_, F_SETLK, F_UNLCK, kQueueByte);
-  return !is_shared;
-}
+void GpuTurn::keep() const { lock_byte(descriptor_, F_SETLK, F_WRLCK, kKeptByte); }
 
 GpuTurn::~GpuTurn() {
   const std::lock_guard lock(held_turns().mutex);

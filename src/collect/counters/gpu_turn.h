@@ -22,16 +22,14 @@ class GpuTurn {
 
   // Waits likewise, for a turn that any number of processes can have together.
   static std::unique_ptr<GpuTurn> share(const std::filesystem::path& lock_file);
-  // The same at once, or null if another process has claimed the turn.
-  static std::unique_ptr<GpuTurn> share_if_unclaimed(const std::filesystem::path& lock_file);
+  // Null if its holder keeps it, or has not ended it within `patience`, or a third has asked first.
+  static std::unique_ptr<GpuTurn> ask_for(const std::filesystem::path& lock_file,
+                                          std::chrono::milliseconds patience);
   // Ends all turns of this process, from any thread.
   static void give_up_all();
 
-  // Makes a shared turn this process's alone, once the others have found theirs over and ended it.
-  // Fails if another has claimed it first, or keeps its share for longer than `patience`.
-  // `while_waiting` must end the process's other shares that are over, which the others may await.
-  [[nodiscard]] bool claim(std::chrono::milliseconds patience,
-                           const std::function<void()>& while_waiting);
+  // Refuses all who ask, for as long as this object lives, even after give_up_all().
+  void keep() const;
   void note_use();
   // Whether another process waits, and this one is idle or has had its share.
   [[nodiscard]] bool is_over() const;

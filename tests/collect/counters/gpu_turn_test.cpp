@@ -18,48 +18,49 @@ bool holds_in_another_process(const std::function<bool()>& claim) {
   return waitpid(child, &status, 0) == child && status == 0;
 }
 
-bool is_unclaimed(const std::filesystem::path& file) {
-  return holds_in_another_process([&] { return GpuTurn::share_if_unclaimed(file) != nullptr; });
-}
+using namespace std::chrono_literals;
 
-// Gives the process, once it has a share. It lives for as long as `keeps` says.
-pid_t start_sharer(const test::ScratchFolder& folder, bool (*keeps)(const GpuTurn&)) {
-  const pid_t sharer = fork();
-  if (sharer == 0) {
-    const auto turn = GpuTurn::share_if_unclaimed(folder / "lock");
-    std::filesystem::create_directory(folder / "shared");
-    while (keeps(*turn)) usleep(10'000);
+// Gives the process, once it has the turn. That lasts for as long as `holds` says.
+pid_t start_holder(const test::ScratchFolder& folder, bool (*holds)(const GpuTurn&)) {
+  const pid_t holder = fork();
+  if (holder == 0) {
+    const auto turn = GpuTurn::ask_for(folder / "lock", 0s);
+    std::filesystem::create_directory(folder / "taken");
+    while (holds(*turn)) usleep(10'000);
     std::filesystem::create_directory(folder / "given up");
     _exit(0);
   }
-  while (!std::filesystem::exists(folder / "shared")) usleep(1000);
-  return sharer;
+  while (!std::filesystem::exists(folder / "taken")) usleep(1000);
+  return holder;
 }
 
-TEST(GpuTurns, AClaimWaitsForTheOtherSharesAndAllowsNoNewOne) {
+TEST(GpuTurns, ThatAreAskedForComeOnceTheirHolderHasEndedThem) {
   const test::ScratchFolder folder;
-  const pid_t sharer = start_sharer(folder, [](const GpuTurn& turn) { return !turn.is_over(); });
-  auto turn = GpuTurn::share_if_unclaimed(folder / "lock");
-  ASSERT_NE(turn, nullptr);
-  EXPECT_TRUE(turn->claim(std::chrono::seconds(60), [] {}));
+  const pid_t holder = start_holder(folder, [](const GpuTurn& turn) { return !turn.is_over(); });
+  EXPECT_NE(GpuTurn::ask_for(folder / "lock", 60s), nullptr);
   EXPECT_TRUE(std::filesystem::exists(folder / "given up"));
-  waitpid(sharer, nullptr, 0);
-  EXPECT_FALSE(is_unclaimed(folder / "lock"));
-  turn.reset();
-  EXPECT_TRUE(is_unclaimed(folder / "lock"));
+  waitpid(holder, nullptr, 0);
 }
 
-TEST(GpuTurns, AClaimFailsWhileAnotherProcessKeepsItsShare) {
+TEST(GpuTurns, ThatAreAskedForDoNotComeFromAHolderThatDoesNotAnswer) {
   const test::ScratchFolder folder;
-  const pid_t sharer = start_sharer(folder, [](const GpuTurn& /*unused*/) { return true; });
-  const auto turn = GpuTurn::share_if_unclaimed(folder / "lock");
-  int rounds = 0;
-  EXPECT_FALSE(turn->claim(std::chrono::milliseconds(200), [&] { ++rounds; }));
-  EXPECT_GT(rounds, 0);
-  EXPECT_TRUE(is_unclaimed(folder / "lock"));
-  kill(sharer, SIGKILL);
-  waitpid(sharer, nullptr, 0);
-  EXPECT_TRUE(turn->claim({}, [] {}));
+  const pid_t holder = start_holder(folder, [](const GpuTurn& /*unused*/) { return true; });
+  EXPECT_EQ(GpuTurn::ask_for(folder / "lock", 20ms), nullptr);
+  kill(holder, SIGKILL);
+  waitpid(holder, nullptr, 0);
+  EXPECT_NE(GpuTurn::ask_for(folder / "lock", 0s), nullptr);
+}
+
+TEST(GpuTurns, ThatAreKeptAreRefusedWithoutAWaitUntilTheirEnd) {
+  const test::ScratchFolder folder;
+  const auto gets_it = [&] { return GpuTurn::ask_for(folder / "lock", 24h) != nullptr; };
+  auto turn = GpuTurn::ask_for(folder / "lock", 0s);
+  turn->keep();
+  EXPECT_FALSE(holds_in_another_process(gets_it));
+  GpuTurn::give_up_all();
+  EXPECT_FALSE(holds_in_another_process(gets_it));
+  turn.reset();
+  EXPECT_TRUE(holds_in_another_process(gets_it));
 }
 
 TEST(GpuTurns, ALongWaitSaysWhoHasTheTurn) {
@@ -97,13 +98,11 @@ TEST(GpuTurns, SamplersShareOneThatNoCountersCanHaveMeanwhile) {
   EXPECT_TRUE(std::filesystem::exists(folder / "handed over"));
   waitpid(counters, nullptr, 0);
   EXPECT_TRUE(holds_in_another_process([&] { return GpuTurn::share(file) != nullptr; }));
-  EXPECT_FALSE(holds_in_another_process([&] { return GpuTurn::share(file)->claim({}, [] {}); }));
+  EXPECT_FALSE(holds_in_another_process([&] { return GpuTurn::ask_for(file, 0s) != nullptr; }));
 }
 
 TEST(GpuTurns, AreFreeWhereNothingCanBeLocked) {
-  const auto turn = GpuTurn::share_if_unclaimed("/absent/lock");
-  ASSERT_NE(turn, nullptr);
-  EXPECT_TRUE(turn->claim({}, [] {}));
+  EXPECT_NE(GpuTurn::ask_for("/absent/lock", 0s), nullptr);
 }
 
 }  // namespace
