@@ -20,8 +20,8 @@ class IterationCounting {
     auto own = phases_ | std::views::filter([&](const PlannedPhase& phase) {
                  return is_entered_once(phase, loop);
                });
-    // The body has been copied if a tile's start leads to each product that follows a wait for
-    // data.
+    // Each copy of a body waits for data and then multiplies. So may one body do twice, as in
+    // attention, but then no tile starts at its second product.
     std::set<uint32_t> firsts;
     for (const PlannedPhase& phase : own) {
       if (is_first_product(phase)) firsts.insert(phase.entries[0]);
